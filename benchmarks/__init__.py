@@ -1,0 +1,1 @@
+"""knotwork beside its peers. Run ``python -m benchmarks --help`` from the repository root."""

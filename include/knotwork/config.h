@@ -1,0 +1,25 @@
+#pragma once
+
+#ifdef __CUDACC__
+#define KNOTWORK_HOST_DEVICE __host__ __device__
+#else
+#define KNOTWORK_HOST_DEVICE
+#endif
+
+// Small arrays stay in registers only when the functions and loops that index them dissolve.
+#define KNOTWORK_INLINE KNOTWORK_HOST_DEVICE inline __attribute__((always_inline))
+
+#ifdef __CUDA_ARCH__
+#define KNOTWORK_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define KNOTWORK_UNROLL
+#else
+#define KNOTWORK_UNROLL _Pragma("GCC unroll 4")
+#endif
+
+namespace knotwork {
+
+inline constexpr int kMaxGridRank = 12;
+inline constexpr int kMaxArrayRank = 32;
+
+}  // namespace knotwork

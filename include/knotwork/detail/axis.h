@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "knotwork/config.h"
+#include "knotwork/options.h"
+
+namespace knotwork::detail {
+
+/// An ascending grid axis, as a kernel sees it.
+struct Axis {
+  /// Null on a uniform axis. Otherwise the nodes, with `degree` more knots before and after.
+  const double* nodes;
+  /// Coordinates in bucket `b` lie in cells `buckets[b]` to `buckets[b + 1]`.
+  const int* buckets;
+  double first, last;
+  /// A coordinate in [low, high] is inside: each end reaches one ulp of the axis's own dtype.
+  double low, high;
+  /// Cells per unit on a uniform axis, else buckets per unit.
+  double scale;
+  /// Uniform node `i` is `(i - origin_index) * step + origin`, rounded as `numpy.linspace` does.
+  double origin, origin_index, step;
+  int cells;
+  int bucket_count;
+  /// The most cells that one bucket touches.
+  int widest_bucket;
+  Outside outside;
+};
+
+/// What a point gives. Across axes, the greatest verdict wins.
+enum class Verdict : std::uint8_t { kCompute, kFill, kNaN };
+
+KNOTWORK_INLINE Verdict worse(Verdict a, Verdict b) { return a < b ? b : a; }
+
+struct Location {
+  int cell;
+  /// The fraction of the cell on a uniform axis, else the coordinate itself.
+  double position;
+  /// How far the coordinate lies past the edge that it was moved to, or zero.
+  double beyond;
+  Verdict verdict;
+};
+
+/// floor(x) held to [0, count), and 0 for NaN.
+KNOTWORK_INLINE int clamped_index(double x, int count) {
+#ifdef __CUDA_ARCH__
+  return min(max(__double2int_rd(x), 0), count - 1);  // this conversion saturates
+#else
+  return x > 0 ? static_cast<int>(x < count - 1 ? x : count - 1) : 0;
+#endif
+}
+
+/// The last index in [low, high] for which `starts_by(index)` holds, or `low` if none does.
+template <typename Predicate>
+KNOTWORK_INLINE int bisect(int low, int high, Predicate starts_by) {
+  for (int count = high - low + 1; count > 1;) {
+    const int half = count / 2;
+    low += starts_by(low + half) ? half : 0;
+    count -= half;
+  }
+  return low;
+}
+
+KNOTWORK_INLINE int bucket_of(const Axis& axis, double x) {
+  return clamped_index((x - axis.first) * axis.scale, axis.bucket_count);
+}
+
+KNOTWORK_INLINE double uniform_node(const Axis& axis, double index) {
+  // A fused multiply-add would round differently from numpy.linspace.
+#ifdef __CUDA_ARCH__
+  const double product = __dmul_rn(index - axis.origin_index, axis.step);
+#else
+  const volatile double product = (index - axis.origin_index) * axis.step;
+#endif
+  return product + axis.origin;
+}
+
+/// Finds the cell of `x`. With `exact_nodes`, a uniform node gets a position of exactly 0 or 1.
+KNOTWORK_INLINE Location locate(const Axis& axis, double x, bool exact_nodes) {
+  Location at{0, 0.0, 0.0, Verdict::kCompute};
+  if (!(x >= axis.first && x <= axis.last)) {
+    const double edge = x < axis.first ? axis.first : axis.last;
+    const bool inside = x >= axis.low && x <= axis.high;
+    if (x != x || (!inside && axis.outside == Outside::kError)) {
+      at.verdict = Verdict::kNaN;
+    } else if (!inside && axis.outside == Outside::kFill) {
+      at.verdict = Verdict::kFill;
+    } else if (!inside && axis.outside != Outside::kExtend) {
+      at.beyond = x - edge;
+    }
+    if (inside || axis.outside != Outside::kExtend) x = edge;
+  }
+  if (axis.nodes) {
+    const int bucket = bucket_of(axis, x);
+    at.cell = bisect(axis.buckets[bucket], axis.buckets[bucket + 1],
+                     [&](int cell) { return axis.nodes[cell] <= x; });
+    at.position = x;
+  } else {
+    double index = (x - axis.first) * axis.scale;
+    if (exact_nodes) {
+      const double nearest = std::rint(index);
+      if (x == uniform_node(axis, nearest)) index = nearest;
+      if (x == axis.last) index = axis.cells;
+    }
+    at.cell = clamped_index(index, axis.cells);
+    at.position = index - at.cell;
+  }
+  return at;
+}
+
+}  // namespace knotwork::detail

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "knotwork/config.h"
+#include "knotwork/detail/axis.h"
+
+namespace knotwork::detail {
+
+/// Writes the `order`-th derivatives, at `x`, of the `degree + 1` B-splines that are nonzero in the
+/// cell from `knot(0)` to `knot(1)`, leftmost first. Needs `order <= degree`.
+template <typename T, typename Knots>
+KNOTWORK_INLINE void bspline_weights(Knots knot, double x, int degree, int order, T* w) {
+  w[0] = T(1);
+  // Raise the degree one step at a time; the last `order` steps differentiate instead.
+  KNOTWORK_UNROLL
+  for (int k = 1; k <= degree; ++k) {
+    const bool differentiate = k > degree - order;
+    w[k] = T(0);
+    KNOTWORK_UNROLL
+    for (int j = k - 1; j >= 0; --j) {
+      const double left = knot(j + 1 - k), right = knot(j + 1);
+      const T share = right > left ? w[j] / T(right - left) : T(0);
+      w[j + 1] += (differentiate ? T(k) : T(x - left)) * share;
+      w[j] = (differentiate ? T(-k) : T(right - x)) * share;
+    }
+  }
+}
+
+/// The closed form for the commonest case, at fraction `t` of a cell.
+template <typename T>
+KNOTWORK_INLINE void uniform_cubic_weights(T t, int order, T scale, T* w) {
+  const T s = T(1) - t;
+  if (order == 0) {
+    w[0] = s * s * s * T(1.0 / 6);
+    w[1] = T(2.0 / 3) + t * t * (T(0.5) * t - T(1));
+    w[2] = T(2.0 / 3) + s * s * (T(0.5) * s - T(1));
+    w[3] = t * t * t * T(1.0 / 6);
+  } else {
+    w[0] = T(-0.5) * s * s * scale;
+    w[1] = t * (T(1.5) * t - T(2)) * scale;
+    w[2] = s * (T(2) - T(1.5) * s) * scale;
+    w[3] = T(0.5) * t * t * scale;
+  }
+}
+
+/// The weights at a location, as if it were not beyond the edge.
+template <typename T>
+KNOTWORK_INLINE void cell_weights(const Axis& axis, const Location& at, int degree, int order, T* w) {
+  const double* knots = axis.nodes ? axis.nodes + at.cell : nullptr;
+  if (order > degree) {
+    KNOTWORK_UNROLL
+    for (int j = 0; j <= degree; ++j) w[j] = T(0);
+  } else if (degree == 1 && order == 0) {
+    // One division, so that a node gets weights of exactly 0 and 1.
+    const double t = knots ? (at.position - knots[0]) / (knots[1] - knots[0]) : at.position;
+    w[0] = T(1 - t);
+    w[1] = T(t);
+  } else if (knots) {
+    bspline_weights([knots](int i) { return knots[i]; }, at.position, degree, order, w);
+  } else if (degree == 3 && order <= 1) {
+    uniform_cubic_weights(T(at.position), order, T(axis.scale), w);
+  } else {
+    bspline_weights([](int i) { return double(i); }, at.position, degree, order, w);
+    for (int n = 0; n < order; ++n) {
+      KNOTWORK_UNROLL
+      for (int j = 0; j <= degree; ++j) w[j] *= T(axis.scale);
+    }
+  }
+}
+
+/// The weights of one axis's `order`-th derivative, under its outside rule. `degree < Capacity`.
+template <int Capacity, typename T>
+KNOTWORK_INLINE void spline_weights(const Axis& axis, const Location& at, int degree, int order,
+                                    T* w) {
+  const bool beyond = at.beyond != 0;
+  const bool tangent = beyond && axis.outside == Outside::kLinear;
+  const bool vanishes = beyond && order > (tangent ? 1 : 0);
+  cell_weights(axis, at, degree, vanishes ? degree + 1 : order, w);
+  if (tangent && order == 0) {
+    T slopes[Capacity];
+    cell_weights(axis, at, degree, 1, slopes);
+    KNOTWORK_UNROLL
+    for (int j = 0; j <= degree; ++j) w[j] += T(at.beyond) * slopes[j];
+  }
+}
+
+}  // namespace knotwork::detail

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+
+namespace knotwork {
+
+/// An element type. The kinds have DLPack's codes.
+struct DType {
+  enum Kind : std::uint8_t { kInt = 0, kUInt = 1, kFloat = 2, kBFloat = 4, kComplex = 5, kBool = 6 };
+
+  Kind kind = kFloat;
+  std::uint8_t bytes = 8;
+
+  constexpr bool is_complex() const { return kind == kComplex; }
+  /// Real or complex floating point.
+  constexpr bool is_inexact() const { return kind == kFloat || kind == kBFloat || is_complex(); }
+  /// NumPy's name, such as "float64".
+  std::string name() const;
+
+  friend constexpr bool operator==(DType, DType) = default;
+};
+
+inline constexpr DType kFloat16{DType::kFloat, 2};
+inline constexpr DType kBFloat16{DType::kBFloat, 2};
+inline constexpr DType kFloat32{DType::kFloat, 4};
+inline constexpr DType kFloat64{DType::kFloat, 8};
+inline constexpr DType kComplex64{DType::kComplex, 8};
+inline constexpr DType kComplex128{DType::kComplex, 16};
+
+template <typename T>
+concept Number = (std::is_arithmetic_v<T> && sizeof(T) <= 8) ||
+                 std::is_same_v<std::remove_cv_t<T>, std::complex<float>> ||
+                 std::is_same_v<std::remove_cv_t<T>, std::complex<double>>;
+
+template <Number T>
+constexpr DType dtype_of() {
+  if constexpr (std::is_same_v<std::remove_cv_t<T>, bool>) {
+    return {DType::kBool, 1};
+  } else if constexpr (std::is_integral_v<T>) {
+    return {std::is_signed_v<T> ? DType::kInt : DType::kUInt, sizeof(T)};
+  } else {
+    return {std::is_floating_point_v<T> ? DType::kFloat : DType::kComplex, sizeof(T)};
+  }
+}
+
+}  // namespace knotwork

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "knotwork/array_view.h"
+#include "knotwork/interpolator.h"
+#include "knotwork/ppoly.h"
+#include "knotwork/runtime.h"
+#include "knotwork/spline_view.h"

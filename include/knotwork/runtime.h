@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "knotwork/context.h"
+
+namespace knotwork {
+
+std::string_view version();
+
+/// CPU threads for large calls. The default is `OMP_NUM_THREADS`, else the affinity mask, and one
+/// in a forked child.
+int get_num_threads();
+void set_num_threads(int count);
+
+/// Zero without a CUDA build, a driver or a GPU.
+int cuda_device_count();
+
+/// The kernels that `Context::strategy` can force on a device.
+std::vector<std::string_view> kernel_names(Device device);
+
+/// Labelled facts about this build and this machine, for people to read.
+std::vector<std::pair<std::string, std::string>> configuration();
+
+}  // namespace knotwork

@@ -1,0 +1,20 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+# NOMINSIZE: a small call spends most of its time in this code.
+nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
+  call.cpp
+  interpolator.cpp
+  module.cpp
+  operand.cpp
+  owned_array.cpp
+  ppoly.cpp
+  runtime.cpp)
+target_link_libraries(_core PRIVATE knotwork knotwork_internals)
+# Keeps the static CUDA runtime apart from those that other libraries load.
+target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(_core PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+knotwork_enable_warnings(_core)
+install(TARGETS _core LIBRARY DESTINATION knotwork)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+namespace knotwork::python {
+
+namespace nb = nanobind;
+
+void bind_owned_array(nb::module_& module);
+void bind_interpolator(nb::module_& module);
+void bind_ppoly(nb::module_& module);
+void bind_runtime(nb::module_& module);
+
+}  // namespace knotwork::python

@@ -1,0 +1,142 @@
+#include "call.h"
+
+#include <algorithm>
+#include <climits>
+
+#include "owned_array.h"
+
+namespace knotwork::python {
+
+Home Home::of(const Operand& main, std::span<const Operand> others) {
+  if (main.kind) return {main.kind, main.view.device};
+  for (const Operand& other : others) {
+    if (other.view.device.is_cuda()) return {other.kind, other.view.device};
+  }
+  return {nb::borrow(array_hooks.numpy_kind), Device::cpu()};
+}
+
+std::string& current_strategy() {
+  thread_local std::string strategy = "auto";
+  return strategy;
+}
+
+Call::~Call() {
+  if (!stream_ || (other_streams_.empty() && unordered_.empty())) return;
+  try {
+    for (Stream other : other_streams_) order_streams(stream_device_, other, *stream_);
+    Queue queue(name_, stream_device_, {*stream_});
+    for (nb::object& source : unordered_) queue.new_storage()->borrow(share(std::move(source)));
+  } catch (const std::exception&) {
+    // Only a broken CUDA context gets here, and the next call reports that.
+  }
+}
+
+void Call::join(const Operand& operand) {
+  const Device device = operand.view.device;
+  if (!device.is_cuda() || (home_.device.is_cuda() && device != home_.device)) return;
+  if (!stream_) {
+    stream_ = operand.stream;
+    stream_device_ = device;
+  } else if (operand.stream != *stream_ && device == stream_device_) {
+    order_streams(device, *stream_, operand.stream);
+    other_streams_.push_back(operand.stream);
+  }
+  if (!nb::isinstance<nb::tuple>(operand.source) && !nb::cast<bool>(operand.kind.attr("allocates"))) {
+    unordered_.push_back(operand.source);
+  }
+}
+
+Context Call::context() {
+  if (!stream_ && home_.device.is_cuda()) {
+    stream_ = to_stream(home_.kind.attr("stream")(home_.device.index()));
+    stream_device_ = home_.device;
+  }
+  return {stream_.value_or(nullptr), current_strategy()};
+}
+
+ArrayView Call::read_in_place(const Operand& operand) {
+  join(operand);
+  sources_.push_back(operand.source);
+  return operand.view;
+}
+
+ArrayView Call::read(const Operand& operand) {
+  if (!result_kind_ && operand.kind && operand.view.device == home_.device) result_kind_ = operand.kind;
+  if (operand.kind || operand.view.rank() == 0 || !home_.device.is_cuda()) return read_in_place(operand);
+
+  const Scratch dense = Queue(name_, Device::cpu(), {}).copy_of(operand.view, operand.view.dtype);
+  return new_storage()->place(dense.view);
+}
+
+std::shared_ptr<Storage> Call::new_storage() {
+  if (!queue_) queue_.emplace(name_, home_.device, context());
+  return queue_->new_storage();
+}
+
+Points Call::read_points(nb::handle points) {
+  if (!nb::isinstance<nb::tuple>(points)) return read(points, "points");
+  Points::Arrays coordinates;
+  for (const nb::handle item : nb::borrow<nb::tuple>(points)) coordinates.push_back(read(item, "points"));
+  return Points::per_axis(coordinates);
+}
+
+Operand Call::allocate_as(const nb::object& kind, const Dims& shape, DType dtype) {
+  if (shape.size() > kMaxArrayRank) {
+    fail(name_, "the result would have ", shape.size(), " axes, but the limit is ", kMaxArrayRank);
+  }
+  element_count(shape);
+  nb::object array = kind.attr("empty")(to_tuple(shape), dtype.name().c_str(), to_index(home_.device));
+  if (array.is_none()) {
+    const auto storage = new_storage();
+    const OwnedArray owned{storage, storage->allocate(shape, dtype)};
+    return {kind, nb::cast(owned), owned.view};
+  }
+  Operand result = import(array, "the result");
+  join(result);
+  result.source = std::move(array);
+  return result;
+}
+
+Operand Call::allocate(const Dims& shape, DType dtype) {
+  return allocate_as(result_kind_ ? result_kind_ : home_.kind, shape, dtype);
+}
+
+Operand Call::allocate_at_home(const Dims& shape, DType dtype) { return allocate_as(home_.kind, shape, dtype); }
+
+Operand Call::output(nb::handle out, const Dims& shape, DType dtype) {
+  if (out.is_none()) return allocate(shape, dtype);
+  Operand result = import_operand(out, name_, "out", Access::kWrite);
+  join(result);
+  sources_.push_back(std::exchange(result.source, nb::borrow(out)));
+  if (result.is_stand_in) stand_in_ = sources_.back();
+  return result;
+}
+
+nb::object Call::finish(const Operand& result) {
+  if (stand_in_) result.source[nb::ellipsis()] = stand_in_;
+  if (!nb::isinstance<OwnedArray>(result.source)) return result.source;
+  queue_.reset();
+  return result.kind.attr("wrap")(result.source);
+}
+
+Orders to_orders(nb::handle nu, int rank, const char* call) {
+  if (nu.is_none()) return Orders::filled(rank, 0);
+  Orders orders;
+  const auto add = [&](nb::handle order) {
+    const Py_ssize_t value = PyNumber_AsSsize_t(order.ptr(), nullptr);
+    if (value == -1 && PyErr_Occurred()) {
+      PyErr_Clear();
+      fail<DTypeError>(call, "nu must hold integers, but holds ", nb::repr(order).c_str());
+    }
+    orders.push_back(static_cast<int>(std::clamp<Py_ssize_t>(value, -INT_MAX, INT_MAX)));
+  };
+  if (PyObject_Length(nu.ptr()) < 0) {
+    PyErr_Clear();
+    add(nu);
+  } else {
+    for (const nb::handle order : nu) add(order);
+  }
+  return orders;
+}
+
+}  // namespace knotwork::python

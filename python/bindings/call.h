@@ -1,0 +1,97 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "api/queue.h"
+#include "knotwork/points.h"
+#include "operand.h"
+
+namespace knotwork::python {
+
+/// Where an object lives, and the kind of array that it gives when its arguments name none.
+struct Home {
+  nb::object kind;
+  Device device;
+
+  /// That of `main` or, if that is a list, of the first of the `others` that is on a GPU.
+  static Home of(const Operand& main, std::span<const Operand> others);
+};
+
+/// The calling thread's choice under `knotwork.strategy`.
+std::string& current_strategy();
+
+/// Carries one Python call's arrays to the C++ API and back.
+///
+/// Work goes on the stream of the first GPU array seen. Arrays whose library is on another stream
+/// are waited for first, and that stream waits for the call afterwards.
+class Call {
+ public:
+  Call(const char* name, Home home) : name_(name), home_(std::move(home)) {}
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call();
+
+  Operand import(nb::handle argument, const char* what) const {
+    return import_operand(argument, name_, what);
+  }
+  /// The view lasts as long as the call. A list is moved to the home device.
+  ArrayView read(const Operand& operand);
+  ArrayView read(nb::handle argument, const char* what) { return read(import(argument, what)); }
+  /// For axes, which may stay on the host.
+  ArrayView read_in_place(const Operand& operand);
+  /// One array, or a tuple with one per axis.
+  Points read_points(nb::handle points);
+
+  /// A result of the kind of the first array that was read.
+  Operand allocate(const Dims& shape, DType dtype);
+  /// A result of the home's kind.
+  Operand allocate_at_home(const Dims& shape, DType dtype);
+  /// The caller's `out`, or a new result if that is None.
+  Operand output(nb::handle out, const Dims& shape, DType dtype);
+  /// What to return to Python, once the result's work has been queued.
+  nb::object finish(const Operand& result);
+
+  Context context();
+
+  /// Runs work on about `elements` numbers, without the GIL unless it is too brief to matter.
+  template <typename Work>
+  auto run(std::int64_t elements, Work work) {
+    constexpr std::int64_t kBrief = 1024;
+    context();
+    std::optional<nb::gil_scoped_release> released;
+    if (elements > kBrief || stream_) released.emplace();
+    return work();
+  }
+  /// Likewise, for work of no particular size.
+  template <typename Work>
+  auto run(Work work) {
+    return run(INT64_MAX, work);
+  }
+
+ private:
+  Operand allocate_as(const nb::object& kind, const Dims& shape, DType dtype);
+  std::shared_ptr<Storage> new_storage();
+  void join(const Operand& operand);
+
+  const char* name_;
+  Home home_;
+  nb::object result_kind_;
+  std::optional<Stream> stream_;
+  Device stream_device_;
+  std::vector<Stream> other_streams_;
+  std::vector<nb::object> sources_;
+  /// Device memory that no stream-ordered allocator protects.
+  std::vector<nb::object> unordered_;
+  /// A tidy array that takes the result for an `out` that kernels cannot write.
+  nb::object stand_in_;
+  /// Publishes or releases the call's own allocations, after its work.
+  std::optional<Queue> queue_;
+};
+
+/// An order of derivative: None for zeros, an integer, or a sequence of integers.
+Orders to_orders(nb::handle nu, int rank, const char* call);
+
+}  // namespace knotwork::python

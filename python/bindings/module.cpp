@@ -1,0 +1,19 @@
+#include "bindings.h"
+#include "core/error.h"
+
+NB_MODULE(_core, module) {
+  using namespace knotwork::python;
+  // Borrowed arrays can outlive the interpreter while they wait for a GPU; that is no leak.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void*) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const knotwork::DTypeError& error) {
+      PyErr_SetString(PyExc_TypeError, error.what());
+    }
+  });
+  bind_owned_array(module);
+  bind_interpolator(module);
+  bind_ppoly(module);
+  bind_runtime(module);
+}

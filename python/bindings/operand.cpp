@@ -1,0 +1,123 @@
+#include "operand.h"
+
+#include <nanobind/ndarray.h>
+
+#include <optional>
+
+#include "core/error.h"
+#include "core/numbers.h"
+#include "owned_array.h"
+
+namespace knotwork::python {
+
+namespace {
+
+/// The kind of a native element, by its code in the `struct` module.
+std::optional<DType::Kind> kind_of_format(std::string_view format) {
+  if (format == "d" || format == "f" || format == "e") return DType::kFloat;
+  if (format == "Zd" || format == "Zf") return DType::kComplex;
+  if (format == "?") return DType::kBool;
+  if (format.size() != 1) return std::nullopt;
+  if (std::string_view("bhilq").find(format) != std::string_view::npos) return DType::kInt;
+  if (std::string_view("BHILQ").find(format) != std::string_view::npos) return DType::kUInt;
+  return std::nullopt;
+}
+
+/// Fails on what kernels cannot read in place: other dtypes and byte orders, and odd alignment.
+bool view_numpy(nb::handle array, Access access, MutableArrayView& view) {
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(array.ptr(), &buffer, access == Access::kWrite ? PyBUF_RECORDS : PyBUF_RECORDS_RO) != 0) {
+    PyErr_Clear();
+    return false;
+  }
+  const auto kind = kind_of_format(buffer.format);
+  bool usable = kind && buffer.ndim <= kMaxArrayRank;
+  if (kind && usable) {
+    view = {};
+    view.data = buffer.buf;
+    view.dtype = {*kind, static_cast<std::uint8_t>(buffer.itemsize)};
+    for (int a = 0; a < buffer.ndim; ++a) {
+      view.shape.push_back(buffer.shape[a]);
+      view.strides.push_back(buffer.strides[a] / buffer.itemsize);
+      usable &= view.strides[a] * buffer.itemsize == buffer.strides[a];
+    }
+  }
+  PyBuffer_Release(&buffer);
+  return usable;
+}
+
+/// From (array, address, shape, strides in bytes, DLPack type code, item size, device).
+MutableArrayView view_fields(const nb::tuple& fields) {
+  MutableArrayView view;
+  view.data = PyLong_AsVoidPtr(fields[1].ptr());
+  view.dtype = {DType::Kind(nb::cast<int>(fields[4])), nb::cast<std::uint8_t>(fields[5])};
+  view.device = to_device(nb::cast<int>(fields[6]));
+  for (const nb::handle extent : fields[2]) view.shape.push_back(nb::cast<std::int64_t>(extent));
+  for (const nb::handle stride : fields[3]) {
+    view.strides.push_back(nb::cast<std::int64_t>(stride) / view.dtype.bytes);
+  }
+  return view;
+}
+
+/// Reads a DLPack capsule without consuming it, so that the capsule keeps the memory alive.
+MutableArrayView view_capsule(nb::handle capsule) {
+  const void* tensor = PyCapsule_GetPointer(capsule.ptr(), "dltensor");
+  if (!tensor) throw nb::python_error();
+  return *static_cast<const nb::dlpack::dltensor*>(tensor);
+}
+
+}  // namespace
+
+Operand import_operand(nb::handle argument, const char* call, const char* what, Access access) {
+  Operand operand;
+  operand.source = nb::borrow(argument);
+  if (argument.type().is(array_hooks.ndarray) && view_numpy(argument, access, operand.view)) {
+    operand.kind = nb::borrow(array_hooks.numpy_kind);
+    return operand;
+  }
+  if (access == Access::kRead && (PyFloat_Check(argument.ptr()) || PyLong_CheckExact(argument.ptr()))) {
+    if (!PyFloat_Check(argument.ptr())) operand.source = nb::float_(argument);
+    operand.view = {&reinterpret_cast<PyFloatObject*>(operand.source.ptr())->ob_fval, {}};
+    return operand;
+  }
+
+  const auto described = nb::borrow<nb::tuple>(array_hooks.describe(argument, access == Access::kWrite, call, what));
+  if (!described[0].is_none()) operand.kind = described[0];
+  operand.source = described[1];
+  operand.stream = to_stream(described[2]);
+  if (nb::isinstance<nb::tuple>(operand.source)) {
+    operand.view = view_fields(nb::borrow<nb::tuple>(operand.source));
+  } else if (nb::isinstance<nb::capsule>(operand.source)) {
+    operand.view = view_capsule(operand.source);
+  } else if (nb::isinstance<OwnedArray>(operand.source)) {
+    operand.view = nb::cast<const OwnedArray&>(operand.source).view;
+  } else if (view_numpy(operand.source, access, operand.view)) {
+    operand.is_stand_in = true;
+  } else {
+    fail(call, what, " must have at most ", kMaxArrayRank, " axes");
+  }
+  return operand;
+}
+
+std::shared_ptr<const void> share(nb::object object) {
+  return {object.release().ptr(), [](PyObject* held) {
+            if (!nb::is_alive()) return;
+            const nb::gil_scoped_acquire gil;
+            Py_DECREF(held);
+          }};
+}
+
+nb::tuple to_tuple(const Dims& dims) {
+  auto tuple = nb::steal<nb::tuple>(PyTuple_New(dims.size()));
+  if (!tuple.is_valid()) throw nb::python_error();
+  for (int a = 0; a < dims.size(); ++a) PyTuple_SET_ITEM(tuple.ptr(), a, nb::int_(dims[a]).release().ptr());
+  return tuple;
+}
+
+Stream to_stream(nb::handle address) {
+  constexpr std::uintptr_t kLegacyDefault = 1;  // another name for the null stream
+  const auto value = nb::cast<std::uintptr_t>(address);
+  return value == kLegacyDefault ? nullptr : reinterpret_cast<Stream>(value);  // NOLINT(performance-no-int-to-ptr)
+}
+
+}  // namespace knotwork::python

@@ -1,0 +1,60 @@
+#include "owned_array.h"
+
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/string.h>
+
+#include "api/queue.h"
+#include "call.h"
+
+namespace knotwork::python {
+
+namespace {
+
+template <typename... Framework>
+nb::ndarray<Framework...> as_ndarray(const OwnedArray& array) {
+  const MutableArrayView& view = array.view;
+  const std::vector<std::size_t> shape(view.shape.begin(), view.shape.end());
+  return {view.data,
+          shape.size(),
+          shape.data(),
+          nb::find(array),
+          view.strides.begin(),
+          {view.dtype.kind, static_cast<std::uint8_t>(8 * view.dtype.bytes), 1},
+          view.device.is_cuda() ? nb::device::cuda::value : nb::device::cpu::value,
+          view.device.index()};
+}
+
+/// Readies the array for the consumer's stream, and returns its address.
+std::uintptr_t lend(const OwnedArray& array, nb::handle stream) {
+  Queue("knotwork", array.view.device, {to_stream(stream)}).lend(array.storage);
+  return reinterpret_cast<std::uintptr_t>(array.view.data);
+}
+
+/// A copy of any array, of the given kind and on the given device.
+nb::object move(nb::handle array, nb::object kind, int device) {
+  const Operand source = import_operand(array, "knotwork", "the array");
+  Call call("knotwork", {std::move(kind), to_device(device)});
+  const ArrayView view = call.read_in_place(source);
+  const Operand result = call.allocate_at_home(view.shape, view.dtype);
+  call.run(view.size(), [&] { copy(view, result.view, call.context()); });
+  return call.finish(result);
+}
+
+}  // namespace
+
+void bind_owned_array(nb::module_& module) {
+  nb::class_<OwnedArray>(module, "OwnedArray")
+      .def_prop_ro("shape", [](const OwnedArray& self) { return to_tuple(self.view.shape); })
+      .def_prop_ro("strides", [](const OwnedArray& self) { return to_tuple(self.view.strides); })
+      .def_prop_ro("dtype", [](const OwnedArray& self) { return self.view.dtype.name(); })
+      .def_prop_ro("device", [](const OwnedArray& self) { return to_index(self.view.device); })
+      .def("lend", lend)
+      .def("capsule", as_ndarray<>, nb::rv_policy::reference)
+      .def("numpy", as_ndarray<nb::numpy>, nb::rv_policy::reference);
+  module.def("move", move);
+  module.def("install_array_hooks", [](nb::object describe, nb::object ndarray, nb::object numpy_kind) {
+    array_hooks = {describe.release(), ndarray.release(), numpy_kind.release()};
+  });
+}
+
+}  // namespace knotwork::python

@@ -1,0 +1,103 @@
+"""Recognises each library's arrays, without importing a library that is not in use."""
+
+import re
+import sys
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from knotwork import _core
+from knotwork._arrays.kind import HOST, Array, Kind, ArrayValueError, ArrayTypeError
+from knotwork._arrays.numpy_kind import KIND as NUMPY
+
+__all__ = ["HOST", "NUMPY", "Array", "Kind"]
+
+_KIND_OF_PACKAGE = {
+    "cupy": "cupy",
+    "torch": "torch",
+    "jax": "jax",
+    "jaxlib": "jax",
+    "numba": "numba",
+    "knotwork": "owned",
+}
+_GPU_LIBRARIES = ("cupy", "torch", "jax", "numba")
+
+
+class _FirstGpuKind:
+    """For an object moved to a GPU from NumPy: whichever library is at hand when one is needed."""
+
+    name = "first_gpu"
+
+    def stream(self, device: int) -> int:
+        loaded = [name for name in _GPU_LIBRARIES[:2] if name in sys.modules]
+        return kind_named(loaded[0]).stream(device) if loaded else 0
+
+    def __getattr__(self, attribute: str) -> Any:
+        installed = [name for name in _GPU_LIBRARIES if find_spec(name)]
+        if not installed:
+            raise ImportError("a GPU result needs CuPy, PyTorch, JAX or Numba; install one")
+        return getattr(kind_named(min(installed, key=lambda n: n not in sys.modules)), attribute)
+
+
+@cache
+def kind_named(name: str) -> Any:
+    if name == _FirstGpuKind.name:
+        return _FirstGpuKind()
+    return import_module(f"{__name__}.{name}_kind").KIND
+
+
+def kind_on(device: int, kind: Kind) -> Any:
+    """Return the kind that an object's results take once it has moved to ``device``."""
+    if kind.name in ("torch", "jax"):
+        return kind
+    if device == HOST:
+        return NUMPY
+    return kind_named(_FirstGpuKind.name) if kind is NUMPY else kind
+
+
+@cache
+def _kind_of(array_type: type) -> Any:
+    """Return None for numbers and lists, which belong to no library or device."""
+    for base in array_type.__mro__:
+        if name := _KIND_OF_PACKAGE.get(base.__module__.partition(".")[0]):
+            if name != "numba" or hasattr(array_type, "__cuda_array_interface__"):
+                return kind_named(name)
+    is_array = hasattr(array_type, "__array__") and not issubclass(array_type, np.generic)
+    return NUMPY if is_array else None
+
+
+def _describe(array: Array, writing: bool, call: str, what: str) -> tuple[Any, object, int]:
+    kind = _kind_of(type(array))  # type: ignore[arg-type]
+    try:
+        memory, stream = (kind or NUMPY).describe(array, writing)
+    except ArrayTypeError as error:
+        raise TypeError(f"{call}: {what} {error}") from None
+    except ArrayValueError as error:
+        raise ValueError(f"{call}: {what} {error}") from None
+    return kind, memory, stream
+
+
+def to_numpy(array: Array) -> np.ndarray[Any, Any]:
+    """Return a host copy."""
+    result: np.ndarray[Any, Any] = _core.move(array, NUMPY, HOST)
+    return result
+
+
+def parse_device(device: object, call: str) -> int:
+    """Read "cpu", "cuda" or "cuda:N", or anything that prints as one of those."""
+    match = re.fullmatch(r"cpu|cuda(?::(\d+))?", str(device))
+    if not match:
+        raise ValueError(f"{call}: device must be 'cpu', 'cuda' or 'cuda:N', but is {device!r}")
+    if match[0] == "cpu":
+        return HOST
+    return int(match[1]) if match[1] else _core.current_cuda_device()
+
+
+def device_name(device: int) -> str:
+    return "cpu" if device == HOST else f"cuda:{device}"
+
+
+_core.install_array_hooks(_describe, np.ndarray, NUMPY)

@@ -1,0 +1,33 @@
+"""CuPy arrays."""
+
+import cupy
+from cupy.cuda import get_current_stream
+from cupy.cuda.runtime import getDevice
+
+from knotwork import _core
+from knotwork._arrays.kind import Array, DLPackExport, Kind, gpu_fields
+
+
+class CuPyKind(Kind):
+    name = "cupy"
+
+    def describe(self, array: Array, writing: bool) -> tuple[object, int]:
+        memory = array.data
+        device = memory.device_id
+        return gpu_fields(array, memory.ptr, device), get_current_stream(device).ptr
+
+    def empty(self, shape: tuple[int, ...], dtype: str, device: int) -> Array:
+        if device == getDevice():
+            return cupy.ndarray(shape, dtype)
+        with cupy.cuda.Device(device):
+            return cupy.ndarray(shape, dtype)
+
+    def wrap(self, owned: _core.OwnedArray) -> Array:
+        with cupy.cuda.Device(owned.device):
+            return cupy.from_dlpack(DLPackExport(owned))
+
+    def stream(self, device: int) -> int:
+        return int(get_current_stream(device).ptr)
+
+
+KIND = CuPyKind()

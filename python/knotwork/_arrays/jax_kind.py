@@ -1,0 +1,26 @@
+"""JAX arrays. They are immutable and have no current stream, so work goes on the default one."""
+
+import jax
+
+from knotwork import _core
+from knotwork._arrays.kind import Array, DLPackExport, Kind, ArrayValueError, ArrayTypeError
+
+
+class JaxKind(Kind):
+    name = "jax"
+    allocates = False
+
+    def describe(self, array: Array, writing: bool) -> tuple[object, int]:
+        if isinstance(array, jax.core.Tracer):
+            raise ArrayTypeError("is a JAX tracer; call knotwork outside jit, grad and vmap")
+        if writing:
+            raise ArrayValueError("is a JAX array, which cannot be written")
+        cuda, default_stream = 2, 1
+        on_gpu = array.__dlpack_device__()[0] == cuda
+        return array.__dlpack__(stream=default_stream if on_gpu else None), 0
+
+    def wrap(self, owned: _core.OwnedArray) -> Array:
+        return jax.dlpack.from_dlpack(DLPackExport(owned))
+
+
+KIND = JaxKind()

@@ -1,0 +1,78 @@
+"""What the bindings need to know about an array library."""
+
+from abc import ABC, abstractmethod
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from knotwork import _core
+
+# NumPy, CuPy, PyTorch, JAX or Numba. No static type covers them all without importing them.
+Array: TypeAlias = Any
+
+HOST = -1
+"""A device is a CUDA index, or this."""
+
+DLPACK_CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
+
+
+class ArrayTypeError(TypeError):
+    """Its message completes a sentence that starts with the argument's name."""
+
+
+class ArrayValueError(ValueError):
+    """Likewise, for an array of a usable type."""
+
+
+class Kind(ABC):
+    name: str
+    allocates = True
+    """Whether results come from the library's allocator, in the order of its streams. If not,
+    knotwork allocates them, and holds inputs until the GPU has read them."""
+
+    @abstractmethod
+    def describe(self, array: Array, writing: bool) -> tuple[object, int]:
+        """Return the memory of ``array``, and the stream on which it is ready.
+
+        The memory is a tidy NumPy array, a DLPack capsule, an ``OwnedArray`` or ``gpu_fields``.
+        """
+
+    def empty(self, shape: tuple[int, ...], dtype: str, device: int) -> Array | None:
+        """Return a new array, or None to have knotwork allocate one and ``wrap`` it."""
+        return None
+
+    @abstractmethod
+    def wrap(self, owned: _core.OwnedArray) -> Array:
+        """Return an array that shares knotwork's memory."""
+
+    def stream(self, device: int) -> int:
+        """Return the address of the caller's current stream."""
+        return 0
+
+
+def gpu_fields(array: Array, address: int, device: int) -> tuple[object, ...]:
+    """Describe a GPU array that has NumPy's attributes."""
+    dtype: np.dtype[Any] = array.dtype
+    code = DLPACK_CODES.get(dtype.kind)
+    if code is None:
+        if dtype.name != "bfloat16":
+            raise ArrayTypeError(f"must hold numbers, but has dtype {dtype}")
+        code = 4
+    if not dtype.isnative or address % dtype.alignment:
+        raise ArrayTypeError("must be aligned and in native byte order on a GPU")
+    return array, address, array.shape, array.strides, code, dtype.itemsize, device
+
+
+class DLPackExport:
+    """Offers knotwork's memory to a library's ``from_dlpack``."""
+
+    def __init__(self, owned: _core.OwnedArray) -> None:
+        self._owned = owned
+
+    def __dlpack__(self, *, stream: int | None = None, **_: object) -> object:
+        self._owned.lend(max(stream or 0, 0))
+        return self._owned.capsule()
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        cpu, cuda = 1, 2
+        return (cpu, 0) if self._owned.device == HOST else (cuda, self._owned.device)

@@ -1,0 +1,59 @@
+"""NumPy arrays, and anything that NumPy can read."""
+
+from typing import Any
+
+import numpy as np
+
+from knotwork import _core
+from knotwork._arrays.kind import DLPACK_CODES, Array, Kind, ArrayValueError, ArrayTypeError
+
+
+def tidy(array: Array) -> np.ndarray[Any, Any]:
+    """Return the same numbers as an aligned, native array, copying only if that is needed."""
+    try:
+        result = np.asarray(array)
+        if result.dtype == object:
+            result = np.array(result.tolist())
+    except ValueError as error:
+        raise ArrayValueError(f"is not a rectangular array ({error})") from None
+    dtype = result.dtype
+    if dtype.kind not in DLPACK_CODES:
+        result = _as_floats(result)
+    elif dtype.char in "gG":
+        result = result.astype(np.complex128 if dtype.kind == "c" else np.float64)
+    elif not (dtype.isnative and result.flags.aligned) or dtype.byteorder in "<>":
+        result = result.astype(dtype.name)
+    elif dtype.kind == "c" and any(stride % dtype.itemsize for stride in result.strides):
+        result = result.copy()
+    if hasattr(array, "filled") and np.ma.is_masked(array):
+        result = np.where(array.mask, np.nan, result)
+    return result
+
+
+def _as_floats(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    """Convert numbers that NumPy has no dtype of its own for, such as fractions and bfloat16."""
+    if array.dtype == object and all(hasattr(item, "__float__") for item in array.flat):
+        return array.astype(np.float64)
+    if np.can_cast(array.dtype, np.float32):
+        return array.astype(np.float32)
+    raise ArrayTypeError(f"must hold numbers, but has dtype {array.dtype}")
+
+
+class NumPyKind(Kind):
+    name = "numpy"
+
+    def describe(self, array: Array, writing: bool) -> tuple[object, int]:
+        if writing and not isinstance(array, np.ndarray):
+            raise ArrayTypeError(f"must be an array, but is a {type(array).__name__}")
+        if writing and not array.flags.writeable:
+            raise ArrayValueError("is read-only")
+        return tidy(array), 0
+
+    def empty(self, shape: tuple[int, ...], dtype: str, device: int) -> Array:
+        return np.empty(shape, "float32" if dtype == "bfloat16" else dtype)
+
+    def wrap(self, owned: _core.OwnedArray) -> Array:
+        return owned.numpy()
+
+
+KIND = NumPyKind()

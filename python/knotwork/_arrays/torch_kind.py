@@ -1,0 +1,40 @@
+"""PyTorch tensors."""
+
+import torch
+from torch.utils.dlpack import to_dlpack
+
+from knotwork import _core
+from knotwork._arrays.kind import HOST, Array, DLPackExport, Kind, ArrayTypeError
+
+
+class TorchKind(Kind):
+    name = "torch"
+
+    def describe(self, array: Array, writing: bool) -> tuple[object, int]:
+        if array.requires_grad and torch.is_grad_enabled():
+            raise ArrayTypeError(
+                "requires a gradient, which this call would drop; "
+                "detach it, or call under torch.no_grad()"
+            )
+        if not (array.is_cuda or array.is_cpu):
+            raise ArrayTypeError(f"must be on the CPU or a CUDA GPU, but is on {array.device}")
+        if array.is_conj() or array.is_neg():
+            if writing:
+                raise ArrayTypeError("must not be a lazily conjugated or negated view")
+            array = array.resolve_conj().resolve_neg()
+        if writing:
+            torch.autograd.graph.increment_version(array)
+        return to_dlpack(array), self.stream(array.get_device())
+
+    def empty(self, shape: tuple[int, ...], dtype: str, device: int) -> Array:
+        place = "cpu" if device == HOST else f"cuda:{device}"
+        return torch.empty(shape, dtype=getattr(torch, dtype), device=place)
+
+    def wrap(self, owned: _core.OwnedArray) -> Array:
+        return torch.from_dlpack(DLPackExport(owned))
+
+    def stream(self, device: int) -> int:
+        return 0 if device == HOST else int(torch.cuda.current_stream(device).cuda_stream)
+
+
+KIND = TorchKind()

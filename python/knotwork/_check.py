@@ -1,0 +1,121 @@
+"""Runs every kernel that this machine can run against the reference strategy."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from knotwork import Interpolator, Uniform, _arrays, _core, strategy
+from knotwork._arrays import HOST, Array
+from knotwork.scipy.interpolate import NdPPoly, PPoly
+
+Upload = Callable[[np.ndarray[Any, Any]], Array]
+
+_POINTS = 3001
+_TOLERANCE = {"float32": 2e-4, "float64": 1e-11}
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    dtype: str
+    run: Callable[[np.random.Generator, Upload], list[Array]]
+    """Makes its inputs from the generator, and returns its results."""
+
+
+def _points(rng: np.random.Generator, rank: int) -> np.ndarray[Any, Any]:
+    points = rng.uniform(-0.05, 1.05, (_POINTS, rank))
+    points[0], points[1], points[2, -1] = 0, 1, np.nan
+    return points
+
+
+def _nodes(rng: np.random.Generator, count: int) -> np.ndarray[Any, Any]:
+    nodes = np.cumsum(rng.uniform(0.5, 1.5, count))
+    return np.asarray((nodes - nodes[0]) / (nodes[-1] - nodes[0]))
+
+
+def _spline(
+    rank: int, method: str, dtype: str, uniform: bool, rng: np.random.Generator, upload: Upload
+) -> list[Array]:
+    # Long enough in 1-d to cut the solve into segments, and large enough in 3-d for several tiles.
+    counts = [{1: 1500, 3: 37}.get(rank, 6) + axis for axis in range(rank)]
+    grid = [Uniform(0, 1, n) if uniform else _nodes(rng, n) for n in counts]
+    values = upload(rng.random(counts).astype(dtype))
+    f = Interpolator(grid, values, method=method, outside="linear" if uniform else "fill")
+    points = upload(_points(rng, rank)[: _POINTS // 30 if rank > 3 else None])
+    return [f(points), *f.value_and_gradient(points)]
+
+
+def _polynomial(rank: int, rng: np.random.Generator, upload: Upload) -> list[Array]:
+    pieces = [40, 3, 4, 2, 2][:rank]
+    c = upload(rng.random([4, 2, 3, 1, 2][:rank] + pieces + [2]))
+    p = NdPPoly(c, [_nodes(rng, m + 1) for m in pieces])
+    points = upload(_points(rng, rank))
+    return [p(points), p(points, nu=[1] + [0] * (rank - 1), extrapolate=False)]
+
+
+def _calculus(rng: np.random.Generator, upload: Upload) -> list[Array]:
+    p = PPoly(upload(rng.normal(size=(4, 700))), _nodes(rng, 701), extrapolate="periodic")
+    points = upload(_points(rng, 1))
+    return [p.derivative()(points), p.antiderivative(2)(points), p.integrate(-1.3, 2), p.roots()]
+
+
+def _cases() -> Iterator[Case]:
+    """Each engine adds its cases here."""
+    for rank, method, dtype, uniform in product(
+        range(1, 6), ("linear", "cubic", "quintic"), _TOLERANCE, (True, False)
+    ):
+        name = f"{rank}-d {method} {dtype} spline on {'uniform' if uniform else 'uneven'} axes"
+        yield Case(name, dtype, partial(_spline, rank, method, dtype, uniform))
+    for rank in range(1, 6):
+        yield Case(f"{rank}-d piecewise polynomial", "float64", partial(_polynomial, rank))
+    yield Case("piecewise calculus", "float64", _calculus)
+
+
+def _results(case: Case, device: int, kernel: str) -> list[np.ndarray[Any, Any]] | None:
+    """Return None if the kernel does not serve this case."""
+    kind = _arrays.NUMPY if device == HOST else _arrays.kind_named("owned")
+    try:
+        with strategy(kernel):
+            results = case.run(np.random.default_rng(0), lambda a: _core.move(a, kind, device))
+    except ValueError as error:
+        if f"the '{kernel}' kernel needs" in str(error):
+            return None
+        raise
+    return [_arrays.to_numpy(result) for result in results]
+
+
+def _agrees(found: np.ndarray[Any, Any], expected: np.ndarray[Any, Any], dtype: str) -> bool:
+    tolerance = _TOLERANCE[dtype] * np.nanmax(np.abs(expected))
+    return found.shape == expected.shape and np.allclose(found, expected, 0, tolerance, True)
+
+
+def check() -> bool:
+    """Print a progress bar and a line for each kernel, and return whether all agree."""
+    devices = [HOST, *range(_core.cuda_device_count())]
+    kernels = [(device, name) for device in devices for name in _core.kernel_names(device)]
+    cases = list(_cases())
+    runs = Counter[tuple[int, str]]()
+    mismatches: dict[tuple[int, str], list[str]] = {kernel: [] for kernel in kernels}
+    for done, case in enumerate(cases, 1):
+        expected = _results(case, HOST, "reference") or []
+        for kernel in kernels:
+            if (found := _results(case, *kernel)) is not None:
+                runs[kernel] += 1
+                if not all(_agrees(*pair, case.dtype) for pair in zip(found, expected, strict=True)):
+                    mismatches[kernel].append(case.name)
+        bar = "#" * (40 * done // len(cases))
+        print(f"\r[{bar:<40}] {done}/{len(cases)}", end="", file=sys.stderr, flush=True)
+    print(file=sys.stderr)
+
+    for (device, name), wrong in mismatches.items():
+        count = runs[device, name]
+        print(f"{_arrays.device_name(device):<8}{name:<10}{count - len(wrong)} of {count} agree")
+        for case_name in wrong:
+            print(f"    MISMATCH: {case_name}")
+    return all(runs[kernel] and not mismatches[kernel] for kernel in kernels)

@@ -1,0 +1,1 @@
+"""Stand-ins for SciPy's grid interpolation, on every supported kind of array."""

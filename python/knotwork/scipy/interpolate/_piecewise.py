@@ -1,0 +1,80 @@
+"""What PPoly and NdPPoly share: arrays that users may write to, behind a compiled object."""
+
+from typing import Any, ClassVar, Literal, Self, TypeAlias
+
+from knotwork import _arrays, _core, _pickling
+from knotwork._arrays import Array
+
+Extrapolate: TypeAlias = bool | Literal["periodic"] | None
+
+EXTEND, NAN, PERIODIC = _core.Extrapolate.extend, _core.Extrapolate.nan, _core.Extrapolate.periodic
+
+
+class Piecewise:
+    """The compiled object reads the very memory that ``c`` and ``x`` show, so writes take effect.
+
+    At least one of ``_core`` and ``_shown`` is set. Reading ``c`` or ``x`` makes views of the
+    core's storage. Assigning one drops the core, and the next call makes another that borrows them.
+    """
+
+    _core_type: ClassVar[Any]
+    _core: Any = None
+    _shown: list[Array] | None = None
+    """The coefficients, then each axis's breakpoints."""
+    extrapolate: Extrapolate
+
+    @classmethod
+    def _around(cls, core: Any, extrapolate: Extrapolate) -> Self:
+        self = object.__new__(cls)
+        self._core = core
+        self.extrapolate = extrapolate
+        return self
+
+    def _compiled(self) -> Any:
+        if self._core is None:
+            c, *x = self._show()
+            self._core = self._core_type.make(c, tuple(x), True)
+        return self._core
+
+    def _show(self) -> list[Array]:
+        if self._shown is None:
+            core = self._core
+            self._shown = [None, None] if core is None else core.arrays()
+        return self._shown
+
+    def _assign(self, c: Array, x: list[Array]) -> None:
+        if c is not None:
+            c = _core.make_borrowable(c, None)
+            x = [axis if axis is None else _core.make_borrowable(axis, c) for axis in x]
+        self._shown = [c, *x]
+        self._core = None
+
+    @property
+    def c(self) -> Array:
+        """The coefficients, highest power first."""
+        return self._show()[0]
+
+    @c.setter
+    def c(self, c: Array) -> None:
+        self._assign(c, self._show()[1:])
+
+    def __copy__(self) -> Self:
+        other = object.__new__(type(self))
+        other.__dict__.update(self.__dict__)
+        return other
+
+    def __getstate__(self) -> dict[str, Any]:
+        core = self._compiled()
+        return _pickling.seal(
+            arrays=[_arrays.to_numpy(array) for array in self._show()],
+            kind=core.kind.name,
+            device=core.device,
+            attributes={k: v for k, v in self.__dict__.items() if k not in ("_core", "_shown")},
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        _pickling.check_format(self, state)
+        self.__dict__.update(state["attributes"])
+        kind = _arrays.kind_named(state["kind"])
+        c, *x = (_core.move(array, kind, state["device"]) for array in state["arrays"])
+        self._assign(c, x)

@@ -1,0 +1,71 @@
+add_library(knotwork STATIC
+  api/checks.cpp
+  api/copy.cpp
+  api/interpolator.cpp
+  api/nd_ppoly.cpp
+  api/pieces.cpp
+  api/ppoly.cpp
+  api/query.cpp
+  api/queue.cpp
+  api/runtime.cpp
+  api/sample.cpp
+  api/solve.cpp
+  api/spline_grid.cpp
+  api/storage.cpp
+  core/banded.cpp
+  core/error.cpp
+  core/piece_roots.cpp
+  core/spline_axis.cpp
+  core/views.cpp
+  cpu/copy.cpp
+  cpu/memory.cpp
+  cpu/piece_routines.cpp
+  cpu/sample.cpp
+  cpu/search.cpp
+  cpu/solve.cpp
+  cpu/threads.cpp)
+add_library(knotwork::knotwork ALIAS knotwork)
+
+# The private headers, for the library, its bindings and its tests.
+add_library(knotwork_internals INTERFACE)
+target_include_directories(knotwork_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(knotwork_internals INTERFACE KNOTWORK_HAS_CUDA=${knotwork_has_cuda})
+
+target_include_directories(knotwork PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(knotwork PUBLIC cxx_std_20)
+target_link_libraries(knotwork PRIVATE $<BUILD_INTERFACE:knotwork_internals> OpenMP::OpenMP_CXX)
+# Kernels fuse multiplies and adds where they say so, and uniform nodes need them not to elsewhere.
+target_compile_options(knotwork PRIVATE
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-semantic-interposition>")
+set_target_properties(knotwork PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_property(SOURCE api/runtime.cpp PROPERTY COMPILE_DEFINITIONS KNOTWORK_VERSION="${PROJECT_VERSION}")
+knotwork_enable_warnings(knotwork)
+
+if(knotwork_highway)
+  target_sources(knotwork PRIVATE cpu/sample_simd.cpp)
+  target_link_libraries(knotwork PRIVATE ${knotwork_highway})
+  set_property(SOURCE cpu/sample.cpp PROPERTY COMPILE_DEFINITIONS KNOTWORK_HAS_HIGHWAY)
+endif()
+
+if(knotwork_has_cuda)
+  target_sources(knotwork PRIVATE
+    cuda/configuration.cu
+    cuda/copy.cu
+    cuda/device.cpp
+    cuda/memory.cpp
+    cuda/piece_routines.cu
+    cuda/sample.cu
+    cuda/sample_powers.cu
+    cuda/sample_quads.cu
+    cuda/sample_tiles.cu
+    cuda/sample_unrolled.cu
+    cuda/search.cu
+    cuda/solve.cu
+    cuda/tiling.cu
+    cuda/usage.cpp)
+  target_link_libraries(knotwork PRIVATE CUDA::cudart_static)
+  target_compile_options(knotwork PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+  cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH cuda_root)
+  set_property(SOURCE cuda/configuration.cu PROPERTY COMPILE_DEFINITIONS
+    KNOTWORK_CUDA_ROOT="${cuda_root}" KNOTWORK_NVCC="${CMAKE_CUDA_COMPILER}")
+endif()

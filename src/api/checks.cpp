@@ -1,0 +1,62 @@
+#include "api/checks.h"
+
+#include "core/views.h"
+
+namespace knotwork {
+
+void check_number(std::string_view call, std::string_view what, DType dtype) {
+  if (!is_number(dtype)) fail<DTypeError>(call, what, " must hold numbers, but has dtype ", dtype);
+}
+
+void check_real(std::string_view call, std::string_view what, DType dtype) {
+  if (!is_number(dtype) || dtype.is_complex()) {
+    fail<DTypeError>(call, what, " must hold real numbers, but has dtype ", dtype);
+  }
+}
+
+void check_device(std::string_view call, std::string_view what, Device found, Device expected) {
+  if (found != expected) {
+    fail(call, "arrays must share a device, but the data is on ", expected, " and ", what, " is on ", found);
+  }
+}
+
+void check_axis(std::string_view call, std::string_view what, const ArrayView& axis, Device device) {
+  check_real(call, what, axis.dtype);
+  if (axis.rank() != 1) fail(call, what, " must be 1-d, but has shape ", axis.shape);
+  if (axis.device.is_cuda()) check_device(call, what, axis.device, device);
+}
+
+void check_output(std::string_view call, std::string_view what, const ArrayView& out,
+                  const Dims& shape, DType dtype, Device device) {
+  check_device(call, what, out.device, device);
+  if (out.shape != shape) fail(call, what, " must have shape ", shape, ", but has ", out.shape);
+  if (!is_number(out.dtype) || !out.dtype.is_inexact() || (dtype.is_complex() && !out.dtype.is_complex())) {
+    fail<DTypeError>(call, what, " must have a ", dtype.is_complex() ? "complex" : "floating",
+                     " dtype, but has ", out.dtype);
+  }
+  for (int a = 0; a < out.rank(); ++a) {
+    if (out.strides[a] == 0 && out.shape[a] > 1 && out.size() > 0) {
+      fail(call, what, " must not be broadcast, but has stride 0 along axis ", a);
+    }
+  }
+}
+
+std::optional<Stray> find_outside(const ArrayView& array, double low, double high,
+                                  bool nan_is_outside, const Context& context) {
+  const Queue queue("knotwork", array.device, context);
+  const LoopNest<1> loops(array.shape, array.strides);
+  const std::int64_t flat =
+      queue.run(SearchProblem{array.data, array.dtype, loops, low, high, nan_is_outside});
+  if (flat < 0) return std::nullopt;
+  const ArrayView element(advance(array.data, array.dtype, loops.offsets(flat).of[0]), array.dtype,
+                          {}, {}, array.device);
+  return Stray{unravel(flat, array.shape), to_vector(element, context)[0]};
+}
+
+std::vector<double> to_vector(const ArrayView& array, const Context& context) {
+  std::vector<double> elements(array.size());
+  copy(array, {elements, array.shape}, context);
+  return elements;
+}
+
+}  // namespace knotwork

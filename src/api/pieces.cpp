@@ -1,0 +1,159 @@
+#include "api/pieces.h"
+
+#include <climits>
+
+#include "api/checks.h"
+#include "api/sample.h"
+#include "core/views.h"
+
+namespace knotwork::detail {
+
+namespace {
+
+ArrayView store_breakpoints(const Queue& queue, Storage& storage, const ArrayView& given) {
+  const MutableArrayView own = storage.allocate(given.shape, kFloat64);
+  copy(given, own, queue.context());
+  return own;
+}
+
+/// One cell's coefficients are adjacent, so that a point reads few cache lines.
+MutableArrayView allocate_by_cell(Storage& storage, Dims shape, DType dtype, int rank) {
+  std::rotate(shape.begin(), shape.begin() + rank, shape.begin() + std::ptrdiff_t{2} * rank);
+  return rotate_axes(storage.allocate(shape, dtype), 0, rank, 2 * rank);
+}
+
+void check_arrays(std::string_view call, const ArrayView& c, const std::vector<ArrayView>& x) {
+  if (x.empty() || x.size() > kMaxGridRank) {
+    fail(call, "x must have 1 to ", kMaxGridRank, " axes, but has ", x.size());
+  }
+  const int rank = static_cast<int>(x.size());
+  check_number(call, "c", c.dtype);
+  if (c.rank() < 2 * rank) {
+    fail(call, "c must have at least ", 2 * rank, " dimensions, but has shape ", c.shape);
+  }
+  for (int a = 0; a < rank; ++a) {
+    check_axis(call, "x", x[a], c.device);
+    const std::int64_t count = x[a].shape[0];
+    if (count < 2 || count > INT_MAX) {
+      fail(call, "axis ", a, " must have 2 to ", INT_MAX, " breakpoints, but has ", count);
+    }
+    if (c.shape[a] == 0 || c.shape[a] > INT_MAX / 2) {
+      fail(call, "c must have a sensible, nonzero number of powers, but has shape ", c.shape);
+    }
+    if (c.shape[rank + a] != count - 1) {
+      fail(call, "axis ", a, " has ", count - 1, " intervals, but c of shape ", c.shape, " has ",
+           c.shape[rank + a]);
+    }
+  }
+}
+
+void run_sample(const Pieces& pieces, Extrapolate extrapolate, const SampleRequest& request,
+                const Orders& nu, const Context& context) {
+  Queue queue(pieces.call, pieces.device(), context);
+  queue.use(pieces.storage);
+  const ArrayView& c = pieces.coefficients;
+  SampleProblem problem;
+  problem.basis = Basis::kPower;
+  problem.rank = pieces.rank();
+  problem.fill = NAN;
+  for (int a = 0; a < problem.rank; ++a) {
+    SampleAxis& axis = problem.axes[a] = {};
+    axis.grid.nodes = static_cast<const double*>(pieces.breakpoints[a].data);
+    axis.grid.cells = static_cast<int>(c.shape[problem.rank + a]);
+    axis.grid.outside = extrapolate == Extrapolate::kNaN ? Outside::kFill : Outside::kExtend;
+    axis.periodic = extrapolate == Extrapolate::kPeriodic;
+    axis.cell_stride = c.strides[problem.rank + a];
+    axis.tap_stride = c.strides[a];
+    axis.order = std::min(nu[a], static_cast<int>(c.shape[a]));
+    axis.taps = static_cast<int>(c.shape[a]) - axis.order;
+  }
+  sample(queue, problem, request);
+}
+
+}  // namespace
+
+BlankPieces::BlankPieces(Queue& queue, const Dims& shape, DType dtype,
+                         const std::vector<ArrayView>& breakpoints)
+    : pieces(std::make_shared<Pieces>(Pieces{queue.call(), queue.new_storage(), {}, {}})) {
+  for (const ArrayView& x : breakpoints) {
+    pieces->breakpoints.push_back(store_breakpoints(queue, *pieces->storage, x));
+  }
+  coefficients = allocate_by_cell(*pieces->storage, shape, dtype, pieces->rank());
+  pieces->coefficients = coefficients;
+}
+
+void check_breakpoints(std::string_view call, std::string_view what, const std::vector<double>& x,
+                       Order order) {
+  const bool descends = order == Order::kEither && x.back() < x.front();
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    if (!std::isfinite(x[i])) fail(call, what, " must be finite, but element ", i, " is ", x[i]);
+    if (i > 0 && (descends ? x[i] > x[i - 1] : x[i] < x[i - 1])) {
+      fail(call, what, order == Order::kEither ? " must be increasing or decreasing" : " must be increasing",
+           ", but element ", i, " is ", x[i], " after ", x[i - 1]);
+    }
+  }
+}
+
+SharedPieces make_pieces(std::string_view call, const ArrayView& coefficients,
+                         const std::vector<ArrayView>& breakpoints, Order order,
+                         const PPolyOptions& options, const Context& context) {
+  Queue queue(call, coefficients.device, context);
+  check_arrays(call, coefficients, breakpoints);
+  for (std::size_t a = 0; options.check && a < breakpoints.size(); ++a) {
+    check_breakpoints(call, breakpoints.size() == 1 ? "x" : join("x[", a, "]"),
+                      to_vector(breakpoints[a], context), order);
+  }
+  auto pieces = std::make_shared<Pieces>(Pieces{call, queue.new_storage(), coefficients, {}});
+  Storage& storage = *pieces->storage;
+  if (!options.copy) storage.borrow(options.owner);
+  for (const ArrayView& x : breakpoints) {
+    const bool borrows = !options.copy && x.dtype == kFloat64 && is_dense(x) && x.device == queue.device();
+    pieces->breakpoints.push_back(borrows ? x : store_breakpoints(queue, storage, x));
+  }
+  if (const DType dtype = piece_dtype(coefficients.dtype); options.copy || coefficients.dtype != dtype) {
+    const MutableArrayView own = allocate_by_cell(storage, coefficients.shape, dtype, pieces->rank());
+    copy(coefficients, own, context);
+    pieces->coefficients = own;
+  }
+  return pieces;
+}
+
+SharedPieces copy_pieces(const Pieces& pieces, Device device, const Context& context) {
+  Queue source(pieces.call, pieces.device(), context), queue(pieces.call, device, context);
+  source.use(pieces.storage);
+  const BlankPieces result(queue, pieces.coefficients.shape, pieces.coefficients.dtype, pieces.breakpoints);
+  copy(pieces.coefficients, result.coefficients, context);
+  return result.pieces;
+}
+
+void evaluate(const Pieces& pieces, Extrapolate extrapolate, const Query& query, const Orders& nu,
+              int leading, const MutableArrayView& out, const Context& context) {
+  check_orders(pieces.call, nu, pieces.rank());
+  const bool moves = context.strategy == "reference" && pieces.device().is_cuda();
+  const SharedPieces twin = moves ? copy_pieces(pieces, Device::cpu(), context) : nullptr;
+  const Pieces& source = twin ? *twin : pieces;
+  const SampleRequest request{query, source.coefficients,
+                              trailing_axes(source.coefficients, 2 * source.rank()), leading, out, nullptr};
+  check_outputs(pieces.call, request, pieces.device());
+  run_sample(source, extrapolate, request, nu, context);
+}
+
+PieceLines lines_along(int axis, int rank, const ArrayView& input, const MutableArrayView& output,
+                       const ArrayView& breakpoints) {
+  const auto split = [&]<typename Real, typename View>(Type<Real>, View& view) {
+    const PieceArray<Real> array{static_cast<Real*>(view.data), view.strides[axis],
+                                 view.strides[rank + axis], static_cast<int>(view.shape[axis])};
+    view = select(select(view, rank + axis, 0), axis, 0);
+    return array;
+  };
+  ArrayView from = as_reals(input);
+  MutableArrayView to = as_reals(output);
+  const auto read = split(Type<const double>{}, from);
+  const auto written = output.rank() == input.rank()
+                           ? split(Type<double>{}, to)
+                           : PieceArray<double>{static_cast<double*>(to.data), 0, 0, 1};
+  return {read, written, LoopNest<2>(from.shape, from.strides, to.strides),
+          {static_cast<const double*>(breakpoints.data), static_cast<int>(breakpoints.shape[0] - 1)}};
+}
+
+}  // namespace knotwork::detail

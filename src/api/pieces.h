@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "api/query.h"
+#include "api/queue.h"
+#include "knotwork/ppoly.h"
+
+namespace knotwork::detail {
+
+/// The arrays of a piecewise polynomial, which `NdPPoly` and `PPoly` share.
+struct Pieces {
+  /// The public class, for error messages.
+  std::string_view call;
+  std::shared_ptr<Storage> storage;
+  /// Shape (k_1..k_d, m_1..m_d, value axes...). Unless borrowed, they are stored cell by cell.
+  ArrayView coefficients;
+  /// Dense float64, on the same device.
+  std::vector<ArrayView> breakpoints;
+
+  int rank() const { return static_cast<int>(breakpoints.size()); }
+  Device device() const { return coefficients.device; }
+  Dims value_shape() const { return coefficients.shape.slice(2 * rank(), coefficients.rank()); }
+  /// With one axis, a flat array holds many points.
+  Query query(const Points& points) const {
+    const bool flat = rank() == 1 && !points.is_per_axis() && points.arrays()[0].rank() <= 1;
+    return {call, points, rank(), device(), flat};
+  }
+};
+
+using SharedPieces = std::shared_ptr<const Pieces>;
+
+/// For the bindings, which hand out the storage as writable arrays.
+struct PiecesAccess {
+  static const Pieces& of(const NdPPoly& polynomial) { return *polynomial.pieces_; }
+  static const Pieces& of(const PPoly& polynomial) { return of(polynomial.nd_); }
+};
+
+/// New pieces on the queue's device, with coefficients that the maker still has to write.
+struct BlankPieces {
+  BlankPieces(Queue& queue, const Dims& shape, DType dtype, const std::vector<ArrayView>& breakpoints);
+
+  std::shared_ptr<Pieces> pieces;
+  MutableArrayView coefficients;
+};
+
+enum class Order : std::uint8_t { kAscending, kEither };
+
+/// Checks the arrays, and copies or borrows them.
+SharedPieces make_pieces(std::string_view call, const ArrayView& coefficients,
+                         const std::vector<ArrayView>& breakpoints, Order order,
+                         const PPolyOptions& options, const Context& context);
+/// Throws unless the numbers are finite and monotone.
+void check_breakpoints(std::string_view call, std::string_view what, const std::vector<double>& x,
+                       Order order);
+
+SharedPieces copy_pieces(const Pieces& pieces, Device device, const Context& context);
+
+/// Writes derivative `nu` at the points, which follow `leading` value axes in `out`.
+void evaluate(const Pieces& pieces, Extrapolate extrapolate, const Query& query, const Orders& nu,
+              int leading, const MutableArrayView& out, const Context& context);
+
+inline DType piece_dtype(DType given) { return given.is_complex() ? kComplex128 : kFloat64; }
+
+/// The lines along `axis` of coefficients with `rank` power axes. The output has the same axes, but
+/// for the number of powers; or else it lacks the two that belong to `axis`.
+PieceLines lines_along(int axis, int rank, const ArrayView& input, const MutableArrayView& output,
+                       const ArrayView& breakpoints);
+
+}  // namespace knotwork::detail

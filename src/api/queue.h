@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "api/storage.h"
+#include "core/error.h"
+#include "cpu/backend.h"
+#include "cuda/backend.h"
+
+namespace knotwork {
+
+inline constexpr bool kHasCuda = KNOTWORK_HAS_CUDA;
+
+/// A temporary array. It may be dropped as soon as its last use has been queued.
+struct Scratch {
+  std::shared_ptr<void> memory;
+  MutableArrayView view;
+};
+
+/// The work of one call on one device, which is current for as long as the queue lives.
+class Queue {
+ public:
+  /// `call` starts every error message.
+  Queue(std::string_view call, Device device, const Context& context);
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+  ~Queue();
+
+  std::string_view call() const { return call_; }
+  Device device() const { return device_; }
+  const Context& context() const { return context_; }
+  bool wants_reference() const { return context_.strategy == "reference"; }
+
+  /// Other streams see it filled once this queue is destroyed.
+  std::shared_ptr<Storage> new_storage();
+  /// Orders this call after the filling of `storage`, and before its release.
+  void use(const std::shared_ptr<const Storage>& storage);
+  /// Like `use`, for memory that the caller's own code is about to be shown.
+  void lend(const std::shared_ptr<const Storage>& storage);
+
+  Scratch scratch(const Dims& shape, DType dtype) const;
+  /// A dense copy on this device.
+  Scratch copy_of(const ArrayView& source, DType dtype) const;
+
+  /// Hands a problem or routine to the backend.
+  template <typename Problem>
+  auto run(const Problem& problem) const {
+    if constexpr (kHasCuda) {
+      if (device_.is_cuda()) return cuda::run(problem, context_.stream);
+    }
+    return cpu::run(problem);
+  }
+
+ private:
+  std::string_view call_;
+  Device device_;
+  Context context_;
+  int previous_device_ = -1;
+  std::vector<std::shared_ptr<const Storage>> used_, made_;
+};
+
+/// Throws unless the strategy is known.
+void check_strategy(std::string_view call, std::string_view strategy);
+
+/// The calling thread's GPU, or the first if there is none.
+Device current_cuda_device();
+/// The GPU that holds an address.
+Device device_of(const void* address);
+
+/// Makes work queued later on `waiting` follow the work now queued on `first`.
+void order_streams(Device device, Stream waiting, Stream first);
+
+}  // namespace knotwork

@@ -1,0 +1,137 @@
+#include "api/sample.h"
+
+#include <optional>
+
+#include "api/checks.h"
+#include "api/copy.h"
+#include "core/views.h"
+
+namespace knotwork {
+
+namespace {
+
+template <typename Kernel>
+const Kernel& choose_kernel(const Queue& queue, std::span<const Kernel> kernels,
+                            const SampleProblem& problem) {
+  const std::string_view wanted = queue.wants_reference() ? "portable" : queue.context().strategy;
+  for (const Kernel& kernel : kernels) {
+    if (wanted == "auto") {
+      if (kernel.serves(problem) && (!kernel.pays || kernel.pays(problem))) return kernel;
+    } else if (wanted == kernel.name) {
+      if (!kernel.serves(problem)) fail(queue.call(), "the '", wanted, "' kernel needs ", kernel.needs);
+      return kernel;
+    }
+  }
+  fail(queue.call(), "there is no '", wanted, "' kernel on ", queue.device());
+}
+
+void run(const Queue& queue, const SampleProblem& problem) {
+  if (!queue.device().is_cuda()) {
+    choose_kernel(queue, cpu::sample_kernels(), problem).run(problem);
+  } else if constexpr (kHasCuda) {
+    choose_kernel(queue, cuda::sample_kernels(), problem).run(problem, queue.context().stream);
+  }
+}
+
+/// Reads the coordinates in place if one stride walks them, and else makes a copy in `copies`.
+Column make_column(const Queue& queue, const ArrayView& coordinates, const Dims& shape,
+                   std::vector<Scratch>& copies) {
+  if (coordinates.rank() == 0 && !coordinates.device.is_cuda()) {
+    return {nullptr, 0, load_real(coordinates.data, coordinates.dtype, 0), false};
+  }
+  const ArrayView full = broadcast(coordinates, shape);
+  const bool is_float32 = full.dtype == kFloat32;
+  const auto stride = merged_stride(full, 0, full.rank());
+  if (stride && (is_float32 || full.dtype == kFloat64) && full.device == queue.device()) {
+    return {full.data, *stride, 0, is_float32};
+  }
+  copies.push_back(queue.copy_of(full, is_float32 ? kFloat32 : kFloat64));
+  return {copies.back().view.data, 1, 0, is_float32};
+}
+
+/// One output array of a request, in the terms of a sample problem.
+class Output {
+ public:
+  Output(const Queue& queue, const SampleRequest& request, const MutableArrayView& target)
+      : first_(request.leading),
+        last_(first_ + request.query.shape().size()),
+        value_rank_(request.value.rank()),
+        staging_(queue, target, request.components.dtype,
+                 merged_stride(target, first_, last_) && !request.query.may_overlap(target) &&
+                     !may_overlap(target, request.table)) {}
+
+  Dims component_strides() const {
+    const Dims& strides = staging_.view().strides;
+    return concat(strides.slice(0, first_), strides.slice(last_, value_rank_));
+  }
+
+  /// Strides and offsets count elements of `reals` real numbers.
+  SampleOutput at(std::int64_t offset, std::int64_t channel_stride, int reals, int part) const {
+    const MutableArrayView& view = staging_.view();
+    return {advance(view.data, real_dtype(view.dtype), offset * reals + part),
+            merged_stride(view, first_, last_).value_or(0) * reals, channel_stride * reals,
+            view.rank() > value_rank_ ? view.strides.back() * reals : 0};
+  }
+
+  void deliver() const { staging_.deliver(); }
+
+ private:
+  int first_, last_, value_rank_;
+  Staging staging_;
+};
+
+}  // namespace
+
+void check_outputs(std::string_view call, const SampleRequest& request, Device device) {
+  const DType dtype = request.components.dtype;
+  Dims shape = request.query.result_shape(request.components.shape, request.leading);
+  check_output(call, "out", request.value, shape, dtype, device);
+  if (request.gradient) {
+    shape.push_back(request.query.rank());
+    check_output(call, "the gradient", *request.gradient, shape, dtype, device);
+  }
+}
+
+void sample(const Queue& queue, SampleProblem& problem, const SampleRequest& request) {
+  if (request.value.size() == 0) return;
+  const ArrayView& components = request.components;
+  const int reals = components.dtype.is_complex() ? 2 : 1;
+  problem.dtype = real_dtype(components.dtype);
+  problem.points = element_count(request.query.shape());
+  std::vector<Scratch> copies;
+  for (int a = 0; a < problem.rank; ++a) {
+    SampleAxis& axis = problem.axes[a];
+    axis.coordinates = make_column(queue, request.query.coordinates(a), request.query.shape(), copies);
+    axis.cell_stride *= reals;
+    axis.tap_stride *= reals;
+  }
+  const Output value(queue, request, request.value);
+  std::optional<Output> gradient;
+  if (request.gradient) gradient.emplace(queue, request, *request.gradient);
+
+  // A kernel takes the longest evenly strided run of components. Any others are looped over here.
+  LoopNest<3> nest(components.shape, components.strides, value.component_strides(),
+                   (gradient ? *gradient : value).component_strides());
+  const auto longest = int(std::max_element(nest.extents, nest.extents + nest.levels) - nest.extents);
+  const auto step = nest.strides[longest];
+  problem.channels = nest.extents[longest];
+  problem.channel_stride = step.of[0] * reals;
+  nest.remove(longest);
+
+  const double fill = problem.fill;
+  for (std::int64_t i = 0; i < nest.size; ++i) {
+    const auto offset = nest.offsets(i);
+    for (int part = 0; part < reals; ++part) {
+      problem.coefficients = advance(components.data, problem.dtype, offset.of[0] * reals + part);
+      problem.value = value.at(offset.of[1], step.of[1], reals, part);
+      problem.gradient = gradient ? gradient->at(offset.of[2], step.of[2], reals, part) : SampleOutput{};
+      problem.fill = part == 0 ? fill : 0;
+      problem.nan = part == 0 ? NAN : 0;
+      run(queue, problem);
+    }
+  }
+  value.deliver();
+  if (gradient) gradient->deliver();
+}
+
+}  // namespace knotwork

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "api/query.h"
+#include "api/queue.h"
+
+namespace knotwork {
+
+/// What to sample, and where to put it.
+struct SampleRequest {
+  const Query& query;
+  /// The coefficients, with the value axes last, and those axes alone.
+  const ArrayView& table;
+  ArrayView components;
+  /// How many value axes precede the points in the results.
+  int leading;
+  const MutableArrayView& value;
+  /// Null unless wanted.
+  const MutableArrayView* gradient;
+};
+
+/// Checks the outputs of a request whose coefficients are on `device`.
+void check_outputs(std::string_view call, const SampleRequest& request, Device device);
+
+/// Completes a problem of which the basis, rank, fill and axes are set, and runs it. Points and
+/// outputs are converted, or moved to and from the queue's device, where that is needed.
+void sample(const Queue& queue, SampleProblem& problem, const SampleRequest& request);
+
+}  // namespace knotwork

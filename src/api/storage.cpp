@@ -1,0 +1,47 @@
+#include "api/storage.h"
+
+#include "api/queue.h"
+#include "cuda/memory.h"
+#include "cuda/usage.h"
+
+namespace knotwork {
+
+Storage::Storage(Device device, Stream stream) : device_(device), stream_(stream) {
+  if constexpr (kHasCuda) {
+    if (device.is_cuda()) usage_ = std::make_shared<cuda::Usage>(stream);
+  }
+}
+
+MutableArrayView Storage::allocate(const Dims& shape, DType dtype) {
+  const std::size_t bytes = element_count(shape) * dtype.bytes;
+  std::shared_ptr<void> block;
+  if (!usage_) {
+    block = cpu::allocate(bytes);
+  } else if constexpr (kHasCuda) {
+    block = cuda::allocate_shared(bytes, nullptr, stream_);
+  }
+  blocks_.push_back(block);
+  return {block.get(), dtype, shape, dense_strides(shape), device_};
+}
+
+const void* Storage::place(const void* data, std::size_t bytes) {
+  if constexpr (kHasCuda) {
+    if (usage_ && bytes > 0) return blocks_.emplace_back(cuda::allocate_shared(bytes, data, stream_)).get();
+  }
+  return data;
+}
+
+ArrayView Storage::place(const ArrayView& dense) {
+  return {place(dense.data, dense.size() * dense.dtype.bytes), dense.dtype, dense.shape,
+          dense.strides, device_};
+}
+
+void Storage::borrow(std::shared_ptr<const void> owner) {
+  if (!usage_) {
+    blocks_.push_back(std::move(owner));
+  } else if constexpr (kHasCuda) {
+    if (owner) usage_->borrow(std::move(owner));
+  }
+}
+
+}  // namespace knotwork

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstdint>
+
+#include "knotwork/detail/axis.h"
+#include "knotwork/dtype.h"
+
+namespace knotwork {
+
+/// The most B-spline weights that one point may need, over all its axes.
+inline constexpr int kMaxWeights = 72;
+
+enum class Basis : std::uint8_t {
+  kBSpline,
+  /// Powers of the offset from a breakpoint, highest first. Of the grid axis, only `nodes`, `cells`
+  /// and `outside` are set: breakpoints are writable, so nothing derived from them is kept.
+  kPower,
+};
+
+/// One coordinate of every point.
+struct Column {
+  /// float32 or float64. If null, every point has the coordinate `constant`.
+  const void* data;
+  std::int64_t stride;
+  double constant;
+  bool is_float32;
+
+  KNOTWORK_INLINE double operator[](std::int64_t point) const {
+    if (!data) return constant;
+    return is_float32 ? static_cast<const float*>(data)[point * stride]
+                      : static_cast<const double*>(data)[point * stride];
+  }
+};
+
+/// Tap `j` of cell `i` is the coefficient at offset `i * cell_stride + j * tap_stride`.
+struct SampleAxis {
+  detail::Axis grid;
+  Column coordinates;
+  std::int64_t cell_stride;
+  std::int64_t tap_stride;
+  /// For powers, only those that survive the derivative.
+  int taps;
+  /// The order of derivative.
+  int order;
+  /// For powers: whether the coordinate wraps.
+  bool periodic;
+};
+
+/// An output array, in the dtype of the coefficients.
+struct SampleOutput {
+  void* data;
+  std::int64_t point_stride;
+  std::int64_t channel_stride;
+  /// From one component of a gradient to the next.
+  std::int64_t axis_stride;
+
+  template <typename T>
+  KNOTWORK_INLINE T& at(std::int64_t point, std::int64_t channel, int axis = 0) const {
+    return static_cast<T*>(data)[point * point_stride + channel * channel_stride + axis * axis_stride];
+  }
+};
+
+/// The part of a sample problem that does not grow with its rank.
+struct SampleArrays {
+  const void* coefficients;
+  std::int64_t points;
+  /// Separate functions on the one grid, `channel_stride` coefficients apart.
+  std::int64_t channels;
+  std::int64_t channel_stride;
+  SampleOutput value;
+  /// Null unless wanted, which it may be for B-splines only.
+  SampleOutput gradient;
+  double fill;
+  /// What a NaN coordinate gives: NaN, or 0 in an imaginary part.
+  double nan;
+
+  template <typename T>
+  KNOTWORK_INLINE T decide(detail::Verdict verdict, T computed) const {
+    if (verdict == detail::Verdict::kCompute) return computed;
+    return static_cast<T>(verdict == detail::Verdict::kFill ? fill : nan);
+  }
+};
+
+/// Locate scattered points, weigh the taps around each, and contract with the coefficients.
+struct SampleProblem : SampleArrays {
+  DType dtype;  ///< float32 or float64
+  Basis basis;
+  int rank;
+  SampleAxis axes[kMaxGridRank];
+
+  /// Whether this is a B-spline of the same `degree` on every axis.
+  bool is_spline_of_degree(int degree) const {
+    for (int a = 0; a < rank; ++a) {
+      if (axes[a].taps != degree + 1) return false;
+    }
+    return basis == Basis::kBSpline;
+  }
+};
+
+/// One way to solve sample problems. A backend lists these from most to least preferred.
+template <typename... Arguments>
+struct SampleKernel {
+  const char* name;
+  /// What `serves` asks for, in words.
+  const char* needs;
+  /// Whether the kernel gives the right answer.
+  bool (*serves)(const SampleProblem&);
+  /// Whether it is likely to beat those after it. Null means always.
+  bool (*pays)(const SampleProblem&);
+  void (*run)(const SampleProblem&, Arguments...);
+};
+
+}  // namespace knotwork

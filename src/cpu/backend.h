@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "core/copy.h"
+#include "core/piece_roots.h"
+#include "core/sample.h"
+#include "core/search.h"
+#include "core/solve.h"
+
+namespace knotwork::cpu {
+
+using SampleKernel = knotwork::SampleKernel<>;
+
+std::shared_ptr<void> allocate(std::size_t bytes);
+
+std::span<const SampleKernel> sample_kernels();
+/// The instruction set that the tuned kernels use here.
+std::string simd_target();
+
+void run(const CopyProblem& problem);
+void run(const SweepProblem& problem);
+/// Returns the flat index, or -1.
+std::int64_t run(const SearchProblem& problem);
+
+void run(const ShiftPowers& routine);
+void run(const FromBernstein& routine);
+void run(const FromBSpline& routine);
+void run(const FindRoots& routine);
+void run(const CarryConstants& routine);
+void run(const IntegrateLines& routine);
+
+}  // namespace knotwork::cpu

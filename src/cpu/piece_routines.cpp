@@ -1,0 +1,34 @@
+#include "cpu/backend.h"
+#include "cpu/threads.h"
+
+namespace knotwork::cpu {
+
+namespace {
+
+template <typename Routine>
+void for_each_piece(const Routine& routine) {
+  const std::int64_t grain = grain_for(10.0 * routine.output.powers);
+  parallel_for(routine.items(), grain, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t index = begin; index < end; ++index) routine(index);
+  });
+}
+
+template <typename Routine>
+void sum_each_line(const Routine& routine) {
+  const PieceRange range = routine.range();
+  const std::int64_t grain = grain_for(10.0 * routine.input.powers * (range.end - range.begin));
+  parallel_for(routine.lines.size, grain, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t line = begin; line < end; ++line) sum_line(routine, line);
+  });
+}
+
+}  // namespace
+
+void run(const ShiftPowers& routine) { for_each_piece(routine); }
+void run(const FromBernstein& routine) { for_each_piece(routine); }
+void run(const FromBSpline& routine) { for_each_piece(routine); }
+void run(const FindRoots& routine) { for_each_piece(routine); }
+void run(const CarryConstants& routine) { sum_each_line(routine); }
+void run(const IntegrateLines& routine) { sum_each_line(routine); }
+
+}  // namespace knotwork::cpu

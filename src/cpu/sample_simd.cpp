@@ -1,0 +1,122 @@
+// The tuned CPU sample kernels. Highway compiles this file once per target.
+#include "core/dispatch.h"
+#include "core/sample_point.h"
+#include "cpu/backend.h"
+#include "cpu/sample.h"
+#include "cpu/simd_targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/sample_simd.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/contract-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace knotwork::cpu::HWY_NAMESPACE {
+
+template <typename T>
+using Contraction = void (*)(const SampleProblem&, const Block&, const T*, Row*);
+
+template <typename T>
+HWY_INLINE void write(const SampleProblem& problem, const Block& block, Row& result, T* out,
+                      std::int64_t stride, int count) {
+  for (int p = 0; block.has_verdicts && p < block.size; p += kLanes) {
+    const Reals verdict = block.verdict.load(p);
+    const Reals ruled =
+        hn::IfThenElse(verdict == all(detail::Verdict::kFill), all(problem.fill), all(problem.nan));
+    result.store(p, hn::IfThenElse(verdict == all(detail::Verdict::kCompute), result.load(p), ruled));
+  }
+  if (stride == 1) {
+    std::copy_n(result.of, count, out);
+  } else {
+    for (int p = 0; p < count; ++p) out[p * stride] = static_cast<T>(result.of[p]);
+  }
+}
+
+/// A tap of weight zero can spoil a linear node in two ways only: by making it NaN, or by changing
+/// the sign of a zero. Such points are rare, so they are redone with care.
+template <typename T>
+HWY_INLINE void redo_spoiled_nodes(const SampleProblem& problem, const Block& block,
+                                   const Row* results, int terms, std::int64_t first, int count,
+                                   std::int64_t channel) {
+  for (int p = 0; p < count; p += kLanes) {
+    auto suspect = hn::Not(hn::Abs(results[0].load(p)) > all(0));
+    for (int term = 1; term < terms; ++term) suspect = hn::Or(suspect, hn::IsNaN(results[term].load(p)));
+    if (HWY_LIKELY(hn::AllFalse(kReals, suspect))) continue;
+
+    Reals smallest = all(1);
+    for (int a = 0, row = 0; a < problem.rank; row += problem.axes[a++].taps) {
+      for (int tap = 0; problem.axes[a].taps == 2 && tap < 2; ++tap) {
+        smallest = hn::Min(smallest, hn::Abs(block.weights[row + tap].load(p)));
+      }
+    }
+    const auto computed = block.verdict.load(p) == all(detail::Verdict::kCompute);
+    std::uint8_t redo[8];
+    hn::StoreMaskBits(kReals, hn::And(hn::And(suspect, computed), smallest == all(0)), redo);
+    for (int lane = 0; lane < kLanes && p + lane < count; ++lane) {
+      if (redo[0] >> lane & 1) PointSampler<T>(problem, first + p + lane).write(channel);
+    }
+  }
+}
+
+template <typename T>
+void sample_range(const SampleProblem& problem, Contraction<T> contract, std::int64_t begin,
+                  std::int64_t end) {
+  const int terms = problem.gradient.data ? 1 + problem.rank : 1;
+  Block block;
+  Row results[1 + kMaxGridRank];
+  for (std::int64_t first = begin; first < end; first += kBlock) {
+    const int count = static_cast<int>(std::min<std::int64_t>(kBlock, end - first));
+    weigh_block(problem, first, count, block);
+    for (std::int64_t channel = 0; channel < problem.channels; ++channel) {
+      contract(problem, block,
+               static_cast<const T*>(problem.coefficients) + channel * problem.channel_stride, results);
+      for (int term = 0; term < terms; ++term) {
+        const SampleOutput& out = term == 0 ? problem.value : problem.gradient;
+        write(problem, block, results[term], &out.at<T>(first, channel, std::max(term - 1, 0)),
+              out.point_stride, count);
+      }
+      if (problem.basis == Basis::kBSpline) {
+        redo_spoiled_nodes<T>(problem, block, results, terms, first, count, channel);
+      }
+    }
+  }
+}
+
+template <typename T>
+void sample_with(const SampleProblem& problem, Contraction<T> contract) {
+  parallel_for(problem.points, sample_grain(problem), [&](std::int64_t begin, std::int64_t end) {
+    sample_range(problem, contract, begin, end);
+  });
+}
+
+void run_gather(const SampleProblem& problem) {
+  dispatch_float(problem.dtype,
+                 [&]<typename T>(Type<T>) { sample_with<T>(problem, GatherContraction<T>::run); });
+}
+
+void run_rows(const SampleProblem& problem) {
+  dispatch_spline<1, 2, 3, 4>(problem, [&]<typename T, int Rank, bool Gradient>() {
+    sample_with<T>(problem, problem.axes[0].taps == 2 ? RowContraction<T, Rank, 2, Gradient>::run
+                                                      : RowContraction<T, Rank, 4, Gradient>::run);
+  });
+}
+
+const char* target_name() { return hwy::TargetName(HWY_TARGET); }
+
+}  // namespace knotwork::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace knotwork::cpu {
+
+HWY_EXPORT(run_gather);
+HWY_EXPORT(run_rows);
+HWY_EXPORT(target_name);
+
+void sample_gather(const SampleProblem& problem) { HWY_DYNAMIC_DISPATCH(run_gather)(problem); }
+void sample_rows(const SampleProblem& problem) { HWY_DYNAMIC_DISPATCH(run_rows)(problem); }
+std::string simd_target() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
+
+}  // namespace knotwork::cpu
+#endif

@@ -1,0 +1,5 @@
+#pragma once
+
+// Include before any Highway header. Every target costs build time, so only these are compiled:
+// AVX-512, AVX2 or NEON, and the baseline that Highway always adds.
+#define HWY_DISABLED_TARGETS ~(HWY_AVX3 | HWY_AVX2 | HWY_NEON | HWY_BASELINE_TARGETS)

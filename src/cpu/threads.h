@@ -1,0 +1,36 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "core/loop_nest.h"
+
+namespace knotwork::cpu {
+
+int thread_count();
+void set_thread_count(int count);
+
+/// Calls `work(begin, end)` on pieces that cover [0, count). `grain` items should take some tens of
+/// microseconds; a call with fewer than two grains stays on the caller's thread.
+template <typename Work>
+void parallel_for(std::int64_t count, std::int64_t grain, Work work) {
+  const int threads = static_cast<int>(std::min<std::int64_t>(thread_count(), count / grain));
+  if (threads <= 1) {
+    work(std::int64_t{0}, count);
+    return;
+  }
+  // Several pieces a thread, so that a busy core does not hold up the rest.
+  const std::int64_t piece = grain * ceil_div(count, grain * threads * 8);
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+  for (std::int64_t begin = 0; begin < count; begin += piece) {
+    work(begin, std::min(begin + piece, count));
+  }
+}
+
+/// The grain for items that each cost about `operations` multiply-adds.
+inline std::int64_t grain_for(double operations) {
+  constexpr double kOperationsPerGrain = 1 << 16;
+  return static_cast<std::int64_t>(std::max(1.0, kOperationsPerGrain / std::max(1.0, operations)));
+}
+
+}  // namespace knotwork::cpu

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+
+#include "core/copy.h"
+#include "core/piece_roots.h"
+#include "core/sample.h"
+#include "core/search.h"
+#include "core/solve.h"
+#include "cuda/device.h"
+
+// Everything here queues work on the current device, and returns without waiting unless it says so.
+namespace knotwork::cuda {
+
+using SampleKernel = knotwork::SampleKernel<Stream>;
+
+std::span<const SampleKernel> sample_kernels();
+
+void run(const CopyProblem& problem, Stream stream);
+void run(const SweepProblem& problem, Stream stream);
+/// Waits, and returns the flat index, or -1.
+std::int64_t run(const SearchProblem& problem, Stream stream);
+
+void run(const ShiftPowers& routine, Stream stream);
+void run(const FromBernstein& routine, Stream stream);
+void run(const FromBSpline& routine, Stream stream);
+void run(const FindRoots& routine, Stream stream);
+void run(const CarryConstants& routine, Stream stream);
+void run(const IntegrateLines& routine, Stream stream);
+
+}  // namespace knotwork::cuda

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "knotwork/context.h"
+
+namespace knotwork::cuda {
+
+int device_count();
+/// Why `device_count` is zero.
+std::string why_no_device();
+/// The toolkit, the driver and the devices.
+std::vector<std::pair<std::string, std::string>> configuration();
+
+int current_device();
+/// The device that holds an address.
+int device_of(const void* address);
+
+/// Makes a device current and returns the one that was.
+int exchange_device(int device);
+void restore_device(int device) noexcept;
+
+class DeviceGuard {
+ public:
+  explicit DeviceGuard(int device) : previous_(exchange_device(device)), device_(device) {}
+  DeviceGuard(const DeviceGuard&) = delete;
+  DeviceGuard& operator=(const DeviceGuard&) = delete;
+  ~DeviceGuard() {
+    if (previous_ != device_) restore_device(previous_);
+  }
+
+ private:
+  int previous_, device_;
+};
+
+struct DeviceLimits {
+  int multiprocessors;
+  /// The most that one block can ask for.
+  int shared_bytes;
+};
+
+/// Of the current device.
+DeviceLimits limits();
+
+void synchronize(Stream stream);
+/// Makes work queued later on `waiting` follow the work now queued on `first`.
+void order_after(Stream waiting, Stream first);
+/// Copies bytes between any two addresses, on the host or on devices.
+void transfer(void* destination, const void* source, std::size_t bytes, Stream stream);
+
+}  // namespace knotwork::cuda

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "core/loop_nest.h"
+#include "cuda/runtime.h"
+
+namespace knotwork::cuda {
+
+inline constexpr int kWarp = 32;
+inline constexpr unsigned kAllLanes = ~0U;
+inline constexpr int kThreads = 256;
+
+struct LaunchShape {
+  dim3 blocks;
+  int threads = kThreads;
+  int shared_bytes = 0;
+};
+
+template <typename... Parameters, typename... Arguments>
+void launch(void (*kernel)(Parameters...), const LaunchShape& shape, cudaStream_t stream,
+            const Arguments&... arguments) {
+  const cudaLaunchConfig_t config{shape.blocks, dim3(shape.threads), std::size_t(shape.shared_bytes),
+                                  stream, nullptr, 0};
+  check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
+}
+
+/// A thread for each item, up to a grid so large that looping over the rest costs nothing.
+inline LaunchShape thread_per_item(std::int64_t items) {
+  return {dim3(static_cast<unsigned>(std::min<std::int64_t>(ceil_div(items, kThreads), 1 << 22)))};
+}
+
+__device__ inline std::int64_t thread_index() {
+  return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+}
+
+__device__ inline std::int64_t thread_total() { return std::int64_t{gridDim.x} * blockDim.x; }
+
+template <typename Task>
+__global__ void __launch_bounds__(kThreads)
+    for_each_kernel(const __grid_constant__ Task task, std::int64_t count) {
+  for (std::int64_t index = thread_index(); index < count; index += thread_total()) task(index);
+}
+
+/// Calls `task(index)` on the device for each index in [0, count).
+template <typename Task>
+void for_each(std::int64_t count, const Task& task, cudaStream_t stream) {
+  if (count > 0) launch(for_each_kernel<Task>, thread_per_item(count), stream, task, count);
+}
+
+}  // namespace knotwork::cuda

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+
+// Small helpers over the CUDA runtime, for this backend alone.
+namespace knotwork::cuda {
+
+/// Throws `std::bad_alloc` or `std::runtime_error` unless the status is success.
+void check(cudaError_t status, const char* action);
+
+using Event = std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>;
+Event make_event();
+
+bool is_capturing(cudaStream_t stream);
+
+/// Lets this thread do work of its own while some stream is being captured into a graph.
+class BesideCapture {
+ public:
+  BesideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  BesideCapture(const BesideCapture&) = delete;
+  BesideCapture& operator=(const BesideCapture&) = delete;
+  ~BesideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+/// A stream per device on which shared memory is freed, after waiting there for its last uses.
+cudaStream_t cleanup_stream(int device);
+
+}  // namespace knotwork::cuda

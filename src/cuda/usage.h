@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+
+#include "knotwork/context.h"
+
+namespace knotwork::cuda {
+
+/// Orders the streams that share an object's memory: every use after the work that filled it, and
+/// its release after every use. Thread-safe. The device must be current, except for destruction.
+class Usage {
+ public:
+  /// The memory is being filled on `stream`.
+  explicit Usage(Stream stream);
+  Usage(const Usage&) = delete;
+  Usage& operator=(const Usage&) = delete;
+  /// Queues a wait for every use on the cleanup stream.
+  ~Usage();
+
+  /// Keeps someone else's memory alive until the last use has run.
+  void borrow(std::shared_ptr<const void> owner);
+  /// Everything that fills the memory has been queued.
+  void publish() noexcept;
+
+  /// Brackets work queued on `stream`. A graph being captured there keeps `object` alive.
+  void begin_use(Stream stream, const std::shared_ptr<const void>& object);
+  void end_use(Stream stream) noexcept;
+
+  /// Others now hold pointers whose uses cannot be seen, so destruction waits for the whole device.
+  void mark_lent();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// If `stream` is being captured, keeps `object` alive for as long as the graph, and returns true.
+bool pin_if_capturing(Stream stream, const std::shared_ptr<const void>& object);
+
+/// Drops the owners and captured objects that the GPU has finished with.
+void release_finished();
+
+}  // namespace knotwork::cuda
