@@ -22,15 +22,6 @@ DType working_dtype(DType dtype) {
 
 DType widened(DType dtype) { return dtype.is_complex() ? kComplex128 : kFloat64; }
 
-std::shared_ptr<const SplineGrid> make_grid(Queue& queue, const Grid& grid, const ArrayView& array,
-                                            InterpolatorOptions options) {
-  if (options.axis < -array.rank() || options.axis >= std::max(array.rank(), 1)) {
-    fail(kCall, "axis ", options.axis, " is out of range for an array of shape ", array.shape);
-  }
-  if (options.axis < 0) options.axis += array.rank();
-  return std::make_shared<SplineGrid>(queue, std::make_shared<SplineSpace>(queue, grid, std::move(options)));
-}
-
 void check_shape(const SplineSpace& space, const ArrayView& array, Given given) {
   const char* what = given == Given::kValues ? "values" : "coefficients";
   check_number(kCall, what, array.dtype);
@@ -43,6 +34,18 @@ void check_shape(const SplineSpace& space, const ArrayView& array, Given given) 
     fail(kCall, "this grid needs ", what, " of shape ", expected, " from axis ", first,
          " on, but their shape is ", array.shape);
   }
+}
+
+std::shared_ptr<const SplineGrid> make_grid(Queue& queue, const Grid& grid, const ArrayView& array,
+                                            Given given, InterpolatorOptions options) {
+  if (options.axis < -array.rank() || options.axis >= std::max(array.rank(), 1)) {
+    fail(kCall, "axis ", options.axis, " is out of range for an array of shape ", array.shape);
+  }
+  if (options.axis < 0) options.axis += array.rank();
+  const auto space = std::make_shared<SplineSpace>(queue, grid, std::move(options));
+  check_shape(*space, array, given);  // first, since a mistyped count could take long to factorise
+  space->factorise(kCall);
+  return std::make_shared<SplineGrid>(queue, space);
 }
 
 void check_can_fit(const SplineSpace& space, const ArrayView& values, const Context& context) {
@@ -92,7 +95,6 @@ struct Interpolator::State {
                                            const ArrayView& array, Given given,
                                            const InterpolatorOptions* lender) {
     const SplineSpace& space = *grid->space;
-    check_shape(space, array, given);
     const bool fits = given == Given::kValues && space.needs_fit();
     if (fits) check_can_fit(space, array, queue.context());
 
@@ -181,18 +183,19 @@ struct Interpolator::State {
 Interpolator::Interpolator(const Grid& grid, const ArrayView& values,
                            const InterpolatorOptions& options, const Context& context) {
   Queue queue(kCall, values.device, context);
-  state_ = State::make(queue, make_grid(queue, grid, values, options), values, Given::kValues, &options);
+  state_ = State::make(queue, make_grid(queue, grid, values, Given::kValues, options), values, Given::kValues, &options);
 }
 
 Interpolator Interpolator::from_coefficients(const Grid& grid, const ArrayView& coefficients,
                                              const InterpolatorOptions& options, const Context& context) {
   Queue queue(kCall, coefficients.device, context);
-  return Interpolator(State::make(queue, make_grid(queue, grid, coefficients, options), coefficients,
+  return Interpolator(State::make(queue, make_grid(queue, grid, coefficients, Given::kCoefficients, options), coefficients,
                                   Given::kCoefficients, &options));
 }
 
 Interpolator Interpolator::with_values(const ArrayView& values, const Context& context) const {
   check_device(kCall, "values", values.device, device());
+  check_shape(state_->space(), values, Given::kValues);
   Queue queue(kCall, device(), context);
   queue.use(state_->grid->storage);
   return Interpolator(State::make(queue, state_->grid, values, Given::kValues, nullptr));

@@ -22,9 +22,13 @@ struct Pieces {
   int rank() const { return static_cast<int>(breakpoints.size()); }
   Device device() const { return coefficients.device; }
   Dims value_shape() const { return coefficients.shape.slice(2 * rank(), coefficients.rank()); }
-  /// With one axis, a flat array holds many points.
+  /// As in SciPy, a flat array holds many 1-d points, and never one N-d point.
   Query query(const Points& points) const {
-    const bool flat = rank() == 1 && !points.is_per_axis() && points.arrays()[0].rank() <= 1;
+    const bool flat = !points.is_per_axis() && points.arrays()[0].rank() <= 1;
+    if (flat && rank() > 1) {
+      fail(call, "points must have shape (..., ", rank(), ") with at least two axes, but have shape ",
+           points.arrays()[0].shape);
+    }
     return {call, points, rank(), device(), flat};
   }
 };

@@ -40,7 +40,13 @@ SplineSpace::SplineSpace(const Queue& queue, const Grid& grid, InterpolatorOptio
   check_per_axis(call, "outside", options.outside, grid.size());
 
   for (int a = 0; a < std::ssize(grid); ++a) {
-    const SplineAxis& axis = axes.emplace_back(make_axis(queue, grid[a], a, options.method[a]));
+    axes.push_back(make_axis(queue, grid[a], a, options.method[a]));
+  }
+}
+
+void SplineSpace::factorise(std::string_view call) {
+  for (int a = 0; a < rank(); ++a) {
+    const SplineAxis& axis = axes[a];
     auto& system = systems.emplace_back();
     if (axis.degree() == 1 || axis.node_count() < axis.least_nodes(options.ends[a])) continue;
     const BandedFactors factors = axis.factorise(options.ends[a]);

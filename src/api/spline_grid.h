@@ -16,6 +16,9 @@ struct SplineSpace {
   /// Checks the grid and options, for values on the queue's device.
   SplineSpace(const Queue& queue, const Grid& grid, InterpolatorOptions chosen);
 
+  /// Fills in `systems`.
+  void factorise(std::string_view call);
+
   int rank() const { return static_cast<int>(axes.size()); }
   bool needs_fit() const;
 

@@ -1,0 +1,13 @@
+add_executable(view_in_a_loop view_in_a_loop.cpp)
+set(examples view_in_a_loop)
+if(knotwork_has_cuda)
+  add_executable(view_in_a_kernel view_in_a_kernel.cu)
+  list(APPEND examples view_in_a_kernel)
+endif()
+
+foreach(example IN LISTS examples)
+  target_link_libraries(${example} PRIVATE knotwork::knotwork)
+  knotwork_enable_warnings(${example})
+  add_test(NAME example.${example} COMMAND ${example})
+  set_tests_properties(example.${example} PROPERTIES SKIP_REGULAR_EXPRESSION "no GPU")
+endforeach()

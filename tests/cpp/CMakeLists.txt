@@ -1,0 +1,16 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_executable(knotwork_tests
+  array_view_test.cpp
+  engine_test.cpp
+  interpolator_test.cpp
+  ppoly_test.cpp
+  spline_view_test.cpp)
+target_link_libraries(knotwork_tests PRIVATE knotwork::knotwork knotwork_internals GTest::gtest_main)
+if(knotwork_highway)
+  target_sources(knotwork_tests PRIVATE simd_targets_test.cpp)
+  target_link_libraries(knotwork_tests PRIVATE ${knotwork_highway})
+endif()
+knotwork_enable_warnings(knotwork_tests)
+gtest_discover_tests(knotwork_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

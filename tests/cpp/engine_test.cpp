@@ -1,0 +1,67 @@
+// The engines at degrees and bandwidths that no public class asks for.
+#include <numeric>
+
+#include "api/sample.h"
+#include "api/solve.h"
+#include "core/spline_axis.h"
+#include "core/views.h"
+#include "support.h"
+
+namespace knotwork::test {
+
+KNOTWORK_TEST_ON_EACH_DEVICE(Engine);
+
+TEST_P(Engine, SolvesAnyBandAtLengthsAroundASegment) {
+  for (const int reach : {1, 2, 4}) {
+    for (const int rows : {9, 1024, 1025, 1281}) {
+      constexpr int kLines = 11;
+      const std::vector<double> solution = random_numbers(std::int64_t{rows} * kLines);
+      std::vector<double> right_sides(solution.size());
+      BandedFactors factors;
+      for (int row = 0; row < rows; ++row) {
+        const int first = std::max(row - reach, 0), last = std::min(row + reach, rows - 1);
+        std::vector<double> entries = random_numbers(last - first + 1);
+        entries[row - first] = 2.0 * reach + std::sin(row) + 1;
+        factors.add_row(first, entries, row);
+        for (int i = 0; i < (last - first + 1) * kLines; ++i) {
+          right_sides[row * kLines + i % kLines] += entries[i / kLines] * solution[first * kLines + i];
+        }
+      }
+      Queue queue("test", GetParam(), {});
+      const auto storage = queue.new_storage();
+      const BandedSystem system(factors);
+      const MutableArrayView found = blank({rows, kLines});
+      LineSolver(system, *storage).solve(queue, put(right_sides, {rows, kLines}), found, 0);
+      expect_near(get(found), solution);
+    }
+  }
+}
+
+// A B-spline whose coefficients are the means of their inner knots is the identity.
+TEST_P(Engine, SamplesAnyDegree) {
+  const std::vector<double> x = random_numbers(200, 0, 7);
+  const Points points(put(x));
+  const Query query("test", points, 1, GetParam(), true);
+  for (const int degree : {1, 2, 3, 4, 5, 6, 7, 8, 20}) {
+    const SplineAxis axis({0, 0.5, 2, 2.25, 7}, kFloat64, degree, "test");
+    std::vector<double> means(axis.coefficient_count());
+    for (int i = 0; i < axis.coefficient_count(); ++i) {
+      means[i] = std::accumulate(&axis.knots()[i + 1], &axis.knots()[i + 1 + degree], 0.0) / degree;
+    }
+    for (const std::string_view strategy : {"auto", "portable"}) {
+      Queue queue("test", GetParam(), {.strategy = strategy});
+      const auto storage = queue.new_storage();
+      SampleProblem problem{};
+      problem.rank = 1;
+      problem.axes[0] = {axis.for_kernel(storage->place(axis.knots()), storage->place(axis.buckets()), Outside::kFill),
+                         {}, 1, 1, degree + 1, 0, false};
+      const ArrayView table = put(means);
+      const MutableArrayView value = blank({200}), slope = blank({200, 1});
+      sample(queue, problem, {query, table, trailing_axes(table, 1), 0, value, &slope});
+      expect_near(get(value), x);
+      expect_near(get(slope), std::vector<double>(200, 1));
+    }
+  }
+}
+
+}  // namespace knotwork::test

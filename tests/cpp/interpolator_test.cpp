@@ -1,0 +1,74 @@
+#include "support.h"
+
+namespace knotwork::test {
+
+KNOTWORK_TEST_ON_EACH_DEVICE(Splines);
+
+TEST_P(Splines, NaturalCubicHasItsExactCoefficients) {
+  const Interpolator f({Uniform{0, 2, 5}}, put({1, 3, 2, 5, 4}),
+                       {.method = Method::kCubic, .ends = Ends::kNatural, .outside = Outside::kLinear});
+  std::vector<double> coefficients(7);
+  f.copy_coefficients(coefficients);
+  expect_near(coefficients, {-121 / 56., 1, 233 / 56., 20 / 56., 359 / 56., 4, 89 / 56.}, 1e-14);
+  expect_near(evaluate(f, put({-1, 0.3, 3})), {-5.32142857, 2.64571429, -0.82142857}, 1e-8);
+}
+
+TEST_P(Splines, ACubicAndItsDerivativesAreReproduced) {
+  const auto cubic = [](double x, double y, double z) { return x * x * x * y - y * y * z + z * z * z; };
+  const std::vector<double> uneven = {1, 0.7, 0.1, -0.2, -1};
+  std::vector<double> values;
+  for (int i = 0; i < 41; ++i) {
+    for (const double y : uneven) {
+      for (int k = 0; k < 201; ++k) values.push_back(cubic(-1 + 0.05 * i, y, -1 + 0.01 * k));
+    }
+  }
+  constexpr std::int64_t kCount = 5000;
+  const std::vector<double> p = random_numbers(3 * kCount);
+  std::vector<double> expected, slopes, mixed;
+  for (std::int64_t i = 0; i < kCount; ++i) {
+    const double x = p[3 * i], y = p[3 * i + 1], z = p[3 * i + 2];
+    expected.push_back(cubic(x, y, z));
+    slopes.insert(slopes.end(), {3 * x * x * y, x * x * x - 2 * y * z, 3 * z * z - y * y});
+    mixed.push_back(3 * x * x);
+  }
+  const MutableArrayView points = put(p, {kCount, 3}), value = blank({kCount}), gradient = blank({kCount, 3});
+  const Interpolator f({Uniform{-1, 1, 41}, uneven, Uniform{-1, 1, 201}}, put(values, {41, 5, 201}),
+                       {.method = Method::kCubic});
+  const bool gpu = GetParam().is_cuda();
+  for (const char* strategy : {"auto", "reference", "portable", gpu ? "tiles" : "auto"}) {
+    SCOPED_TRACE(strategy);
+    f.value_and_gradient(points, value, gradient, {.strategy = strategy});
+    expect_near(get(value), expected);
+    expect_near(get(gradient), slopes, 1e-11);
+    f.derivative_at(points, {1, 1, 0}, value, {.strategy = strategy});
+    expect_near(get(value), mixed, 1e-11);
+  }
+}
+
+TEST_P(Splines, PointsMayComePerAxisWithAScalarOnTheHost) {
+  const Interpolator f({Uniform{0, 1, 2}, Uniform{0, 1, 2}}, put({0, 1, 10, 11}, {2, 2}, kFloat32),
+                       {.outside = {Outside::kClamp, Outside::kFill}, .fill = -1});
+  const double x = 5;
+  const MutableArrayView out = blank({3}, kFloat32);
+  f(Points::per_axis({ArrayView(&x, {}), put({0, 0.5, 2})}), out);
+  expect_near(get(out), {10, 10.5, -1}, 0);
+}
+
+TEST_P(Splines, NewValuesOutliveTheirParentAndMoveToTheHost) {
+  const Interpolator f =
+      Interpolator({Uniform{0, 3, 4}}, put({0, 0, 0, 0}), {.method = Method::kCubic}).with_values(put({0, 1, 8, 27}));
+  const Interpolator on_host = f.to(Device::cpu());
+  EXPECT_NEAR((on_host.view<double, 1, 3>()(1.5)), 3.375, 1e-14);
+}
+
+TEST_P(Splines, AnErrorComesBeforeAnyOutput) {
+  const Interpolator f({Uniform{0, 1, 2}}, put({0, 1}), {.outside = Outside::kError});
+  const MutableArrayView out = put({7, 7});
+  EXPECT_THROW(f(put({0.5, 1.5}), out), std::invalid_argument);
+  EXPECT_THROW(f(put({0.5}), out), std::invalid_argument);
+  EXPECT_THROW(f.derivative_at(put({0, 1}), {-1}, out), std::invalid_argument);
+  EXPECT_THROW(f(put({0, 1}), out, {.strategy = "fastest"}), std::invalid_argument);
+  expect_near(get(out), {7, 7}, 0);
+}
+
+}  // namespace knotwork::test

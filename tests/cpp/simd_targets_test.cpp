@@ -1,0 +1,50 @@
+// Other tests see only the best instruction set of this CPU. This one tries the rest too.
+#include "cpu/simd_targets.h"
+#include "support.h"
+
+#include <hwy/targets.h>
+
+namespace knotwork::test {
+
+namespace {
+
+template <typename Function>
+void expect_reference(const Function& function, int rank, const char* kernel) {
+  constexpr std::int64_t kCount = 1203;
+  std::vector<double> coordinates = random_numbers(kCount * rank, -1.1, 1.1);
+  coordinates[7] = NAN;
+  const ArrayView points(coordinates, {kCount, rank});
+  const Dims shape = function.result_shape(points);
+  std::vector<double> found(kCount), expected(kCount);
+  function(points, {found, shape}, {.strategy = kernel});
+  function(points, {expected, shape}, {.strategy = "reference"});
+  expect_near(found, expected, function.dtype() == kFloat32 ? 1e-4 : 1e-11);
+}
+
+}  // namespace
+
+TEST(SimdTargets, EveryOneMatchesTheReference) {
+  const std::vector<double> uneven = {-1, -0.9, -0.3, 0.5, 1}, numbers = random_numbers(625);
+  const std::vector<float> floats(numbers.begin(), numbers.end());
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    SCOPED_TRACE(hwy::TargetName(target));
+    hwy::SetSupportedTargetsForTest(target);
+    Grid grid;
+    for (int rank = 1; rank <= 4; ++rank) {
+      rank % 2 ? grid.emplace_back(Uniform{-1, 1, 5}) : grid.emplace_back(uneven);
+      const Dims shape = Dims::filled(rank, 5);
+      for (const ArrayView& values : {ArrayView(numbers.data(), shape), ArrayView(floats.data(), shape)}) {
+        for (const Method method : {Method::kLinear, Method::kCubic}) {
+          const Interpolator f(grid, values, {.method = method, .outside = Outside::kLinear});
+          expect_reference(f, rank, "rows");
+          expect_reference(f, rank, "gather");
+        }
+      }
+    }
+    const NdPPoly p({numbers.data(), {3, 2, 4, 4}}, {uneven, uneven}, {.extrapolate = Extrapolate::kNaN});
+    expect_reference(p, 2, "auto");
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+}  // namespace knotwork::test

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <random>
+#include <vector>
+
+#include "api/checks.h"
+#include "knotwork/knotwork.h"
+
+namespace knotwork::test {
+
+inline std::vector<double> random_numbers(std::int64_t count, double low = -1, double high = 1) {
+  std::mt19937_64 generator(count);
+  std::uniform_real_distribution<double> distribution(low, high);
+  std::vector<double> numbers(count);
+  for (double& number : numbers) number = distribution(generator);
+  return numbers;
+}
+
+inline void expect_near(const std::vector<double>& found, const std::vector<double>& expected,
+                        double tolerance = 1e-12) {
+  ASSERT_EQ(found.size(), expected.size());
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (std::isnan(found[i]) && std::isnan(expected[i])) continue;
+    ASSERT_NEAR(found[i], expected[i], tolerance) << "at element " << i;
+  }
+}
+
+/// Runs a test on the CPU and on a GPU. Its arrays last as long as the test.
+class OnEachDevice : public testing::TestWithParam<Device> {
+ protected:
+  void SetUp() override {
+    if (GetParam().is_cuda() && cuda_device_count() == 0) GTEST_SKIP() << "no GPU";
+  }
+
+  MutableArrayView blank(const Dims& shape, DType dtype = kFloat64) {
+    return arrays_.emplace_back(Queue("test", GetParam(), {}).scratch(shape, dtype)).view;
+  }
+  MutableArrayView put(const std::vector<double>& numbers, const Dims& shape, DType dtype = kFloat64) {
+    const MutableArrayView array = blank(shape, dtype);
+    copy({numbers, shape}, array);
+    return array;
+  }
+  MutableArrayView put(const std::vector<double>& numbers) { return put(numbers, {std::ssize(numbers)}); }
+  static std::vector<double> get(const ArrayView& array) { return to_vector(array, {}); }
+
+  template <typename Function>
+  std::vector<double> evaluate(const Function& function, const ArrayView& points, const Context& context = {}) {
+    const MutableArrayView out = blank(function.result_shape(points));
+    function(points, out, context);
+    return get(out);
+  }
+
+ private:
+  std::vector<Scratch> arrays_;
+};
+
+#define KNOTWORK_TEST_ON_EACH_DEVICE(Suite)                                        \
+  using Suite = OnEachDevice;                                                      \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(Device::cpu(), Device::cuda()), \
+                           [](const auto& device) { return device.param.is_cuda() ? "cuda" : "cpu"; })
+
+}  // namespace knotwork::test

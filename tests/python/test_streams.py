@@ -1,0 +1,181 @@
+"""Devices, streams, lifetimes and graphs."""
+
+import gc
+
+import numpy as np
+import pytest
+from libraries import LIBRARIES
+from truth import assert_close
+
+import knotwork as kw
+from knotwork.scipy.interpolate import PPoly
+
+GRID = [kw.Uniform(0, 1, 40), np.linspace(0, 1, 41) ** 2, kw.Uniform(0, 1, 42)]
+SHAPE = (40, 41, 42)
+
+
+@pytest.fixture
+def stall(cupy):
+    """Holds up the current stream for a quarter of a second, to expose any missing order."""
+    source = "for (long long start = clock64(); clock64() - start < 500000000;) {}"
+    kernel = cupy.RawKernel(f'extern "C" __global__ void stall() {{ {source} }}', "stall")
+    kernel.compile()
+    return lambda: kernel((1,), (1,), ())
+
+
+@pytest.fixture
+def case(cupy, rng):
+    """Values and points on the GPU, with the CPU's answer. Every kernel involved is loaded."""
+    values, points = rng.random(SHAPE), rng.random((300_000, 3))
+    expected = kw.Interpolator(GRID, values, method="cubic")(points)
+    values, points = cupy.asarray(values), cupy.asarray(points)
+    kw.Interpolator(GRID, values, method="cubic")(points)
+    cupy.cuda.Device().synchronize()
+    return values, points, expected
+
+
+def fit(values):
+    return kw.Interpolator(GRID, values, method="cubic", check=False)
+
+
+def test_mixed_devices_are_named(cupy):
+    on_host, on_gpu = (kw.Interpolator([[0, 1]], m.ones(2)) for m in (np, cupy))
+    for attempt in (
+        lambda: on_host(cupy.ones(2)),
+        lambda: on_gpu(np.ones(2)),
+        lambda: on_gpu(cupy.ones(2), out=np.ones(2)),
+        lambda: on_gpu.with_values(np.ones(2)),
+        lambda: kw.Interpolator([cupy.arange(2)], np.ones(2)),
+        lambda: PPoly(cupy.ones((1, 1)), [0, 1])(np.ones(2)),
+    ):
+        with pytest.raises(ValueError, match=r"cpu.*cuda:0|cuda:0.*cpu"):
+            attempt()
+    with pytest.raises(ValueError, match="cannot use cuda:99"):
+        on_host.to("cuda:99")
+
+
+def test_calls_follow_the_current_stream_and_do_not_wait(cupy, stall, case):
+    values, points, expected = case
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        template, late = fit(values), cupy.zeros_like(points)
+        template(late)
+        stall()
+        late[...] = points
+        found = template.with_values(values)(late)
+        assert not stream.done
+        assert_close(found.get(), expected)
+
+
+def test_another_stream_waits_for_the_fit(cupy, stall, case):
+    values, points, expected = case
+    template = fit(values * 0)
+    with cupy.cuda.Stream(non_blocking=True):
+        stall()
+        f = template.with_values(values)
+    with cupy.cuda.Stream(non_blocking=True):
+        assert_close(f(points).get(), expected)
+
+
+@pytest.mark.parametrize("default_stream", [False, True])
+def test_an_object_dropped_with_work_queued_keeps_its_memory(cupy, stall, case, default_stream):
+    values, points, expected = case
+    f, zeros = fit(values), values * 0
+    cupy.cuda.Device().synchronize()
+    with cupy.cuda.Stream.null if default_stream else cupy.cuda.Stream(non_blocking=True):
+        stall()
+        found = f(points)
+    del f
+    with cupy.cuda.Stream(non_blocking=True):
+        others = [fit(zeros) for _ in range(8)]
+    cupy.cuda.Device().synchronize()
+    assert_close(found.get(), expected)
+    assert not others[0](points).any()
+
+
+def test_borrowed_values_outlive_the_work_that_reads_them(cupy, stall):
+    f = kw.Interpolator([[0, 1]], cupy.full(2, 3.0), copy=False)
+    points = cupy.full(4, 0.5)
+    cupy.cuda.Device().synchronize()
+    with cupy.cuda.Stream(non_blocking=True):
+        stall()
+        found = f(points)
+    del f
+    reusers = [cupy.zeros(2) for _ in range(50)]
+    cupy.cuda.Device().synchronize()
+    assert found.tolist() == [3] * 4
+    assert not any(array.any() for array in reusers)
+
+
+def test_a_graph_replays_and_pins_its_object(cupy, case):
+    values, points, expected = case
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        f, staged, out = fit(values), cupy.zeros_like(points), cupy.empty(len(points))
+        live_values, refitted = cupy.zeros_like(values), cupy.empty(len(points))
+        f(staged, out=out)
+        stream.begin_capture()
+        f(staged, out=out)
+        f.with_values(live_values)(staged, out=refitted)
+        graph = stream.end_capture()
+        del f
+        gc.collect()
+        others = [fit(values * 0) for _ in range(4)]
+        staged[...] = points
+        for factor in 2, 3:
+            live_values[...] = factor * values
+            graph.launch(stream)
+            assert_close(out.get(), expected)
+            assert_close(refitted.get(), factor * expected)
+        assert not others[0](points).any()
+
+
+def test_torch_streams_and_graphs(cupy, stall, case):
+    torch = LIBRARIES["torch-cuda"]().module
+    values, points = (torch.from_dlpack(array) for array in case[:2])
+    f, late, stream = fit(values), torch.zeros_like(points), torch.cuda.Stream()
+    torch.cuda.synchronize()
+    with torch.cuda.stream(stream), cupy.cuda.ExternalStream(stream.cuda_stream):
+        stall()
+        late.copy_(points)
+        assert_close(f(late).cpu().numpy(), case[2])
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        found = f(late)
+    late.copy_(points.flip(0))
+    graph.replay()
+    assert_close(found.cpu().numpy(), case[2][::-1])
+
+
+def test_libraries_on_different_streams_are_ordered(cupy, stall, case):
+    torch = LIBRARIES["torch-cuda"]().module
+    values, points, expected = case
+    f, late = fit(values), cupy.zeros_like(points)
+    out = torch.zeros(len(points), dtype=torch.float64, device="cuda")
+    torch.cuda.synchronize()
+    with cupy.cuda.Stream(non_blocking=True), torch.cuda.stream(torch.cuda.Stream()):
+        stall()
+        late[...] = points
+        assert_close(f(late, out=out).cpu().numpy(), expected)
+
+
+def test_a_numba_array_brings_its_own_stream(cupy, stall, case):
+    cuda = LIBRARIES["numba"]().module
+    values, points, expected = case
+    f, stream = fit(values), cuda.stream()
+    late = cuda.device_array(points.shape, stream=stream)
+    view = cupy.asarray(late)
+    with cupy.cuda.ExternalStream(late.__cuda_array_interface__["stream"]):
+        stall()
+        view[...] = points
+    assert_close(f(late).copy_to_host(), expected)
+
+
+def test_jax_inputs_and_results_are_ordered(stall, case):
+    jax = LIBRARIES["jax-cuda"]()
+    values, points = (jax(array.get()) for array in case[:2])
+    f = fit(values)
+    (f(points * 1) * 2).block_until_ready()
+    stall()
+    found = f(points * 1)
+    reusers = [points * 0 for _ in range(4)]
+    assert_close(jax.numpy(found * 2), 2 * case[2])
+    assert not reusers[0].any()
