@@ -3,6 +3,7 @@ add_library(knotwork STATIC
   api/copy.cpp
   api/interpolator.cpp
   api/nd_ppoly.cpp
+  api/packed_cubic.cpp
   api/pieces.cpp
   api/ppoly.cpp
   api/query.cpp

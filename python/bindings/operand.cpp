@@ -46,6 +46,19 @@ bool view_numpy(nb::handle array, Access access, MutableArrayView& view) {
   return usable;
 }
 
+/// A short, flat list of floats, such as one point, as the bytes of a float64 array. Else null.
+nb::object pack_floats(nb::handle list) {
+  const Py_ssize_t count = PyList_GET_SIZE(list.ptr());
+  if (count > kMaxGridRank) return {};
+  double numbers[kMaxGridRank];
+  for (Py_ssize_t i = 0; i < count; ++i) {
+    PyObject* item = PyList_GET_ITEM(list.ptr(), i);
+    if (!PyFloat_Check(item)) return {};
+    numbers[i] = PyFloat_AS_DOUBLE(item);
+  }
+  return nb::bytes(numbers, count * sizeof(double));
+}
+
 /// From (array, address, shape, strides in bytes, DLPack type code, item size, device).
 MutableArrayView view_fields(const nb::tuple& fields) {
   MutableArrayView view;
@@ -79,6 +92,14 @@ Operand import_operand(nb::handle argument, const char* call, const char* what, 
     if (!PyFloat_Check(argument.ptr())) operand.source = nb::float_(argument);
     operand.view = {&reinterpret_cast<PyFloatObject*>(operand.source.ptr())->ob_fval, {}};
     return operand;
+  }
+
+  if (access == Access::kRead && PyList_CheckExact(argument.ptr())) {
+    if (nb::object packed = pack_floats(argument)) {
+      operand.view = {reinterpret_cast<double*>(PyBytes_AS_STRING(packed.ptr())), {PyList_GET_SIZE(argument.ptr())}};
+      operand.source = std::move(packed);
+      return operand;
+    }
   }
 
   const auto described = nb::borrow<nb::tuple>(array_hooks.describe(argument, access == Access::kWrite, call, what));

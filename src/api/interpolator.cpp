@@ -3,6 +3,7 @@
 #include <cfloat>
 
 #include "api/checks.h"
+#include "api/packed_cubic.h"
 #include "api/sample.h"
 #include "api/spline_grid.h"
 
@@ -82,6 +83,8 @@ struct Interpolator::State {
   std::shared_ptr<Storage> storage;
   /// In kernel order.
   ArrayView coefficients;
+  bool is_borrowed = false;
+  PackedCubic packed;
 
   State(Queue& queue, std::shared_ptr<const SplineGrid> shared_grid)
       : grid(std::move(shared_grid)), storage(queue.new_storage()) {
@@ -106,6 +109,7 @@ struct Interpolator::State {
     } else if (lender && !lender->copy && dtype == array.dtype) {
       state->storage->borrow(lender->owner);
       state->coefficients = ordered;
+      state->is_borrowed = true;
     } else {
       state->store(queue, ordered, dtype);
     }
@@ -164,7 +168,7 @@ struct Interpolator::State {
     state.run(state.request(checked, value, gradient), nu, context);
   }
 
-  void run(const SampleRequest& request, const Orders& nu, const Context& context) const {
+  void run(SampleRequest request, const Orders& nu, const Context& context) const {
     Queue queue(kCall, coefficients.device, context);
     queue.use(storage);
     SampleProblem problem;
@@ -175,6 +179,10 @@ struct Interpolator::State {
       const int taps = space().axes[a].degree() + 1;
       const std::int64_t stride = coefficients.strides[a];
       problem.axes[a] = {grid->axes[a], {}, stride, stride, taps, std::min(nu[a], taps), false};
+    }
+    if (!is_borrowed && !queue.wants_reference()) {
+      const std::int64_t points = element_count(request.query.shape());
+      if (const void* first = packed.apply(queue, coefficients, points, problem)) request.components.data = first;
     }
     sample(queue, problem, request);
   }

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include "core/views.h"
 #include "knotwork/detail/axis.h"
-#include "knotwork/dtype.h"
 
 namespace knotwork {
 
@@ -75,6 +75,11 @@ struct SampleArrays {
   double nan;
 
   template <typename T>
+  KNOTWORK_INLINE const T* channel(std::int64_t index) const {
+    return static_cast<const T*>(coefficients) + index * channel_stride;
+  }
+
+  template <typename T>
   KNOTWORK_INLINE T decide(detail::Verdict verdict, T computed) const {
     if (verdict == detail::Verdict::kCompute) return computed;
     return static_cast<T>(verdict == detail::Verdict::kFill ? fill : nan);
@@ -94,6 +99,20 @@ struct SampleProblem : SampleArrays {
       if (axes[a].taps != degree + 1) return false;
     }
     return basis == Basis::kBSpline;
+  }
+
+  /// The same problem for `count` points from `first` on.
+  SampleProblem part(std::int64_t first, std::int64_t count) const {
+    SampleProblem result = *this;
+    result.points = count;
+    for (int a = 0; a < rank; ++a) {
+      Column& column = result.axes[a].coordinates;
+      column.data = advance(column.data, column.is_float32 ? kFloat32 : kFloat64, first * column.stride);
+    }
+    for (SampleOutput* out : {&result.value, &result.gradient}) {
+      out->data = advance(out->data, dtype, first * out->point_stride);
+    }
+    return result;
   }
 };
 

@@ -57,8 +57,7 @@ class PointSampler {
 
   KNOTWORK_HOST_DEVICE T result(std::int64_t channel) const {
     if (verdict_ != detail::Verdict::kCompute) return problem_.decide(verdict_, T(0));
-    return static_cast<T>(contract(static_cast<const T*>(problem_.coefficients) + offset_ +
-                                   channel * problem_.channel_stride));
+    return static_cast<T>(contract(problem_.channel<T>(channel) + offset_));
   }
 
   /// Counts through the taps like an odometer, last tap first, with one running sum per axis.

@@ -44,6 +44,7 @@ SplineAxis::SplineAxis(const Uniform& uniform, int degree, std::string_view name
            uniform.count, kFloat64, name);
   axis_.step = (axis_.last - axis_.first) / axis_.cells;
   axis_.scale = axis_.cells / (axis_.last - axis_.first);
+  axis_.bucket_count = axis_.cells;
   axis_.origin = uniform.first;
   axis_.origin_index = reversed_ ? axis_.cells : 0;
   if (!std::isfinite(axis_.scale) || axis_.step < ulp(std::max(-axis_.first, axis_.last), kFloat64)) {

@@ -1,5 +1,5 @@
 // Contracts the coefficients with a weighed block of points. Each contraction writes the values to
-// `results[0]` and any gradient to the rows after it. Highway includes this once per target.
+// `results[0]` and any gradient to the rows after it. 
 #if defined(KNOTWORK_CPU_CONTRACT_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef KNOTWORK_CPU_CONTRACT_INL_H
 #undef KNOTWORK_CPU_CONTRACT_INL_H
@@ -7,7 +7,9 @@
 #define KNOTWORK_CPU_CONTRACT_INL_H
 #endif
 
-#include "cpu/weigh-inl.h"
+#include <cstring>
+
+#include "cpu/block-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace knotwork::cpu::HWY_NAMESPACE {
@@ -41,34 +43,57 @@ class GatherContraction {
     const SampleAxis& axis = problem_.axes[a];
     const Row* weights = (a == differentiated ? block_.slopes : block_.weights) + row;
     const int size = block_.size;
-    if (axis.taps == 0) std::fill_n(total.of, size, 0.0);
+    if (axis.taps == 0) total.fill(size, 0);
+    if (a + 1 == problem_.rank) {
+      sum_last(axis, weights, first, total);
+      return;
+    }
     for (int tap = axis.taps - 1; tap >= 0; --tap) {
-      const T* coefficients = first + tap * axis.tap_stride;
       Row inner;
-      if (a + 1 < problem_.rank) {
-        sum(a + 1, row + axis.taps, differentiated, coefficients, inner);
-      } else {
-        fetch(coefficients, size, inner);
-      }
-      if (tap == axis.taps - 1) {
-        for (int p = 0; p < size; p += kLanes) total.store(p, weights[tap].load(p) * inner.load(p));
-      } else {
-        for (int p = 0; p < size; p += kLanes) {
-          total.store(p, hn::MulAdd(weights[tap].load(p), inner.load(p), total.load(p)));
-        }
+      sum(a + 1, row + axis.taps, differentiated, first + tap * axis.tap_stride, inner);
+      const bool starts = tap == axis.taps - 1;
+      for (int p = 0; p < size; p += kLanes) {
+        total.store(p, hn::MulAdd(weights[tap].load(p), inner.load(p), starts ? nothing() : total.load(p)));
       }
     }
   }
 
-  HWY_INLINE void fetch(const T* coefficients, int size, Row& taps) const {
-    for (int p = 0; p < size; p += kLanes) {
-      if constexpr (std::is_same_v<T, double>) {
-        taps.store(p, hn::GatherIndex(kReals, coefficients, hn::Load(kIndices, offsets_.of + p)));
+  HWY_INLINE void sum_last(const SampleAxis& axis, const Row* weights, const T* first, Row& total) const {
+    for (int end = axis.taps; end > 0;) {
+      const bool starts = end == axis.taps;
+      if (axis.tap_stride != 1 || end == 1) {
+        end -= 1;
+        add_run<1>(first + end * axis.tap_stride, weights + end, starts, total);
+      } else if (end < 4) {
+        end -= 2;
+        add_run<2>(first + end, weights + end, starts, total);
       } else {
-        for (int k = p; k < p + kLanes; ++k) taps.of[k] = coefficients[offsets_.of[k]];
+        end -= 4;
+        add_run<4>(first + end, weights + end, starts, total);
       }
     }
   }
+
+  /// Copying each point's adjacent taps and then transposing beats the gather instruction.
+  template <int Taps>
+  HWY_INLINE void add_run(const T* first, const Row* weights, bool starts, Row& total) const {
+    const int size = block_.size;
+    alignas(64) T runs[kBlock * Taps];
+    for (int p = 0; p < size; p += kLanes) {
+      for (int k = p; k < p + kLanes; ++k) std::memcpy(runs + k * Taps, first + offsets_.of[k], Taps * sizeof(T));
+    }
+    const hn::Rebind<T, decltype(kReals)> tag;
+    for (int p = 0; p < size; p += kLanes) {
+      hn::Vec<decltype(tag)> taps[Taps];
+      load_interleaved<Taps>(tag, runs + p * Taps, taps);
+      Reals sum = starts ? nothing() : total.load(p);
+      for (int j = Taps - 1; j >= 0; --j) sum = hn::MulAdd(weights[j].load(p), widen(kReals, taps[j]), sum);
+      total.store(p, sum);
+    }
+  }
+
+  /// Unlike +0, adding this changes no number's sign.
+  HWY_INLINE static Reals nothing() { return all(-0.0); }
 
   const SampleProblem& problem_;
   const Block& block_;
@@ -87,7 +112,10 @@ class RowContraction {
     const int size = block.size;
 
     alignas(64) double partial[kTerms<0>][kBlock * Taps];
-    for (int p = 0; p < size; ++p) {
+    std::uintptr_t upcoming = block.upcoming;
+    for (int p = 0; p < size; ++p, upcoming += block.upcoming_step) {
+      // Points are read once, and would otherwise push coefficients out of the cache.
+      __builtin_prefetch(reinterpret_cast<const void*>(upcoming), 0, 0);  // NOLINT(performance-no-int-to-ptr)
       for (int tap = 0; tap < Taps; tap += hn::MaxLanes(kRun)) {
         Run jet[kTerms<0>];
         sum_outer<0>(block, p, first + offsets.of[p] + tap, strides, jet);
@@ -117,7 +145,10 @@ class RowContraction {
 #pragma GCC unroll 4
       for (int j = 0; j < Taps; ++j) {
         Run inner[kTerms<Axis + 1>];
-        sum_outer<Axis + 1>(block, p, first + j * strides[Axis], strides, inner);
+        const T* slab = first + j * strides[Axis];
+        // Or GCC works out the offset of every tap in advance, and runs out of registers.
+        if constexpr (Axis + 2 < Rank) asm("" : "+r"(slab));
+        sum_outer<Axis + 1>(block, p, slab, strides, inner);
 #pragma GCC unroll 4
         for (int term = 0; term < kTerms<Axis>; ++term) {
           const Row& row = (term == 1 ? block.slopes : block.weights)[Axis * Taps + j];
@@ -125,21 +156,15 @@ class RowContraction {
           jet[term] = j == 0 ? weight * value : hn::MulAdd(weight, value, jet[term]);
         }
       }
-    } else if constexpr (std::is_same_v<T, double>) {
-      jet[0] = hn::LoadU(kRun, first);
     } else {
-      jet[0] = hn::PromoteTo(kRun, hn::LoadU(hn::Rebind<T, decltype(kRun)>(), first));
+      jet[0] = widen(kRun, hn::LoadU(hn::Rebind<T, decltype(kRun)>(), first));
     }
   }
 
   HWY_INLINE static void sum_last(const double* partial, const Row* w, int size, Row& total) {
     for (int p = 0; p < size; p += kLanes) {
       Reals taps[Taps];
-      if constexpr (Taps == 2) {
-        hn::LoadInterleaved2(kReals, partial + p * Taps, taps[0], taps[1]);
-      } else {
-        hn::LoadInterleaved4(kReals, partial + p * Taps, taps[0], taps[1], taps[2], taps[3]);
-      }
+      load_interleaved<Taps>(kReals, partial + p * Taps, taps);
       Reals sum = w[0].load(p) * taps[0];
       for (int j = 1; j < Taps; ++j) sum = hn::MulAdd(w[j].load(p), taps[j], sum);
       total.store(p, sum);

@@ -10,6 +10,9 @@
 #include <hwy/foreach_target.h>
 
 #include "cpu/contract-inl.h"
+#include "cpu/coordinates-inl.h"
+#include "cpu/weigh_powers-inl.h"
+#include "cpu/weigh_splines-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace knotwork::cpu::HWY_NAMESPACE {
@@ -26,11 +29,16 @@ HWY_INLINE void write(const SampleProblem& problem, const Block& block, Row& res
         hn::IfThenElse(verdict == all(detail::Verdict::kFill), all(problem.fill), all(problem.nan));
     result.store(p, hn::IfThenElse(verdict == all(detail::Verdict::kCompute), result.load(p), ruled));
   }
-  if (stride == 1) {
-    std::copy_n(result.of, count, out);
-  } else {
-    for (int p = 0; p < count; ++p) out[p * stride] = static_cast<T>(result.of[p]);
+  int p = 0;
+  for (; stride == 1 && p + kLanes <= count; p += kLanes) {
+    const hn::Rebind<T, decltype(kReals)> tag;
+    if constexpr (std::is_same_v<T, double>) {
+      hn::StoreU(result.load(p), tag, out + p);
+    } else {
+      hn::StoreU(hn::DemoteTo(tag, result.load(p)), tag, out + p);
+    }
   }
+  for (; p < count; ++p) out[p * stride] = static_cast<T>(result.of[p]);
 }
 
 /// A tap of weight zero can spoil a linear node in two ways only: by making it NaN, or by changing
@@ -50,35 +58,72 @@ HWY_INLINE void redo_spoiled_nodes(const SampleProblem& problem, const Block& bl
         smallest = hn::Min(smallest, hn::Abs(block.weights[row + tap].load(p)));
       }
     }
-    const auto computed = block.verdict.load(p) == all(detail::Verdict::kCompute);
-    std::uint8_t redo[8];
-    hn::StoreMaskBits(kReals, hn::And(hn::And(suspect, computed), smallest == all(0)), redo);
+    if (block.has_verdicts) suspect = hn::And(suspect, block.verdict.load(p) == all(detail::Verdict::kCompute));
+    const unsigned redo = lane_bits(hn::And(suspect, smallest == all(0)));
     for (int lane = 0; lane < kLanes && p + lane < count; ++lane) {
-      if (redo[0] >> lane & 1) PointSampler<T>(problem, first + p + lane).write(channel);
+      if (redo >> lane & 1) PointSampler<T>(problem, first + p + lane).write(channel);
     }
   }
+}
+
+HWY_INLINE void weigh(const SampleProblem& problem, Block& block) {
+  block.has_verdicts = false;
+  block.offset.fill(block.size, 0);
+  for (int a = 0, row = 0; a < problem.rank; row += problem.axes[a++].taps) {
+    if (problem.basis == Basis::kPower) {
+      weigh_powers(problem.axes[a], block.coordinates[a], block, block.weights + row);
+    } else {
+      weigh_spline(problem.axes[a], problem.gradient.data != nullptr, block.coordinates[a], block, row);
+    }
+  }
+}
+
+/// Serves a block of a polynomial if most of its points are outside, by computing only the rest.
+template <typename T>
+bool sample_few_inside(const SampleProblem& problem, Contraction<T> contract, std::int64_t first,
+                       int count, Block& block) {
+  std::uint64_t inside = points_in_domain(problem, block, count);
+  if (std::popcount(inside) > count / 2) return false;
+  int places[kBlock], kept = 0;
+  for (; inside != 0; inside &= inside - 1) places[kept++] = std::countr_zero(inside);
+  for (int a = 0; a < problem.rank; ++a) {
+    for (int k = 0; k < kept; ++k) block.coordinates[a].of[k] = block.coordinates[a].of[places[k]];
+  }
+  block.resize(kept, problem.rank);
+  weigh(problem, block);
+  for (std::int64_t channel = 0; channel < problem.channels; ++channel) {
+    Row computed, result;
+    contract(problem, block, problem.channel<T>(channel), &computed);
+    result.fill(count, problem.nan);
+    for (int k = 0; k < kept; ++k) result.of[places[k]] = computed.of[k];
+    write(problem, block, result, &problem.value.at<T>(first, channel), problem.value.point_stride, count);
+  }
+  return true;
 }
 
 template <typename T>
 void sample_range(const SampleProblem& problem, Contraction<T> contract, std::int64_t begin,
                   std::int64_t end) {
   const int terms = problem.gradient.data ? 1 + problem.rank : 1;
+  const bool screens = problem.basis == Basis::kPower && problem.rank > 1 && problem.axes[0].grid.outside == Outside::kFill;
+  const bool has_nodes = problem.basis == Basis::kBSpline &&
+                         std::any_of(problem.axes, problem.axes + problem.rank,
+                                     [](const SampleAxis& axis) { return axis.taps == 2; });
   Block block;
   Row results[1 + kMaxGridRank];
   for (std::int64_t first = begin; first < end; first += kBlock) {
     const int count = static_cast<int>(std::min<std::int64_t>(kBlock, end - first));
-    weigh_block(problem, first, count, block);
+    read_coordinates(problem, first, count, block);
+    if (screens && sample_few_inside(problem, contract, first, count, block)) continue;
+    weigh(problem, block);
     for (std::int64_t channel = 0; channel < problem.channels; ++channel) {
-      contract(problem, block,
-               static_cast<const T*>(problem.coefficients) + channel * problem.channel_stride, results);
+      contract(problem, block, problem.channel<T>(channel), results);
       for (int term = 0; term < terms; ++term) {
         const SampleOutput& out = term == 0 ? problem.value : problem.gradient;
         write(problem, block, results[term], &out.at<T>(first, channel, std::max(term - 1, 0)),
               out.point_stride, count);
       }
-      if (problem.basis == Basis::kBSpline) {
-        redo_spoiled_nodes<T>(problem, block, results, terms, first, count, channel);
-      }
+      if (has_nodes) redo_spoiled_nodes<T>(problem, block, results, terms, first, count, channel);
     }
   }
 }

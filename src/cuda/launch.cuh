@@ -16,13 +16,32 @@ struct LaunchShape {
   dim3 blocks;
   int threads = kThreads;
   int shared_bytes = 0;
+  /// Whether the kernel may start while the one before it drains. See `can_start_early`.
+  bool early = false;
 };
+
+/// Starting early hides about 2 us of launch latency on an H200. The kernel must call
+/// `wait_for_previous_kernel` before it reads anything, which it can if built for Hopper or later.
+template <typename Kernel>
+bool can_start_early(Kernel kernel) {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel), "describe a kernel");
+  return attributes.ptxVersion >= 90;
+}
+
+__device__ inline void wait_for_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+#endif
+}
 
 template <typename... Parameters, typename... Arguments>
 void launch(void (*kernel)(Parameters...), const LaunchShape& shape, cudaStream_t stream,
             const Arguments&... arguments) {
+  cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
+  early.val.programmaticStreamSerializationAllowed = 1;
   const cudaLaunchConfig_t config{shape.blocks, dim3(shape.threads), std::size_t(shape.shared_bytes),
-                                  stream, nullptr, 0};
+                                  stream, &early, shape.early ? 1U : 0U};
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 

@@ -37,7 +37,7 @@ constexpr SampleKernel kKernels[] = {
     {"powers", "a piecewise polynomial of 1 to 4 axes", powers_serve, nullptr, sample_powers},
     {"unrolled", "a linear spline of 1 to 4 axes, or a cubic one of 1", unrolled_serves, nullptr,
      sample_unrolled},
-    {"tiles", "a cubic spline of 3 axes that splits into at most 1024 tiles of shared memory",
+    {"tiles", "a cubic spline of 3 axes that splits into at most 32 tiles of shared memory",
      tiles_serve, tiles_pay, sample_tiles},
     {"quads", "a cubic spline of 2 to 4 axes", quads_serve, nullptr, sample_quads},
     {"portable", "nothing", [](const SampleProblem&) { return true; }, nullptr, sample_portable},

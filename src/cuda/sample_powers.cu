@@ -11,15 +11,14 @@ struct SamplePowers : RankedProblem<Rank> {
 
   __device__ void operator()(std::int64_t index) const {
     const SampleItem item(*this, index);
-    double offsets[Rank];
-#pragma unroll
-    for (int a = 0; a < Rank; ++a) offsets[a] = this->axes[a].coordinates[item.point];
+    double x[1][Rank], offsets[Rank];
+    this->read({item.point}, x);
     auto verdict = detail::Verdict::kCompute;
     const double* first =
-        static_cast<const double*>(this->coefficients) + item.channel * this->channel_stride;
+        this->template channel<double>(item.channel);
 #pragma unroll
     for (int a = 0; a < Rank; ++a) {
-      const detail::Location at = locate_piece(this->axes[a], offsets[a]);
+      const detail::Location at = locate_piece(this->axes[a], x[0][a]);
       offsets[a] = at.position;
       verdict = detail::worse(verdict, at.verdict);
       first += at.cell * this->axes[a].cell_stride;

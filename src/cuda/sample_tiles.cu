@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "cuda/device.h"
+#include "cuda/memory.h"
 #include "cuda/tiling.cuh"
 
 namespace knotwork::cuda {
@@ -17,8 +18,10 @@ namespace {
 
 constexpr int kRank = Tiling::kRank;
 constexpr int kTaps = 4;
+constexpr int kTileThreads = 512;
 constexpr int kPatch = kTaps * kTaps;
-constexpr std::int64_t kMaxPoints = 1 << 30;
+/// Larger calls go in batches, to bound the scratch memory.
+constexpr std::int64_t kQueueEntries = 1 << 24;
 
 /// Where a tile's coefficients lie in shared memory.
 struct TileLayout {
@@ -30,8 +33,6 @@ struct TileLayout {
         patch_columns((cells[2] + 2 * (kTaps - 1)) / kTaps) {}
 
   __host__ __device__ int size() const { return planes * patch_rows * patch_columns * kPatch; }
-  __device__ int row(unsigned y) const { return y / kTaps * patch_columns * planes * kPatch + y % kTaps * kTaps; }
-  __device__ int column(unsigned z) const { return z / kTaps * planes * kPatch + z % kTaps; }
 };
 
 /// The split with the fewest tiles that fit, if there is one.
@@ -62,14 +63,15 @@ __device__ __forceinline__ void load_tile(const RankedProblem<kRank>& problem, c
   const int planes = min(layout.planes, extent(0));
   const int element = threadIdx.x % kPatch;
   for (int patch = threadIdx.x / kPatch; patch < layout.patch_rows * layout.patch_columns;
-       patch += blockDim.x / kPatch) {
+       patch += kTileThreads / kPatch) {
     const int y = patch / layout.patch_columns * kTaps + element / kTaps;
     const int z = patch % layout.patch_columns * kTaps + element % kTaps;
     if (y >= extent(1) || z >= extent(2)) continue;
-    const T* from = static_cast<const T*>(problem.coefficients) + blockIdx.y * problem.channel_stride +
+    const T* from = problem.channel<T>(blockIdx.y) +
                     origin[0] * axes[0].tap_stride + (origin[1] + y) * axes[1].tap_stride +
                     (origin[2] + z) * axes[2].tap_stride;
     T* to = tile + patch * layout.planes * kPatch + element;
+    #pragma unroll 4
     for (int x = 0; x < planes; ++x, from += axes[0].tap_stride, to += kPatch) {
       __pipeline_memcpy_async(to, from, sizeof(T));
     }
@@ -79,7 +81,7 @@ __device__ __forceinline__ void load_tile(const RankedProblem<kRank>& problem, c
 
 /// Afterwards, item j is what item (j + shift) % 4 was.
 template <typename T>
-__device__ __forceinline__ void rotate(T (&items)[kTaps], int shift) {
+__device__ __forceinline__ void rotate(T (&items)[kTaps], unsigned shift) {
 #pragma unroll
   for (int step = 1; step < kTaps; step *= 2) {
     const T old[] = {items[0], items[1], items[2], items[3]};
@@ -101,26 +103,31 @@ __device__ __forceinline__ T cyclic_dot(const T (&a)[kTaps], const T (&b)[kTaps]
 template <typename T, bool Gradient>
 __device__ __forceinline__ detail::Jet<T, Gradient ? kRank : 0> contract_tile(
     const T* tile, const TileLayout& layout, const int* cell, detail::Stencil<T, 3, Gradient>* stencils) {
-  const int shifts[] = {0, int(threadIdx.x / kTaps - cell[1]) & 3, int(threadIdx.x - cell[2]) & 3};
+  // Step j of this lane reads the tap whose row is (lane / 4 + j) % 4 in its patch; columns likewise.
+  const unsigned phases[] = {0, threadIdx.x / kTaps, threadIdx.x};
+  const auto patch_of = [&](int a, int step) {
+    return (cell[a] + kTaps - 1 - (phases[a] + step) % kTaps) / kTaps;
+  };
 #pragma unroll
   for (int a = 1; a < kRank; ++a) {
-    rotate(stencils[a].weights, shifts[a]);
-    if constexpr (Gradient) rotate(stencils[a].slopes, shifts[a]);
+    rotate(stencils[a].weights, phases[a] - cell[a]);
+    if constexpr (Gradient) rotate(stencils[a].slopes, phases[a] - cell[a]);
   }
-  int columns[kTaps];
+  const int column_pitch = layout.planes * kPatch, row_pitch = layout.patch_columns * column_pitch;
+  const T* columns[kTaps];
 #pragma unroll
   for (int k = 0; k < kTaps; ++k) {
-    columns[k] = cell[0] * kPatch + layout.column(cell[2] + ((shifts[2] + k) & 3));
+    columns[k] = tile + cell[0] * kPatch + patch_of(2, k) * column_pitch + (phases[2] + k) % kTaps;
   }
 
   T values[kTaps], x_slopes[kTaps], z_slopes[kTaps];
 #pragma unroll
   for (int j = 0; j < kTaps; ++j) {
-    const T* row = tile + layout.row(cell[1] + ((shifts[1] + j) & 3));
+    const int row = patch_of(1, j) * row_pitch + (phases[1] + j) % kTaps * kTaps;
     T sums[kTaps], slopes[kTaps];
 #pragma unroll
     for (int k = 0; k < kTaps; ++k) {
-      const auto tap = [&](int i) { return row[columns[k] + i * kPatch]; };
+      const auto tap = [&](int i) { return columns[k][row + i * kPatch]; };
       sums[k] = detail::weighted_sum(stencils[0].weights, tap);
       if constexpr (Gradient) slopes[k] = detail::weighted_sum(stencils[0].slopes, tap);
     }
@@ -139,51 +146,67 @@ __device__ __forceinline__ detail::Jet<T, Gradient ? kRank : 0> contract_tile(
   }
 }
 
-/// As many as the registers allow.
-template <bool Gradient>
-constexpr int kTileThreads = Gradient ? 512 : 768;
+/// The part of one tile's queue that a block serves.
+struct Share {
+  int tile, begin, end;
+
+  /// Each queue is cut into equal parts of at most `quota` points, and block i takes the i-th part.
+  __device__ Share(const TileQueues& queues, int quota) {
+    const int lane = threadIdx.x % kWarp;
+    const int own_length = queues.lengths[lane], own_parts = (own_length + quota - 1) / quota;
+    int parts_so_far = own_parts;
+    for (int step = 1; step < kWarp; step *= 2) {
+      const int earlier = __shfl_up_sync(kAllLanes, parts_so_far, step);
+      if (lane >= step) parts_so_far += earlier;
+    }
+    tile = __popc(__ballot_sync(kAllLanes, parts_so_far <= blockIdx.x));
+    begin = end = 0;
+    if (tile == kWarp) return;
+    const int length = __shfl_sync(kAllLanes, own_length, tile);
+    const int parts = __shfl_sync(kAllLanes, own_parts, tile);
+    const int part = blockIdx.x + parts - __shfl_sync(kAllLanes, parts_so_far, tile);
+    const int size = (length + parts - 1) / parts;
+    begin = tile * queues.capacity + part * size;
+    end = tile * queues.capacity + min((part + 1) * size, length);
+  }
+};
 
 template <typename T, bool Gradient>
-__global__ void __launch_bounds__(kTileThreads<Gradient>, 1)
-    tiles_kernel(const __grid_constant__ RankedProblem<kRank> problem,
-                 const __grid_constant__ Tiling tiling, const __grid_constant__ TileLayout layout,
-                 const int* __restrict__ order, const TileShare* __restrict__ shares) {
-  constexpr int kStep = kTileThreads<Gradient>;
+__global__ void __launch_bounds__(kTileThreads, 1)
+    tiles_kernel(const __grid_constant__ RankedProblem<kRank> problem, const Tiling tiling,
+                 const TileLayout layout, const TileQueues queues, const int quota) {
   extern __shared__ __align__(16) std::byte shared[];
   T* const tile = reinterpret_cast<T*>(shared);
-  const TileShare share = shares[blockIdx.x];
+wait_for_previous_kernel();
+  const Share share(queues, quota);
   if (share.begin >= share.end) return;
 
   // Coordinates are fetched a turn ahead of their use, and their indices two turns ahead.
-  const auto point_at = [&](int place) { return order[min(place, share.end - 1)]; };
+  const auto point_at = [&](int place) { return queues.points[min(place, share.end - 1)]; };
   int place = share.begin + threadIdx.x;
-  int point = point_at(place), next_point = point_at(place + kStep);
+  unsigned point = point_at(place), next_point = point_at(place + kTileThreads);
 
-  int origin[kRank];
-  for (int a = kRank - 1, rest = share.tile; a >= 0; rest /= tiling.counts[a--]) {
+  int origin[kRank], rest = share.tile;
+#pragma unroll
+  for (int a = kRank - 1; a >= 0; --a) {
     origin[a] = rest % tiling.counts[a] * tiling.cells[a];
+    rest /= tiling.counts[a];
   }
   load_tile(problem, layout, origin, tile);
-  double x[kRank];
-#pragma unroll
-  for (int a = 0; a < kRank; ++a) x[a] = problem.axes[a].coordinates[point];
+  double x[1][kRank];
+  problem.read({point}, x);
   __pipeline_wait_prior(0);
   __syncthreads();
 
-  for (; place < share.end; place += kStep) {
+  for (; place < share.end; place += kTileThreads) {
     detail::Stencil<T, 3, Gradient> stencils[kRank];
-    auto verdict = detail::Verdict::kCompute;
     int cell[kRank];
+    const detail::Verdict verdict = problem.place(x[0], stencils, cell);
 #pragma unroll
-    for (int a = 0; a < kRank; ++a) {
-      const SampleAxis& axis = problem.axes[a];
-      cell[a] = stencils[a].place(axis.grid, x[a], axis.order, verdict) - origin[a];
-    }
-    const int current = point;
-    point = next_point;
-    next_point = point_at(place + 2 * kStep);
-#pragma unroll
-    for (int a = 0; a < kRank; ++a) x[a] = problem.axes[a].coordinates[point];
+    for (int a = 0; a < kRank; ++a) cell[a] -= origin[a];
+    const unsigned current = std::exchange(point, next_point);
+    next_point = point_at(place + 2 * kTileThreads);
+    problem.read({point}, x);
     problem.write(current, blockIdx.y, verdict, contract_tile(tile, layout, cell, stencils));
   }
 }
@@ -196,7 +219,7 @@ bool tiles_serve(const SampleProblem& problem) {
   for (int a = 0; a < kRank; ++a) {
     if (problem.axes[a].grid.cells > kMaxCells) return false;
   }
-  return problem.points < kMaxPoints && problem.channels <= kMaxGridHeight &&
+  return  problem.channels <= kMaxGridHeight &&
          choose_tiling(problem, limits().shared_bytes);
 }
 
@@ -210,15 +233,26 @@ void sample_tiles(const SampleProblem& problem, Stream stream) {
   const DeviceLimits device = limits();
   const Tiling tiling = *choose_tiling(problem, device.shared_bytes);
   const TileLayout layout(tiling.cells);
-  const RankedProblem<kRank> ranked(problem);
-  const TileGroups groups = group_by_tile(ranked, tiling, device.multiprocessors, stream);
+  const int tiles = tiling.tiles();
+  const std::int64_t batch = ceil_div(problem.points, ceil_div(problem.points * tiles, kQueueEntries));
+  const auto scratch = allocate_scratch((Tiling::kMaxTiles + tiles * batch) * sizeof(int), stream);
+  const TileQueues queues{static_cast<int*>(scratch.get()),
+                          static_cast<unsigned*>(scratch.get()) + Tiling::kMaxTiles, int(batch)};
+  // Each tile can leave one block part idle. Whole waves of blocks keep those to a quarter.
+  const auto blocks = int(ceil_div(4 * tiles, device.multiprocessors)) * device.multiprocessors;
+  const auto quota = int(ceil_div(batch, blocks - tiles + 1));
+
   dispatch_spline<kRank>(problem, [&]<typename T, int, bool Gradient>() {
     const auto kernel = tiles_kernel<T, Gradient>;
+    const LaunchShape shape{dim3(blocks, unsigned(problem.channels)), kTileThreads,
+                            int(layout.size() * sizeof(T)), can_start_early(kernel)};
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, device.shared_bytes),
           "reserve shared memory");
-    const LaunchShape shape{dim3(groups.share_count, unsigned(problem.channels)),
-                            kTileThreads<Gradient>, int(layout.size() * sizeof(T))};
-    launch(kernel, shape, stream, ranked, tiling, layout, groups.order, groups.shares);
+    for (std::int64_t first = 0; first < problem.points; first += batch) {
+      const RankedProblem<kRank> part(problem.part(first, std::min(batch, problem.points - first)));
+      fill_queues(part, tiling, queues, stream);
+      launch(kernel, shape, stream, part, tiling, layout, queues, quota);
+    }
   });
 }
 

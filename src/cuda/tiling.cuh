@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "cuda/sample.cuh"
 
 namespace knotwork::cuda {
@@ -9,7 +7,7 @@ namespace knotwork::cuda {
 /// A split of a 3-d grid's cells into equal boxes.
 struct Tiling {
   static constexpr int kRank = 3;
-  static constexpr int kMaxTiles = 1024;
+  static constexpr int kMaxTiles = kWarp;
 
   /// Along each axis: the cells in a tile, and the tiles.
   int cells[kRank];
@@ -18,21 +16,16 @@ struct Tiling {
   __host__ __device__ int tiles() const { return counts[0] * counts[1] * counts[2]; }
 };
 
-/// One block's work: the points `order[begin]` up to `order[end]`, all of which lie in `tile`.
-struct TileShare {
-  int tile, begin, end;
+/// The indices of the points in each tile. Their order varies from run to run.
+struct TileQueues {
+  int* lengths;
+  /// Tile after tile, each with room for `capacity` points.
+  unsigned* points;
+  int capacity;
 };
 
-/// Points grouped by tile, in scratch memory. Their order within a tile varies from run to run.
-struct TileGroups {
-  const int* order;
-  const TileShare* shares;
-  int share_count;
-  std::shared_ptr<void> memory;
-};
-
-/// Groups fewer than 2^30 points, and deals them into nearly equal shares that fill the device.
-TileGroups group_by_tile(const RankedProblem<Tiling::kRank>& problem, const Tiling& tiling,
-                         int multiprocessors, Stream stream);
+/// Queues every point of the problem, which has at most `queues.capacity`.
+void fill_queues(const RankedProblem<Tiling::kRank>& problem, const Tiling& tiling,
+                 const TileQueues& queues, Stream stream);
 
 }  // namespace knotwork::cuda

@@ -17,7 +17,7 @@ struct Axis {
   double first, last;
   /// A coordinate in [low, high] is inside: each end reaches one ulp of the axis's own dtype.
   double low, high;
-  /// Cells per unit on a uniform axis, else buckets per unit.
+  /// Buckets per unit. On a uniform axis, the buckets are the cells.
   double scale;
   /// Uniform node `i` is `(i - origin_index) * step + origin`, rounded as `numpy.linspace` does.
   double origin, origin_index, step;
@@ -66,6 +66,12 @@ KNOTWORK_INLINE int bucket_of(const Axis& axis, double x) {
   return clamped_index((x - axis.first) * axis.scale, axis.bucket_count);
 }
 
+KNOTWORK_INLINE int uneven_cell(const Axis& axis, double x) {
+  const int bucket = bucket_of(axis, x);
+  return bisect(axis.buckets[bucket], axis.buckets[bucket + 1],
+                [&](int cell) { return axis.nodes[cell] <= x; });
+}
+
 KNOTWORK_INLINE double uniform_node(const Axis& axis, double index) {
   // A fused multiply-add would round differently from numpy.linspace.
 #ifdef __CUDA_ARCH__
@@ -80,7 +86,7 @@ KNOTWORK_INLINE double uniform_node(const Axis& axis, double index) {
 KNOTWORK_INLINE Location locate(const Axis& axis, double x, bool exact_nodes) {
   Location at{0, 0.0, 0.0, Verdict::kCompute};
   if (!(x >= axis.first && x <= axis.last)) {
-    const double edge = x < axis.first ? axis.first : axis.last;
+    const double edge = x > axis.last ? axis.last : axis.first;
     const bool inside = x >= axis.low && x <= axis.high;
     if (x != x || (!inside && axis.outside == Outside::kError)) {
       at.verdict = Verdict::kNaN;
@@ -92,9 +98,7 @@ KNOTWORK_INLINE Location locate(const Axis& axis, double x, bool exact_nodes) {
     if (inside || axis.outside != Outside::kExtend) x = edge;
   }
   if (axis.nodes) {
-    const int bucket = bucket_of(axis, x);
-    at.cell = bisect(axis.buckets[bucket], axis.buckets[bucket + 1],
-                     [&](int cell) { return axis.nodes[cell] <= x; });
+    at.cell = uneven_cell(axis, x);
     at.position = x;
   } else {
     double index = (x - axis.first) * axis.scale;

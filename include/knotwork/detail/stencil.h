@@ -12,7 +12,7 @@ namespace knotwork::detail {
 template <typename T, int Degree, bool Gradient>
 struct Stencil {
   static constexpr int kTaps = Degree + 1;
-  static constexpr bool kGradient = Gradient;
+  
 
   T weights[kTaps];
   T slopes[Gradient ? kTaps : 1];
@@ -24,6 +24,16 @@ struct Stencil {
     spline_weights<kTaps>(axis, at, Degree, order, weights);
     if constexpr (Gradient) spline_weights<kTaps>(axis, at, Degree, order + 1, slopes);
     return at.cell;
+  }
+
+  /// The same without a branch, for order 0 at a coordinate within a uniform cubic axis.
+  KNOTWORK_INLINE int place_plainly(const Axis& axis, double x) {
+    static_assert(Degree == 3);
+    const double index = (x - axis.first) * axis.scale;
+    const int cell = clamped_index(index, axis.cells);
+    uniform_cubic_weights(T(index - cell), 0, T(axis.scale), weights);
+    if constexpr (Gradient) uniform_cubic_weights(T(index - cell), 1, T(axis.scale), slopes);
+    return cell;
   }
 };
 

@@ -1,0 +1,195 @@
+// The vector form of detail/axis.h and detail/bspline.h.
+#if defined(KNOTWORK_CPU_WEIGH_SPLINES_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef KNOTWORK_CPU_WEIGH_SPLINES_INL_H
+#undef KNOTWORK_CPU_WEIGH_SPLINES_INL_H
+#else
+#define KNOTWORK_CPU_WEIGH_SPLINES_INL_H
+#endif
+
+#include "cpu/block-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace knotwork::cpu::HWY_NAMESPACE {
+
+HWY_INLINE void store_uniform_cubic(Reals t, int p, Row* w) {
+  const Reals s = all(1) - t, tt = t * t, ss = s * s;
+  w[0].store(p, ss * (s * all(1.0 / 6)));
+  w[1].store(p, hn::MulAdd(tt, hn::MulSub(t, all(0.5), all(1)), all(2.0 / 3)));
+  w[2].store(p, hn::MulAdd(ss, hn::MulSub(s, all(0.5), all(1)), all(2.0 / 3)));
+  w[3].store(p, tt * (t * all(1.0 / 6)));
+}
+
+HWY_INLINE void store_uniform_cubic_slopes(Reals t, Reals scale, int p, Row* w) {
+  const Reals s = all(1) - t, scaled_t = t * scale, scaled_s = s * scale;
+  w[0].store(p, scaled_s * (s * all(-0.5)));
+  w[1].store(p, scaled_t * hn::MulSub(t, all(1.5), all(2)));
+  w[2].store(p, scaled_s * hn::NegMulAdd(s, all(1.5), all(2)));
+  w[3].store(p, scaled_t * (t * all(0.5)));
+}
+
+/// Locates and weighs along a uniform cubic axis in one pass, if every point lies within it.
+template <bool Gradient>
+HWY_INLINE bool weigh_plain_cubic(const SampleAxis& axis, const Row& x, Block& block, int row) {
+  const Reals first = all(axis.grid.first), scale = all(axis.grid.scale);
+  const Reals last_cell = all(axis.grid.cells - 1), stride = all(double(axis.cell_stride));
+  const int size = block.size;
+  if (!all_within(x, size, axis.grid.first, axis.grid.last)) return false;
+  for (int p = 0; p < size; p += kLanes) {
+    const Reals index = (x.load(p) - first) * scale, cell = hn::Min(hn::Floor(index), last_cell);
+    block.offset.store(p, hn::MulAdd(cell, stride, block.offset.load(p)));
+    store_uniform_cubic(index - cell, p, block.weights + row);
+    if constexpr (Gradient) store_uniform_cubic_slopes(index - cell, scale, p, block.slopes + row);
+  }
+  return true;
+}
+
+/// A block of points located along one B-spline axis.
+class SplineLocations {
+ public:
+  /// Overwrites `x`.
+  HWY_INLINE SplineLocations(const SampleAxis& axis, Row& x, Block& block)
+      : grid_(axis.grid), degree_(axis.taps - 1), size_(block.size), position_(x) {
+    apply_outside_rule(block);
+    Row cell;
+    grid_.nodes ? locate_uneven(cell) : locate_uniform(cell);
+    const Reals stride = all(double(axis.cell_stride));
+    for (int p = 0; p < size_; p += kLanes) {
+      block.offset.store(p, hn::MulAdd(cell.load(p), stride, block.offset.load(p)));
+    }
+  }
+
+  HWY_INLINE void weigh(int order, Row* weights) const {
+    weigh_in_cell(order, weights);
+    if (any_beyond_) weigh_beyond(order, weights);
+  }
+
+ private:
+  HWY_INLINE void apply_outside_rule(Block& block) {
+    const Reals first = all(grid_.first), last = all(grid_.last);
+    for (int p = 0; p < size_; p += kLanes) {
+      const Reals x = position_.load(p);
+      if (HWY_LIKELY(hn::AllTrue(kReals, hn::And(x >= first, x <= last)))) continue;
+      const Reals edge = hn::IfThenElse(x >= first, hn::Min(x, last), first);
+      const auto outside = hn::Or(x < all(grid_.low), x > all(grid_.high));
+      block.rule(p, hn::IsNaN(x), detail::Verdict::kNaN);
+      position_.store(p, grid_.outside == Outside::kExtend ? hn::IfThenElse(outside, x, edge) : edge);
+      if (grid_.outside == Outside::kFill) {
+        block.rule(p, outside, detail::Verdict::kFill);
+      } else if (grid_.outside == Outside::kError) {
+        block.rule(p, outside, detail::Verdict::kNaN);
+      } else if (grid_.outside != Outside::kExtend) {
+        if (!any_beyond_) beyond_.fill(size_, 0);
+        any_beyond_ = true;
+        beyond_.store(p, hn::IfThenElseZero(outside, x - edge));
+      }
+    }
+  }
+
+  HWY_INLINE static Reals clamped_floor(Reals x, int count) {
+    return hn::Min(hn::IfThenElseZero(x > all(0), hn::Floor(x)), all(count - 1));
+  }
+
+  HWY_INLINE void locate_uniform(Row& cell) {
+    const detail::Axis grid = grid_;
+    for (int p = 0; p < size_; p += kLanes) {
+      const Reals x = position_.load(p);
+      Reals index = (x - all(grid.first)) * all(grid.scale);
+      if (degree_ == 1) {
+        const Reals nearest = hn::Round(index);
+        const Reals node = (nearest - all(grid.origin_index)) * all(grid.step) + all(grid.origin);
+        index = hn::IfThenElse(x == node, nearest, index);
+        index = hn::IfThenElse(x == all(grid.last), all(grid.cells), index);
+      }
+      const Reals floor = clamped_floor(index, grid.cells);
+      cell.store(p, floor);
+      position_.store(p, index - floor);
+    }
+  }
+
+  void locate_uneven(Row& cell) {
+    const hn::Rebind<std::int32_t, decltype(kReals)> ints;
+    for (int p = 0; p < size_; p += kLanes) {
+      const Reals scaled = (position_.load(p) - all(grid_.first)) * all(grid_.scale);
+      const auto bucket = hn::DemoteTo(ints, clamped_floor(scaled, grid_.bucket_count));
+      cell.store(p, hn::PromoteTo(kReals, hn::GatherIndex(ints, grid_.buckets, bucket)));
+    }
+    bisect(grid_.nodes, grid_.cells, 1, grid_.widest_bucket, size_, position_, cell);
+    for (int i = 1 - degree_; i <= degree_; ++i) {
+      Row& knot = knots_[degree_ - 1 + i];
+      for (int p = 0; p < size_; p += kLanes) knot.store(p, look_up(grid_.nodes + i, cell.load(p)));
+    }
+  }
+
+  HWY_INLINE Reals knot(int i, int p) const {
+    return grid_.nodes ? knots_[degree_ - 1 + i].load(p) : all(i);
+  }
+
+  HWY_INLINE void weigh_in_cell(int order, Row* w) const {
+    if (degree_ == 1 && order == 0) {
+      for (int p = 0; p < size_; p += kLanes) {
+        Reals t = position_.load(p);
+        if (grid_.nodes) t = (t - knot(0, p)) / (knot(1, p) - knot(0, p));
+        w[0].store(p, all(1) - t);
+        w[1].store(p, t);
+      }
+    } else if (degree_ == 3 && order == 0 && !grid_.nodes) {
+      for (int p = 0; p < size_; p += kLanes) store_uniform_cubic(position_.load(p), p, w);
+    } else {
+      weigh_by_recurrence(order, w);
+    }
+  }
+
+  void weigh_by_recurrence(int order, Row* w) const {
+    for (int j = 0; j <= degree_; ++j) w[j].fill(size_, j == 0 && order <= degree_ ? 1 : 0);
+    for (int k = 1; k <= degree_; ++k) {
+      const bool differentiate = k > degree_ - order;
+      const Reals slope = all(grid_.nodes ? k : k * grid_.scale), uniform_share = all(1.0 / k);
+      for (int j = k - 1; j >= 0; --j) {
+        for (int p = 0; p < size_; p += kLanes) {
+          const Reals x = position_.load(p), left = knot(j + 1 - k, p), right = knot(j + 1, p);
+          const Reals share = grid_.nodes ? w[j].load(p) / (right - left) : w[j].load(p) * uniform_share;
+          w[j + 1].store(p, hn::MulAdd(differentiate ? slope : x - left, share, w[j + 1].load(p)));
+          w[j].store(p, (differentiate ? hn::Neg(slope) : right - x) * share);
+        }
+      }
+    }
+  }
+
+  void weigh_beyond(int order, Row* w) const {
+    const bool tangent = grid_.outside == Outside::kLinear;
+    if (order == (tangent ? 1 : 0)) return;
+    Row slopes[kMaxSimdDegree + 1];
+    if (order == 0) weigh_by_recurrence(1, slopes);
+    for (int j = 0; j <= degree_; ++j) {
+      for (int p = 0; p < size_; p += kLanes) {
+        const Reals beyond = beyond_.load(p), inner = w[j].load(p);
+        const Reals outer = order == 0 ? hn::MulAdd(beyond, slopes[j].load(p), inner) : all(0);
+        w[j].store(p, hn::IfThenElse(beyond == all(0), inner, outer));
+      }
+    }
+  }
+
+  const detail::Axis& grid_;
+  const int degree_;
+  const int size_;
+  Row& position_;
+  bool any_beyond_ = false;
+  Row beyond_;
+  Row knots_[2 * kMaxSimdDegree];
+};
+
+/// Locates and weighs a block along one axis, whose weights start at `row`. Overwrites `x`.
+inline void weigh_spline(const SampleAxis& axis, bool gradient, Row& x, Block& block, int row) {
+  if (axis.taps == 4 && axis.order == 0 && !axis.grid.nodes &&
+      (gradient ? weigh_plain_cubic<true>(axis, x, block, row) : weigh_plain_cubic<false>(axis, x, block, row))) {
+    return;
+  }
+  const SplineLocations locations(axis, x, block);
+  locations.weigh(axis.order, block.weights + row);
+  if (gradient) locations.weigh(axis.order + 1, block.slopes + row);
+}
+
+}  // namespace knotwork::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
