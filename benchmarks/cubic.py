@@ -30,7 +30,9 @@ def box_on_cpu() -> Iterator[Result]:
 
     c, points = inputs(0.5)
     peer = partial(eval_cubic, ((0.0, 1.0, NODES),) * 3, c, points)
-    yield compare("points in [0.5, 1)^3", partial(spline(c), points), {"interpolation.py": peer}, 2.5)
+    yield compare(
+        "points in [0.5, 1)^3", partial(spline(c), points), {"interpolation.py": peer}, 2.5
+    )
 
 
 def threads_on_cpu() -> Iterator[Result]:
@@ -71,7 +73,12 @@ def numba_kernel() -> Any:
         cell = min(max(int(x * (NODES - 1)), 0), NODES - 2)
         t = x * (NODES - 1) - cell
         s = 1 - t
-        return cell, (s**3 * (1 / 6), 2 / 3 + t * t * (t / 2 - 1), 2 / 3 + s * s * (s / 2 - 1), t**3 * (1 / 6))
+        return cell, (
+            s**3 * (1 / 6),
+            2 / 3 + t * t * (t / 2 - 1),
+            2 / 3 + s * s * (s / 2 - 1),
+            t**3 * (1 / 6),
+        )
 
     @cuda.jit
     def kernel(c: Any, points: Any, out: Any) -> None:

@@ -13,6 +13,7 @@ Contender = Callable[[], Any]
 
 ROUNDS = 7
 SECONDS_PER_TURN = 0.004
+LEAST_CALLS = 3
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,13 @@ def time_in_turns(
     timer: Callable[[Contender, int, Callable[[], None]], float] = back_to_back,
 ) -> dict[str, float]:
     """Return median microseconds. Taking turns spreads the machine's drift over everyone."""
-    calls = {n: max(1, int(SECONDS_PER_TURN / timer(run, 2, wait))) for n, run in contenders.items()}
-    rounds = [{n: timer(run, calls[n], wait) for n, run in contenders.items()} for _ in range(ROUNDS)]
+    calls = {
+        n: max(LEAST_CALLS, int(SECONDS_PER_TURN / timer(run, 2, wait)))
+        for n, run in contenders.items()
+    }
+    rounds = [
+        {n: timer(run, calls[n], wait) for n, run in contenders.items()} for _ in range(ROUNDS)
+    ]
     return {name: 1e6 * statistics.median(turn[name] for turn in rounds) for name in contenders}
 
 
@@ -105,6 +111,8 @@ def gpu_rates() -> tuple[float, float]:
     import cupy
 
     large, small = cupy.random.random((2, 1 << 26)), cupy.random.random(1)
-    copy = time_in_turns({"": lambda: large[0].data.copy_from_device_async(large[1].data, 8 << 26)}, wait_for_gpu)
+    copy = time_in_turns(
+        {"": lambda: large[0].data.copy_from_device_async(large[1].data, 8 << 26)}, wait_for_gpu
+    )
     launch = time_in_turns({"": lambda: cupy.negative(small, small)}, wait_for_gpu, call_by_call)
     return large.nbytes / copy[""], launch[""]

@@ -66,6 +66,9 @@ def on_cpu() -> Iterator[Result]:
         if count == 5:
             group, bar = "5 points", 2
         else:
-            group, bar = f"500,000 {spread}" + ("" if mode else ", extrapolate=False"), 15 if mode else 4
+            group, bar = (
+                f"500,000 {spread}" + ("" if mode else ", extrapolate=False"),
+                15 if mode else 4,
+            )
         cell = f"{rank}-d, {spread}, extrapolate={mode}"
-        yield compare(group, ours, {"SciPy": peer}, bar, cell=cell)
+        yield compare(group, ours, {"SciPy": peer}, bar, cell=cell, timer=call_by_call)

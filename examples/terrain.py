@@ -74,7 +74,9 @@ def main() -> None:
 
     if cupy and cupy.is_available():
         f, on_gpu = kw.Interpolator(grid, cupy.asarray(known), method="cubic"), cupy.asarray(points)
-        results, milliseconds = timed(lambda: f.value_and_gradient(on_gpu), cupy.cuda.Device().synchronize)
+        results, milliseconds = timed(
+            lambda: f.value_and_gradient(on_gpu), cupy.cuda.Device().synchronize
+        )
         height, gradient = map(cupy.asnumpy, results)
         report("knotwork, GPU", f(cupy.asarray(held_out)).get(), milliseconds)
 

@@ -9,7 +9,14 @@ namespace knotwork {
 
 /// An element type. The kinds have DLPack's codes.
 struct DType {
-  enum Kind : std::uint8_t { kInt = 0, kUInt = 1, kFloat = 2, kBFloat = 4, kComplex = 5, kBool = 6 };
+  enum Kind : std::uint8_t {
+    kInt = 0,
+    kUInt = 1,
+    kFloat = 2,
+    kBFloat = 4,
+    kComplex = 5,
+    kBool = 6
+  };
 
   Kind kind = kFloat;
   std::uint8_t bytes = 8;

@@ -101,7 +101,9 @@ class PPoly {
   static PPoly from_bernstein_basis(const ArrayView& coefficients, const ArrayView& breakpoints,
                                     const Context& context = {});
 
-  PPoly with_extrapolate(Extrapolate rule) const { return PPoly(nd_.with_extrapolate(rule), axis_); }
+  PPoly with_extrapolate(Extrapolate rule) const {
+    return PPoly(nd_.with_extrapolate(rule), axis_);
+  }
   /// Results get the shape of `x` after their first `axis` value axes.
   PPoly with_axis(int axis) const;
 

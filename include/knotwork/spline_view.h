@@ -17,7 +17,8 @@ struct ValueAndGradient {
 
 /// An interpolator, one point at a time, for your own loop or CUDA kernel. Get one from
 /// `Interpolator::view` and pass it by value. It points into the interpolator's memory, so it works
-/// on that device for as long as the interpolator lives. It never throws: `Outside::kError` gives NaN.
+/// on that device for as long as the interpolator lives. It never throws: `Outside::kError` gives
+/// NaN.
 template <std::floating_point T, int Rank, int Degree>
 class SplineView {
  public:

@@ -41,7 +41,8 @@ void Call::join(const Operand& operand) {
     order_streams(device, *stream_, operand.stream);
     other_streams_.push_back(operand.stream);
   }
-  if (!nb::isinstance<nb::tuple>(operand.source) && !nb::cast<bool>(operand.kind.attr("allocates"))) {
+  if (!nb::isinstance<nb::tuple>(operand.source) &&
+      !nb::cast<bool>(operand.kind.attr("allocates"))) {
     unordered_.push_back(operand.source);
   }
 }
@@ -61,8 +62,10 @@ ArrayView Call::read_in_place(const Operand& operand) {
 }
 
 ArrayView Call::read(const Operand& operand) {
-  if (!result_kind_ && operand.kind && operand.view.device == home_.device) result_kind_ = operand.kind;
-  if (operand.kind || operand.view.rank() == 0 || !home_.device.is_cuda()) return read_in_place(operand);
+  if (!result_kind_ && operand.kind && operand.view.device == home_.device)
+    result_kind_ = operand.kind;
+  if (operand.kind || operand.view.rank() == 0 || !home_.device.is_cuda())
+    return read_in_place(operand);
 
   const Scratch dense = Queue(name_, Device::cpu(), {}).copy_of(operand.view, operand.view.dtype);
   return new_storage()->place(dense.view);
@@ -76,7 +79,8 @@ std::shared_ptr<Storage> Call::new_storage() {
 Points Call::read_points(nb::handle points) {
   if (!nb::isinstance<nb::tuple>(points)) return read(points, "points");
   Points::Arrays coordinates;
-  for (const nb::handle item : nb::borrow<nb::tuple>(points)) coordinates.push_back(read(item, "points"));
+  for (const nb::handle item : nb::borrow<nb::tuple>(points))
+    coordinates.push_back(read(item, "points"));
   return Points::per_axis(coordinates);
 }
 
@@ -85,7 +89,8 @@ Operand Call::allocate_as(const nb::object& kind, const Dims& shape, DType dtype
     fail(name_, "the result would have ", shape.size(), " axes, but the limit is ", kMaxArrayRank);
   }
   element_count(shape);
-  nb::object array = kind.attr("empty")(to_tuple(shape), dtype.name().c_str(), to_index(home_.device));
+  nb::object array =
+      kind.attr("empty")(to_tuple(shape), dtype.name().c_str(), to_index(home_.device));
   if (array.is_none()) {
     const auto storage = new_storage();
     const OwnedArray owned{storage, storage->allocate(shape, dtype)};
@@ -101,7 +106,9 @@ Operand Call::allocate(const Dims& shape, DType dtype) {
   return allocate_as(result_kind_ ? result_kind_ : home_.kind, shape, dtype);
 }
 
-Operand Call::allocate_at_home(const Dims& shape, DType dtype) { return allocate_as(home_.kind, shape, dtype); }
+Operand Call::allocate_at_home(const Dims& shape, DType dtype) {
+  return allocate_as(home_.kind, shape, dtype);
+}
 
 Operand Call::output(nb::handle out, const Dims& shape, DType dtype) {
   if (out.is_none()) return allocate(shape, dtype);

@@ -29,7 +29,8 @@ struct BoundInterpolator {
     const Points points = call.read_points(argument);
     const Orders orders = to_orders(nu, spline.rank(), kCall);
     const Operand result = call.output(out, spline.result_shape(points), result_dtype);
-    call.run(result.view.size(), [&] { spline.derivative_at(points, orders, result.view, call.context()); });
+    call.run(result.view.size(),
+             [&] { spline.derivative_at(points, orders, result.view, call.context()); });
     return call.finish(result);
   }
 
@@ -49,15 +50,18 @@ struct BoundInterpolator {
     Call call(kCall, home);
     const Operand operand = call.import(argument, "values");
     const ArrayView values = call.read(operand);
-    const Interpolator fitted = call.run([&] { return spline.with_values(values, call.context()); });
-    return {fitted, {operand.kind ? operand.kind : home.kind, home.device},
+    const Interpolator fitted =
+        call.run([&] { return spline.with_values(values, call.context()); });
+    return {fitted,
+            {operand.kind ? operand.kind : home.kind, home.device},
             result_dtype_for(values.dtype, fitted)};
   }
 
   BoundInterpolator to(nb::object kind, int device) const {
     Call call(kCall, home);
     return {call.run([&] { return spline.to(to_device(device), call.context()); }),
-            {std::move(kind), to_device(device)}, result_dtype};
+            {std::move(kind), to_device(device)},
+            result_dtype};
   }
 
   nb::object coefficients() const {
@@ -70,8 +74,8 @@ struct BoundInterpolator {
 
 /// An axis is an array, or a tuple (first, last, count).
 BoundInterpolator make(const nb::list& axes, nb::handle argument, bool is_fitted,
-                       std::vector<Method> method, std::vector<Ends> ends, std::vector<Outside> outside,
-                       double fill, int axis, bool copy, bool check) {
+                       std::vector<Method> method, std::vector<Ends> ends,
+                       std::vector<Outside> outside, double fill, int axis, bool copy, bool check) {
   const Operand data = import_operand(argument, kCall, is_fitted ? "coefficients" : "values");
   Grid grid;
   std::vector<Operand> arrays;
@@ -80,7 +84,8 @@ BoundInterpolator make(const nb::list& axes, nb::handle argument, bool is_fitted
       const auto [first, last, count] = nb::cast<std::tuple<double, double, std::int64_t>>(given);
       grid.emplace_back(Uniform{first, last, count});
     } else {
-      grid.emplace_back(ArrayView(arrays.emplace_back(import_operand(given, kCall, "a grid axis")).view));
+      grid.emplace_back(
+          ArrayView(arrays.emplace_back(import_operand(given, kCall, "a grid axis")).view));
     }
   }
   const Home home = Home::of(data, arrays);
@@ -89,8 +94,13 @@ BoundInterpolator make(const nb::list& axes, nb::handle argument, bool is_fitted
   for (const Operand& array : arrays) call.read_in_place(array);
 
   const bool borrows = !copy && data.kind;
-  const InterpolatorOptions options{PerAxis(std::move(method)), PerAxis(std::move(ends)),
-                                    PerAxis(std::move(outside)), fill, axis, !borrows, check,
+  const InterpolatorOptions options{PerAxis(std::move(method)),
+                                    PerAxis(std::move(ends)),
+                                    PerAxis(std::move(outside)),
+                                    fill,
+                                    axis,
+                                    !borrows,
+                                    check,
                                     borrows ? share(data.source) : nullptr};
   const Interpolator spline = call.run([&] {
     return is_fitted ? Interpolator::from_coefficients(grid, view, options, call.context())
@@ -106,7 +116,9 @@ void bind_interpolator(nb::module_& module) {
       .value("linear", Method::kLinear)
       .value("cubic", Method::kCubic)
       .value("quintic", Method::kQuintic);
-  nb::enum_<Ends>(module, "Ends").value("not-a-knot", Ends::kNotAKnot).value("natural", Ends::kNatural);
+  nb::enum_<Ends>(module, "Ends")
+      .value("not-a-knot", Ends::kNotAKnot)
+      .value("natural", Ends::kNatural);
   nb::enum_<Outside>(module, "Outside")
       .value("fill", Outside::kFill)
       .value("clamp", Outside::kClamp)

@@ -26,7 +26,8 @@ std::optional<DType::Kind> kind_of_format(std::string_view format) {
 /// Fails on what kernels cannot read in place: other dtypes and byte orders, and odd alignment.
 bool view_numpy(nb::handle array, Access access, MutableArrayView& view) {
   Py_buffer buffer;
-  if (PyObject_GetBuffer(array.ptr(), &buffer, access == Access::kWrite ? PyBUF_RECORDS : PyBUF_RECORDS_RO) != 0) {
+  if (PyObject_GetBuffer(array.ptr(), &buffer,
+                         access == Access::kWrite ? PyBUF_RECORDS : PyBUF_RECORDS_RO) != 0) {
     PyErr_Clear();
     return false;
   }
@@ -88,7 +89,8 @@ Operand import_operand(nb::handle argument, const char* call, const char* what, 
     operand.kind = nb::borrow(array_hooks.numpy_kind);
     return operand;
   }
-  if (access == Access::kRead && (PyFloat_Check(argument.ptr()) || PyLong_CheckExact(argument.ptr()))) {
+  if (access == Access::kRead &&
+      (PyFloat_Check(argument.ptr()) || PyLong_CheckExact(argument.ptr()))) {
     if (!PyFloat_Check(argument.ptr())) operand.source = nb::float_(argument);
     operand.view = {&reinterpret_cast<PyFloatObject*>(operand.source.ptr())->ob_fval, {}};
     return operand;
@@ -96,13 +98,15 @@ Operand import_operand(nb::handle argument, const char* call, const char* what, 
 
   if (access == Access::kRead && PyList_CheckExact(argument.ptr())) {
     if (nb::object packed = pack_floats(argument)) {
-      operand.view = {reinterpret_cast<double*>(PyBytes_AS_STRING(packed.ptr())), {PyList_GET_SIZE(argument.ptr())}};
+      operand.view = {reinterpret_cast<double*>(PyBytes_AS_STRING(packed.ptr())),
+                      {PyList_GET_SIZE(argument.ptr())}};
       operand.source = std::move(packed);
       return operand;
     }
   }
 
-  const auto described = nb::borrow<nb::tuple>(array_hooks.describe(argument, access == Access::kWrite, call, what));
+  const auto described =
+      nb::borrow<nb::tuple>(array_hooks.describe(argument, access == Access::kWrite, call, what));
   if (!described[0].is_none()) operand.kind = described[0];
   operand.source = described[1];
   operand.stream = to_stream(described[2]);
@@ -131,14 +135,17 @@ std::shared_ptr<const void> share(nb::object object) {
 nb::tuple to_tuple(const Dims& dims) {
   auto tuple = nb::steal<nb::tuple>(PyTuple_New(dims.size()));
   if (!tuple.is_valid()) throw nb::python_error();
-  for (int a = 0; a < dims.size(); ++a) PyTuple_SET_ITEM(tuple.ptr(), a, nb::int_(dims[a]).release().ptr());
+  for (int a = 0; a < dims.size(); ++a)
+    PyTuple_SET_ITEM(tuple.ptr(), a, nb::int_(dims[a]).release().ptr());
   return tuple;
 }
 
 Stream to_stream(nb::handle address) {
   constexpr std::uintptr_t kLegacyDefault = 1;  // another name for the null stream
   const auto value = nb::cast<std::uintptr_t>(address);
-  return value == kLegacyDefault ? nullptr : reinterpret_cast<Stream>(value);  // NOLINT(performance-no-int-to-ptr)
+  return value == kLegacyDefault
+             ? nullptr
+             : reinterpret_cast<Stream>(value);  // NOLINT(performance-no-int-to-ptr)
 }
 
 }  // namespace knotwork::python

@@ -52,9 +52,10 @@ void bind_owned_array(nb::module_& module) {
       .def("capsule", as_ndarray<>, nb::rv_policy::reference)
       .def("numpy", as_ndarray<nb::numpy>, nb::rv_policy::reference);
   module.def("move", move);
-  module.def("install_array_hooks", [](nb::object describe, nb::object ndarray, nb::object numpy_kind) {
-    array_hooks = {describe.release(), ndarray.release(), numpy_kind.release()};
-  });
+  module.def("install_array_hooks",
+             [](nb::object describe, nb::object ndarray, nb::object numpy_kind) {
+               array_hooks = {describe.release(), ndarray.release(), numpy_kind.release()};
+             });
 }
 
 }  // namespace knotwork::python

@@ -61,7 +61,8 @@ Bound<Polynomial> construct(nb::handle c, const nb::tuple& x, Make make) {
   std::vector<Operand> axes;
   nb::list sources;
   sources.append(coefficients.source);
-  for (const nb::handle axis : x) sources.append(axes.emplace_back(import_operand(axis, name, "x")).source);
+  for (const nb::handle axis : x)
+    sources.append(axes.emplace_back(import_operand(axis, name, "x")).source);
 
   const Home home = Home::of(coefficients, axes);
   Call call(name, home);
@@ -105,15 +106,17 @@ nb::class_<Bound<Polynomial>> bind_common(nb::module_& module) {
       .def("arrays", &Self::arrays)
       .def_prop_ro("kind", [](const Self& self) { return self.home.kind; })
       .def_prop_ro("device", [](const Self& self) { return to_index(self.home.device); })
-      .def_prop_ro("value_shape", [](const Self& self) { return to_tuple(self.polynomial.value_shape()); });
+      .def_prop_ro("value_shape",
+                   [](const Self& self) { return to_tuple(self.polynomial.value_shape()); });
 }
 
 void bind_nd(nb::module_& module) {
   using Self = Bound<NdPPoly>;
   const auto make = [](nb::handle c, const nb::tuple& x, bool borrow) {
-    return construct<NdPPoly>(c, x, [&](auto& coefficients, auto& breakpoints, auto& owner, auto context) {
-      return NdPPoly(coefficients, breakpoints, options_for(borrow, owner), context);
-    });
+    return construct<NdPPoly>(
+        c, x, [&](auto& coefficients, auto& breakpoints, auto& owner, auto context) {
+          return NdPPoly(coefficients, breakpoints, options_for(borrow, owner), context);
+        });
   };
   const auto evaluate = [](const Self& self, nb::handle x, nb::handle nu, Extrapolate rule) {
     Call call(Self::kCall, self.home);
@@ -121,13 +124,15 @@ void bind_nd(nb::module_& module) {
     const Points points = call.read_points(x);
     const Orders orders = to_orders(nu, polynomial.rank(), Self::kCall);
     const Operand result = call.allocate(polynomial.result_shape(points), polynomial.dtype());
-    call.run(result.view.size(), [&] { polynomial.derivative_at(points, orders, result.view, call.context()); });
+    call.run(result.view.size(),
+             [&] { polynomial.derivative_at(points, orders, result.view, call.context()); });
     return call.finish(result);
   };
   const auto derivative = [](const Self& self, nb::handle nu, bool anti) {
     const Orders orders = to_orders(nu, 0, Self::kCall);
     return self.derive([&](const Context& context) {
-      return anti ? self.polynomial.antiderivative(orders, context) : self.polynomial.derivative(orders, context);
+      return anti ? self.polynomial.antiderivative(orders, context)
+                  : self.polynomial.derivative(orders, context);
     });
   };
   const auto integrate = [](const Self& self, const std::vector<std::pair<double, double>>& ranges,
@@ -157,30 +162,36 @@ void bind_1d(nb::module_& module) {
       if (given.rank() >= 2 && (axis < 0 || axis > given.rank() - 2)) {
         fail(Self::kCall, "axis must be 0 to ", given.rank() - 2, ", but is ", axis);
       }
-      const ArrayView coefficients = given.rank() < 2 ? given : rotate_axes(given, 0, axis, axis + 2);
+      const ArrayView coefficients =
+          given.rank() < 2 ? given : rotate_axes(given, 0, axis, axis + 2);
       return PPoly(coefficients, breakpoints[0], options_for(borrow, owner), context);
     });
   };
   const auto from_spline = [](nb::handle t, nb::handle c, int degree) {
-    return construct<PPoly>(c, nb::make_tuple(t), [&](auto& coefficients, auto& knots, auto&, auto context) {
-      return PPoly::from_spline(knots[0], coefficients, degree, context);
-    });
+    return construct<PPoly>(c, nb::make_tuple(t),
+                            [&](auto& coefficients, auto& knots, auto&, auto context) {
+                              return PPoly::from_spline(knots[0], coefficients, degree, context);
+                            });
   };
   const auto from_bernstein = [](nb::handle c, nb::handle x) {
-    return construct<PPoly>(c, nb::make_tuple(x), [](auto& coefficients, auto& breakpoints, auto&, auto context) {
-      return PPoly::from_bernstein_basis(coefficients, breakpoints[0], context);
-    });
+    return construct<PPoly>(
+        c, nb::make_tuple(x), [](auto& coefficients, auto& breakpoints, auto&, auto context) {
+          return PPoly::from_bernstein_basis(coefficients, breakpoints[0], context);
+        });
   };
-  const auto evaluate = [](const Self& self, nb::handle argument, int nu, Extrapolate rule, int axis) {
+  const auto evaluate = [](const Self& self, nb::handle argument, int nu, Extrapolate rule,
+                           int axis) {
     Call call(Self::kCall, self.home);
     const PPoly polynomial = self.polynomial.with_extrapolate(rule).with_axis(axis);
     const ArrayView x = call.read(argument, "x");
     const Operand result = call.allocate(polynomial.result_shape(x), polynomial.dtype());
-    call.run(result.view.size(), [&] { polynomial.derivative_at(x, nu, result.view, call.context()); });
+    call.run(result.view.size(),
+             [&] { polynomial.derivative_at(x, nu, result.view, call.context()); });
     return call.finish(result);
   };
   const auto derivative = [](const Self& self, int nu) {
-    return self.derive([&](const Context& context) { return self.polynomial.derivative(nu, context); });
+    return self.derive(
+        [&](const Context& context) { return self.polynomial.derivative(nu, context); });
   };
   const auto integrate = [](const Self& self, double a, double b, Extrapolate rule) {
     return self.reduce([&](const MutableArrayView& out, const Context& context) {
@@ -189,13 +200,17 @@ void bind_1d(nb::module_& module) {
   };
   const auto extend = [](const Self& self, nb::handle c, nb::handle x) {
     Call call(Self::kCall, self.home);
-    const ArrayView coefficients = call.read(c, "c"), breakpoints = call.read_in_place(call.import(x, "x"));
-    return Self{call.run([&] { return self.polynomial.extend(coefficients, breakpoints, call.context()); }),
-                self.home};
+    const ArrayView coefficients = call.read(c, "c"),
+                    breakpoints = call.read_in_place(call.import(x, "x"));
+    return Self{
+        call.run([&] { return self.polynomial.extend(coefficients, breakpoints, call.context()); }),
+        self.home};
   };
   const auto solve = [](const Self& self, double y, bool discontinuity, Extrapolate rule) {
     Call call(Self::kCall, self.home);
-    return call.run([&] { return self.polynomial.with_extrapolate(rule).solve(y, {discontinuity}, call.context()); });
+    return call.run([&] {
+      return self.polynomial.with_extrapolate(rule).solve(y, {discontinuity}, call.context());
+    });
   };
   bind_common<PPoly>(module)
       .def_static("make", make, "c"_a.none(), "x"_a, "borrow"_a, "axis"_a = 0)

@@ -14,7 +14,9 @@ void bind_runtime(nb::module_& module) {
   module.def("configuration", configuration);
   module.def("cuda_device_count", cuda_device_count);
   module.def("current_cuda_device", [] { return current_cuda_device().index(); });
-  module.def("device_of", [](const nb::int_& address) { return device_of(PyLong_AsVoidPtr(address.ptr())).index(); });
+  module.def("device_of", [](const nb::int_& address) {
+    return device_of(PyLong_AsVoidPtr(address.ptr())).index();
+  });
   module.def("get_num_threads", get_num_threads);
   module.def("set_num_threads", set_num_threads);
   module.def("kernel_names", [](int device) { return kernel_names(to_device(device)); });

@@ -107,7 +107,9 @@ def check() -> bool:
         for kernel in kernels:
             if (found := _results(case, *kernel)) is not None:
                 runs[kernel] += 1
-                if not all(_agrees(*pair, case.dtype) for pair in zip(found, expected, strict=True)):
+                if not all(
+                    _agrees(*pair, case.dtype) for pair in zip(found, expected, strict=True)
+                ):
                     mismatches[kernel].append(case.name)
         bar = "#" * (40 * done // len(cases))
         print(f"\r[{bar:<40}] {done}/{len(cases)}", end="", file=sys.stderr, flush=True)

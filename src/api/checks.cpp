@@ -16,11 +16,13 @@ void check_real(std::string_view call, std::string_view what, DType dtype) {
 
 void check_device(std::string_view call, std::string_view what, Device found, Device expected) {
   if (found != expected) {
-    fail(call, "arrays must share a device, but the data is on ", expected, " and ", what, " is on ", found);
+    fail(call, "arrays must share a device, but the data is on ", expected, " and ", what,
+         " is on ", found);
   }
 }
 
-void check_axis(std::string_view call, std::string_view what, const ArrayView& axis, Device device) {
+void check_axis(std::string_view call, std::string_view what, const ArrayView& axis,
+                Device device) {
   check_real(call, what, axis.dtype);
   if (axis.rank() != 1) fail(call, what, " must be 1-d, but has shape ", axis.shape);
   if (axis.device.is_cuda()) check_device(call, what, axis.device, device);
@@ -30,7 +32,8 @@ void check_output(std::string_view call, std::string_view what, const ArrayView&
                   const Dims& shape, DType dtype, Device device) {
   check_device(call, what, out.device, device);
   if (out.shape != shape) fail(call, what, " must have shape ", shape, ", but has ", out.shape);
-  if (!is_number(out.dtype) || !out.dtype.is_inexact() || (dtype.is_complex() && !out.dtype.is_complex())) {
+  if (!is_number(out.dtype) || !out.dtype.is_inexact() ||
+      (dtype.is_complex() && !out.dtype.is_complex())) {
     fail<DTypeError>(call, what, " must have a ", dtype.is_complex() ? "complex" : "floating",
                      " dtype, but has ", out.dtype);
   }

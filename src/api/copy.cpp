@@ -26,7 +26,8 @@ void copy_on_one_device(const ArrayView& source, const MutableArrayView& destina
 }
 
 /// Only dense bytes cross between the host and a GPU.
-void copy_across(const ArrayView& source, const MutableArrayView& destination, const Context& context) {
+void copy_across(const ArrayView& source, const MutableArrayView& destination,
+                 const Context& context) {
   const Queue from("copy", source.device, context), to("copy", destination.device, context);
   const Scratch packed = is_dense(source) ? Scratch{} : from.copy_of(source, source.dtype);
   const Staging landing(to, destination, source.dtype, is_dense(destination));
@@ -43,7 +44,8 @@ void copy_across(const ArrayView& source, const MutableArrayView& destination, c
 void copy(const ArrayView& source, const MutableArrayView& destination, const Context& context) {
   check_number("copy", "the source", source.dtype);
   if (destination.dtype != source.dtype || destination.shape != source.shape) {
-    check_output("copy", "the destination", destination, source.shape, source.dtype, destination.device);
+    check_output("copy", "the destination", destination, source.shape, source.dtype,
+                 destination.device);
   }
   if (source.size() == 0) return;
   if (source.device == destination.device) {

@@ -53,8 +53,8 @@ void check_can_fit(const SplineSpace& space, const ArrayView& values, const Cont
   for (int a = 0; a < space.rank(); ++a) {
     const SplineAxis& axis = space.axes[a];
     if (const int least = axis.least_nodes(space.options.ends[a]); axis.node_count() < least) {
-      fail(kCall, "grid axis ", a, ": a spline of degree ", axis.degree(), " with these ends needs ",
-           least, " nodes, but this has ", axis.node_count());
+      fail(kCall, "grid axis ", a, ": a spline of degree ", axis.degree(),
+           " with these ends needs ", least, " nodes, but this has ", axis.node_count());
     }
   }
   if (!space.options.check || !values.dtype.is_inexact()) return;
@@ -65,11 +65,12 @@ void check_can_fit(const SplineSpace& space, const ArrayView& values, const Cont
   }
 }
 
-void check_inside(const SplineSpace& space, const std::vector<detail::Axis>& axes, const Query& query,
-                  const Context& context) {
+void check_inside(const SplineSpace& space, const std::vector<detail::Axis>& axes,
+                  const Query& query, const Context& context) {
   for (int a = 0; a < space.rank(); ++a) {
     if (axes[a].outside != Outside::kError) continue;
-    if (const auto stray = find_outside(query.coordinates(a), axes[a].low, axes[a].high, false, context)) {
+    if (const auto stray =
+            find_outside(query.coordinates(a), axes[a].low, axes[a].high, false, context)) {
       fail(kCall, "the point at index ", stray->index, " is outside the grid: its coordinate ", a,
            " is ", stray->value, ", not in [", axes[a].first, ", ", axes[a].last, "]");
     }
@@ -182,7 +183,8 @@ struct Interpolator::State {
     }
     if (!is_borrowed && !queue.wants_reference()) {
       const std::int64_t points = element_count(request.query.shape());
-      if (const void* first = packed.apply(queue, coefficients, points, problem)) request.components.data = first;
+      if (const void* first = packed.apply(queue, coefficients, points, problem))
+        request.components.data = first;
     }
     sample(queue, problem, request);
   }
@@ -191,14 +193,17 @@ struct Interpolator::State {
 Interpolator::Interpolator(const Grid& grid, const ArrayView& values,
                            const InterpolatorOptions& options, const Context& context) {
   Queue queue(kCall, values.device, context);
-  state_ = State::make(queue, make_grid(queue, grid, values, Given::kValues, options), values, Given::kValues, &options);
+  state_ = State::make(queue, make_grid(queue, grid, values, Given::kValues, options), values,
+                       Given::kValues, &options);
 }
 
 Interpolator Interpolator::from_coefficients(const Grid& grid, const ArrayView& coefficients,
-                                             const InterpolatorOptions& options, const Context& context) {
+                                             const InterpolatorOptions& options,
+                                             const Context& context) {
   Queue queue(kCall, coefficients.device, context);
-  return Interpolator(State::make(queue, make_grid(queue, grid, coefficients, Given::kCoefficients, options), coefficients,
-                                  Given::kCoefficients, &options));
+  return Interpolator(
+      State::make(queue, make_grid(queue, grid, coefficients, Given::kCoefficients, options),
+                  coefficients, Given::kCoefficients, &options));
 }
 
 Interpolator Interpolator::with_values(const ArrayView& values, const Context& context) const {
@@ -221,13 +226,14 @@ void Interpolator::operator()(const Points& points, const MutableArrayView& out,
   state_->evaluate(points, Orders::filled(rank(), 0), out, nullptr, context);
 }
 
-void Interpolator::derivative_at(const Points& points, const Orders& nu, const MutableArrayView& out,
-                                 const Context& context) const {
+void Interpolator::derivative_at(const Points& points, const Orders& nu,
+                                 const MutableArrayView& out, const Context& context) const {
   state_->evaluate(points, nu, out, nullptr, context);
 }
 
 void Interpolator::value_and_gradient(const Points& points, const MutableArrayView& value,
-                                      const MutableArrayView& gradient, const Context& context) const {
+                                      const MutableArrayView& gradient,
+                                      const Context& context) const {
   state_->evaluate(points, Orders::filled(rank(), 0), value, &gradient, context);
 }
 

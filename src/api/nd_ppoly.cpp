@@ -37,18 +37,20 @@ void integrate_axis(const Queue& queue, const Pieces& pieces, Extrapolate extrap
     fail(pieces.call, "the limits of an integral cannot be NaN, but are ", a, " and ", b);
   }
   queue.run(IntegrateLines{
-      detail::lines_along(axis, pieces.rank(), pieces.coefficients, out, pieces.breakpoints[axis]), a, b,
-      extrapolate == Extrapolate::kNaN, extrapolate == Extrapolate::kPeriodic});
+      detail::lines_along(axis, pieces.rank(), pieces.coefficients, out, pieces.breakpoints[axis]),
+      a, b, extrapolate == Extrapolate::kNaN, extrapolate == Extrapolate::kPeriodic});
 }
 
 }  // namespace
 
 NdPPoly::NdPPoly(const ArrayView& coefficients, const std::vector<ArrayView>& breakpoints,
                  const PPolyOptions& options, const Context& context)
-    : NdPPoly(make_pieces("NdPPoly", coefficients, breakpoints, detail::Order::kAscending, options, context),
+    : NdPPoly(make_pieces("NdPPoly", coefficients, breakpoints, detail::Order::kAscending, options,
+                          context),
               options.extrapolate) {}
 
-void NdPPoly::operator()(const Points& points, const MutableArrayView& out, const Context& context) const {
+void NdPPoly::operator()(const Points& points, const MutableArrayView& out,
+                         const Context& context) const {
   derivative_at(points, Orders::filled(rank(), 0), out, context);
 }
 
@@ -62,7 +64,8 @@ Dims NdPPoly::result_shape(const Points& points) const {
 }
 
 NdPPoly NdPPoly::derivative(const Orders& nu, const Context& context) const {
-  if (nu.size() > rank()) fail(pieces_->call, "nu has ", nu.size(), " entries for ", rank(), " axes");
+  if (nu.size() > rank())
+    fail(pieces_->call, "nu has ", nu.size(), " entries for ", rank(), " axes");
   NdPPoly result = *this;
   for (int a = 0; a < nu.size(); ++a) {
     if (nu[a] < -kMaxIntegrations) {
@@ -71,7 +74,8 @@ NdPPoly NdPPoly::derivative(const Orders& nu, const Context& context) const {
     }
     if (nu[a] > 0) result.pieces_ = shift_powers(*result.pieces_, a, nu[a], context);
     for (int n = nu[a]; n < 0; ++n) result.pieces_ = shift_powers(*result.pieces_, a, -1, context);
-    if (nu[a] < 0 && extrapolate_ == Extrapolate::kPeriodic) result.extrapolate_ = Extrapolate::kNaN;
+    if (nu[a] < 0 && extrapolate_ == Extrapolate::kPeriodic)
+      result.extrapolate_ = Extrapolate::kNaN;
   }
   // The arrays may be borrowed, and a result must not follow later changes to them.
   if (result.pieces_ == pieces_) result.pieces_ = copy_pieces(*pieces_, device(), context);
@@ -85,7 +89,8 @@ NdPPoly NdPPoly::antiderivative(const Orders& nu, const Context& context) const 
 }
 
 NdPPoly NdPPoly::integrate_1d(double a, double b, int axis, const Context& context) const {
-  if (rank() == 1) fail(pieces_->call, "integrating away the only axis leaves an array; use integrate");
+  if (rank() == 1)
+    fail(pieces_->call, "integrating away the only axis leaves an array; use integrate");
   axis = (axis % rank() + rank()) % rank();
   Queue queue(pieces_->call, device(), context);
   queue.use(pieces_->storage);
@@ -102,11 +107,13 @@ NdPPoly NdPPoly::integrate_1d(double a, double b, int axis, const Context& conte
 void NdPPoly::integrate(const std::vector<std::pair<double, double>>& ranges,
                         const MutableArrayView& out, const Context& context) const {
   if (std::ssize(ranges) != rank()) {
-    fail(pieces_->call, "ranges must have one pair for each of ", rank(), " axes, but has ", ranges.size());
+    fail(pieces_->call, "ranges must have one pair for each of ", rank(), " axes, but has ",
+         ranges.size());
   }
   check_output(pieces_->call, "out", out, value_shape(), dtype(), device());
   NdPPoly rest = *this;
-  for (int a = rank() - 1; a > 0; --a) rest = rest.integrate_1d(ranges[a].first, ranges[a].second, a, context);
+  for (int a = rank() - 1; a > 0; --a)
+    rest = rest.integrate_1d(ranges[a].first, ranges[a].second, a, context);
   Queue queue(pieces_->call, device(), context);
   queue.use(rest.pieces_->storage);
   const Staging staging(queue, out, dtype(), !may_overlap(out, rest.pieces_->coefficients));

@@ -88,7 +88,8 @@ void check_breakpoints(std::string_view call, std::string_view what, const std::
   for (std::size_t i = 0; i < x.size(); ++i) {
     if (!std::isfinite(x[i])) fail(call, what, " must be finite, but element ", i, " is ", x[i]);
     if (i > 0 && (descends ? x[i] > x[i - 1] : x[i] < x[i - 1])) {
-      fail(call, what, order == Order::kEither ? " must be increasing or decreasing" : " must be increasing",
+      fail(call, what,
+           order == Order::kEither ? " must be increasing or decreasing" : " must be increasing",
            ", but element ", i, " is ", x[i], " after ", x[i - 1]);
     }
   }
@@ -107,11 +108,14 @@ SharedPieces make_pieces(std::string_view call, const ArrayView& coefficients,
   Storage& storage = *pieces->storage;
   if (!options.copy) storage.borrow(options.owner);
   for (const ArrayView& x : breakpoints) {
-    const bool borrows = !options.copy && x.dtype == kFloat64 && is_dense(x) && x.device == queue.device();
+    const bool borrows =
+        !options.copy && x.dtype == kFloat64 && is_dense(x) && x.device == queue.device();
     pieces->breakpoints.push_back(borrows ? x : store_breakpoints(queue, storage, x));
   }
-  if (const DType dtype = piece_dtype(coefficients.dtype); options.copy || coefficients.dtype != dtype) {
-    const MutableArrayView own = allocate_by_cell(storage, coefficients.shape, dtype, pieces->rank());
+  if (const DType dtype = piece_dtype(coefficients.dtype);
+      options.copy || coefficients.dtype != dtype) {
+    const MutableArrayView own =
+        allocate_by_cell(storage, coefficients.shape, dtype, pieces->rank());
     copy(coefficients, own, context);
     pieces->coefficients = own;
   }
@@ -121,7 +125,8 @@ SharedPieces make_pieces(std::string_view call, const ArrayView& coefficients,
 SharedPieces copy_pieces(const Pieces& pieces, Device device, const Context& context) {
   Queue source(pieces.call, pieces.device(), context), queue(pieces.call, device, context);
   source.use(pieces.storage);
-  const BlankPieces result(queue, pieces.coefficients.shape, pieces.coefficients.dtype, pieces.breakpoints);
+  const BlankPieces result(queue, pieces.coefficients.shape, pieces.coefficients.dtype,
+                           pieces.breakpoints);
   copy(pieces.coefficients, result.coefficients, context);
   return result.pieces;
 }
@@ -132,8 +137,12 @@ void evaluate(const Pieces& pieces, Extrapolate extrapolate, const Query& query,
   const bool moves = context.strategy == "reference" && pieces.device().is_cuda();
   const SharedPieces twin = moves ? copy_pieces(pieces, Device::cpu(), context) : nullptr;
   const Pieces& source = twin ? *twin : pieces;
-  const SampleRequest request{query, source.coefficients,
-                              trailing_axes(source.coefficients, 2 * source.rank()), leading, out, nullptr};
+  const SampleRequest request{query,
+                              source.coefficients,
+                              trailing_axes(source.coefficients, 2 * source.rank()),
+                              leading,
+                              out,
+                              nullptr};
   check_outputs(pieces.call, request, pieces.device());
   run_sample(source, extrapolate, request, nu, context);
 }
@@ -152,8 +161,11 @@ PieceLines lines_along(int axis, int rank, const ArrayView& input, const Mutable
   const auto written = output.rank() == input.rank()
                            ? split(Type<double>{}, to)
                            : PieceArray<double>{static_cast<double*>(to.data), 0, 0, 1};
-  return {read, written, LoopNest<2>(from.shape, from.strides, to.strides),
-          {static_cast<const double*>(breakpoints.data), static_cast<int>(breakpoints.shape[0] - 1)}};
+  return {
+      read,
+      written,
+      LoopNest<2>(from.shape, from.strides, to.strides),
+      {static_cast<const double*>(breakpoints.data), static_cast<int>(breakpoints.shape[0] - 1)}};
 }
 
 }  // namespace knotwork::detail

@@ -26,8 +26,8 @@ struct Pieces {
   Query query(const Points& points) const {
     const bool flat = !points.is_per_axis() && points.arrays()[0].rank() <= 1;
     if (flat && rank() > 1) {
-      fail(call, "points must have shape (..., ", rank(), ") with at least two axes, but have shape ",
-           points.arrays()[0].shape);
+      fail(call, "points must have shape (..., ", rank(),
+           ") with at least two axes, but have shape ", points.arrays()[0].shape);
     }
     return {call, points, rank(), device(), flat};
   }
@@ -43,7 +43,8 @@ struct PiecesAccess {
 
 /// New pieces on the queue's device, with coefficients that the maker still has to write.
 struct BlankPieces {
-  BlankPieces(Queue& queue, const Dims& shape, DType dtype, const std::vector<ArrayView>& breakpoints);
+  BlankPieces(Queue& queue, const Dims& shape, DType dtype,
+              const std::vector<ArrayView>& breakpoints);
 
   std::shared_ptr<Pieces> pieces;
   MutableArrayView coefficients;

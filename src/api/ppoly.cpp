@@ -24,14 +24,14 @@ bool goes_after(const std::vector<double>& old, const std::vector<double>& added
   }
   if (sign * added.front() >= sign * old.back()) return true;
   if (sign * added.back() <= sign * old.front()) return false;
-  fail(kCall, "the new x must lie before ", old.front(), " or after ", old.back(), ", but runs from ",
-       added.front(), " to ", added.back());
+  fail(kCall, "the new x must lie before ", old.front(), " or after ", old.back(),
+       ", but runs from ", added.front(), " to ", added.back());
 }
 
 }  // namespace
 
-PPoly::PPoly(const ArrayView& coefficients, const ArrayView& breakpoints, const PPolyOptions& options,
-             const Context& context)
+PPoly::PPoly(const ArrayView& coefficients, const ArrayView& breakpoints,
+             const PPolyOptions& options, const Context& context)
     : nd_(make_pieces(kCall, coefficients, {breakpoints}, Order::kEither, options, context),
           options.extrapolate) {}
 
@@ -53,9 +53,11 @@ PPoly PPoly::from_spline(const ArrayView& knots, const ArrayView& coefficients, 
   const DType dtype = detail::piece_dtype(coefficients.dtype);
   const Scratch source = queue.copy_of(coefficients, dtype);
   const Dims value_shape = coefficients.shape.slice(1, coefficients.rank());
-  const BlankPieces result(queue, concat({degree + 1, knots.shape[0] - 1}, value_shape), dtype, {knots});
-  queue.run(FromBSpline{detail::lines_along(0, 1, broadcast(source.view, concat({1}, coefficients.shape)),
-                                            result.coefficients, result.pieces->breakpoints[0])});
+  const BlankPieces result(queue, concat({degree + 1, knots.shape[0] - 1}, value_shape), dtype,
+                           {knots});
+  queue.run(
+      FromBSpline{detail::lines_along(0, 1, broadcast(source.view, concat({1}, coefficients.shape)),
+                                      result.coefficients, result.pieces->breakpoints[0])});
   return PPoly(NdPPoly(result.pieces, Extrapolate::kExtend));
 }
 
@@ -64,9 +66,10 @@ PPoly PPoly::from_bernstein_basis(const ArrayView& coefficients, const ArrayView
   const auto source = make_pieces(kCall, coefficients, {breakpoints}, Order::kEither, {}, context);
   Queue queue(kCall, source->device(), context);
   queue.use(source->storage);
-  const BlankPieces result(queue, coefficients.shape, source->coefficients.dtype, source->breakpoints);
-  queue.run(FromBernstein{
-      detail::lines_along(0, 1, source->coefficients, result.coefficients, source->breakpoints[0])});
+  const BlankPieces result(queue, coefficients.shape, source->coefficients.dtype,
+                           source->breakpoints);
+  queue.run(FromBernstein{detail::lines_along(0, 1, source->coefficients, result.coefficients,
+                                              source->breakpoints[0])});
   return PPoly(NdPPoly(result.pieces, Extrapolate::kExtend));
 }
 
@@ -80,7 +83,8 @@ PPoly PPoly::with_axis(int axis) const {
 void PPoly::derivative_at(const ArrayView& x, int nu, const MutableArrayView& out,
                           const Context& context) const {
   const Points points(x);
-  evaluate(*nd_.pieces_, extrapolate(), Query(kCall, points, 1, device(), true), {nu}, axis_, out, context);
+  evaluate(*nd_.pieces_, extrapolate(), Query(kCall, points, 1, device(), true), {nu}, axis_, out,
+           context);
 }
 
 Dims PPoly::result_shape(const ArrayView& x) const {
@@ -96,7 +100,8 @@ PPoly PPoly::antiderivative(int nu, const Context& context) const {
   return PPoly(nd_.antiderivative({nu}, context), axis_);
 }
 
-void PPoly::integrate(double a, double b, const MutableArrayView& out, const Context& context) const {
+void PPoly::integrate(double a, double b, const MutableArrayView& out,
+                      const Context& context) const {
   nd_.integrate({{a, b}}, out, context);
 }
 
@@ -111,8 +116,8 @@ PPoly PPoly::extend(const ArrayView& coefficients, const ArrayView& breakpoints,
   const std::int64_t added = breakpoints.shape[0], kept = old.coefficients.shape[1];
   const Dims expected = concat({added}, value_shape());
   if (coefficients.rank() < 2 || coefficients.shape.slice(1, coefficients.rank()) != expected) {
-    fail(kCall, "after its axis of powers, the new c must have shape ", expected, ", but its shape is ",
-         coefficients.shape);
+    fail(kCall, "after its axis of powers, the new c must have shape ", expected,
+         ", but its shape is ", coefficients.shape);
   }
   if (coefficients.size() == 0) return *this;
 
@@ -136,16 +141,18 @@ PPoly PPoly::extend(const ArrayView& coefficients, const ArrayView& breakpoints,
 
 std::vector<std::vector<double>> PPoly::solve(double y, const RootOptions& options,
                                               const Context& context) const {
-  if (dtype().is_complex()) fail(kCall, "root finding needs real coefficients, but these are ", dtype());
+  if (dtype().is_complex())
+    fail(kCall, "root finding needs real coefficients, but these are ", dtype());
   const Pieces& pieces = *nd_.pieces_;
   Queue queue(kCall, device(), context);
   queue.use(pieces.storage);
   const ArrayView& c = pieces.coefficients;
   const std::int64_t record = FindRoots::kHeader + c.shape[0];
   const Scratch found = queue.scratch(concat(c.shape.slice(1, c.rank()), {record}), kFloat64);
-  queue.run(FindRoots{detail::lines_along(0, 1, c, rotate_axes(found.view, 0, c.rank() - 1, c.rank()),
-                                          pieces.breakpoints[0]),
-                      y, extrapolate() == Extrapolate::kExtend});
+  queue.run(
+      FindRoots{detail::lines_along(0, 1, c, rotate_axes(found.view, 0, c.rank() - 1, c.rank()),
+                                    pieces.breakpoints[0]),
+                y, extrapolate() == Extrapolate::kExtend});
 
   const std::vector<double> records = to_vector(found.view, context);
   const std::vector<double> x = to_vector(pieces.breakpoints[0], context);

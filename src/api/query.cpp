@@ -25,11 +25,13 @@ Dims broadcast_shapes(std::string_view call, const Dims& a, const Dims& b) {
 Query::Query(std::string_view call, const Points& points, int rank, Device device, bool elementwise)
     : arrays_(points.arrays()), rank_(rank), rows_(!points.is_per_axis() && !elementwise) {
   if (points.is_per_axis() && arrays_.size() != rank) {
-    fail(call, "points must have ", rank, " coordinates, but ", arrays_.size(), " arrays were given");
+    fail(call, "points must have ", rank, " coordinates, but ", arrays_.size(),
+         " arrays were given");
   }
   for (const ArrayView& array : arrays_) {
     check_real(call, "points", array.dtype);
-    if (array.rank() > 0 || array.device.is_cuda()) check_device(call, "points", array.device, device);
+    if (array.rank() > 0 || array.device.is_cuda())
+      check_device(call, "points", array.device, device);
     if (array.shape != shape_) shape_ = broadcast_shapes(call, shape_, array.shape);
   }
   if (rows_) {
@@ -59,7 +61,8 @@ bool Query::may_overlap(const ArrayView& other) const {
 void check_orders(std::string_view call, const Orders& nu, int rank) {
   if (nu.size() != rank) fail(call, "nu must have ", rank, " entries, but has ", nu.size());
   for (const int order : nu) {
-    if (order < 0) fail(call, "an order of derivative in nu cannot be negative, but one is ", order);
+    if (order < 0)
+      fail(call, "an order of derivative in nu cannot be negative, but one is ", order);
   }
 }
 

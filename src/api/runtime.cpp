@@ -42,7 +42,8 @@ std::vector<std::pair<std::string, std::string>> configuration() {
     for (auto& fact : cuda::configuration()) facts.push_back(std::move(fact));
     if (cuda::device_count() == 0) facts.emplace_back("no GPU", cuda::why_no_device());
   } else {
-    facts.emplace_back("no GPU", "this build has no CUDA backend: it was turned off, or nvcc was not found");
+    facts.emplace_back("no GPU",
+                       "this build has no CUDA backend: it was turned off, or nvcc was not found");
   }
   return facts;
 }

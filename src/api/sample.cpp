@@ -18,7 +18,8 @@ const Kernel& choose_kernel(const Queue& queue, std::span<const Kernel> kernels,
     if (wanted == "auto") {
       if (kernel.serves(problem) && (!kernel.pays || kernel.pays(problem))) return kernel;
     } else if (wanted == kernel.name) {
-      if (!kernel.serves(problem)) fail(queue.call(), "the '", wanted, "' kernel needs ", kernel.needs);
+      if (!kernel.serves(problem))
+        fail(queue.call(), "the '", wanted, "' kernel needs ", kernel.needs);
       return kernel;
     }
   }
@@ -101,7 +102,8 @@ void sample(const Queue& queue, SampleProblem& problem, const SampleRequest& req
   std::vector<Scratch> copies;
   for (int a = 0; a < problem.rank; ++a) {
     SampleAxis& axis = problem.axes[a];
-    axis.coordinates = make_column(queue, request.query.coordinates(a), request.query.shape(), copies);
+    axis.coordinates =
+        make_column(queue, request.query.coordinates(a), request.query.shape(), copies);
     axis.cell_stride *= reals;
     axis.tap_stride *= reals;
   }
@@ -112,7 +114,8 @@ void sample(const Queue& queue, SampleProblem& problem, const SampleRequest& req
   // A kernel takes the longest evenly strided run of components. Any others are looped over here.
   LoopNest<3> nest(components.shape, components.strides, value.component_strides(),
                    (gradient ? *gradient : value).component_strides());
-  const auto longest = int(std::max_element(nest.extents, nest.extents + nest.levels) - nest.extents);
+  const auto longest =
+      int(std::max_element(nest.extents, nest.extents + nest.levels) - nest.extents);
   const auto step = nest.strides[longest];
   problem.channels = nest.extents[longest];
   problem.channel_stride = step.of[0] * reals;
@@ -124,7 +127,8 @@ void sample(const Queue& queue, SampleProblem& problem, const SampleRequest& req
     for (int part = 0; part < reals; ++part) {
       problem.coefficients = advance(components.data, problem.dtype, offset.of[0] * reals + part);
       problem.value = value.at(offset.of[1], step.of[1], reals, part);
-      problem.gradient = gradient ? gradient->at(offset.of[2], step.of[2], reals, part) : SampleOutput{};
+      problem.gradient =
+          gradient ? gradient->at(offset.of[2], step.of[2], reals, part) : SampleOutput{};
       problem.fill = part == 0 ? fill : 0;
       problem.nan = part == 0 ? NAN : 0;
       run(queue, problem);

@@ -35,7 +35,8 @@ void LineSolver::solve(const Queue& queue, const ArrayView& right_sides,
   problem.segment_rows = cut ? kSegmentRows : problem.rows;
   problem.lead_in = lead_in_;
 
-  const auto sweep = [&](const PlacedSweep& factor, const ArrayView& from, const MutableArrayView& to) {
+  const auto sweep = [&](const PlacedSweep& factor, const ArrayView& from,
+                         const MutableArrayView& to) {
     problem.steps = factor.steps;
     problem.multipliers = factor.multipliers;
     problem.backward = &factor == &backward_;
@@ -44,7 +45,8 @@ void LineSolver::solve(const Queue& queue, const ArrayView& right_sides,
     problem.destination = to.data;
     queue.run(problem);
   };
-  const Scratch halfway = cut ? queue.scratch(solutions.shape, solutions.dtype) : Scratch{{}, solutions};
+  const Scratch halfway =
+      cut ? queue.scratch(solutions.shape, solutions.dtype) : Scratch{{}, solutions};
   sweep(forward_, right_sides, halfway.view);
   sweep(backward_, halfway.view, solutions);
 }

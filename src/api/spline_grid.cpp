@@ -7,7 +7,8 @@ namespace knotwork {
 namespace {
 
 template <typename T>
-void check_per_axis(std::string_view call, const char* name, const PerAxis<T>& setting, std::size_t rank) {
+void check_per_axis(std::string_view call, const char* name, const PerAxis<T>& setting,
+                    std::size_t rank) {
   if (setting.values.size() != 1 && setting.values.size() != rank) {
     fail(call, name, " must be one value or one for each of the ", rank, " axes, but has ",
          setting.values.size());
@@ -50,13 +51,15 @@ void SplineSpace::factorise(std::string_view call) {
     auto& system = systems.emplace_back();
     if (axis.degree() == 1 || axis.node_count() < axis.least_nodes(options.ends[a])) continue;
     const BandedFactors factors = axis.factorise(options.ends[a]);
-    if (!factors.is_regular()) fail(call, "grid axis ", a, " is too uneven for a spline in float64");
+    if (!factors.is_regular())
+      fail(call, "grid axis ", a, " is too uneven for a spline in float64");
     system.emplace(factors);
   }
 }
 
 bool SplineSpace::needs_fit() const {
-  return std::any_of(axes.begin(), axes.end(), [](const SplineAxis& axis) { return axis.degree() > 1; });
+  return std::any_of(axes.begin(), axes.end(),
+                     [](const SplineAxis& axis) { return axis.degree() > 1; });
 }
 
 SplineGrid::SplineGrid(Queue& queue, std::shared_ptr<const SplineSpace> on_host)

@@ -26,7 +26,8 @@ MutableArrayView Storage::allocate(const Dims& shape, DType dtype) {
 
 const void* Storage::place(const void* data, std::size_t bytes) {
   if constexpr (kHasCuda) {
-    if (usage_ && bytes > 0) return blocks_.emplace_back(cuda::allocate_shared(bytes, data, stream_)).get();
+    if (usage_ && bytes > 0)
+      return blocks_.emplace_back(cuda::allocate_shared(bytes, data, stream_)).get();
   }
   return data;
 }

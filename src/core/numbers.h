@@ -89,9 +89,8 @@ KNOTWORK_INLINE auto visit_real(DType dtype, Visit visit) {
     return visit_floating(dtype, visit);
   }
   if (dtype.kind != DType::kInt) return visit_unsigned(dtype.bytes, visit);
-  return visit_unsigned(dtype.bytes, [&]<typename U>(Type<U>) {
-    return visit(Type<std::make_signed_t<U>>{});
-  });
+  return visit_unsigned(dtype.bytes,
+                        [&]<typename U>(Type<U>) { return visit(Type<std::make_signed_t<U>>{}); });
 }
 
 KNOTWORK_INLINE double load_real(const void* data, DType dtype, std::int64_t offset) {

@@ -93,7 +93,8 @@ struct FromBernstein : PieceLines {
     // Power p takes the p-th forward difference, times C(degree, p) / width^p.
     for (int p = 1; p <= degree; ++p) {
       const double factor = (degree - p + 1) / (p * width);
-      for (int j = degree; j >= p; --j) to.of_power(j) = (to.of_power(j) - to.of_power(j - 1)) * factor;
+      for (int j = degree; j >= p; --j)
+        to.of_power(j) = (to.of_power(j) - to.of_power(j - 1)) * factor;
     }
   }
 };
@@ -166,7 +167,8 @@ struct IntegrateLines : PieceLines {
   KNOTWORK_INLINE double term(const Line& line, int piece) const {
     const auto polynomial = input.at(line.of[0], piece);
     const double from = periodic ? breaks.wrap(a) : a, to = periodic ? breaks.wrap(b) : b;
-    const double part = polynomial.integral(reach(piece, to)) - polynomial.integral(reach(piece, from));
+    const double part =
+        polynomial.integral(reach(piece, to)) - polynomial.integral(reach(piece, from));
     if (!periodic) return part;
     const double periods = std::rint(((b - to) - (a - from)) / (breaks.last() - breaks.first()));
     return part + periods * polynomial.integral(breaks.x[piece + 1] - breaks.x[piece]);

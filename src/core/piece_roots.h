@@ -77,7 +77,8 @@ struct FindRoots : PieceLines {
         magnitude = magnitude * std::fabs(x) + std::fabs(term);
         if (order > 0) factor *= double(power - order) / power;
       }
-      return {value, slope, magnitude < HUGE_VAL && std::fabs(value) <= 2 * DBL_EPSILON * magnitude};
+      return {value, slope,
+              magnitude < HUGE_VAL && std::fabs(value) <= 2 * DBL_EPSILON * magnitude};
     }
 
     /// Beyond Fujiwara's bound there are no roots, and so none of any derivative.
@@ -91,7 +92,8 @@ struct FindRoots : PieceLines {
     }
 
     /// Replaces the `turns` turning points in `points` by the roots in [low, high].
-    KNOTWORK_HOST_DEVICE int roots_between(double low, double high, double* points, int turns) const {
+    KNOTWORK_HOST_DEVICE int roots_between(double low, double high, double* points,
+                                           int turns) const {
       int count = 0;
       double left = low;
       Sample at_left = at(left);
@@ -101,8 +103,9 @@ struct FindRoots : PieceLines {
         const Sample at_right = at(right);
         if (at_left.vanishes) {
           points[count++] = left;
-        } else if (!at_right.vanishes && (at_left.value < 0 ? at_right.value > 0
-                                                            : at_left.value > 0 && at_right.value < 0)) {
+        } else if (!at_right.vanishes &&
+                   (at_left.value < 0 ? at_right.value > 0
+                                      : at_left.value > 0 && at_right.value < 0)) {
           points[count++] = at_left.value < 0 ? refine(left, right) : refine(right, left);
         }
         left = right;
@@ -121,7 +124,8 @@ struct FindRoots : PieceLines {
         (here.value < 0 ? negative : positive) = x;
         double next = x - here.value / here.slope;
         if (next == x && std::fabs(here.slope) < HUGE_VAL) return x;
-        const bool brackets = next > std::fmin(negative, positive) && next < std::fmax(negative, positive);
+        const bool brackets =
+            next > std::fmin(negative, positive) && next < std::fmax(negative, positive);
         if (!brackets || std::fabs(next - x) > last_step / 2) next = negative / 2 + positive / 2;
         if (next == negative || next == positive) return x;
         last_step = std::fabs(next - x);

@@ -25,6 +25,8 @@ struct Column {
   double constant;
   bool is_float32;
 
+  DType dtype() const { return is_float32 ? kFloat32 : kFloat64; }
+
   KNOTWORK_INLINE double operator[](std::int64_t point) const {
     if (!data) return constant;
     return is_float32 ? static_cast<const float*>(data)[point * stride]
@@ -56,7 +58,8 @@ struct SampleOutput {
 
   template <typename T>
   KNOTWORK_INLINE T& at(std::int64_t point, std::int64_t channel, int axis = 0) const {
-    return static_cast<T*>(data)[point * point_stride + channel * channel_stride + axis * axis_stride];
+    return static_cast<T*>(
+        data)[point * point_stride + channel * channel_stride + axis * axis_stride];
   }
 };
 
@@ -107,7 +110,7 @@ struct SampleProblem : SampleArrays {
     result.points = count;
     for (int a = 0; a < rank; ++a) {
       Column& column = result.axes[a].coordinates;
-      column.data = advance(column.data, column.is_float32 ? kFloat32 : kFloat64, first * column.stride);
+      column.data = advance(column.data, column.dtype(), first * column.stride);
     }
     for (SampleOutput* out : {&result.value, &result.gradient}) {
       out->data = advance(out->data, dtype, first * out->point_stride);

@@ -47,8 +47,10 @@ SplineAxis::SplineAxis(const Uniform& uniform, int degree, std::string_view name
   axis_.bucket_count = axis_.cells;
   axis_.origin = uniform.first;
   axis_.origin_index = reversed_ ? axis_.cells : 0;
-  if (!std::isfinite(axis_.scale) || axis_.step < ulp(std::max(-axis_.first, axis_.last), kFloat64)) {
-    fail(name, "a step of ", axis_.step, " is too small to tell nodes near ", uniform.first, " apart");
+  if (!std::isfinite(axis_.scale) ||
+      axis_.step < ulp(std::max(-axis_.first, axis_.last), kFloat64)) {
+    fail(name, "a step of ", axis_.step, " is too small to tell nodes near ", uniform.first,
+         " apart");
   }
 }
 
@@ -58,7 +60,8 @@ SplineAxis::SplineAxis(std::vector<double> nodes, DType dtype, int degree, std::
   check_node_count(count, name);
   reversed_ = nodes[1] < nodes[0];
   for (std::int64_t i = 0; i < count; ++i) {
-    if (!std::isfinite(nodes[i])) fail(name, "nodes must be finite, but node ", i, " is ", nodes[i]);
+    if (!std::isfinite(nodes[i]))
+      fail(name, "nodes must be finite, but node ", i, " is ", nodes[i]);
     if (i > 0 && !(reversed_ ? nodes[i] < nodes[i - 1] : nodes[i] > nodes[i - 1])) {
       fail(name, "nodes must be strictly monotone, but node ", i, " is ", nodes[i], " after ",
            nodes[i - 1]);
@@ -97,7 +100,8 @@ void SplineAxis::build_buckets() {
   std::partial_sum(buckets_.begin(), buckets_.end(), buckets_.begin());
 }
 
-detail::Axis SplineAxis::for_kernel(const double* knots, const int* buckets, Outside outside) const {
+detail::Axis SplineAxis::for_kernel(const double* knots, const int* buckets,
+                                    Outside outside) const {
   detail::Axis axis = axis_;
   axis.nodes = knots_.empty() ? nullptr : knots + degree_;
   axis.buckets = buckets;

@@ -72,12 +72,29 @@ HWY_INLINE hn::Vec<Tag> widen(Tag tag, Vector v) {
   }
 }
 
+template <typename T>
+HWY_INLINE void store_as(Reals v, T* out) {
+  const hn::Rebind<T, decltype(kReals)> tag;
+  if constexpr (std::is_same_v<T, double>) {
+    hn::StoreU(v, tag, out);
+  } else {
+    hn::StoreU(hn::DemoteTo(tag, v), tag, out);
+  }
+}
+
+/// Loads a vector of points whose `Rank` coordinates lie side by side.
+template <int Rank, typename T>
+HWY_INLINE void load_points(const T* first, Reals* x) {
+  const hn::Rebind<T, decltype(kReals)> tag;
+  hn::Vec<decltype(tag)> columns[Rank];
+  load_interleaved<Rank>(tag, first, columns);
+  for (int a = 0; a < Rank; ++a) x[a] = widen(kReals, columns[a]);
+}
+
 struct Block {
   /// Points, rounded up to whole vectors with copies of the first.
   int size;
   Row coordinates[kMaxGridRank];
-  /// Points that a later block will read, `upcoming_step` bytes apart, to fetch meanwhile.
-  std::uintptr_t upcoming, upcoming_step;
 
   /// From the start of the coefficients to each point's first tap.
   Row offset;
@@ -122,7 +139,6 @@ HWY_INLINE void bisect(const double* nodes, int cells, double direction, int spa
     }
   }
 }
-
 
 }  // namespace knotwork::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -1,13 +1,11 @@
 // Contracts the coefficients with a weighed block of points. Each contraction writes the values to
-// `results[0]` and any gradient to the rows after it. 
+// `results[0]` and any gradient to the rows after it.
 #if defined(KNOTWORK_CPU_CONTRACT_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef KNOTWORK_CPU_CONTRACT_INL_H
 #undef KNOTWORK_CPU_CONTRACT_INL_H
 #else
 #define KNOTWORK_CPU_CONTRACT_INL_H
 #endif
-
-#include <cstring>
 
 #include "cpu/block-inl.h"
 
@@ -53,12 +51,14 @@ class GatherContraction {
       sum(a + 1, row + axis.taps, differentiated, first + tap * axis.tap_stride, inner);
       const bool starts = tap == axis.taps - 1;
       for (int p = 0; p < size; p += kLanes) {
-        total.store(p, hn::MulAdd(weights[tap].load(p), inner.load(p), starts ? nothing() : total.load(p)));
+        total.store(
+            p, hn::MulAdd(weights[tap].load(p), inner.load(p), starts ? nothing() : total.load(p)));
       }
     }
   }
 
-  HWY_INLINE void sum_last(const SampleAxis& axis, const Row* weights, const T* first, Row& total) const {
+  HWY_INLINE void sum_last(const SampleAxis& axis, const Row* weights, const T* first,
+                           Row& total) const {
     for (int end = axis.taps; end > 0;) {
       const bool starts = end == axis.taps;
       if (axis.tap_stride != 1 || end == 1) {
@@ -79,15 +79,20 @@ class GatherContraction {
   HWY_INLINE void add_run(const T* first, const Row* weights, bool starts, Row& total) const {
     const int size = block_.size;
     alignas(64) T runs[kBlock * Taps];
-    for (int p = 0; p < size; p += kLanes) {
-      for (int k = p; k < p + kLanes; ++k) std::memcpy(runs + k * Taps, first + offsets_.of[k], Taps * sizeof(T));
+    const hn::CappedTag<T, Taps> run;
+#pragma GCC unroll 4
+    for (int p = 0; p < size; ++p) {
+      for (int j = 0; j < Taps; j += hn::MaxLanes(run)) {
+        hn::Store(hn::LoadU(run, first + offsets_.of[p] + j), run, runs + p * Taps + j);
+      }
     }
     const hn::Rebind<T, decltype(kReals)> tag;
     for (int p = 0; p < size; p += kLanes) {
       hn::Vec<decltype(tag)> taps[Taps];
       load_interleaved<Taps>(tag, runs + p * Taps, taps);
       Reals sum = starts ? nothing() : total.load(p);
-      for (int j = Taps - 1; j >= 0; --j) sum = hn::MulAdd(weights[j].load(p), widen(kReals, taps[j]), sum);
+      for (int j = Taps - 1; j >= 0; --j)
+        sum = hn::MulAdd(weights[j].load(p), widen(kReals, taps[j]), sum);
       total.store(p, sum);
     }
   }
@@ -100,35 +105,45 @@ class GatherContraction {
   const Offsets offsets_;
 };
 
-/// A spline whose last axis is dense. The outer axes are summed a point at a time, with a tap of the
-/// last axis in each lane; the last axis is then summed with a point in each lane.
+/// A spline whose last axis is dense. The outer axes are summed a point at a time, with a tap of
+/// the last axis in each lane; the last axis is then summed with a point in each lane.
 template <typename T, int Rank, int Taps, bool Gradient>
 class RowContraction {
  public:
   static void run(const SampleProblem& problem, const Block& block, const T* first, Row* results) {
-    std::int64_t strides[Rank];
-    for (int a = 0; a < Rank; ++a) strides[a] = problem.axes[a].tap_stride;
+    const RowContraction contraction(problem);
     const Offsets offsets(block);
-    const int size = block.size;
+    for (int p = 0; p < block.size; p += kLanes) {
+      Reals jet[kResults];
+      contraction.sum(block, p, first, offsets.of, jet);
+      for (int term = 0; term < kResults; ++term) results[term].store(p, jet[term]);
+    }
+  }
 
-    alignas(64) double partial[kTerms<0>][kBlock * Taps];
-    std::uintptr_t upcoming = block.upcoming;
-    for (int p = 0; p < size; ++p, upcoming += block.upcoming_step) {
-      // Points are read once, and would otherwise push coefficients out of the cache.
-      __builtin_prefetch(reinterpret_cast<const void*>(upcoming), 0, 0);  // NOLINT(performance-no-int-to-ptr)
+  static constexpr int kResults = Gradient ? 1 + Rank : 1;
+
+  HWY_INLINE explicit RowContraction(const SampleProblem& problem) {
+    for (int a = 0; a < Rank; ++a) strides_[a] = problem.axes[a].tap_stride;
+  }
+
+  /// Contracts the vector of points that starts at `p`.
+  HWY_INLINE void sum(const Block& block, int p, const T* first, const std::int64_t* offsets,
+                      Reals (&results)[kResults]) const {
+    alignas(64) double partial[kTerms<0>][kLanes * Taps];
+    for (int lane = 0; lane < kLanes; ++lane) {
       for (int tap = 0; tap < Taps; tap += hn::MaxLanes(kRun)) {
         Run jet[kTerms<0>];
-        sum_outer<0>(block, p, first + offsets.of[p] + tap, strides, jet);
+        sum_outer<0>(block, p + lane, first + offsets[p + lane] + tap, strides_, jet);
         for (int term = 0; term < kTerms<0>; ++term) {
-          hn::Store(jet[term], kRun, partial[term] + p * Taps + tap);
+          hn::Store(jet[term], kRun, partial[term] + lane * Taps + tap);
         }
       }
     }
     constexpr int kLastRow = (Rank - 1) * Taps;
     for (int term = 0; term < kTerms<0>; ++term) {
-      sum_last(partial[term], block.weights + kLastRow, size, results[term]);
+      results[term] = sum_last(partial[term], block.weights + kLastRow, p);
     }
-    if constexpr (Gradient) sum_last(partial[0], block.slopes + kLastRow, size, results[Rank]);
+    if constexpr (Gradient) results[Rank] = sum_last(partial[0], block.slopes + kLastRow, p);
   }
 
  private:
@@ -161,15 +176,15 @@ class RowContraction {
     }
   }
 
-  HWY_INLINE static void sum_last(const double* partial, const Row* w, int size, Row& total) {
-    for (int p = 0; p < size; p += kLanes) {
-      Reals taps[Taps];
-      load_interleaved<Taps>(kReals, partial + p * Taps, taps);
-      Reals sum = w[0].load(p) * taps[0];
-      for (int j = 1; j < Taps; ++j) sum = hn::MulAdd(w[j].load(p), taps[j], sum);
-      total.store(p, sum);
-    }
+  HWY_INLINE static Reals sum_last(const double* partial, const Row* w, int p) {
+    Reals taps[Taps];
+    load_interleaved<Taps>(kReals, partial, taps);
+    Reals sum = w[0].load(p) * taps[0];
+    for (int j = 1; j < Taps; ++j) sum = hn::MulAdd(w[j].load(p), taps[j], sum);
+    return sum;
   }
+
+  std::int64_t strides_[Rank];
 };
 
 }  // namespace knotwork::cpu::HWY_NAMESPACE

@@ -6,7 +6,6 @@
 #define KNOTWORK_CPU_COORDINATES_INL_H
 #endif
 
-#include "core/dispatch.h"
 #include "cpu/block-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -15,12 +14,11 @@ namespace knotwork::cpu::HWY_NAMESPACE {
 /// Reads `Columns` coordinates that lie side by side, from points that follow one another.
 template <int Columns, typename T>
 HWY_INLINE void read_adjacent(const T* first, int count, Row* x) {
-  const hn::Rebind<T, decltype(kReals)> tag;
   int p = 0;
   for (; p + kLanes <= count; p += kLanes) {
-    hn::Vec<decltype(tag)> columns[Columns];
-    load_interleaved<Columns>(tag, first + p * Columns, columns);
-    for (int a = 0; a < Columns; ++a) x[a].store(p, widen(kReals, columns[a]));
+    Reals columns[Columns];
+    load_points<Columns>(first + p * Columns, columns);
+    for (int a = 0; a < Columns; ++a) x[a].store(p, columns[a]);
   }
   for (int i = p * Columns; i < count * Columns; ++i) x[i % Columns].of[i / Columns] = first[i];
 }
@@ -32,15 +30,7 @@ HWY_INLINE int read_axes(const SampleProblem& problem, int a, std::int64_t first
   const Column& column = problem.axes[a].coordinates;
   const T* start = static_cast<const T*>(column.data) + first * column.stride;
   Row* x = block.coordinates + a;
-  bool adjacent = column.stride >= 1 && column.stride <= std::min(problem.rank - a, kMaxTunedRank);
-  for (int i = 1; adjacent && i < column.stride; ++i) {
-    const Column& next = problem.axes[a + i].coordinates;
-    adjacent = next.data == static_cast<const T*>(column.data) + i && next.stride == column.stride &&
-               next.is_float32 == column.is_float32;
-  }
-  block.upcoming_step = column.stride * sizeof(T);
-  block.upcoming = reinterpret_cast<std::uintptr_t>(start) + block.upcoming_step * kBlock * 2;
-  switch (adjacent ? column.stride : 0) {
+  switch (adjacent_axes(problem, a)) {
     case 1: read_adjacent<1>(start, count, x); return 1;
     case 2: read_adjacent<2>(start, count, x); return 2;
     case 3: read_adjacent<3>(start, count, x); return 3;
@@ -51,8 +41,8 @@ HWY_INLINE int read_axes(const SampleProblem& problem, int a, std::int64_t first
   }
 }
 
-inline void read_coordinates(const SampleProblem& problem, std::int64_t first, int count, Block& block) {
-  block.upcoming = block.upcoming_step = 0;
+inline void read_coordinates(const SampleProblem& problem, std::int64_t first, int count,
+                             Block& block) {
   for (int a = 0; a < problem.rank;) {
     const Column& column = problem.axes[a].coordinates;
     if (!column.data) {

@@ -13,7 +13,8 @@ void sample_portable(const SampleProblem& problem) {
     parallel_for(problem.points, sample_grain(problem), [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t point = begin; point < end; ++point) {
         PointSampler<T> sampler(problem, point);
-        for (std::int64_t channel = 0; channel < problem.channels; ++channel) sampler.write(channel);
+        for (std::int64_t channel = 0; channel < problem.channels; ++channel)
+          sampler.write(channel);
       }
     });
   });

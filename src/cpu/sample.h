@@ -17,6 +17,20 @@ inline std::int64_t sample_grain(const SampleProblem& problem) {
   return kBlock * grain_for(kBlock * (taps + 4 * problem.rank));
 }
 
+/// How many axes from `a` on have their coordinates in one dense (points, axes) array, or 0.
+inline int adjacent_axes(const SampleProblem& problem, int a) {
+  const Column& column = problem.axes[a].coordinates;
+  if (!column.data || column.stride < 1 || column.stride > problem.rank - a) return 0;
+  for (int i = 1; i < column.stride; ++i) {
+    const Column& next = problem.axes[a + i].coordinates;
+    if (next.data != advance(column.data, column.dtype(), i) || next.stride != column.stride ||
+        next.is_float32 != column.is_float32) {
+      return 0;
+    }
+  }
+  return static_cast<int>(column.stride);
+}
+
 /// Fetches each tap across points.
 void sample_gather(const SampleProblem& problem);
 /// Loads each run of taps along the last axis as one vector.

@@ -11,6 +11,7 @@
 
 #include "cpu/contract-inl.h"
 #include "cpu/coordinates-inl.h"
+#include "cpu/fused_cubic-inl.h"
 #include "cpu/weigh_powers-inl.h"
 #include "cpu/weigh_splines-inl.h"
 
@@ -19,6 +20,8 @@ namespace knotwork::cpu::HWY_NAMESPACE {
 
 template <typename T>
 using Contraction = void (*)(const SampleProblem&, const Block&, const T*, Row*);
+/// Serves as much of a range as it can, and returns where it stopped.
+using Shortcut = std::int64_t (*)(const SampleProblem&, Block&, std::int64_t, std::int64_t);
 
 template <typename T>
 HWY_INLINE void write(const SampleProblem& problem, const Block& block, Row& result, T* out,
@@ -27,17 +30,11 @@ HWY_INLINE void write(const SampleProblem& problem, const Block& block, Row& res
     const Reals verdict = block.verdict.load(p);
     const Reals ruled =
         hn::IfThenElse(verdict == all(detail::Verdict::kFill), all(problem.fill), all(problem.nan));
-    result.store(p, hn::IfThenElse(verdict == all(detail::Verdict::kCompute), result.load(p), ruled));
+    result.store(p,
+                 hn::IfThenElse(verdict == all(detail::Verdict::kCompute), result.load(p), ruled));
   }
   int p = 0;
-  for (; stride == 1 && p + kLanes <= count; p += kLanes) {
-    const hn::Rebind<T, decltype(kReals)> tag;
-    if constexpr (std::is_same_v<T, double>) {
-      hn::StoreU(result.load(p), tag, out + p);
-    } else {
-      hn::StoreU(hn::DemoteTo(tag, result.load(p)), tag, out + p);
-    }
-  }
+  for (; stride == 1 && p + kLanes <= count; p += kLanes) store_as(result.load(p), out + p);
   for (; p < count; ++p) out[p * stride] = static_cast<T>(result.of[p]);
 }
 
@@ -49,7 +46,8 @@ HWY_INLINE void redo_spoiled_nodes(const SampleProblem& problem, const Block& bl
                                    std::int64_t channel) {
   for (int p = 0; p < count; p += kLanes) {
     auto suspect = hn::Not(hn::Abs(results[0].load(p)) > all(0));
-    for (int term = 1; term < terms; ++term) suspect = hn::Or(suspect, hn::IsNaN(results[term].load(p)));
+    for (int term = 1; term < terms; ++term)
+      suspect = hn::Or(suspect, hn::IsNaN(results[term].load(p)));
     if (HWY_LIKELY(hn::AllFalse(kReals, suspect))) continue;
 
     Reals smallest = all(1);
@@ -58,7 +56,8 @@ HWY_INLINE void redo_spoiled_nodes(const SampleProblem& problem, const Block& bl
         smallest = hn::Min(smallest, hn::Abs(block.weights[row + tap].load(p)));
       }
     }
-    if (block.has_verdicts) suspect = hn::And(suspect, block.verdict.load(p) == all(detail::Verdict::kCompute));
+    if (block.has_verdicts)
+      suspect = hn::And(suspect, block.verdict.load(p) == all(detail::Verdict::kCompute));
     const unsigned redo = lane_bits(hn::And(suspect, smallest == all(0)));
     for (int lane = 0; lane < kLanes && p + lane < count; ++lane) {
       if (redo >> lane & 1) PointSampler<T>(problem, first + p + lane).write(channel);
@@ -73,7 +72,8 @@ HWY_INLINE void weigh(const SampleProblem& problem, Block& block) {
     if (problem.basis == Basis::kPower) {
       weigh_powers(problem.axes[a], block.coordinates[a], block, block.weights + row);
     } else {
-      weigh_spline(problem.axes[a], problem.gradient.data != nullptr, block.coordinates[a], block, row);
+      weigh_spline(problem.axes[a], problem.gradient.data != nullptr, block.coordinates[a], block,
+                   row);
     }
   }
 }
@@ -96,22 +96,26 @@ bool sample_few_inside(const SampleProblem& problem, Contraction<T> contract, st
     contract(problem, block, problem.channel<T>(channel), &computed);
     result.fill(count, problem.nan);
     for (int k = 0; k < kept; ++k) result.of[places[k]] = computed.of[k];
-    write(problem, block, result, &problem.value.at<T>(first, channel), problem.value.point_stride, count);
+    write(problem, block, result, &problem.value.at<T>(first, channel), problem.value.point_stride,
+          count);
   }
   return true;
 }
 
 template <typename T>
-void sample_range(const SampleProblem& problem, Contraction<T> contract, std::int64_t begin,
-                  std::int64_t end) {
+void sample_range(const SampleProblem& problem, Contraction<T> contract, Shortcut shortcut,
+                  std::int64_t begin, std::int64_t end) {
   const int terms = problem.gradient.data ? 1 + problem.rank : 1;
-  const bool screens = problem.basis == Basis::kPower && problem.rank > 1 && problem.axes[0].grid.outside == Outside::kFill;
+  const bool screens = problem.basis == Basis::kPower && problem.rank > 1 &&
+                       problem.axes[0].grid.outside == Outside::kFill;
   const bool has_nodes = problem.basis == Basis::kBSpline &&
                          std::any_of(problem.axes, problem.axes + problem.rank,
                                      [](const SampleAxis& axis) { return axis.taps == 2; });
   Block block;
   Row results[1 + kMaxGridRank];
   for (std::int64_t first = begin; first < end; first += kBlock) {
+    if (shortcut) first = shortcut(problem, block, first, end);
+    if (first == end) break;
     const int count = static_cast<int>(std::min<std::int64_t>(kBlock, end - first));
     read_coordinates(problem, first, count, block);
     if (screens && sample_few_inside(problem, contract, first, count, block)) continue;
@@ -129,9 +133,10 @@ void sample_range(const SampleProblem& problem, Contraction<T> contract, std::in
 }
 
 template <typename T>
-void sample_with(const SampleProblem& problem, Contraction<T> contract) {
+void sample_with(const SampleProblem& problem, Contraction<T> contract,
+                 Shortcut shortcut = nullptr) {
   parallel_for(problem.points, sample_grain(problem), [&](std::int64_t begin, std::int64_t end) {
-    sample_range(problem, contract, begin, end);
+    sample_range(problem, contract, shortcut, begin, end);
   });
 }
 
@@ -142,8 +147,12 @@ void run_gather(const SampleProblem& problem) {
 
 void run_rows(const SampleProblem& problem) {
   dispatch_spline<1, 2, 3, 4>(problem, [&]<typename T, int Rank, bool Gradient>() {
-    sample_with<T>(problem, problem.axes[0].taps == 2 ? RowContraction<T, Rank, 2, Gradient>::run
-                                                      : RowContraction<T, Rank, 4, Gradient>::run);
+    if (problem.is_spline_of_degree(1)) {
+      sample_with<T>(problem, RowContraction<T, Rank, 2, Gradient>::run);
+    } else {
+      sample_with<T>(problem, RowContraction<T, Rank, 4, Gradient>::run,
+                     fused_cubic_serves(problem) ? FusedCubic<T, Rank>::run : nullptr);
+    }
   });
 }
 

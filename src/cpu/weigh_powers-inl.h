@@ -29,7 +29,8 @@ struct Domain {
 };
 
 /// A bit for each of the block's `count` points, set if every axis holds it.
-HWY_INLINE std::uint64_t points_in_domain(const SampleProblem& problem, const Block& block, int count) {
+HWY_INLINE std::uint64_t points_in_domain(const SampleProblem& problem, const Block& block,
+                                          int count) {
   static_assert(kBlock == 64);
   std::uint64_t inside = ~std::uint64_t{0} >> (kBlock - count);
   for (int a = 0; a < problem.rank; ++a) {
@@ -56,16 +57,27 @@ HWY_INLINE void locate_pieces(const Breakpoints& breaks, int size, Row& x, Row& 
   }
   double ascending[kFewPieces];
   for (int i = 0; i < breaks.pieces; ++i) ascending[i] = direction * breaks.x[i];
-  for (int p = 0; p < size; p += kLanes) {
-    const Reals q = x.load(p) * all(direction);
-    Reals passed = all(0), start = all(ascending[0]);
-    for (int i = 1; i < breaks.pieces; ++i) {
-      const auto reached = all(ascending[i]) <= q;
-      passed = passed + hn::IfThenElseZero(reached, all(1));
-      start = hn::IfThenElse(reached, all(ascending[i]), start);
+  // Several vectors share each breakpoint. Lanes past `size` are computed and ignored.
+  constexpr int kVectors = 4;
+  static_assert(kBlock % (kVectors * kLanes) == 0);
+  for (int p = 0; p < size; p += kVectors * kLanes) {
+    Reals q[kVectors], passed[kVectors], start[kVectors];
+    for (int v = 0; v < kVectors; ++v) {
+      q[v] = x.load(std::min(p + v * kLanes, size - kLanes)) * all(direction);
+      passed[v] = all(0);
+      start[v] = all(ascending[0]);
     }
-    piece.store(p, passed);
-    x.store(p, (q - start) * all(direction));
+    for (int i = 1; i < breaks.pieces; ++i) {
+      for (int v = 0; v < kVectors; ++v) {
+        const auto reached = all(ascending[i]) <= q[v];
+        passed[v] = passed[v] + hn::IfThenElseZero(reached, all(1));
+        start[v] = hn::IfThenElse(reached, all(ascending[i]), start[v]);
+      }
+    }
+    for (int v = 0; v < kVectors; ++v) {
+      piece.store(p + v * kLanes, passed[v]);
+      x.store(p + v * kLanes, (q[v] - start[v]) * all(direction));
+    }
   }
 }
 
@@ -78,7 +90,8 @@ inline void weigh_powers(const SampleAxis& axis, Row& x, Block& block, Row* weig
   }
   if (const Domain domain(axis); !all_within(x, size, domain.low, domain.high)) {
     // For a polynomial, the fill is what a NaN coordinate gives.
-    for (int p = 0; p < size; p += kLanes) block.rule(p, hn::Not(domain.holds(x.load(p))), detail::Verdict::kNaN);
+    for (int p = 0; p < size; p += kLanes)
+      block.rule(p, hn::Not(domain.holds(x.load(p))), detail::Verdict::kNaN);
   }
   Row piece;
   locate_pieces(breaks, size, x, piece);
@@ -89,7 +102,8 @@ inline void weigh_powers(const SampleAxis& axis, Row& x, Block& block, Row* weig
 
   if (axis.taps > 0) weights[axis.taps - 1].fill(size, 1);
   for (int tap = axis.taps - 2; tap >= 0; --tap) {
-    for (int p = 0; p < size; p += kLanes) weights[tap].store(p, weights[tap + 1].load(p) * x.load(p));
+    for (int p = 0; p < size; p += kLanes)
+      weights[tap].store(p, weights[tap + 1].load(p) * x.load(p));
   }
   for (int tap = 0; axis.order > 0 && tap < axis.taps; ++tap) {
     const Reals factor = all(falling_factorial(axis.taps - 1 - tap + axis.order, axis.order));

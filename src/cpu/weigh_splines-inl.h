@@ -27,22 +27,6 @@ HWY_INLINE void store_uniform_cubic_slopes(Reals t, Reals scale, int p, Row* w) 
   w[3].store(p, scaled_t * (t * all(0.5)));
 }
 
-/// Locates and weighs along a uniform cubic axis in one pass, if every point lies within it.
-template <bool Gradient>
-HWY_INLINE bool weigh_plain_cubic(const SampleAxis& axis, const Row& x, Block& block, int row) {
-  const Reals first = all(axis.grid.first), scale = all(axis.grid.scale);
-  const Reals last_cell = all(axis.grid.cells - 1), stride = all(double(axis.cell_stride));
-  const int size = block.size;
-  if (!all_within(x, size, axis.grid.first, axis.grid.last)) return false;
-  for (int p = 0; p < size; p += kLanes) {
-    const Reals index = (x.load(p) - first) * scale, cell = hn::Min(hn::Floor(index), last_cell);
-    block.offset.store(p, hn::MulAdd(cell, stride, block.offset.load(p)));
-    store_uniform_cubic(index - cell, p, block.weights + row);
-    if constexpr (Gradient) store_uniform_cubic_slopes(index - cell, scale, p, block.slopes + row);
-  }
-  return true;
-}
-
 /// A block of points located along one B-spline axis.
 class SplineLocations {
  public:
@@ -65,14 +49,15 @@ class SplineLocations {
 
  private:
   HWY_INLINE void apply_outside_rule(Block& block) {
+    if (all_within(position_, size_, grid_.first, grid_.last)) return;
     const Reals first = all(grid_.first), last = all(grid_.last);
     for (int p = 0; p < size_; p += kLanes) {
       const Reals x = position_.load(p);
-      if (HWY_LIKELY(hn::AllTrue(kReals, hn::And(x >= first, x <= last)))) continue;
       const Reals edge = hn::IfThenElse(x >= first, hn::Min(x, last), first);
-      const auto outside = hn::Or(x < all(grid_.low), x > all(grid_.high));
+      const auto outside = hn::Or(x<all(grid_.low), x> all(grid_.high));
       block.rule(p, hn::IsNaN(x), detail::Verdict::kNaN);
-      position_.store(p, grid_.outside == Outside::kExtend ? hn::IfThenElse(outside, x, edge) : edge);
+      position_.store(p,
+                      grid_.outside == Outside::kExtend ? hn::IfThenElse(outside, x, edge) : edge);
       if (grid_.outside == Outside::kFill) {
         block.rule(p, outside, detail::Verdict::kFill);
       } else if (grid_.outside == Outside::kError) {
@@ -134,6 +119,10 @@ class SplineLocations {
       }
     } else if (degree_ == 3 && order == 0 && !grid_.nodes) {
       for (int p = 0; p < size_; p += kLanes) store_uniform_cubic(position_.load(p), p, w);
+    } else if (degree_ == 3 && order == 1 && !grid_.nodes) {
+      const Reals scale = all(grid_.scale);
+      for (int p = 0; p < size_; p += kLanes)
+        store_uniform_cubic_slopes(position_.load(p), scale, p, w);
     } else {
       weigh_by_recurrence(order, w);
     }
@@ -147,7 +136,8 @@ class SplineLocations {
       for (int j = k - 1; j >= 0; --j) {
         for (int p = 0; p < size_; p += kLanes) {
           const Reals x = position_.load(p), left = knot(j + 1 - k, p), right = knot(j + 1, p);
-          const Reals share = grid_.nodes ? w[j].load(p) / (right - left) : w[j].load(p) * uniform_share;
+          const Reals share =
+              grid_.nodes ? w[j].load(p) / (right - left) : w[j].load(p) * uniform_share;
           w[j + 1].store(p, hn::MulAdd(differentiate ? slope : x - left, share, w[j + 1].load(p)));
           w[j].store(p, (differentiate ? hn::Neg(slope) : right - x) * share);
         }
@@ -159,7 +149,7 @@ class SplineLocations {
     const bool tangent = grid_.outside == Outside::kLinear;
     if (order == (tangent ? 1 : 0)) return;
     Row slopes[kMaxSimdDegree + 1];
-    if (order == 0) weigh_by_recurrence(1, slopes);
+    if (order == 0) weigh_in_cell(1, slopes);
     for (int j = 0; j <= degree_; ++j) {
       for (int p = 0; p < size_; p += kLanes) {
         const Reals beyond = beyond_.load(p), inner = w[j].load(p);
@@ -180,10 +170,6 @@ class SplineLocations {
 
 /// Locates and weighs a block along one axis, whose weights start at `row`. Overwrites `x`.
 inline void weigh_spline(const SampleAxis& axis, bool gradient, Row& x, Block& block, int row) {
-  if (axis.taps == 4 && axis.order == 0 && !axis.grid.nodes &&
-      (gradient ? weigh_plain_cubic<true>(axis, x, block, row) : weigh_plain_cubic<false>(axis, x, block, row))) {
-    return;
-  }
   const SplineLocations locations(axis, x, block);
   locations.weigh(axis.order, block.weights + row);
   if (gradient) locations.weigh(axis.order + 1, block.slopes + row);

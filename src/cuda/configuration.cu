@@ -19,7 +19,8 @@ int driver_version() {
 
 std::string architectures() {
   std::string text;
-  for (const int number : {__CUDA_ARCH_LIST__}) text += join(text.empty() ? "" : ", ", "sm_", number / 10);
+  for (const int number : {__CUDA_ARCH_LIST__})
+    text += join(text.empty() ? "" : ", ", "sm_", number / 10);
   return text;
 }
 
@@ -34,7 +35,8 @@ std::string why_no_device() {
 std::vector<std::pair<std::string, std::string>> configuration() {
   std::vector<std::pair<std::string, std::string>> facts = {
       {"CUDA root", KNOTWORK_CUDA_ROOT},
-      {"nvcc", join(KNOTWORK_NVCC, " ", __CUDACC_VER_MAJOR__, '.', __CUDACC_VER_MINOR__, '.', __CUDACC_VER_BUILD__)},
+      {"nvcc", join(KNOTWORK_NVCC, " ", __CUDACC_VER_MAJOR__, '.', __CUDACC_VER_MINOR__, '.',
+                    __CUDACC_VER_BUILD__)},
       {"CUB", join(CUB_MAJOR_VERSION, '.', CUB_MINOR_VERSION, '.', CUB_SUBMINOR_VERSION)},
       {"architectures", architectures()},
       {"driver", driver_version() > 0 ? "CUDA " + dotted(driver_version()) : "none"},

@@ -40,8 +40,9 @@ void launch(void (*kernel)(Parameters...), const LaunchShape& shape, cudaStream_
             const Arguments&... arguments) {
   cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
   early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{shape.blocks, dim3(shape.threads), std::size_t(shape.shared_bytes),
-                                  stream, &early, shape.early ? 1U : 0U};
+  const cudaLaunchConfig_t config{
+      shape.blocks, dim3(shape.threads),  std::size_t(shape.shared_bytes), stream,
+      &early,       shape.early ? 1U : 0U};
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 

@@ -40,7 +40,8 @@ const Resources& resources(int device) {
 
 void* allocate(std::size_t bytes, int device, Stream stream) {
   void* data = nullptr;
-  check(cudaMallocFromPoolAsync(&data, std::max<std::size_t>(bytes, 1), resources(device).pool, stream),
+  check(cudaMallocFromPoolAsync(&data, std::max<std::size_t>(bytes, 1), resources(device).pool,
+                                stream),
         "allocate memory");
   return data;
 }

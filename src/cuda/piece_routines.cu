@@ -50,7 +50,9 @@ void sum_each_line(const Routine& routine, Stream stream) {
 }  // namespace
 
 void run(const ShiftPowers& routine, Stream stream) { for_each(routine.items(), routine, stream); }
-void run(const FromBernstein& routine, Stream stream) { for_each(routine.items(), routine, stream); }
+void run(const FromBernstein& routine, Stream stream) {
+  for_each(routine.items(), routine, stream);
+}
 void run(const FromBSpline& routine, Stream stream) { for_each(routine.items(), routine, stream); }
 void run(const FindRoots& routine, Stream stream) { for_each(routine.items(), routine, stream); }
 void run(const CarryConstants& routine, Stream stream) { sum_each_line(routine, stream); }

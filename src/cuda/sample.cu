@@ -21,7 +21,8 @@ void sample_portable(const SampleProblem& problem, Stream stream) {
 }
 
 bool powers_serve(const SampleProblem& problem) {
-  return problem.basis == Basis::kPower && problem.dtype == kFloat64 && problem.rank <= kMaxTunedRank;
+  return problem.basis == Basis::kPower && problem.dtype == kFloat64 &&
+         problem.rank <= kMaxTunedRank;
 }
 
 bool unrolled_serves(const SampleProblem& problem) {

@@ -39,7 +39,8 @@ struct RankedProblem : SampleArrays {
 
   /// Reads several points with one branch, so that all their loads are in flight together.
   template <typename Index, int Count>
-  __device__ __forceinline__ void read(const Index (&which)[Count], double (&x)[Count][Rank]) const {
+  __device__ __forceinline__ void read(const Index (&which)[Count],
+                                       double (&x)[Count][Rank]) const {
     const auto read_each = [&](auto load) {
 #pragma unroll
       for (int i = 0; i < Count * Rank; ++i) {
@@ -47,9 +48,13 @@ struct RankedProblem : SampleArrays {
       }
     };
     if (all_float64) {
-      read_each([](const Column& c, Index i) { return __ldg(static_cast<const double*>(c.data) + i * c.stride); });
+      read_each([](const Column& c, Index i) {
+        return __ldg(static_cast<const double*>(c.data) + i * c.stride);
+      });
     } else if (all_float32) {
-      read_each([](const Column& c, Index i) { return __ldg(static_cast<const float*>(c.data) + i * c.stride); });
+      read_each([](const Column& c, Index i) {
+        return __ldg(static_cast<const float*>(c.data) + i * c.stride);
+      });
     } else {
       read_each([](const Column& c, Index i) { return c[i]; });
     }
@@ -57,12 +62,14 @@ struct RankedProblem : SampleArrays {
 
   /// Finds a point's cell and weighs its taps, on every axis of a spline.
   template <typename Stencil>
-  __device__ __forceinline__ detail::Verdict place(const double* x, Stencil* stencils, int* cell) const {
+  __device__ __forceinline__ detail::Verdict place(const double* x, Stencil* stencils,
+                                                   int* cell) const {
     auto verdict = detail::Verdict::kCompute;
     if constexpr (Stencil::kTaps == 4) {
       bool simple = plain;
 #pragma unroll
-      for (int a = 0; a < Rank; ++a) simple &= (x[a] >= axes[a].grid.first) & (x[a] <= axes[a].grid.last);
+      for (int a = 0; a < Rank; ++a)
+        simple &= (x[a] >= axes[a].grid.first) & (x[a] <= axes[a].grid.last);
       if (simple) {
 #pragma unroll
         for (int a = 0; a < Rank; ++a) cell[a] = stencils[a].place_plainly(axes[a].grid, x[a]);
@@ -70,7 +77,8 @@ struct RankedProblem : SampleArrays {
       }
     }
 #pragma unroll
-    for (int a = 0; a < Rank; ++a) cell[a] = stencils[a].place(axes[a].grid, x[a], axes[a].order, verdict);
+    for (int a = 0; a < Rank; ++a)
+      cell[a] = stencils[a].place(axes[a].grid, x[a], axes[a].order, verdict);
     return verdict;
   }
 
@@ -94,7 +102,8 @@ struct RankedProblem : SampleArrays {
                                         const detail::Jet<T, Axes>& jet) const {
     value.at<T>(point, component) = decide(verdict, jet.terms[0]);
 #pragma unroll
-    for (int a = 0; a < Axes; ++a) gradient.at<T>(point, component, a) = decide(verdict, jet.terms[a + 1]);
+    for (int a = 0; a < Axes; ++a)
+      gradient.at<T>(point, component, a) = decide(verdict, jet.terms[a + 1]);
   }
 };
 

@@ -14,8 +14,7 @@ struct SamplePowers : RankedProblem<Rank> {
     double x[1][Rank], offsets[Rank];
     this->read({item.point}, x);
     auto verdict = detail::Verdict::kCompute;
-    const double* first =
-        this->template channel<double>(item.channel);
+    const double* first = this->template channel<double>(item.channel);
 #pragma unroll
     for (int a = 0; a < Rank; ++a) {
       const detail::Location at = locate_piece(this->axes[a], x[0][a]);

@@ -1,5 +1,6 @@
 // A gather costs as many cycles as the cache lines that a warp touches. So each thread weighs its
-// own point, and then four neighbours read each other's points in turn, a tap of the last axis each.
+// own point, and then four neighbours read each other's points in turn, a tap of the last axis
+// each.
 #include "cuda/sample.cuh"
 
 namespace knotwork::cuda {
@@ -47,7 +48,8 @@ __global__ void __launch_bounds__(kThreads)
   std::int64_t strides[Rank];
 #pragma unroll
   for (int a = 0; a < Rank; ++a) strides[a] = problem.axes[a].tap_stride;
-  const T* own_tap = static_cast<const T*>(problem.coefficients) + threadIdx.x % kQuad * strides[kOuter];
+  const T* own_tap =
+      static_cast<const T*>(problem.coefficients) + threadIdx.x % kQuad * strides[kOuter];
   const std::int64_t items = problem.items();
 
   for (std::int64_t index = thread_index(); index - threadIdx.x % kWarp < items;

@@ -1,9 +1,9 @@
 // A 3-d cubic reads 64 coefficients a point, and from the L2 cache that alone sets its speed. Here
 // points are grouped by tile, and each block serves a share of them from a tile in shared memory.
 //
-// A tile is stored as 4x4 patches of the last two axes, so the 16 taps in any plane of a stencil lie
-// in 16 different banks. Each lane starts at a bank of its own and cycles through them, so scattered
-// points never conflict.
+// A tile is stored as 4x4 patches of the last two axes, so the 16 taps in any plane of a stencil
+// lie in 16 different banks. Each lane starts at a bank of its own and cycles through them, so
+// scattered points never conflict.
 #include <cuda_pipeline.h>
 
 #include <optional>
@@ -38,7 +38,9 @@ struct TileLayout {
 /// The split with the fewest tiles that fit, if there is one.
 std::optional<Tiling> choose_tiling(const SampleProblem& problem, int shared_bytes) {
   const int capacity = shared_bytes / problem.dtype.bytes;
-  const auto split = [&](int a, std::int64_t parts) { return int(ceil_div(problem.axes[a].grid.cells, parts)); };
+  const auto split = [&](int a, std::int64_t parts) {
+    return int(ceil_div(problem.axes[a].grid.cells, parts));
+  };
   std::optional<Tiling> best;
   int most = Tiling::kMaxTiles;
   for (int rows = 1; rows <= most; ++rows) {
@@ -56,8 +58,8 @@ std::optional<Tiling> choose_tiling(const SampleProblem& problem, int shared_byt
 }
 
 template <typename T>
-__device__ __forceinline__ void load_tile(const RankedProblem<kRank>& problem, const TileLayout& layout,
-                                          const int* origin, T* tile) {
+__device__ __forceinline__ void load_tile(const RankedProblem<kRank>& problem,
+                                          const TileLayout& layout, const int* origin, T* tile) {
   const SampleAxis* axes = problem.axes;
   const auto extent = [&](int a) { return axes[a].grid.cells + kTaps - 1 - origin[a]; };
   const int planes = min(layout.planes, extent(0));
@@ -67,11 +69,10 @@ __device__ __forceinline__ void load_tile(const RankedProblem<kRank>& problem, c
     const int y = patch / layout.patch_columns * kTaps + element / kTaps;
     const int z = patch % layout.patch_columns * kTaps + element % kTaps;
     if (y >= extent(1) || z >= extent(2)) continue;
-    const T* from = problem.channel<T>(blockIdx.y) +
-                    origin[0] * axes[0].tap_stride + (origin[1] + y) * axes[1].tap_stride +
-                    (origin[2] + z) * axes[2].tap_stride;
+    const T* from = problem.channel<T>(blockIdx.y) + origin[0] * axes[0].tap_stride +
+                    (origin[1] + y) * axes[1].tap_stride + (origin[2] + z) * axes[2].tap_stride;
     T* to = tile + patch * layout.planes * kPatch + element;
-    #pragma unroll 4
+#pragma unroll 4
     for (int x = 0; x < planes; ++x, from += axes[0].tap_stride, to += kPatch) {
       __pipeline_memcpy_async(to, from, sizeof(T));
     }
@@ -102,8 +103,10 @@ __device__ __forceinline__ T cyclic_dot(const T (&a)[kTaps], const T (&b)[kTaps]
 
 template <typename T, bool Gradient>
 __device__ __forceinline__ detail::Jet<T, Gradient ? kRank : 0> contract_tile(
-    const T* tile, const TileLayout& layout, const int* cell, detail::Stencil<T, 3, Gradient>* stencils) {
-  // Step j of this lane reads the tap whose row is (lane / 4 + j) % 4 in its patch; columns likewise.
+    const T* tile, const TileLayout& layout, const int* cell,
+    detail::Stencil<T, 3, Gradient>* stencils) {
+  // Step j of this lane reads the tap whose row is (lane / 4 + j) % 4 in its patch; columns
+  // likewise.
   const unsigned phases[] = {0, threadIdx.x / kTaps, threadIdx.x};
   const auto patch_of = [&](int a, int step) {
     return (cell[a] + kTaps - 1 - (phases[a] + step) % kTaps) / kTaps;
@@ -177,7 +180,7 @@ __global__ void __launch_bounds__(kTileThreads, 1)
                  const TileLayout layout, const TileQueues queues, const int quota) {
   extern __shared__ __align__(16) std::byte shared[];
   T* const tile = reinterpret_cast<T*>(shared);
-wait_for_previous_kernel();
+  wait_for_previous_kernel();
   const Share share(queues, quota);
   if (share.begin >= share.end) return;
 
@@ -219,14 +222,14 @@ bool tiles_serve(const SampleProblem& problem) {
   for (int a = 0; a < kRank; ++a) {
     if (problem.axes[a].grid.cells > kMaxCells) return false;
   }
-  return  problem.channels <= kMaxGridHeight &&
-         choose_tiling(problem, limits().shared_bytes);
+  return problem.channels <= kMaxGridHeight && choose_tiling(problem, limits().shared_bytes);
 }
 
 bool tiles_pay(const SampleProblem& problem) {
   constexpr std::int64_t kLeastPoints = 1 << 18, kLeastPointsPerTile = 2048;
   if (problem.points < kLeastPoints || problem.channels > 1) return false;
-  return problem.points >= kLeastPointsPerTile * choose_tiling(problem, limits().shared_bytes)->tiles();
+  return problem.points >=
+         kLeastPointsPerTile * choose_tiling(problem, limits().shared_bytes)->tiles();
 }
 
 void sample_tiles(const SampleProblem& problem, Stream stream) {
@@ -234,7 +237,8 @@ void sample_tiles(const SampleProblem& problem, Stream stream) {
   const Tiling tiling = *choose_tiling(problem, device.shared_bytes);
   const TileLayout layout(tiling.cells);
   const int tiles = tiling.tiles();
-  const std::int64_t batch = ceil_div(problem.points, ceil_div(problem.points * tiles, kQueueEntries));
+  const std::int64_t batch =
+      ceil_div(problem.points, ceil_div(problem.points * tiles, kQueueEntries));
   const auto scratch = allocate_scratch((Tiling::kMaxTiles + tiles * batch) * sizeof(int), stream);
   const TileQueues queues{static_cast<int*>(scratch.get()),
                           static_cast<unsigned*>(scratch.get()) + Tiling::kMaxTiles, int(batch)};
@@ -246,7 +250,8 @@ void sample_tiles(const SampleProblem& problem, Stream stream) {
     const auto kernel = tiles_kernel<T, Gradient>;
     const LaunchShape shape{dim3(blocks, unsigned(problem.channels)), kTileThreads,
                             int(layout.size() * sizeof(T)), can_start_early(kernel)};
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, device.shared_bytes),
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               device.shared_bytes),
           "reserve shared memory");
     for (std::int64_t first = 0; first < problem.points; first += batch) {
       const RankedProblem<kRank> part(problem.part(first, std::min(batch, problem.points - first)));

@@ -12,11 +12,13 @@ struct SampleUnrolled : RankedProblem<Rank> {
     const SampleItem item(*this, index);
     detail::Stencil<T, Degree, Gradient> stencils[Rank];
     auto verdict = detail::Verdict::kCompute;
-    const T* first = static_cast<const T*>(this->coefficients) + this->place(item, stencils, verdict);
+    const T* first =
+        static_cast<const T*>(this->coefficients) + this->place(item, stencils, verdict);
     std::int64_t strides[Rank];
 #pragma unroll
     for (int a = 0; a < Rank; ++a) strides[a] = this->axes[a].tap_stride;
-    this->write(item.point, item.channel, verdict, detail::contract<Rank>(first, strides, stencils));
+    this->write(item.point, item.channel, verdict,
+                detail::contract<Rank>(first, strides, stencils));
   }
 };
 

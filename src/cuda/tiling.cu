@@ -67,11 +67,13 @@ __global__ void __launch_bounds__(kQueueThreads, 4)
 
 }  // namespace
 
-void fill_queues(const RankedProblem<kRank>& problem, const Tiling& tiling, const TileQueues& queues,
-                 Stream stream) {
-  check(cudaMemsetAsync(queues.lengths, 0, Tiling::kMaxTiles * sizeof(int), stream), "clear an array");
+void fill_queues(const RankedProblem<kRank>& problem, const Tiling& tiling,
+                 const TileQueues& queues, Stream stream) {
+  check(cudaMemsetAsync(queues.lengths, 0, Tiling::kMaxTiles * sizeof(int), stream),
+        "clear an array");
   const auto blocks = unsigned(ceil_div(problem.points, kQueueThreads * kPointsPerThread));
-  launch(queue_kernel, {dim3(blocks), kQueueThreads}, stream, problem, tiling, Divisors(tiling), queues);
+  launch(queue_kernel, {dim3(blocks), kQueueThreads}, stream, problem, tiling, Divisors(tiling),
+         queues);
 }
 
 }  // namespace knotwork::cuda

@@ -135,7 +135,9 @@ Usage::~Usage() {
   }
 }
 
-void Usage::borrow(std::shared_ptr<const void> owner) { state_->owners.push_back(std::move(owner)); }
+void Usage::borrow(std::shared_ptr<const void> owner) {
+  state_->owners.push_back(std::move(owner));
+}
 
 void Usage::publish() noexcept {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;

@@ -22,9 +22,14 @@ TEST(ArrayView, ComesFromADLTensor) {
   std::int64_t shape[] = {3, 2};
   struct Tensor {
     void* data;
-    struct { int device_type, device_id; } device;
+    struct {
+      int device_type, device_id;
+    } device;
     int ndim;
-    struct { std::uint8_t code, bits; std::uint16_t lanes; } dtype;
+    struct {
+      std::uint8_t code, bits;
+      std::uint16_t lanes;
+    } dtype;
     std::int64_t *shape, *strides;
     std::uint64_t byte_offset;
   };

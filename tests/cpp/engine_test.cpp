@@ -24,7 +24,8 @@ TEST_P(Engine, SolvesAnyBandAtLengthsAroundASegment) {
         entries[row - first] = 2.0 * reach + std::sin(row) + 1;
         factors.add_row(first, entries, row);
         for (int i = 0; i < (last - first + 1) * kLines; ++i) {
-          right_sides[row * kLines + i % kLines] += entries[i / kLines] * solution[first * kLines + i];
+          right_sides[row * kLines + i % kLines] +=
+              entries[i / kLines] * solution[first * kLines + i];
         }
       }
       Queue queue("test", GetParam(), {});
@@ -53,8 +54,14 @@ TEST_P(Engine, SamplesAnyDegree) {
       const auto storage = queue.new_storage();
       SampleProblem problem{};
       problem.rank = 1;
-      problem.axes[0] = {axis.for_kernel(storage->place(axis.knots()), storage->place(axis.buckets()), Outside::kFill),
-                         {}, 1, 1, degree + 1, 0, false};
+      problem.axes[0] = {axis.for_kernel(storage->place(axis.knots()),
+                                         storage->place(axis.buckets()), Outside::kFill),
+                         {},
+                         1,
+                         1,
+                         degree + 1,
+                         0,
+                         false};
       const ArrayView table = put(means);
       const MutableArrayView value = blank({200}), slope = blank({200, 1});
       sample(queue, problem, {query, table, trailing_axes(table, 1), 0, value, &slope});

@@ -5,8 +5,9 @@ namespace knotwork::test {
 KNOTWORK_TEST_ON_EACH_DEVICE(Splines);
 
 TEST_P(Splines, NaturalCubicHasItsExactCoefficients) {
-  const Interpolator f({Uniform{0, 2, 5}}, put({1, 3, 2, 5, 4}),
-                       {.method = Method::kCubic, .ends = Ends::kNatural, .outside = Outside::kLinear});
+  const Interpolator f(
+      {Uniform{0, 2, 5}}, put({1, 3, 2, 5, 4}),
+      {.method = Method::kCubic, .ends = Ends::kNatural, .outside = Outside::kLinear});
   std::vector<double> coefficients(7);
   f.copy_coefficients(coefficients);
   expect_near(coefficients, {-121 / 56., 1, 233 / 56., 20 / 56., 359 / 56., 4, 89 / 56.}, 1e-14);
@@ -14,7 +15,9 @@ TEST_P(Splines, NaturalCubicHasItsExactCoefficients) {
 }
 
 TEST_P(Splines, ACubicAndItsDerivativesAreReproduced) {
-  const auto cubic = [](double x, double y, double z) { return x * x * x * y - y * y * z + z * z * z; };
+  const auto cubic = [](double x, double y, double z) {
+    return x * x * x * y - y * y * z + z * z * z;
+  };
   const std::vector<double> uneven = {1, 0.7, 0.1, -0.2, -1};
   std::vector<double> values;
   for (int i = 0; i < 41; ++i) {
@@ -31,7 +34,8 @@ TEST_P(Splines, ACubicAndItsDerivativesAreReproduced) {
     slopes.insert(slopes.end(), {3 * x * x * y, x * x * x - 2 * y * z, 3 * z * z - y * y});
     mixed.push_back(3 * x * x);
   }
-  const MutableArrayView points = put(p, {kCount, 3}), value = blank({kCount}), gradient = blank({kCount, 3});
+  const MutableArrayView points = put(p, {kCount, 3}), value = blank({kCount}),
+                         gradient = blank({kCount, 3});
   const Interpolator f({Uniform{-1, 1, 41}, uneven, Uniform{-1, 1, 201}}, put(values, {41, 5, 201}),
                        {.method = Method::kCubic});
   const bool gpu = GetParam().is_cuda();
@@ -56,7 +60,8 @@ TEST_P(Splines, PointsMayComePerAxisWithAScalarOnTheHost) {
 
 TEST_P(Splines, NewValuesOutliveTheirParentAndMoveToTheHost) {
   const Interpolator f =
-      Interpolator({Uniform{0, 3, 4}}, put({0, 0, 0, 0}), {.method = Method::kCubic}).with_values(put({0, 1, 8, 27}));
+      Interpolator({Uniform{0, 3, 4}}, put({0, 0, 0, 0}), {.method = Method::kCubic})
+          .with_values(put({0, 1, 8, 27}));
   const Interpolator on_host = f.to(Device::cpu());
   EXPECT_NEAR((on_host.view<double, 1, 3>()(1.5)), 3.375, 1e-14);
 }

@@ -33,7 +33,8 @@ TEST(SimdTargets, EveryOneMatchesTheReference) {
     for (int rank = 1; rank <= 4; ++rank) {
       rank % 2 ? grid.emplace_back(Uniform{-1, 1, 5}) : grid.emplace_back(uneven);
       const Dims shape = Dims::filled(rank, 5);
-      for (const ArrayView& values : {ArrayView(numbers.data(), shape), ArrayView(floats.data(), shape)}) {
+      for (const ArrayView& values :
+           {ArrayView(numbers.data(), shape), ArrayView(floats.data(), shape)}) {
         for (const Method method : {Method::kLinear, Method::kCubic}) {
           const Interpolator f(grid, values, {.method = method, .outside = Outside::kLinear});
           expect_reference(f, rank, "rows");
@@ -41,7 +42,8 @@ TEST(SimdTargets, EveryOneMatchesTheReference) {
         }
       }
     }
-    const NdPPoly p({numbers.data(), {3, 2, 4, 4}}, {uneven, uneven}, {.extrapolate = Extrapolate::kNaN});
+    const NdPPoly p({numbers.data(), {3, 2, 4, 4}}, {uneven, uneven},
+                    {.extrapolate = Extrapolate::kNaN});
     expect_reference(p, 2, "auto");
   }
   hwy::SetSupportedTargetsForTest(0);

@@ -17,12 +17,14 @@ void expect_view_matches_reference(Outside outside) {
   for (std::size_t i = 0; i < 200; ++i) {
     const auto [z, slope] = view.value_and_gradient(points[2 * i], points[2 * i + 1]);
     expect_near({z, slope[0], slope[1], view(points[2 * i], points[2 * i + 1])},
-                {value[2 * i + 1], gradient[4 * i + 2], gradient[4 * i + 3], value[2 * i + 1]}, 1e-9);
+                {value[2 * i + 1], gradient[4 * i + 2], gradient[4 * i + 3], value[2 * i + 1]},
+                1e-9);
   }
 }
 
 TEST(SplineView, MatchesTheReferenceUnderEveryRule) {
-  for (const Outside outside : {Outside::kFill, Outside::kClamp, Outside::kLinear, Outside::kExtend}) {
+  for (const Outside outside :
+       {Outside::kFill, Outside::kClamp, Outside::kLinear, Outside::kExtend}) {
     expect_view_matches_reference<1>(outside);
     expect_view_matches_reference<3>(outside);
     expect_view_matches_reference<5>(outside);

@@ -37,16 +37,20 @@ class OnEachDevice : public testing::TestWithParam<Device> {
   MutableArrayView blank(const Dims& shape, DType dtype = kFloat64) {
     return arrays_.emplace_back(Queue("test", GetParam(), {}).scratch(shape, dtype)).view;
   }
-  MutableArrayView put(const std::vector<double>& numbers, const Dims& shape, DType dtype = kFloat64) {
+  MutableArrayView put(const std::vector<double>& numbers, const Dims& shape,
+                       DType dtype = kFloat64) {
     const MutableArrayView array = blank(shape, dtype);
     copy({numbers, shape}, array);
     return array;
   }
-  MutableArrayView put(const std::vector<double>& numbers) { return put(numbers, {std::ssize(numbers)}); }
+  MutableArrayView put(const std::vector<double>& numbers) {
+    return put(numbers, {std::ssize(numbers)});
+  }
   static std::vector<double> get(const ArrayView& array) { return to_vector(array, {}); }
 
   template <typename Function>
-  std::vector<double> evaluate(const Function& function, const ArrayView& points, const Context& context = {}) {
+  std::vector<double> evaluate(const Function& function, const ArrayView& points,
+                               const Context& context = {}) {
     const MutableArrayView out = blank(function.result_shape(points));
     function(points, out, context);
     return get(out);
@@ -56,9 +60,10 @@ class OnEachDevice : public testing::TestWithParam<Device> {
   std::vector<Scratch> arrays_;
 };
 
-#define KNOTWORK_TEST_ON_EACH_DEVICE(Suite)                                        \
-  using Suite = OnEachDevice;                                                      \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(Device::cpu(), Device::cuda()), \
-                           [](const auto& device) { return device.param.is_cuda() ? "cuda" : "cpu"; })
+#define KNOTWORK_TEST_ON_EACH_DEVICE(Suite)                    \
+  using Suite = OnEachDevice;                                  \
+  INSTANTIATE_TEST_SUITE_P(                                    \
+      , Suite, testing::Values(Device::cpu(), Device::cuda()), \
+      [](const auto& device) { return device.param.is_cuda() ? "cuda" : "cpu"; })
 
 }  // namespace knotwork::test

@@ -39,7 +39,9 @@ def numpy_library():
 
 def cupy_library():
     cupy = require("cupy", True)
-    return Library("cupy", cupy, True, cupy.asarray, cupy.asnumpy, lambda a: type(a) is cupy.ndarray)
+    return Library(
+        "cupy", cupy, True, cupy.asarray, cupy.asnumpy, lambda a: type(a) is cupy.ndarray
+    )
 
 
 def torch_library(device):

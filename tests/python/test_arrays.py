@@ -14,7 +14,11 @@ from knotwork.scipy.interpolate import NdPPoly, PPoly
 
 
 def test_an_interpolator_gives_the_kind_that_it_is_given(library, rng):
-    grid, values, points = [uneven(rng, 5), uneven(rng, 6)], rng.normal(size=(5, 6)), rng.random((40, 2))
+    grid, values, points = (
+        [uneven(rng, 5), uneven(rng, 6)],
+        rng.normal(size=(5, 6)),
+        rng.random((40, 2)),
+    )
     peer = scipy_spline(grid, values, 3)
     f = kw.Interpolator([library(grid[0]), grid[1]], library(values), method="cubic")
     for g in f, pickle.loads(pickle.dumps(f)), f.with_values(values.tolist()), f.to(f.device):
@@ -99,7 +103,9 @@ def test_every_float16_is_read_and_rounded_as_numpy_does(xp):
     wide = halves.astype(float)
     f = kw.Interpolator([kw.Uniform(0, len(wide) - 1, len(wide))], xp(halves))
     assert_same_bits(xp.numpy(f.coefficients), halves.astype(np.float32))
-    between = np.concatenate([wide, (wide[1:] + wide[:-1]) / 2, wide * 1.0003, [65520, 1e300, np.inf]])
+    between = np.concatenate(
+        [wide, (wide[1:] + wide[:-1]) / 2, wide * 1.0003, [65520, 1e300, np.inf]]
+    )
     out = xp(np.empty(len(between), np.float16))
     kw.Interpolator([[0, 1]], xp(np.stack([between] * 2)))(0.0, out=out)
     with np.errstate(over="ignore"):
@@ -151,7 +157,11 @@ def test_unusual_containers():
 
 
 def test_strided_device_or_host_arrays(xp, each_kernel, rng):
-    grid, values, points = [uneven(rng, 5), uneven(rng, 6)], rng.normal(size=(5, 6)), rng.random((8, 9, 2))
+    grid, values, points = (
+        [uneven(rng, 5), uneven(rng, 6)],
+        rng.normal(size=(5, 6)),
+        rng.random((8, 9, 2)),
+    )
     odd_values = xp(np.repeat(values[::-1].T, 2, axis=0))[::2].T[::-1]
     odd_points = xp(points.transpose(2, 1, 0)[::-1].copy())[::-1].transpose(2, 1, 0)
     for degree in 1, 3:

@@ -64,7 +64,11 @@ def test_in_one_dimension_every_element_is_a_point(xp):
 @pytest.mark.parametrize("method", ["linear", "cubic", "quintic"])
 def test_coefficients_and_new_values(xp, rng, method):
     grid = [kw.Uniform(1, 0, 7), uneven(rng, 6)]
-    values, others, points = rng.normal(size=(2, 7, 6)), rng.normal(size=(3, 7, 6, 2)), xp(rng.random((9, 2)))
+    values, others, points = (
+        rng.normal(size=(2, 7, 6)),
+        rng.normal(size=(3, 7, 6, 2)),
+        xp(rng.random((9, 2))),
+    )
     f = kw.Interpolator(grid, xp(values), method=method, axis=1)
     extra = {"linear": 0, "cubic": 2, "quintic": 4}[method]
     assert f.coefficients.shape == (2, 7 + extra, 6 + extra)
@@ -103,7 +107,9 @@ def test_a_pickle_from_a_later_format_is_refused():
 def test_a_pickle_keeps_every_option(xp):
     axes = [np.float32([0.7, 0.4, 0.1]), kw.Uniform(0, 1, 2)]
     values = xp(np.arange(12, dtype=np.float16).reshape(2, 3, 2))
-    f = kw.Interpolator(axes, values, method=[3, 1], ends="natural", outside=["fill", "clamp"], fill=8, axis=1)
+    f = kw.Interpolator(
+        axes, values, method=[3, 1], ends="natural", outside=["fill", "clamp"], fill=8, axis=1
+    )
     points = [[0.7, 2], [0.3, 0.5], [2, 0]]
     assert_same_bits(xp.numpy(pickle.loads(pickle.dumps(f))(points)), xp.numpy(f(points)))
 
@@ -111,7 +117,12 @@ def test_a_pickle_keeps_every_option(xp):
 @pytest.mark.parametrize(
     ("grid", "shape", "options", "message"),
     [
-        ([[0, 2, 1]], 3, {}, "grid axis 0: nodes must be strictly monotone, but node 2 is 1 after 2"),
+        (
+            [[0, 2, 1]],
+            3,
+            {},
+            "grid axis 0: nodes must be strictly monotone, but node 2 is 1 after 2",
+        ),
         ([[0, 1], [0, 0]], (2, 2), {}, "grid axis 1: nodes must be strictly monotone"),
         ([[0, np.nan, 1]], 3, {}, "must be finite, but node 1 is nan"),
         ([[0, 1, np.inf]], 3, {}, "must be finite, but node 2 is inf"),

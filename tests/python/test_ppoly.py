@@ -17,7 +17,9 @@ def random_pair(xp, rng, shape, x, dtype=float, **options):
     c = rng.normal(size=shape).astype(dtype)
     if dtype is complex:
         c += 1j * rng.normal(size=shape)
-    ours, peer = (NdPPoly, interpolate.NdPPoly) if isinstance(x, tuple) else (PPoly, interpolate.PPoly)
+    ours, peer = (
+        (NdPPoly, interpolate.NdPPoly) if isinstance(x, tuple) else (PPoly, interpolate.PPoly)
+    )
     return ours(xp(c), x, **options), peer(c, x, **options)
 
 
@@ -68,7 +70,9 @@ def test_checksums_of_the_published_benchmark(xp, each_kernel, rank, checksum):
 
 
 @pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("c", [[[2.0]], [[0.0], [1]], [[1.0], [-1], [3]], [[1.0], [0], [0]], [[-1.0], [1]]])
+@pytest.mark.parametrize(
+    "c", [[[2.0]], [[0.0], [1]], [[1.0], [-1], [3]], [[1.0], [0], [0]], [[-1.0], [1]]]
+)
 def test_infinite_coordinates_follow_a_sum_of_powers(xp, each_kernel, c, mode):
     with np.errstate(invalid="ignore"):
         expected = interpolate.PPoly(c, [0, 1], mode)([inf, -inf])
@@ -121,7 +125,9 @@ def test_nd_calculus(xp, rng):
         assert_close(xp.numpy(ours.derivative(nu).c), peer.derivative(nu).c)
         assert_close(xp.numpy(ours.antiderivative(nu).c), peer.antiderivative(nu).c)
     for axis in 0, 1, -1, 4:
-        assert_close(xp.numpy(ours.integrate_1d(0.9, -0.2, axis).c), peer.integrate_1d(0.9, -0.2, axis).c)
+        assert_close(
+            xp.numpy(ours.integrate_1d(0.9, -0.2, axis).c), peer.integrate_1d(0.9, -0.2, axis).c
+        )
     box = [(0.1, 0.8), (1, 0.5), (-1, 2)]
     assert_close(xp.numpy(ours.integrate(box)), peer.integrate(box))
     assert np.isnan(xp.numpy(ours.integrate(box, extrapolate=False))).all()
@@ -141,7 +147,9 @@ def test_roots_match_scipy(xp, rng, powers, mode, direction):
             assert_close(xp.numpy(found), roots, 1e-10)
 
 
-@pytest.mark.parametrize("roots", [[1, 1, 2], [0, 1, 3], [1, 1, 1], [1, 1 + 2**-20, 2], [-1e6, 1e-6, 2]])
+@pytest.mark.parametrize(
+    "roots", [[1, 1, 2], [0, 1, 3], [1, 1, 1], [1, 1 + 2**-20, 2], [-1e6, 1e-6, 2]]
+)
 def test_close_repeated_and_distant_roots(xp, roots):
     found = PPoly(xp(np.poly(roots)[:, None]), [0, 3]).roots()
     np.testing.assert_allclose(xp.numpy(found), np.unique(roots), rtol=1e-9)

@@ -77,7 +77,10 @@ def test_importing_brings_in_no_optional_library():
 
 
 def test_an_unknown_strategy_is_refused():
-    with pytest.raises(ValueError, match=r"one of auto, reference, .* but is 'fast'"), kw.strategy("fast"):
+    with (
+        pytest.raises(ValueError, match=r"one of auto, reference, .* but is 'fast'"),
+        kw.strategy("fast"),
+    ):
         pass
 
 

@@ -53,11 +53,15 @@ def test_linear_follows_the_tangent_along_its_own_axis(xp, each_kernel, table, d
     edge = np.column_stack([points[:, 0].clip(0, 1), points[:, 1:]])
     beyond = (points - edge)[:, 0]
     peer = [scipy_spline(grid, values, degree)(edge, nu=[n] + [0] * (rank - 1)) for n in range(3)]
-    f = kw.Interpolator(grid, xp(values), method=degree, outside=["linear"] + ["extend"] * (rank - 1))
+    f = kw.Interpolator(
+        grid, xp(values), method=degree, outside=["linear"] + ["extend"] * (rank - 1)
+    )
 
     @each_kernel
     def _():
-        for n, expected in enumerate([peer[0] + beyond * peer[1], peer[1], peer[2] * (beyond == 0)]):
+        for n, expected in enumerate(
+            [peer[0] + beyond * peer[1], peer[1], peer[2] * (beyond == 0)]
+        ):
             assert_close(xp.numpy(f(xp(points), nu=[n] + [0] * (rank - 1))), expected, 1e-11)
 
 
@@ -94,7 +98,9 @@ def test_nan_and_huge_coordinates(xp, each_kernel, table, degree, outside):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("rank", [1, 2, 3, 5])
 def test_linear_nodes_come_back_bit_for_bit_beside_holes(xp, each_kernel, rng, rank, dtype):
-    grid = [kw.Uniform(0.1, 0.9, 23), uneven(rng, 5), kw.Uniform(7.3, -1.1, 11), [1, 0], [0, 3]][:rank]
+    grid = [kw.Uniform(0.1, 0.9, 23), uneven(rng, 5), kw.Uniform(7.3, -1.1, 11), [1, 0], [0, 3]][
+        :rank
+    ]
     mesh = np.meshgrid(*map(nodes_of, grid), indexing="ij")
     values = rng.choice([nan, inf, -inf, -0.0, 0.0, 1 / 3, 1e30, -2.5], mesh[0].shape).astype(dtype)
     f = kw.Interpolator(grid, xp(values))
@@ -109,7 +115,9 @@ def test_linear_nodes_come_back_bit_for_bit_beside_holes(xp, each_kernel, rng, r
 
 def test_a_node_beside_a_hole(xp, each_kernel):
     f = kw.Interpolator([[0, 1, 2, 3]], xp([4, 7, nan, 9]))
-    each_kernel(lambda: assert_close(xp.numpy(f([0, 0.5, 1, 1.5, 2, 3])), [4, 5.5, 7, nan, nan, 9], 0))
+    each_kernel(
+        lambda: assert_close(xp.numpy(f([0, 0.5, 1, 1.5, 2, 3])), [4, 5.5, 7, nan, nan, 9], 0)
+    )
 
 
 def test_a_hole_in_a_fit_names_its_index_and_the_remedy(xp):
@@ -146,10 +154,14 @@ def test_descending_axes_give_what_ascending_ones_do(xp, each_kernel, table, deg
     flipped = [grid[0][::-1], kw.Uniform(1, 0, 6), *grid[2:]]
     up = kw.Interpolator(grid, xp(values), method=degree, outside="linear")
     for copy in True, False:
-        down = kw.Interpolator(flipped, xp(values[::-1, ::-1]), method=degree, outside="linear", copy=copy)
+        down = kw.Interpolator(
+            flipped, xp(values[::-1, ::-1]), method=degree, outside="linear", copy=copy
+        )
         assert_close(xp.numpy(down.coefficients), xp.numpy(up.coefficients)[::-1, ::-1])
         expected = xp.numpy(up.value_and_gradient(xp(points))[1])
-        each_kernel(lambda: assert_close(xp.numpy(down.value_and_gradient(xp(points))[1]), expected))  # noqa: B023
+        each_kernel(
+            lambda: assert_close(xp.numpy(down.value_and_gradient(xp(points))[1]), expected)
+        )
 
 
 def test_an_end_reaches_one_ulp_of_its_own_dtype(xp, each_kernel):
@@ -159,7 +171,11 @@ def test_an_end_reaches_one_ulp_of_its_own_dtype(xp, each_kernel):
 
 def test_a_long_axis_keeps_its_precision_in_float32(xp, each_kernel):
     count = 2**22 + 8
-    f = kw.Interpolator([kw.Uniform(0, count - 1, count)], xp(np.arange(count, dtype=np.float32) % 2), outside="clamp")
+    f = kw.Interpolator(
+        [kw.Uniform(0, count - 1, count)],
+        xp(np.arange(count, dtype=np.float32) % 2),
+        outside="clamp",
+    )
     centres = (np.arange(2 * count - 5, 2 * count) + 0.5) / 2 - 0.5
     each_kernel(lambda: assert_close(xp.numpy(f(xp(centres))), [0.75, 0.25, 0.25, 0.75, 1], 1e-7))
 

@@ -13,7 +13,10 @@ import knotwork as kw
 
 def make_grid(rng, counts, spacing):
     uniform = [spacing == "uniform" or (spacing == "mixed" and a % 2) for a in range(len(counts))]
-    return [kw.Uniform(-1, 2, n) if u else uneven(rng, n, -1, 2) for n, u in zip(counts, uniform, strict=True)]
+    return [
+        kw.Uniform(-1, 2, n) if u else uneven(rng, n, -1, 2)
+        for n, u in zip(counts, uniform, strict=True)
+    ]
 
 
 @pytest.mark.parametrize("spacing", ["uniform", "uneven", "mixed"])

@@ -44,7 +44,8 @@ KNOTWORK_INLINE void uniform_cubic_weights(T t, int order, T scale, T* w) {
 
 /// The weights at a location, as if it were not beyond the edge.
 template <typename T>
-KNOTWORK_INLINE void cell_weights(const Axis& axis, const Location& at, int degree, int order, T* w) {
+KNOTWORK_INLINE void cell_weights(const Axis& axis, const Location& at, int degree, int order,
+                                  T* w) {
   const double* knots = axis.nodes ? axis.nodes + at.cell : nullptr;
   if (order > degree) {
     KNOTWORK_UNROLL

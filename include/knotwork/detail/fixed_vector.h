@@ -48,7 +48,8 @@ class FixedVector {
 
   void push_back(const T& item) {
     if (size_ == Capacity) {
-      throw std::length_error("knotwork: too many axes (the limits are 12 interpolated axes and 32 array axes)");
+      throw std::length_error(
+          "knotwork: too many axes (the limits are 12 interpolated axes and 32 array axes)");
     }
     items_[size_++] = item;
   }

@@ -12,7 +12,6 @@ namespace knotwork::detail {
 template <typename T, int Degree, bool Gradient>
 struct Stencil {
   static constexpr int kTaps = Degree + 1;
-  
 
   T weights[kTaps];
   T slopes[Gradient ? kTaps : 1];

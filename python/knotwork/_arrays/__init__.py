@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from knotwork import _core
-from knotwork._arrays.kind import HOST, Array, Kind, ArrayValueError, ArrayTypeError
+from knotwork._arrays.kind import HOST, Array, ArrayTypeError, ArrayValueError, Kind
 from knotwork._arrays.numpy_kind import KIND as NUMPY
 
 __all__ = ["HOST", "NUMPY", "Array", "Kind"]

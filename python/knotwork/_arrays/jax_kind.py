@@ -3,7 +3,7 @@
 import jax
 
 from knotwork import _core
-from knotwork._arrays.kind import Array, DLPackExport, Kind, ArrayValueError, ArrayTypeError
+from knotwork._arrays.kind import Array, ArrayTypeError, ArrayValueError, DLPackExport, Kind
 
 
 class JaxKind(Kind):

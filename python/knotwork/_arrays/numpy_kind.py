@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from knotwork import _core
-from knotwork._arrays.kind import DLPACK_CODES, Array, Kind, ArrayValueError, ArrayTypeError
+from knotwork._arrays.kind import DLPACK_CODES, Array, ArrayTypeError, ArrayValueError, Kind
 
 
 def tidy(array: Array) -> np.ndarray[Any, Any]:

@@ -4,7 +4,7 @@ import torch
 from torch.utils.dlpack import to_dlpack
 
 from knotwork import _core
-from knotwork._arrays.kind import HOST, Array, DLPackExport, Kind, ArrayTypeError
+from knotwork._arrays.kind import HOST, Array, ArrayTypeError, DLPackExport, Kind
 
 
 class TorchKind(Kind):

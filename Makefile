@@ -1,0 +1,68 @@
+# Every target installs what it needs: system packages through apt, Python ones into .venv.
+PYTHON ?= python3
+JOBS := $(shell nproc)
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+# CuPy supplies the GPU arrays of the demo, tests and benchmarks.
+CUDA_MAJOR := $(shell nvidia-smi -L >/dev/null 2>&1 && nvcc --version | sed -n 's/.*release \([0-9]*\).*/\1/p')
+CUPY := $(if $(CUDA_MAJOR),cupy-cuda$(CUDA_MAJOR)x)
+
+INSTALL := $(BIN)/pip install -q --no-build-isolation --no-deps .
+SOURCES = $(shell git ls-files '*.h' '*.cpp' '*.cu' '*.cuh')
+
+.PHONY: demo test bench lint format sanitize clean developer-build
+
+demo: .venv/demo.ready
+	$(INSTALL) -Cbuild-dir=build/release
+	$(BIN)/python examples/terrain.py
+
+test: developer-build
+	$(BIN)/ctest --test-dir build/developer --output-on-failure
+	$(BIN)/pytest
+
+# For example: make bench ROWS="cpu/ppoly gpu --write"
+ROWS ?= cpu $(if $(CUPY),gpu)
+bench: .venv/bench.ready
+	$(INSTALL) -Cbuild-dir=build/release
+	$(BIN)/python -m benchmarks $(ROWS)
+
+lint: .venv/lint.ready developer-build
+	scripts/require-packages clang-format-19 clang-tidy-19 libomp-19-dev
+	clang-format-19 --dry-run --Werror $(SOURCES)
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	echo $(filter %.cpp,$(SOURCES)) | xargs -n 1 -P $(JOBS) clang-tidy-19 --quiet -p build/developer
+
+format: .venv/lint.ready
+	scripts/require-packages clang-format-19
+	clang-format-19 -i $(SOURCES)
+	$(BIN)/ruff format
+
+# The C++ tests under ASan and UBSan, on the CPU.
+sanitize: .venv/build.ready
+	scripts/require-packages libgtest-dev
+	$(BIN)/cmake -S . -B build/sanitize -G Ninja -DKNOTWORK_CUDA=OFF -DKNOTWORK_TESTS=ON -DCMAKE_BUILD_TYPE=None \
+	  -DCMAKE_CXX_FLAGS="-O1 -fsanitize=address,undefined -fno-sanitize-recover=all"
+	$(BIN)/cmake --build build/sanitize -j $(JOBS)
+	$(BIN)/ctest --test-dir build/sanitize --output-on-failure
+
+clean:
+	rm -rf build .venv
+
+# One build gives the package, the C++ tests and the examples.
+developer-build: .venv/test.ready
+	scripts/require-packages libgtest-dev
+	$(INSTALL) -Cbuild-dir=build/developer -Ccmake.define.KNOTWORK_TESTS=ON \
+	  -Ccmake.define.KNOTWORK_WERROR=ON -Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
+
+.venv/pip.ready:
+	scripts/require-packages g++ libhwy-dev python3-dev python3-venv
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q 'pip>=25.1'
+	touch $@
+
+.venv/%.ready: pyproject.toml | .venv/pip.ready
+	$(BIN)/pip install -q --group $* $(CUPY)
+	touch $@
