@@ -80,8 +80,8 @@ class Interpolator:
     ``method``, ``ends`` and ``outside`` take one value, or one per axis.
     """
 
-    __slots__ = ("__weakref__", "_core", "_grid", "_options")
-    _core: _core.Interpolator
+    __slots__ = ("__weakref__", "_grid", "_options", "_spline")
+    _spline: _core.Interpolator
     _grid: list[Any]
     _options: dict[str, Any]
 
@@ -143,7 +143,7 @@ class Interpolator:
         # To the bindings a tuple is a uniform axis, so nodes given as a tuple become a list.
         nodes = [list(a) if isinstance(a, tuple) else a for a in grid]
         axes = [astuple(a) if isinstance(a, Uniform) else a for a in nodes]
-        self._core = _core.Interpolator.make(
+        self._spline = _core.Interpolator.make(
             axes, data, is_fitted, methods, all_ends, outsides, fill, axis, bool(copy), check
         )
         self._grid = _host_axes(nodes)
@@ -156,9 +156,9 @@ class Interpolator:
             "check": check,
         }
 
-    def _around(self, core: "_core.Interpolator") -> Self:
+    def _around(self, spline: _core.Interpolator) -> Self:
         other = object.__new__(type(self))
-        other._core, other._grid, other._options = core, self._grid, self._options
+        other._spline, other._grid, other._options = spline, self._grid, self._options
         return other
 
     def __call__(
@@ -168,48 +168,50 @@ class Interpolator:
 
         On a grid of one axis, every element is a point. ``nu`` is an order of derivative per axis.
         """
-        return self._core.evaluate(points, nu, out)
+        return self._spline.evaluate(points, nu, out)
 
     def value_and_gradient(self, points: Array) -> tuple[Array, Array]:
         """Return the values and their gradients, which have one more axis, of length d."""
-        return self._core.value_and_gradient(points)
+        return self._spline.value_and_gradient(points)
 
     def with_values(self, values: Array) -> Self:
         """Fit new values, sharing this grid, its options and its factorisations."""
-        return self._around(self._core.with_values(values))
+        return self._around(self._spline.with_values(values))
 
     def to(self, device: object) -> Self:
         """Return a copy on ``"cpu"``, ``"cuda"`` or ``"cuda:N"``, not refitted."""
         index = _arrays.parse_device(device, _CALL)
-        return self._around(self._core.to(_arrays.kind_on(index, self._core.kind), index))
+        return self._around(self._spline.to(_arrays.kind_on(index, self._spline.kind), index))
 
     @property
     def coefficients(self) -> Array:
         """A copy of the B-spline coefficients, as `from_coefficients` takes them."""
-        return self._core.coefficients()
+        return self._spline.coefficients()
 
     @property
     def device(self) -> str:
         """``"cpu"`` or ``"cuda:N"``."""
-        return _arrays.device_name(self._core.device)
+        return _arrays.device_name(self._spline.device)
 
     def __repr__(self) -> str:
         nodes = "x".join(str(a.count if isinstance(a, Uniform) else len(a)) for a in self._grid)
         method = "/".join(self._options["method"])
-        return f"<Interpolator: {method}, {nodes} nodes, {self._core.result_dtype}, {self.device}>"
+        return (
+            f"<Interpolator: {method}, {nodes} nodes, {self._spline.result_dtype}, {self.device}>"
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return _pickling.seal(
             grid=self._grid,
             options=self._options,
-            coefficients=self._core.to(_arrays.NUMPY, _arrays.HOST).coefficients(),
-            result_dtype=self._core.result_dtype,
-            kind=self._core.kind.name,
-            device=self._core.device,
+            coefficients=self._spline.to(_arrays.NUMPY, _arrays.HOST).coefficients(),
+            result_dtype=self._spline.result_dtype,
+            kind=self._spline.kind.name,
+            device=self._spline.device,
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         _pickling.check_format(self, state)
         self._build(state["grid"], state["coefficients"], True, copy=False, **state["options"])
-        self._core = self._core.to(_arrays.kind_named(state["kind"]), state["device"])
-        self._core.result_dtype = state["result_dtype"]
+        self._spline = self._spline.to(_arrays.kind_named(state["kind"]), state["device"])
+        self._spline.result_dtype = state["result_dtype"]

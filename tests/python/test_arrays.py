@@ -156,7 +156,8 @@ def test_unusual_containers():
     assert_close(kw.Interpolator([[0, 1, 2]], masked)([0.5, 1.5]), [1.5, np.nan])
 
 
-def test_strided_device_or_host_arrays(xp, each_kernel, rng):
+@pytest.mark.parametrize("degree", [1, 3])
+def test_strided_values_and_points(xp, each_kernel, rng, degree):
     grid, values, points = (
         [uneven(rng, 5), uneven(rng, 6)],
         rng.normal(size=(5, 6)),
@@ -164,10 +165,9 @@ def test_strided_device_or_host_arrays(xp, each_kernel, rng):
     )
     odd_values = xp(np.repeat(values[::-1].T, 2, axis=0))[::2].T[::-1]
     odd_points = xp(points.transpose(2, 1, 0)[::-1].copy())[::-1].transpose(2, 1, 0)
-    for degree in 1, 3:
-        f = kw.Interpolator(grid, odd_values, method=degree, copy=False)
-        expected = scipy_spline(grid, values, degree)(points)
-        each_kernel(lambda: assert_close(xp.numpy(f(odd_points)), expected))  # noqa: B023
+    f = kw.Interpolator(grid, odd_values, method=degree, copy=False)
+    expected = scipy_spline(grid, values, degree)(points)
+    each_kernel(lambda: assert_close(xp.numpy(f(odd_points)), expected))
 
 
 @pytest.mark.parametrize("junk", [["a", "b"], [None, 1], np.array([0, 1], "M8[s]"), None, {0: 1}])

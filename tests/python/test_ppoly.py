@@ -87,6 +87,14 @@ def test_repeated_breakpoints(xp, each_kernel, rng, copies):
     each_kernel(lambda: assert_close(xp.numpy(ours(queries)), peer(queries)))
 
 
+def test_points_that_are_mostly_outside(xp, each_kernel, rng):
+    x = (uneven(rng, 4), uneven(rng, 5))
+    ours, peer = random_pair(xp, rng, (3, 7, 3, 4, 2), x, complex, extrapolate=False)
+    points = rng.uniform(0, np.linspace(0.9, 30, 3001)[:, None], (3001, 2))
+    expected = peer(points).view(float)
+    each_kernel(lambda: assert_close(xp.numpy(ours(xp(points))).view(float), expected))
+
+
 def test_a_hundred_powers(xp, each_kernel, rng):
     ours, peer = random_pair(xp, rng, (100, 2), [0, 1, 2])
     each_kernel(lambda: assert_close(xp.numpy(ours([0.3, 1.99], 1)), peer([0.3, 1.99], 1)))

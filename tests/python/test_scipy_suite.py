@@ -36,7 +36,7 @@ def load_against_our_classes():
             scipy.interpolate, PPoly=interpolate.PPoly, NdPPoly=interpolate.NdPPoly
         ),
         # This decorator picks array backends from a table of SciPy's own classes.
-        mock.patch("scipy._lib._array_api.make_xp_test_case", lambda *_, **__: lambda test: test),
+        mock.patch("scipy._lib._array_api.make_xp_test_case", return_value=lambda test: test),
     ):
         spec.loader.exec_module(module)
     assert (module.PPoly, module.NdPPoly) == (interpolate.PPoly, interpolate.NdPPoly)

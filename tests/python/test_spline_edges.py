@@ -149,19 +149,17 @@ def test_descending_and_unsigned_axes(xp, dtype):
     assert_close(xp.numpy(f(xp(np.array([45, 10], dtype)))), [1.5, 6])
 
 
-def test_descending_axes_give_what_ascending_ones_do(xp, each_kernel, table, degree):
+@pytest.mark.parametrize("copy", [True, False])
+def test_descending_axes_give_what_ascending_ones_do(xp, each_kernel, table, degree, copy):
     grid, values, points = table
     flipped = [grid[0][::-1], kw.Uniform(1, 0, 6), *grid[2:]]
     up = kw.Interpolator(grid, xp(values), method=degree, outside="linear")
-    for copy in True, False:
-        down = kw.Interpolator(
-            flipped, xp(values[::-1, ::-1]), method=degree, outside="linear", copy=copy
-        )
-        assert_close(xp.numpy(down.coefficients), xp.numpy(up.coefficients)[::-1, ::-1])
-        expected = xp.numpy(up.value_and_gradient(xp(points))[1])
-        each_kernel(
-            lambda: assert_close(xp.numpy(down.value_and_gradient(xp(points))[1]), expected)
-        )
+    down = kw.Interpolator(
+        flipped, xp(values[::-1, ::-1]), method=degree, outside="linear", copy=copy
+    )
+    assert_close(xp.numpy(down.coefficients), xp.numpy(up.coefficients)[::-1, ::-1])
+    expected = xp.numpy(up.value_and_gradient(xp(points))[1])
+    each_kernel(lambda: assert_close(xp.numpy(down.value_and_gradient(xp(points))[1]), expected))
 
 
 def test_an_end_reaches_one_ulp_of_its_own_dtype(xp, each_kernel):

@@ -1,12 +1,13 @@
 """Interpolator against SciPy, interpolation.py and exact mathematics."""
 
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from truth import assert_close, assert_same_bits, nodes_of, scipy_spline, uneven
+from truth import assert_close, assert_same_bits, nodes_of, scipy_by_axis, scipy_spline, uneven
 
 import knotwork as kw
 
@@ -26,12 +27,11 @@ def make_grid(rng, counts, spacing):
 def test_values_and_derivatives_match_scipy(xp, each_kernel, rng, rank, degree, ends, spacing):
     counts = [7, 6, 9, 8, 6][:rank]
     grid, values = make_grid(rng, counts, spacing), rng.normal(size=counts)
-    points = rng.uniform(-1, 2, (131, rank))
-    points[:, :2] = points[:, :2] * 1.2 - 0.1  # extrapolating on every axis is ill-conditioned
-    peer = scipy_spline(grid, values, degree, ends)
+    points = rng.uniform(-1.2, 2.2, (131, rank))
+    peer = partial(scipy_by_axis, grid, values, degree, ends, points)
     nu = rng.integers(0, degree + 1, rank)
-    expected = peer(points), peer(points, nu=nu)
-    gradient = np.stack([peer(points, nu=row) for row in np.eye(rank, dtype=int)], axis=-1)
+    expected = peer([0] * rank), peer(nu)
+    gradient = np.stack([peer(row) for row in np.eye(rank, dtype=int)], axis=-1)
     query = xp(points[:, 0] if rank == 1 else points)
 
     @each_kernel
@@ -178,6 +178,30 @@ def test_a_table_of_many_tiles_at_counts_around_block_edges(xp, each_kernel, rng
         first = xp.numpy(f(xp(points)))
         np.testing.assert_allclose(first, expected, rtol=0, atol=tolerance * abs(values).max())
         assert_same_bits(xp.numpy(f(xp(points))), first)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("counts", [(9,), (9, 8), (41, 30, 35), (12, 9, 10, 11)])
+def test_a_uniform_cubic_at_more_points_than_coefficients(xp, rng, counts, dtype):
+    grid, values = make_grid(rng, counts, "uniform"), rng.normal(size=counts).astype(dtype)
+    points = rng.uniform(-1, 2, (270_007, len(counts))).astype(dtype)
+    points[::1001, -1] = 2.01
+    f = kw.Interpolator(grid, xp(values), method="cubic", outside="extend")
+    expected = scipy_spline(grid, values.astype(float), 3)(points)
+    found = xp.numpy(f(xp(points))).ravel()
+    assert_close(found, expected, 1e-12 if dtype == np.float64 else 1e-5)
+    if not xp.on_gpu:  # the fused loop and the packed copy change no bit
+        assert_same_bits(f(tuple(points[:2000].T.copy())), found[:2000])
+
+
+def test_points_in_several_batches_with_a_gradient(xp, rng):
+    grid = [kw.Uniform(0, 1, 75)] * 3
+    x, y, z = np.meshgrid(*map(nodes_of, grid), indexing="ij")
+    f = kw.Interpolator(grid, xp(x * y**2 + z**3), method="cubic")
+    x, y, z = rng.random((3, 1_500_001))
+    value, gradient = map(xp.numpy, f.value_and_gradient((xp(x), xp(y), xp(z))))
+    assert_close(value, x * y**2 + z**3)
+    assert_close(gradient, np.stack([y**2, 2 * x * y, 3 * z**2], axis=-1))
 
 
 def test_real_terrain_has_scipys_held_out_error(xp):

@@ -31,6 +31,15 @@ def scipy_spline(grid, values, degree, ends="not-a-knot"):
     return NdBSpline(tuple(knots), values, tuple(degrees))
 
 
+def scipy_by_axis(grid, values, degree, ends, points, nu):
+    """The same spline from SciPy's 1-d ones. Its N-d sum loses five digits on high derivatives."""
+    result = np.broadcast_to(values.astype(np.longdouble), (len(points), *values.shape))
+    for axis, nodes in enumerate(map(nodes_of, grid)):
+        cardinal = scipy_spline([nodes], np.eye(len(nodes)), degree, ends)
+        result = np.einsum("pi...,pi->p...", result, cardinal(points[:, [axis]], nu=[nu[axis]]))
+    return result.astype(float)
+
+
 def assert_close(found, expected, tolerance=1e-12):
     """Compare relative to the largest finite expected value."""
     expected = np.asarray(expected)

@@ -62,9 +62,9 @@ def kind_on(device: int, kind: Kind) -> Any:
 def _kind_of(array_type: type) -> Any:
     """Return None for numbers and lists, which belong to no library or device."""
     for base in array_type.__mro__:
-        if name := _KIND_OF_PACKAGE.get(base.__module__.partition(".")[0]):
-            if name != "numba" or hasattr(array_type, "__cuda_array_interface__"):
-                return kind_named(name)
+        name = _KIND_OF_PACKAGE.get(base.__module__.partition(".")[0])
+        if name and (name != "numba" or hasattr(array_type, "__cuda_array_interface__")):
+            return kind_named(name)
     is_array = hasattr(array_type, "__array__") and not issubclass(array_type, np.generic)
     return NUMPY if is_array else None
 
