@@ -103,8 +103,14 @@ def from_host() -> Iterator[Result]:
     c, points = inputs(0.5)
     kernel = numba_kernel()
 
+    def upload(array: np.ndarray) -> Any:
+        """The plain copy that Numba makes. `cupy.asarray` would stage it in pinned memory."""
+        result = cupy.empty(array.shape)
+        result.set(array)
+        return result
+
     def with_knotwork() -> np.ndarray:
-        f, uploaded = spline(cupy.asarray(c)), cupy.asarray(points)
+        f, uploaded = spline(upload(c)), upload(points)
         for _ in range(EVALUATIONS):
             result = f(uploaded)
         return result.get()
@@ -116,8 +122,8 @@ def from_host() -> Iterator[Result]:
         return arrays[2].copy_to_host()
 
     def transfers() -> None:
-        cupy.asarray(c)
-        cupy.asarray(points).ravel()[:POINTS].get()
+        upload(c)
+        upload(points).ravel()[:POINTS].get()
 
     yield compare(
         "upload, ten evaluations and download, per evaluation",

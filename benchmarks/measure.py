@@ -12,7 +12,7 @@ import numpy as np
 Contender = Callable[[], Any]
 
 ROUNDS = 7
-SECONDS_PER_TURN = 0.004
+SECONDS_PER_TURN = 0.008
 LEAST_CALLS = 3
 
 
@@ -75,10 +75,10 @@ def time_in_turns(
     timer: Callable[[Contender, int, Callable[[], None]], float] = back_to_back,
 ) -> dict[str, float]:
     """Return median microseconds. Taking turns spreads the machine's drift over everyone."""
-    calls = {
-        n: max(LEAST_CALLS, int(SECONDS_PER_TURN / timer(run, 2, wait)))
-        for n, run in contenders.items()
-    }
+    calls = dict.fromkeys(contenders, LEAST_CALLS)
+    for name, run in contenders.items():
+        for _ in range(2):  # the first estimate is of cold calls
+            calls[name] = max(LEAST_CALLS, int(SECONDS_PER_TURN / timer(run, calls[name], wait)))
     rounds = [
         {n: timer(run, calls[n], wait) for n, run in contenders.items()} for _ in range(ROUNDS)
     ]

@@ -55,6 +55,7 @@ if(knotwork_has_cuda)
     cuda/device.cpp
     cuda/memory.cpp
     cuda/piece_routines.cu
+    cuda/retirement.cpp
     cuda/sample.cu
     cuda/sample_powers.cu
     cuda/sample_quads.cu

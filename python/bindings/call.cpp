@@ -26,12 +26,12 @@ Call::~Call() {
     for (Stream other : other_streams_) order_streams(stream_device_, other, *stream_);
     Queue queue(name_, stream_device_, {*stream_});
     for (nb::object& source : unordered_) queue.new_storage()->borrow(share(std::move(source)));
-  } catch (const std::exception&) {
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // Only a broken CUDA context gets here, and the next call reports that.
   }
 }
 
-void Call::join(const Operand& operand) {
+void Call::join_stream(const Operand& operand) {
   const Device device = operand.view.device;
   if (!device.is_cuda() || (home_.device.is_cuda() && device != home_.device)) return;
   if (!stream_) {
@@ -41,7 +41,11 @@ void Call::join(const Operand& operand) {
     order_streams(device, *stream_, operand.stream);
     other_streams_.push_back(operand.stream);
   }
-  if (!nb::isinstance<nb::tuple>(operand.source) &&
+}
+
+void Call::join(const Operand& operand) {
+  join_stream(operand);
+  if (operand.view.device.is_cuda() && !nb::isinstance<nb::tuple>(operand.source) &&
       !nb::cast<bool>(operand.kind.attr("allocates"))) {
     unordered_.push_back(operand.source);
   }
@@ -88,17 +92,21 @@ Operand Call::allocate_as(const nb::object& kind, const Dims& shape, DType dtype
   if (shape.size() > kMaxArrayRank) {
     fail(name_, "the result would have ", shape.size(), " axes, but the limit is ", kMaxArrayRank);
   }
-  element_count(shape);
-  nb::object array =
+  const Dims strides = dense_strides(shape);
+  const nb::object made =
       kind.attr("empty")(to_tuple(shape), dtype.name().c_str(), to_index(home_.device));
-  if (array.is_none()) {
+  if (made.is_none()) {
     const auto storage = new_storage();
     const OwnedArray owned{storage, storage->allocate(shape, dtype)};
     return {kind, nb::cast(owned), owned.view};
   }
-  Operand result = import(array, "the result");
-  join(result);
-  result.source = std::move(array);
+  if (!nb::isinstance<nb::tuple>(made)) return import(made, "the result");
+  const auto fields = nb::borrow<nb::tuple>(made);
+  Operand result{kind,
+                 fields[0],
+                 {PyLong_AsVoidPtr(fields[1].ptr()), dtype, shape, strides, home_.device},
+                 to_stream(fields[2])};
+  join_stream(result);
   return result;
 }
 
@@ -126,17 +134,22 @@ nb::object Call::finish(const Operand& result) {
   return result.kind.attr("wrap")(result.source);
 }
 
+int to_int(nb::handle number, const char* call, const char* what) {
+  const bool is_whole_float =
+      PyFloat_Check(number.ptr()) && std::fmod(PyFloat_AS_DOUBLE(number.ptr()), 1) == 0;
+  const nb::object integer = is_whole_float ? nb::int_(number) : nb::borrow(number);
+  const Py_ssize_t value = PyNumber_AsSsize_t(integer.ptr(), nullptr);
+  if (value == -1 && PyErr_Occurred()) {
+    PyErr_Clear();
+    fail<DTypeError>(call, what, " takes integers, not ", nb::repr(number).c_str());
+  }
+  return static_cast<int>(std::clamp<Py_ssize_t>(value, -INT_MAX, INT_MAX));
+}
+
 Orders to_orders(nb::handle nu, int rank, const char* call) {
   if (nu.is_none()) return Orders::filled(rank, 0);
   Orders orders;
-  const auto add = [&](nb::handle order) {
-    const Py_ssize_t value = PyNumber_AsSsize_t(order.ptr(), nullptr);
-    if (value == -1 && PyErr_Occurred()) {
-      PyErr_Clear();
-      fail<DTypeError>(call, "nu must hold integers, but holds ", nb::repr(order).c_str());
-    }
-    orders.push_back(static_cast<int>(std::clamp<Py_ssize_t>(value, -INT_MAX, INT_MAX)));
-  };
+  const auto add = [&](nb::handle order) { orders.push_back(to_int(order, call, "nu")); };
   if (PyObject_Length(nu.ptr()) < 0) {
     PyErr_Clear();
     add(nu);

@@ -74,6 +74,7 @@ class Call {
  private:
   Operand allocate_as(const nb::object& kind, const Dims& shape, DType dtype);
   std::shared_ptr<Storage> new_storage();
+  void join_stream(const Operand& operand);
   void join(const Operand& operand);
 
   const char* name_;
@@ -90,6 +91,9 @@ class Call {
   /// Publishes or releases the call's own allocations, after its work.
   std::optional<Queue> queue_;
 };
+
+/// Any whole number, held to the range of an int.
+int to_int(nb::handle number, const char* call, const char* what);
 
 /// An order of derivative: None for zeros, an integer, or a sequence of integers.
 Orders to_orders(nb::handle nu, int rank, const char* call);

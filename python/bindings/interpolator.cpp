@@ -58,9 +58,10 @@ struct BoundInterpolator {
   }
 
   BoundInterpolator to(nb::object kind, int device) const {
-    Call call(kCall, home);
-    return {call.run([&] { return spline.to(to_device(device), call.context()); }),
-            {std::move(kind), to_device(device)},
+    const Home target{std::move(kind), to_device(device)};
+    check_usable(kCall, target.device);
+    Call call(kCall, home.device.is_cuda() ? home : target);
+    return {call.run([&] { return spline.to(target.device, call.context()); }), target,
             result_dtype};
   }
 
@@ -75,7 +76,8 @@ struct BoundInterpolator {
 /// An axis is an array, or a tuple (first, last, count).
 BoundInterpolator make(const nb::list& axes, nb::handle argument, bool is_fitted,
                        std::vector<Method> method, std::vector<Ends> ends,
-                       std::vector<Outside> outside, double fill, int axis, bool copy, bool check) {
+                       std::vector<Outside> outside, double fill, nb::handle axis, bool copy,
+                       bool check) {
   const Operand data = import_operand(argument, kCall, is_fitted ? "coefficients" : "values");
   Grid grid;
   std::vector<Operand> arrays;
@@ -98,7 +100,7 @@ BoundInterpolator make(const nb::list& axes, nb::handle argument, bool is_fitted
                                     PerAxis(std::move(ends)),
                                     PerAxis(std::move(outside)),
                                     fill,
-                                    axis,
+                                    to_int(axis, kCall, "axis"),
                                     !borrows,
                                     check,
                                     borrows ? share(data.source) : nullptr};

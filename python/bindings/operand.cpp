@@ -66,9 +66,10 @@ MutableArrayView view_fields(const nb::tuple& fields) {
   view.data = PyLong_AsVoidPtr(fields[1].ptr());
   view.dtype = {DType::Kind(nb::cast<int>(fields[4])), nb::cast<std::uint8_t>(fields[5])};
   view.device = to_device(nb::cast<int>(fields[6]));
-  for (const nb::handle extent : fields[2]) view.shape.push_back(nb::cast<std::int64_t>(extent));
-  for (const nb::handle stride : fields[3]) {
-    view.strides.push_back(nb::cast<std::int64_t>(stride) / view.dtype.bytes);
+  const auto shape = nb::cast<nb::tuple>(fields[2]), strides = nb::cast<nb::tuple>(fields[3]);
+  for (std::size_t a = 0; a < shape.size(); ++a) {
+    view.shape.push_back(PyLong_AsLongLong(shape[a].ptr()));
+    view.strides.push_back(PyLong_AsLongLong(strides[a].ptr()) / view.dtype.bytes);
   }
   return view;
 }

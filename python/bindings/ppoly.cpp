@@ -141,7 +141,9 @@ void bind_nd(nb::module_& module) {
       self.polynomial.with_extrapolate(rule).integrate(ranges, out, context);
     });
   };
-  const auto integrate_1d = [](const Self& self, double a, double b, int axis, Extrapolate rule) {
+  const auto integrate_1d = [](const Self& self, double a, double b, nb::handle position,
+                               Extrapolate rule) {
+    const int axis = to_int(position, Self::kCall, "axis");
     return self.derive([&](const Context& context) {
       return self.polynomial.with_extrapolate(rule).integrate_1d(a, b, axis, context);
     });
@@ -157,7 +159,8 @@ void bind_nd(nb::module_& module) {
 
 void bind_1d(nb::module_& module) {
   using Self = Bound<PPoly>;
-  const auto make = [](nb::handle c, const nb::tuple& x, bool borrow, int axis) {
+  const auto make = [](nb::handle c, const nb::tuple& x, bool borrow, nb::handle position) {
+    const int axis = to_int(position, Self::kCall, "axis");
     return construct<PPoly>(c, x, [&](auto& given, auto& breakpoints, auto& owner, auto context) {
       if (given.rank() >= 2 && (axis < 0 || axis > given.rank() - 2)) {
         fail(Self::kCall, "axis must be 0 to ", given.rank() - 2, ", but is ", axis);
@@ -167,7 +170,8 @@ void bind_1d(nb::module_& module) {
       return PPoly(coefficients, breakpoints[0], options_for(borrow, owner), context);
     });
   };
-  const auto from_spline = [](nb::handle t, nb::handle c, int degree) {
+  const auto from_spline = [](nb::handle t, nb::handle c, nb::handle k) {
+    const int degree = to_int(k, Self::kCall, "k");
     return construct<PPoly>(c, nb::make_tuple(t),
                             [&](auto& coefficients, auto& knots, auto&, auto context) {
                               return PPoly::from_spline(knots[0], coefficients, degree, context);
@@ -179,17 +183,20 @@ void bind_1d(nb::module_& module) {
           return PPoly::from_bernstein_basis(coefficients, breakpoints[0], context);
         });
   };
-  const auto evaluate = [](const Self& self, nb::handle argument, int nu, Extrapolate rule,
-                           int axis) {
+  const auto evaluate = [](const Self& self, nb::handle argument, nb::handle order,
+                           Extrapolate rule, nb::handle axis) {
+    const int nu = to_int(order, Self::kCall, "nu");
     Call call(Self::kCall, self.home);
-    const PPoly polynomial = self.polynomial.with_extrapolate(rule).with_axis(axis);
+    const PPoly polynomial =
+        self.polynomial.with_extrapolate(rule).with_axis(to_int(axis, Self::kCall, "axis"));
     const ArrayView x = call.read(argument, "x");
     const Operand result = call.allocate(polynomial.result_shape(x), polynomial.dtype());
     call.run(result.view.size(),
              [&] { polynomial.derivative_at(x, nu, result.view, call.context()); });
     return call.finish(result);
   };
-  const auto derivative = [](const Self& self, int nu) {
+  const auto derivative = [](const Self& self, nb::handle order) {
+    const int nu = to_int(order, Self::kCall, "nu");
     return self.derive(
         [&](const Context& context) { return self.polynomial.derivative(nu, context); });
   };

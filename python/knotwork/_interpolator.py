@@ -3,8 +3,10 @@
 import math
 import operator
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any, Self
+
+import numpy as np
 
 from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array
@@ -26,9 +28,11 @@ class Uniform:
         if not hasattr(self.count, "__index__"):
             raise TypeError(f"Uniform: count must be an integer, but is {self.count!r}")
         object.__setattr__(self, "count", operator.index(self.count))
+        if self.count.bit_length() > 63:
+            raise ValueError(f"Uniform: a count of {self.count} is too large")
 
     def __getstate__(self) -> dict[str, Any]:
-        return _pickling.seal(fields=astuple(self))
+        return _pickling.seal(fields=(self.first, self.last, self.count))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         _pickling.check_format(self, state)
@@ -40,7 +44,7 @@ def _choices(name: str, setting: object, choices: Any) -> list[Any]:
     members = dict(choices.__members__)
     if choices is _core.Method:
         members |= {member.value: member for member in choices}
-    chosen = setting if isinstance(setting, list | tuple) else [setting]
+    chosen = list(setting) if isinstance(setting, list | tuple | np.ndarray) else [setting]
     for choice in chosen:
         if choice not in list(members):
             known = ", ".join(map(repr, members))
@@ -134,15 +138,15 @@ class Interpolator:
     ) -> None:
         if not hasattr(grid, "__len__"):
             raise TypeError(f"{_CALL}: grid must be a sequence of axes, but is {grid!r}")
-        if not hasattr(fill, "__float__"):
+        if not hasattr(fill, "__float__") or np.iscomplexobj(fill):
             raise TypeError(f"{_CALL}: fill must be a real number, but is {fill!r}")
         methods = _choices("method", method, _core.Method)
         all_ends = _choices("ends", ends, _core.Ends)
         outsides = _choices("outside", outside, _core.Outside)
-        fill, axis, check = float(fill), operator.index(axis), bool(check)
+        fill, check = float(fill), bool(check)
         # To the bindings a tuple is a uniform axis, so nodes given as a tuple become a list.
         nodes = [list(a) if isinstance(a, tuple) else a for a in grid]
-        axes = [astuple(a) if isinstance(a, Uniform) else a for a in nodes]
+        axes = [(a.first, a.last, a.count) if isinstance(a, Uniform) else a for a in nodes]
         self._spline = _core.Interpolator.make(
             axes, data, is_fitted, methods, all_ends, outsides, fill, axis, bool(copy), check
         )
@@ -152,13 +156,15 @@ class Interpolator:
             "ends": [choice.name for choice in all_ends],
             "outside": [choice.name for choice in outsides],
             "fill": fill,
-            "axis": axis,
+            "axis": int(axis),
             "check": check,
         }
 
     def _around(self, spline: _core.Interpolator) -> Self:
         other = object.__new__(type(self))
         other._spline, other._grid, other._options = spline, self._grid, self._options
+        if hasattr(self, "__dict__"):  # a subclass
+            vars(other).update(vars(self))
         return other
 
     def __call__(
@@ -206,6 +212,7 @@ class Interpolator:
             options=self._options,
             coefficients=self._spline.to(_arrays.NUMPY, _arrays.HOST).coefficients(),
             result_dtype=self._spline.result_dtype,
+            attributes=getattr(self, "__dict__", {}),
             kind=self._spline.kind.name,
             device=self._spline.device,
         )
@@ -215,3 +222,5 @@ class Interpolator:
         self._build(state["grid"], state["coefficients"], True, copy=False, **state["options"])
         self._spline = self._spline.to(_arrays.kind_named(state["kind"]), state["device"])
         self._spline.result_dtype = state["result_dtype"]
+        if state["attributes"]:
+            vars(self).update(state["attributes"])

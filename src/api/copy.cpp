@@ -25,18 +25,27 @@ void copy_on_one_device(const ArrayView& source, const MutableArrayView& destina
   }
 }
 
-/// Only dense bytes cross between the host and a GPU.
+/// Only dense bytes cross between the host and a GPU. The source is free again on return.
 void copy_across(const ArrayView& source, const MutableArrayView& destination,
                  const Context& context) {
-  const Queue from("copy", source.device, context), to("copy", destination.device, context);
-  const Scratch packed = is_dense(source) ? Scratch{} : from.copy_of(source, source.dtype);
-  const Staging landing(to, destination, source.dtype, is_dense(destination));
+  const Queue from("copy", source.device, context);
+  Queue to("copy", destination.device, context);
   if constexpr (kHasCuda) {
-    cuda::transfer(landing.view().data, packed.memory ? packed.view.data : source.data,
-                   source.size() * source.dtype.bytes, context.stream);
-    if (source.device.is_cuda()) cuda::synchronize(context.stream);
+    const bool uploads = destination.device.is_cuda();
+    const bool ready = is_dense(source) && !(uploads && cuda::is_pinned(source.data));
+    const Scratch packed = ready ? Scratch{} : from.copy_of(source, source.dtype);
+    const ArrayView dense = ready ? source : ArrayView(packed.view);
+    if (uploads && cuda::is_capturing(context.stream)) {
+      // A graph would go back to the host address at every replay.
+      copy_on_one_device(to.new_storage()->place(dense), destination, context);
+      return;
+    }
+    const Staging landing(to, destination, source.dtype, is_dense(destination));
+    cuda::transfer(landing.view().data, dense.data, source.size() * source.dtype.bytes,
+                   context.stream);
+    if (!uploads) cuda::synchronize(context.stream);
+    landing.deliver();
   }
-  landing.deliver();
 }
 
 }  // namespace

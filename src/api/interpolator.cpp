@@ -30,7 +30,12 @@ void check_shape(const SplineSpace& space, const ArrayView& array, Given given) 
   for (const SplineAxis& axis : space.axes) {
     expected.push_back(given == Given::kValues ? axis.node_count() : axis.coefficient_count());
   }
-  const int first = space.options.axis, last = first + space.rank();
+  const int first = space.first_axis(array.rank());
+  if (first < 0 || first >= std::max(array.rank(), 1)) {
+    fail(kCall, "axis ", space.options.axis, " is out of range for an array of shape ",
+         array.shape);
+  }
+  const int last = first + space.rank();
   if (last > array.rank() || array.shape.slice(first, last) != expected) {
     fail(kCall, "this grid needs ", what, " of shape ", expected, " from axis ", first,
          " on, but their shape is ", array.shape);
@@ -39,10 +44,6 @@ void check_shape(const SplineSpace& space, const ArrayView& array, Given given) 
 
 std::shared_ptr<const SplineGrid> make_grid(Queue& queue, const Grid& grid, const ArrayView& array,
                                             Given given, InterpolatorOptions options) {
-  if (options.axis < -array.rank() || options.axis >= std::max(array.rank(), 1)) {
-    fail(kCall, "axis ", options.axis, " is out of range for an array of shape ", array.shape);
-  }
-  if (options.axis < 0) options.axis += array.rank();
   const auto space = std::make_shared<SplineSpace>(queue, grid, std::move(options));
   check_shape(*space, array, given);  // first, since a mistyped count could take long to factorise
   space->factorise(kCall);
@@ -93,6 +94,7 @@ struct Interpolator::State {
   }
 
   const SplineSpace& space() const { return *grid->space; }
+  int leading_axes() const { return space().first_axis(coefficients.rank()); }
 
   /// `lender` is null, or the options under which the array may be borrowed.
   static std::shared_ptr<const State> make(Queue& queue, std::shared_ptr<const SplineGrid> grid,
@@ -152,8 +154,8 @@ struct Interpolator::State {
 
   SampleRequest request(const Query& query, const MutableArrayView& value,
                         const MutableArrayView* gradient) const {
-    return {query, coefficients, trailing_axes(coefficients, space().rank()), space().options.axis,
-            value, gradient};
+    return {query,          coefficients, trailing_axes(coefficients, space().rank()),
+            leading_axes(), value,        gradient};
   }
 
   void evaluate(const Points& points, const Orders& nu, const MutableArrayView& value,
@@ -240,7 +242,7 @@ void Interpolator::value_and_gradient(const Points& points, const MutableArrayVi
 Dims Interpolator::result_shape(const Points& points) const {
   const Dims& shape = state_->coefficients.shape;
   return state_->query(points).result_shape(shape.slice(rank(), shape.size()),
-                                            state_->space().options.axis);
+                                            state_->leading_axes());
 }
 
 int Interpolator::rank() const { return state_->space().rank(); }

@@ -119,7 +119,7 @@ PPoly PPoly::extend(const ArrayView& coefficients, const ArrayView& breakpoints,
     fail(kCall, "after its axis of powers, the new c must have shape ", expected,
          ", but its shape is ", coefficients.shape);
   }
-  if (coefficients.size() == 0) return *this;
+  if (coefficients.size() == 0) return derivative(0, context);
 
   std::vector<double> x = to_vector(old.breakpoints[0], context);
   const std::vector<double> new_x = to_vector(breakpoints, context);

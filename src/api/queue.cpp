@@ -18,9 +18,7 @@ void check_strategy(std::string_view call, std::string_view strategy) {
   fail(call, "the strategy must be one of ", known, ", but is '", strategy, "'");
 }
 
-Queue::Queue(std::string_view call, Device device, const Context& context)
-    : call_(call), device_(device), context_(context) {
-  check_strategy(call, context.strategy);
+void check_usable(std::string_view call, Device device) {
   if (!device.is_cuda()) return;
   if constexpr (kHasCuda) {
     static const int kDevices = cuda::device_count();
@@ -30,10 +28,19 @@ Queue::Queue(std::string_view call, Device device, const Context& context)
     if (device.index() < 0 || device.index() >= kDevices) {
       fail(call, "cannot use ", device, ": the last device is ", Device::cuda(kDevices - 1));
     }
-    cuda::release_finished();
-    previous_device_ = cuda::exchange_device(device.index());
   } else {
     fail<std::runtime_error>(call, "cannot use ", device, ": this build has no CUDA backend");
+  }
+}
+
+Queue::Queue(std::string_view call, Device device, const Context& context)
+    : call_(call), device_(device), context_(context) {
+  check_strategy(call, context.strategy);
+  check_usable(call, device);
+  if constexpr (kHasCuda) {
+    if (!device.is_cuda()) return;
+    cuda::release_retired(device.index(), context.stream);
+    previous_device_ = cuda::exchange_device(device.index());
   }
 }
 

@@ -61,6 +61,8 @@ class Queue {
   std::vector<std::shared_ptr<const Storage>> used_, made_;
 };
 
+/// Throws unless this build and machine have the device.
+void check_usable(std::string_view call, Device device);
 /// Throws unless the strategy is known.
 void check_strategy(std::string_view call, std::string_view strategy);
 

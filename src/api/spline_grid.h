@@ -22,14 +22,20 @@ struct SplineSpace {
   int rank() const { return static_cast<int>(axes.size()); }
   bool needs_fit() const;
 
+  /// Where the grid starts among the axes of an array of values.
+  int first_axis(int array_rank) const {
+    return options.axis + (options.axis < 0 ? array_rank : 0);
+  }
+
   /// Puts the grid's axes first, ascending. `to_given_order` undoes that.
   template <typename View>
   View to_kernel_order(const View& view) const {
-    return flip_reversed(rotate_axes(view, 0, options.axis, options.axis + rank()));
+    const int first = first_axis(view.rank());
+    return flip_reversed(rotate_axes(view, 0, first, first + rank()));
   }
   template <typename View>
   View to_given_order(const View& view) const {
-    return rotate_axes(flip_reversed(view), 0, rank(), rank() + options.axis);
+    return rotate_axes(flip_reversed(view), 0, rank(), rank() + first_axis(view.rank()));
   }
 
   InterpolatorOptions options;

@@ -12,6 +12,12 @@ Storage::Storage(Device device, Stream stream) : device_(device), stream_(stream
   }
 }
 
+Storage::~Storage() {
+  if constexpr (kHasCuda) {
+    if (usage_) usage_->retire(std::move(blocks_), bytes_);
+  }
+}
+
 MutableArrayView Storage::allocate(const Dims& shape, DType dtype) {
   const std::size_t bytes = element_count(shape) * dtype.bytes;
   std::shared_ptr<void> block;
@@ -21,13 +27,16 @@ MutableArrayView Storage::allocate(const Dims& shape, DType dtype) {
     block = cuda::allocate_shared(bytes, nullptr, stream_);
   }
   blocks_.push_back(block);
+  bytes_ += bytes;
   return {block.get(), dtype, shape, dense_strides(shape), device_};
 }
 
 const void* Storage::place(const void* data, std::size_t bytes) {
   if constexpr (kHasCuda) {
-    if (usage_ && bytes > 0)
+    if (usage_ && bytes > 0) {
+      bytes_ += bytes;
       return blocks_.emplace_back(cuda::allocate_shared(bytes, data, stream_)).get();
+    }
   }
   return data;
 }

@@ -16,6 +16,9 @@ class Usage;
 class Storage {
  public:
   Storage(Device device, Stream stream);
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+  ~Storage();
 
   Device device() const { return device_; }
 
@@ -43,7 +46,8 @@ class Storage {
   Device device_;
   Stream stream_;
   std::vector<std::shared_ptr<const void>> blocks_;
-  /// Null on the CPU. It is declared last so that it is destroyed before the blocks.
+  std::size_t bytes_ = 0;
+  /// Null on the CPU.
   std::shared_ptr<cuda::Usage> usage_;
 };
 

@@ -107,8 +107,9 @@ struct FromBSpline : PieceLines {
     const double x = breaks.x[piece];
     const Breakpoints domain{breaks.x + degree, breaks.pieces - 2 * degree};
     int cell = domain.piece_of(x);
-    while (cell > 0 && domain.x[cell] == domain.last()) --cell;
-    while (cell + 1 < domain.pieces && domain.x[cell + 1] == domain.first()) ++cell;
+    // An empty cell at an end has no polynomial of its own, except a constant.
+    while (degree > 0 && cell > 0 && domain.x[cell] == domain.last()) --cell;
+    while (degree > 0 && cell + 1 < domain.pieces && domain.x[cell + 1] == domain.first()) ++cell;
     const double* knots = domain.x + cell;
     const double* taps = from.data + (cell - piece) * input.piece_stride;
     for (int power = 0; power <= degree; ++power) {

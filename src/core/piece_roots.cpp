@@ -6,7 +6,10 @@ std::vector<double> collect_roots(const double* found, std::int64_t stride, Brea
                                   bool count_jumps) {
   std::vector<double> roots;
   const auto add = [&](double root) {
-    if (roots.empty() || roots.back() != root) roots.push_back(root);
+    // Two pieces may each find the root at their breakpoint, a rounding error apart.
+    const bool repeats =
+        !roots.empty() && std::abs(root - roots.back()) <= 4 * DBL_EPSILON * std::abs(root);
+    if (!repeats) roots.push_back(root);
   };
   for (int piece = 0; piece < breaks.pieces; ++piece, found += stride) {
     const double start = breaks.x[piece], end = breaks.x[piece + 1];

@@ -14,7 +14,7 @@ namespace knotwork {
 /// For each piece the output gets `kHeader + input.powers` adjacent numbers: the header, and then
 /// the roots as ascending offsets.
 struct FindRoots : PieceLines {
-  enum Header { kCount, kStartValue, kEndValue, kHeader };
+  enum Header : std::uint8_t { kCount, kStartValue, kEndValue, kHeader };
   /// In place of a count: the piece equals the level throughout.
   static constexpr double kEverywhere = -1;
 

@@ -120,7 +120,7 @@ struct Block {
 
 /// Whether all of `x` lies in [low, high].
 HWY_INLINE bool all_within(const Row& x, int size, double low, double high) {
-  auto within = all(0) == all(0);
+  auto within = hn::FirstN(kReals, kLanes);
   for (int p = 0; p < size; p += kLanes) {
     within = hn::And(within, hn::And(x.load(p) >= all(low), x.load(p) <= all(high)));
   }

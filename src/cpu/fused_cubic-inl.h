@@ -65,7 +65,7 @@ class FusedCubic {
                                std::int64_t* offsets) {
     const auto* points =
         static_cast<const Coordinate*>(problem.axes[0].coordinates.data) + first * Rank;
-    auto within = all(0) == all(0);
+    auto within = hn::FirstN(kReals, kLanes);
     for (int p = 0; p < kStep; p += kLanes) {
       Reals x[Rank], offset = all(0);
       load_points<Rank>(points + p * Rank, x);

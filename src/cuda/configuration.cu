@@ -1,4 +1,4 @@
-// Only nvcc knows its own version and targets, so this file is CUDA though it has no kernel.
+// Only nvcc knows its own version and targets, so this file is CUDA.
 #include <cub/version.cuh>
 
 #include "core/error.h"
@@ -17,6 +17,21 @@ int driver_version() {
   return version;
 }
 
+__global__ void probe() {}
+
+DeviceLimits query_limits(int device) {
+  DeviceLimits result{};
+  cudaFuncAttributes attributes{};
+  check(cudaDeviceGetAttribute(&result.multiprocessors, cudaDevAttrMultiProcessorCount, device),
+        "describe a device");
+  check(
+      cudaDeviceGetAttribute(&result.shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
+      "describe a device");
+  check(cudaFuncGetAttributes(&attributes, probe), "describe a kernel");
+  result.ptx_version = attributes.ptxVersion;
+  return result;
+}
+
 std::string architectures() {
   std::string text;
   for (const int number : {__CUDA_ARCH_LIST__})
@@ -25,6 +40,13 @@ std::string architectures() {
 }
 
 }  // namespace
+
+DeviceLimits limits() {
+  thread_local std::pair<int, DeviceLimits> last{-1, {}};
+  if (const int device = current_device(); device != last.first)
+    last = {device, query_limits(device)};
+  return last.second;
+}
 
 std::string why_no_device() {
   if (driver_version() == 0) return "no NVIDIA driver is installed";

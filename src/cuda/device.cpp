@@ -13,6 +13,12 @@ struct OutOfDeviceMemory : std::bad_alloc {
   const char* what() const noexcept override { return "knotwork: the GPU is out of memory"; }
 };
 
+cudaPointerAttributes describe(const void* address) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, address), "find where an array is");
+  return attributes;
+}
+
 }  // namespace
 
 void check(cudaError_t status, const char* action) {
@@ -33,11 +39,7 @@ int current_device() {
   return device;
 }
 
-int device_of(const void* address) {
-  cudaPointerAttributes attributes{};
-  check(cudaPointerGetAttributes(&attributes, address), "find an array's device");
-  return attributes.device;
-}
+int device_of(const void* address) { return describe(address).device; }
 
 int exchange_device(int device) {
   const int previous = current_device();
@@ -46,16 +48,6 @@ int exchange_device(int device) {
 }
 
 void restore_device(int device) noexcept { cudaSetDevice(device); }
-
-DeviceLimits limits() {
-  const auto attribute = [device = current_device()](cudaDeviceAttr which) {
-    int value = 0;
-    check(cudaDeviceGetAttribute(&value, which, device), "describe a device");
-    return value;
-  };
-  return {attribute(cudaDevAttrMultiProcessorCount),
-          attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
-}
 
 Event make_event() {
   cudaEvent_t event = nullptr;
@@ -69,6 +61,15 @@ bool is_capturing(cudaStream_t stream) {
   check(cudaStreamIsCapturing(stream, &status), "inspect a stream");
   return status != cudaStreamCaptureStatusNone;
 }
+
+bool default_stream_is_usable() {
+  cudaStreamCaptureStatus status{};
+  if (cudaStreamIsCapturing(nullptr, &status) == cudaSuccess) return true;
+  cudaGetLastError();
+  return false;
+}
+
+bool is_pinned(const void* address) { return describe(address).type == cudaMemoryTypeHost; }
 
 void synchronize(Stream stream) { check(cudaStreamSynchronize(stream), "finish the queued work"); }
 

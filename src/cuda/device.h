@@ -40,10 +40,16 @@ struct DeviceLimits {
   int multiprocessors;
   /// The most that one block can ask for.
   int shared_bytes;
+  /// The architecture that the code which runs here was compiled for, such as 90.
+  int ptx_version;
 };
 
 /// Of the current device.
 DeviceLimits limits();
+
+bool is_capturing(Stream stream);
+/// Whether the GPU would read this host memory later, rather than before `transfer` returns.
+bool is_pinned(const void* address);
 
 void synchronize(Stream stream);
 /// Makes work queued later on `waiting` follow the work now queued on `first`.

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/loop_nest.h"
+#include "cuda/device.h"
 #include "cuda/runtime.h"
 
 namespace knotwork::cuda {
@@ -21,17 +22,31 @@ struct LaunchShape {
 };
 
 /// Starting early hides about 2 us of launch latency on an H200. The kernel must call
-/// `wait_for_previous_kernel` before it reads anything, which it can if built for Hopper or later.
-template <typename Kernel>
-bool can_start_early(Kernel kernel) {
-  cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, kernel), "describe a kernel");
-  return attributes.ptxVersion >= 90;
+/// `wait_for_previous_kernel` before it touches what that one does, which only code that was built
+/// for Hopper or later can do.
+inline bool can_start_early() { return limits().ptx_version >= 90; }
+
+/// Lifts a kernel's limit of 48 KiB on the current device.
+template <auto Kernel>
+void allow_all_shared_memory() {
+  thread_local int allowed_on = -1;
+  const int device = current_device();
+  if (device == allowed_on) return;
+  check(cudaFuncSetAttribute(Kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             limits().shared_bytes),
+        "reserve shared memory");
+  allowed_on = device;
 }
 
 __device__ inline void wait_for_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
   cudaGridDependencySynchronize();
+#endif
+}
+
+__device__ inline void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+  cudaTriggerProgrammaticLaunchCompletion();
 #endif
 }
 

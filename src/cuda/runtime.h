@@ -13,7 +13,8 @@ void check(cudaError_t status, const char* action);
 using Event = std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>;
 Event make_event();
 
-bool is_capturing(cudaStream_t stream);
+/// False while a blocking stream is being captured, which a use of the default stream would ruin.
+bool default_stream_is_usable();
 
 /// Lets this thread do work of its own while some stream is being captured into a graph.
 class BesideCapture {

@@ -18,7 +18,6 @@ namespace {
 
 constexpr int kRank = Tiling::kRank;
 constexpr int kTaps = 4;
-constexpr int kTileThreads = 512;
 constexpr int kPatch = kTaps * kTaps;
 /// Larger calls go in batches, to bound the scratch memory.
 constexpr std::int64_t kQueueEntries = 1 << 24;
@@ -65,7 +64,7 @@ __device__ __forceinline__ void load_tile(const RankedProblem<kRank>& problem,
   const int planes = min(layout.planes, extent(0));
   const int element = threadIdx.x % kPatch;
   for (int patch = threadIdx.x / kPatch; patch < layout.patch_rows * layout.patch_columns;
-       patch += kTileThreads / kPatch) {
+       patch += blockDim.x / kPatch) {
     const int y = patch / layout.patch_columns * kTaps + element / kTaps;
     const int z = patch % layout.patch_columns * kTaps + element % kTaps;
     if (y >= extent(1) || z >= extent(2)) continue;
@@ -174,8 +173,12 @@ struct Share {
   }
 };
 
+/// As many as the registers allow.
+template <bool Gradient>
+constexpr int kTileThreads = Gradient ? 512 : 768;
+
 template <typename T, bool Gradient>
-__global__ void __launch_bounds__(kTileThreads, 1)
+__global__ void __launch_bounds__(kTileThreads<Gradient>, 1)
     tiles_kernel(const __grid_constant__ RankedProblem<kRank> problem, const Tiling tiling,
                  const TileLayout layout, const TileQueues queues, const int quota) {
   extern __shared__ __align__(16) std::byte shared[];
@@ -187,7 +190,7 @@ __global__ void __launch_bounds__(kTileThreads, 1)
   // Coordinates are fetched a turn ahead of their use, and their indices two turns ahead.
   const auto point_at = [&](int place) { return queues.points[min(place, share.end - 1)]; };
   int place = share.begin + threadIdx.x;
-  unsigned point = point_at(place), next_point = point_at(place + kTileThreads);
+  unsigned point = point_at(place), next_point = point_at(place + kTileThreads<Gradient>);
 
   int origin[kRank], rest = share.tile;
 #pragma unroll
@@ -201,14 +204,14 @@ __global__ void __launch_bounds__(kTileThreads, 1)
   __pipeline_wait_prior(0);
   __syncthreads();
 
-  for (; place < share.end; place += kTileThreads) {
+  for (; place < share.end; place += kTileThreads<Gradient>) {
     detail::Stencil<T, 3, Gradient> stencils[kRank];
     int cell[kRank];
     const detail::Verdict verdict = problem.place(x[0], stencils, cell);
 #pragma unroll
     for (int a = 0; a < kRank; ++a) cell[a] -= origin[a];
     const unsigned current = std::exchange(point, next_point);
-    next_point = point_at(place + 2 * kTileThreads);
+    next_point = point_at(place + 2 * kTileThreads<Gradient>);
     problem.read({point}, x);
     problem.write(current, blockIdx.y, verdict, contract_tile(tile, layout, cell, stencils));
   }
@@ -226,10 +229,9 @@ bool tiles_serve(const SampleProblem& problem) {
 }
 
 bool tiles_pay(const SampleProblem& problem) {
-  constexpr std::int64_t kLeastPoints = 1 << 18, kLeastPointsPerTile = 2048;
-  if (problem.points < kLeastPoints || problem.channels > 1) return false;
-  return problem.points >=
-         kLeastPointsPerTile * choose_tiling(problem, limits().shared_bytes)->tiles();
+  // Where it overtakes "quads" on an H200. A table of one tile suits the L1 cache nearly as well.
+  const bool is_one_tile = choose_tiling(problem, limits().shared_bytes)->tiles() == 1;
+  return problem.channels == 1 && problem.points > (is_one_tile ? 1 << 19 : 1 << 18);
 }
 
 void sample_tiles(const SampleProblem& problem, Stream stream) {
@@ -248,11 +250,9 @@ void sample_tiles(const SampleProblem& problem, Stream stream) {
 
   dispatch_spline<kRank>(problem, [&]<typename T, int, bool Gradient>() {
     const auto kernel = tiles_kernel<T, Gradient>;
-    const LaunchShape shape{dim3(blocks, unsigned(problem.channels)), kTileThreads,
-                            int(layout.size() * sizeof(T)), can_start_early(kernel)};
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               device.shared_bytes),
-          "reserve shared memory");
+    const LaunchShape shape{dim3(blocks, unsigned(problem.channels)), kTileThreads<Gradient>,
+                            int(layout.size() * sizeof(T)), can_start_early()};
+    allow_all_shared_memory<tiles_kernel<T, Gradient>>();
     for (std::int64_t first = 0; first < problem.points; first += batch) {
       const RankedProblem<kRank> part(problem.part(first, std::min(batch, problem.points - first)));
       fill_queues(part, tiling, queues, stream);

@@ -18,6 +18,11 @@ struct Divisors {
   __device__ int divide(int a, int cell) const { return __umulhi(2 * cell, reciprocals[a]); }
 };
 
+__global__ void clear_lengths(int* lengths) {
+  let_next_kernel_start();
+  lengths[threadIdx.x] = 0;
+}
+
 /// A block counts its points by tile, and then claims one run of each queue.
 __global__ void __launch_bounds__(kQueueThreads, 4)
     queue_kernel(const __grid_constant__ RankedProblem<kRank> problem, const Tiling tiling,
@@ -54,6 +59,7 @@ __global__ void __launch_bounds__(kQueueThreads, 4)
     if (first + k * kQueueThreads < count) ranks[k] = atomicAdd(&counts[tiles[k]], 1);
   }
   __syncthreads();
+  wait_for_previous_kernel();
   if (const int tile = threadIdx.x; tile < Tiling::kMaxTiles && counts[tile] > 0) {
     counts[tile] = tile * queues.capacity + atomicAdd(&queues.lengths[tile], counts[tile]);
   }
@@ -69,11 +75,11 @@ __global__ void __launch_bounds__(kQueueThreads, 4)
 
 void fill_queues(const RankedProblem<kRank>& problem, const Tiling& tiling,
                  const TileQueues& queues, Stream stream) {
-  check(cudaMemsetAsync(queues.lengths, 0, Tiling::kMaxTiles * sizeof(int), stream),
-        "clear an array");
+  // Unlike a memset, this kernel overlaps with the reading of the points.
+  launch(clear_lengths, {1, Tiling::kMaxTiles}, stream, queues.lengths);
   const auto blocks = unsigned(ceil_div(problem.points, kQueueThreads * kPointsPerThread));
-  launch(queue_kernel, {dim3(blocks), kQueueThreads}, stream, problem, tiling, Divisors(tiling),
-         queues);
+  launch(queue_kernel, {blocks, kQueueThreads, 0, can_start_early()}, stream, problem, tiling,
+         Divisors(tiling), queues);
 }
 
 }  // namespace knotwork::cuda

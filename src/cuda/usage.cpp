@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <list>
 #include <map>
 #include <mutex>
 #include <vector>
@@ -12,63 +11,19 @@
 
 namespace knotwork::cuda {
 
-namespace {
-
-/// Things to drop once an event, if there is one, has passed.
-class Retirement {
- public:
-  static Retirement& instance() {
-    static auto& retirement = *new Retirement;  // never destroyed: its owners may need Python
-    return retirement;
-  }
-
-  void add(Event after, std::vector<std::shared_ptr<const void>> objects) {
-    const std::lock_guard lock(mutex_);
-    entries_.push_back({std::move(after), std::move(objects)});
-    pending_ = true;
-  }
-
-  void release_finished() {
-    if (!pending_) return;
-    const BesideCapture beside;
-    std::list<Entry> finished;  // dropped after the lock, since that may retire more
-    const std::lock_guard lock(mutex_);
-    for (auto entry = entries_.begin(); entry != entries_.end();) {
-      const auto current = entry++;
-      if (!current->after || cudaEventQuery(current->after.get()) != cudaErrorNotReady) {
-        finished.splice(finished.end(), entries_, current);
-      }
-    }
-    pending_ = !entries_.empty();
-  }
-
- private:
-  struct Entry {
-    Event after;
-    std::vector<std::shared_ptr<const void>> objects;
-  };
-
-  std::mutex mutex_;
-  std::list<Entry> entries_;
-  std::atomic<bool> pending_ = false;
-};
-
-}  // namespace
-
 bool pin_if_capturing(Stream stream, const std::shared_ptr<const void>& object) {
   if (!is_capturing(stream)) return false;
   cudaStreamCaptureStatus status{};
   cudaGraph_t graph = nullptr;
   check(cudaStreamGetCaptureInfo(stream, &status, nullptr, &graph), "inspect a capture");
-  using Pin = std::shared_ptr<const void>;
   // The callback may not call CUDA, as destroying the object would.
   const auto unpin = [](void* pointer) {
-    const std::unique_ptr<Pin> pin(static_cast<Pin*>(pointer));
-    Retirement::instance().add({nullptr, cudaEventDestroy}, {std::move(*pin)});
+    retire_after(nullptr, std::move(*std::unique_ptr<Holdings>(static_cast<Holdings*>(pointer))));
   };
   cudaUserObject_t handle = nullptr;
-  check(cudaUserObjectCreate(&handle, new Pin(object), unpin, 1, cudaUserObjectNoDestructorSync),
-        "pin an object");
+  check(
+      cudaUserObjectCreate(&handle, new Holdings{object}, unpin, 1, cudaUserObjectNoDestructorSync),
+      "pin an object");
   check(cudaGraphRetainUserObject(graph, handle, 1, cudaGraphUserObjectMove), "pin an object");
   return true;
 }
@@ -87,7 +42,7 @@ struct Usage::State {
   std::mutex mutex;
   /// By stream ID, since a handle can be reused while its old stream still has work.
   std::map<unsigned long long, Event> last_uses;
-  std::vector<std::shared_ptr<const void>> owners;
+  Holdings owners;
 
   void record_use(Stream stream) {
     constexpr std::size_t kStreamsBeforePruning = 64;
@@ -106,13 +61,21 @@ struct Usage::State {
     check(cudaEventRecord(last_uses.at(id).get(), stream), "record an event");
   }
 
-  void retire() {
+  bool is_idle() const {
+    const auto passed = [](const Event& event) {
+      return cudaEventQuery(event.get()) == cudaSuccess;
+    };
+    return passed(ready) && (!used_on_default_stream || cudaStreamQuery(nullptr) == cudaSuccess) &&
+           std::all_of(last_uses.begin(), last_uses.end(),
+                       [&](const auto& use) { return passed(use.second); });
+  }
+
+  /// Makes the cleanup stream, and the release of the owners, follow every use if it can.
+  bool order_release() {
     const DeviceGuard guard(device);
     const BesideCapture beside;
-    if (lent) {
-      check(cudaDeviceSynchronize(), "finish the queued work");
-      return;
-    }
+    if (lent || (used_on_default_stream && !default_stream_is_usable())) return false;
+    if (is_idle()) return true;
     check(cudaStreamWaitEvent(cleanup, ready.get(), 0), "wait for an event");
     if (used_on_default_stream) order_after(cleanup, nullptr);
     for (const auto& [id, event] : last_uses) {
@@ -120,19 +83,23 @@ struct Usage::State {
     }
     if (!owners.empty()) {
       check(cudaEventRecord(ready.get(), cleanup), "record an event");
-      Retirement::instance().add(std::move(ready), std::move(owners));
+      retire_after(std::move(ready), std::move(owners));
     }
+    return true;
   }
 };
 
 Usage::Usage(Stream stream) : state_(std::make_unique<State>(stream)) {}
 
-Usage::~Usage() {
+Usage::~Usage() = default;
+
+void Usage::retire(Holdings memory, std::size_t bytes) noexcept {
   try {
-    state_->retire();
-  } catch (const std::exception&) {
-    // The runtime is shutting down or the context is lost, so no work is left to wait for.
+    if (state_->order_release()) return;
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the quarantine is always safe
   }
+  memory.insert(memory.end(), state_->owners.begin(), state_->owners.end());
+  quarantine(state_->device, std::move(memory), bytes);
 }
 
 void Usage::borrow(std::shared_ptr<const void> owner) {
@@ -172,7 +139,5 @@ void Usage::end_use(Stream stream) noexcept {
 }
 
 void Usage::mark_lent() { state_->lent = true; }
-
-void release_finished() { Retirement::instance().release_finished(); }
 
 }  // namespace knotwork::cuda

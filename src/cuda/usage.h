@@ -2,20 +2,22 @@
 
 #include <memory>
 
-#include "knotwork/context.h"
+#include "cuda/retirement.h"
 
 namespace knotwork::cuda {
 
 /// Orders the streams that share an object's memory: every use after the work that filled it, and
-/// its release after every use. Thread-safe. The device must be current, except for destruction.
+/// its release after every use. Thread-safe. The device must be current.
 class Usage {
  public:
   /// The memory is being filled on `stream`.
   explicit Usage(Stream stream);
   Usage(const Usage&) = delete;
   Usage& operator=(const Usage&) = delete;
-  /// Queues a wait for every use on the cleanup stream.
   ~Usage();
+
+  /// Drops the memory after every use, without waiting. Call it last, on any device.
+  void retire(Holdings memory, std::size_t bytes) noexcept;
 
   /// Keeps someone else's memory alive until the last use has run.
   void borrow(std::shared_ptr<const void> owner);
@@ -26,7 +28,7 @@ class Usage {
   void begin_use(Stream stream, const std::shared_ptr<const void>& object);
   void end_use(Stream stream) noexcept;
 
-  /// Others now hold pointers whose uses cannot be seen, so destruction waits for the whole device.
+  /// Others now hold pointers whose uses cannot be seen, so the memory retires to the quarantine.
   void mark_lent();
 
  private:
@@ -36,8 +38,5 @@ class Usage {
 
 /// If `stream` is being captured, keeps `object` alive for as long as the graph, and returns true.
 bool pin_if_capturing(Stream stream, const std::shared_ptr<const void>& object);
-
-/// Drops the owners and captured objects that the GPU has finished with.
-void release_finished();
 
 }  // namespace knotwork::cuda

@@ -60,10 +60,12 @@ class OnEachDevice : public testing::TestWithParam<Device> {
   std::vector<Scratch> arrays_;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define KNOTWORK_TEST_ON_EACH_DEVICE(Suite)                    \
   using Suite = OnEachDevice;                                  \
   INSTANTIATE_TEST_SUITE_P(                                    \
       , Suite, testing::Values(Device::cpu(), Device::cuda()), \
       [](const auto& device) { return device.param.is_cuda() ? "cuda" : "cpu"; })
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace knotwork::test

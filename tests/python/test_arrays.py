@@ -125,6 +125,25 @@ def test_torch_peculiarities(name):
         assert kw.Interpolator([[0, 1]], values)(0.5).item() == 2
 
 
+def test_a_borrowed_parameter_survives_a_change_of_its_storage():
+    torch = LIBRARIES["torch-cpu"]().module
+    weight = torch.nn.Parameter(torch.full((1000,), 3.0, dtype=torch.float64))
+    with torch.no_grad():
+        f = kw.Interpolator([range(1000)], weight, copy=False)
+    weight.data = weight.data.float()
+    reusers = [torch.zeros(1000, dtype=torch.float64) for _ in range(20)]
+    assert (f(np.arange(1000)) == 3).all()
+    assert not reusers[0].any()
+
+
+def test_jax_in_32_bit_mode_does_not_round_breakpoints():
+    library = LIBRARIES["jax-cpu"]()
+    with library.module.enable_x64(False):
+        p = pickle.loads(pickle.dumps(PPoly(library(np.ones((2, 8))), np.arange(9) + 1e9)))
+        p.c = p.c * 1
+        assert library.numpy(p(1e9 + 1.5) + 1) == 2.5
+
+
 def test_jax_tracers_are_refused():
     jax = LIBRARIES["jax-cpu"]().module
     with pytest.raises(TypeError, match="points is a JAX tracer"):

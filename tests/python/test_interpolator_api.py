@@ -79,6 +79,22 @@ def test_coefficients_and_new_values(xp, rng, method):
         assert_same_bits(xp.numpy(parent.with_values(xp(others))(points)), xp.numpy(fresh(points)))
 
 
+def test_a_negative_axis_counts_from_the_end_of_new_values_too(xp):
+    f = kw.Interpolator([range(5)], xp(np.ones((5, 5))), axis=-1, method="cubic")
+    values = np.arange(125.0).reshape(5, 5, 5)
+    assert_close(xp.numpy(f.with_values(xp(values))(1.0)), values[..., 1])
+
+
+class Labelled(kw.Interpolator):
+    pass
+
+
+def test_a_subclass_keeps_its_attributes():
+    f = Labelled([[0, 1]], [0, 1])
+    f.label = "ramp"
+    assert f.with_values([1, 2]).label == pickle.loads(pickle.dumps(f)).label == "ramp"
+
+
 def test_objects_copy_their_data_unless_told_to_borrow(xp):
     nodes, values = np.array([0.0, 1.0]), xp([0.0, 2.0])
     copied, borrowed = (kw.Interpolator([nodes], values, copy=copy) for copy in (True, False))
@@ -161,7 +177,7 @@ def test_bad_construction(xp, grid, shape, options, message):
         ((np.ones(3), np.ones(2)), None, ValueError, "must broadcast together"),
         (np.ones((3, 2)), (0, -1), ValueError, "cannot be negative, but one is -1"),
         (np.ones((3, 2)), 1, ValueError, "nu must have 2 entries"),
-        (np.ones((3, 2)), (0.5, 0), TypeError, "nu must hold integers"),
+        (np.ones((3, 2)), (0.5, 0), TypeError, "nu takes integers, not 0.5"),
         (np.ones((3, 2), complex), None, TypeError, "real numbers, but has dtype complex128"),
         (np.ones((4, 2)), None, ValueError, r"out must have shape \(4,\)"),
     ],

@@ -163,6 +163,18 @@ def test_close_repeated_and_distant_roots(xp, roots):
     np.testing.assert_allclose(xp.numpy(found), np.unique(roots), rtol=1e-9)
 
 
+def test_a_tangent_root_at_a_breakpoint_comes_once(xp):
+    fit = interpolate.PchipInterpolator([0.2, 1, 1.5, 2.2], [2, 3, 0, 1])
+    assert_close(xp.numpy(PPoly(xp(fit.c), fit.x, False).roots()), [1.5])
+
+
+def test_whole_floats_serve_as_integers():
+    p = PPoly([[1], [0], [0]], [0, 1], axis=0.0)
+    assert (p(3, 1.0), p(3, 2**40)) == (6, 0)
+    with pytest.raises(TypeError, match=r"PPoly: nu takes integers, not 1\.5"):
+        p.derivative(1.5)
+
+
 def test_roots_of_pieces_that_are_not_finite(xp):
     p = PPoly(xp([[nan, 1, inf, 1], [1, -0.5, 1, inf]]), [0, 1, 2, 3, 4])
     assert_close(xp.numpy(p.roots(discontinuity=False)), [1.5])
@@ -182,7 +194,7 @@ def test_conversions(xp, rng):
     for degree in 0, 1, 2, 3, 7:
         spline = interpolate.make_interp_spline(x, y, degree)
         converted = PPoly.from_spline((spline.t, xp(spline.c), degree))
-        queries = rng.uniform(-0.1, 1, 50)
+        queries = np.append(rng.uniform(-0.1, 1.1, 50), x)
         assert_close(xp.numpy(converted(xp(queries))), spline(queries), 1e-10)
     bernstein = interpolate.BPoly(rng.normal(size=(5, 11, 2)), x)
     expected = interpolate.PPoly.from_bernstein_basis(bernstein).c

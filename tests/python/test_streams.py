@@ -128,6 +128,45 @@ def test_a_graph_replays_and_pins_its_object(cupy, case):
         assert not others[0](points).any()
 
 
+@pytest.mark.parametrize("non_blocking", [False, True])
+def test_dropping_objects_neither_waits_nor_ruins_a_capture(cupy, stall, non_blocking):
+    points, out = cupy.full(4, 0.5), cupy.empty(4)
+    f = kw.Interpolator([[0, 1]], cupy.array([0.0, 2.0]))
+    doomed = [PPoly(cupy.ones((2, 1)), [0, 1]) for _ in range(4)]
+    assert [p(points)[0] for p in doomed] == [1.5] * 4
+    assert doomed[0].c.shape == doomed[2].c.shape
+    f(points, out=out)
+    with cupy.cuda.Stream(non_blocking=non_blocking) as stream:
+        stall()
+        del doomed[:2]
+        assert not stream.done
+        stream.begin_capture()
+        del doomed[:]
+        f([0.25] * 4, out=out)
+        stream.end_capture().launch(stream)
+        assert out.tolist() == [0.5] * 4
+
+
+def test_memory_that_was_shown_is_freed_in_the_end(cupy):
+    c = cupy.ones((4, 1, 2**21))
+    free_before = cupy.cuda.Device().mem_info[0]
+    for _ in range(400):
+        assert PPoly(c, [0, 1]).c.shape == c.shape
+    assert free_before - cupy.cuda.Device().mem_info[0] < 200 * c.nbytes
+
+
+def test_pinned_memory_is_read_before_the_call_returns(cupy, stall):
+    import cupyx
+
+    x, c = cupyx.empty_pinned(2), cupy.ones((2, 1))
+    x[:] = 0, 1
+    PPoly(c, x)
+    stall()
+    p = PPoly(c, x)
+    x += 7
+    assert p(0.5) == 1.5
+
+
 def test_torch_streams_and_graphs(cupy, stall, case):
     torch = LIBRARIES["torch-cuda"]().module
     values, points = (torch.from_dlpack(array) for array in case[:2])

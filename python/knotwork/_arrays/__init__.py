@@ -32,14 +32,19 @@ class _FirstGpuKind:
     name = "first_gpu"
 
     def stream(self, device: int) -> int:
-        loaded = [name for name in _GPU_LIBRARIES[:2] if name in sys.modules]
-        return kind_named(loaded[0]).stream(device) if loaded else 0
+        loaded = (name for name in ("cupy", "torch") if name in sys.modules and _has_gpu(name))
+        return next((int(kind_named(name).stream(device)) for name in loaded), 0)
 
     def __getattr__(self, attribute: str) -> Any:
-        installed = [name for name in _GPU_LIBRARIES if find_spec(name)]
-        if not installed:
-            raise ImportError("a GPU result needs CuPy, PyTorch, JAX or Numba; install one")
-        return getattr(kind_named(min(installed, key=lambda n: n not in sys.modules)), attribute)
+        for name in sorted(_GPU_LIBRARIES, key=lambda name: name not in sys.modules):
+            if _has_gpu(name):
+                return getattr(kind_named(name), attribute)
+        raise ImportError("a GPU result needs CuPy, or PyTorch, JAX or Numba with CUDA support")
+
+
+@cache
+def _has_gpu(name: str) -> bool:
+    return bool(find_spec(name) and kind_named(name).has_gpu())
 
 
 @cache
@@ -88,7 +93,7 @@ def to_numpy(array: Array) -> np.ndarray[Any, Any]:
 
 def parse_device(device: object, call: str) -> int:
     """Read "cpu", "cuda" or "cuda:N", or anything that prints as one of those."""
-    match = re.fullmatch(r"cpu|cuda(?::(\d+))?", str(device))
+    match = re.fullmatch(r"cpu|cuda(?::(\d{1,4}))?", str(device))
     if not match:
         raise ValueError(f"{call}: device must be 'cpu', 'cuda' or 'cuda:N', but is {device!r}")
     if match[0] == "cpu":

@@ -17,10 +17,14 @@ class CuPyKind(Kind):
         return gpu_fields(array, memory.ptr, device), get_current_stream(device).ptr
 
     def empty(self, shape: tuple[int, ...], dtype: str, device: int) -> Array:
-        if device == getDevice():
-            return cupy.ndarray(shape, dtype)
-        with cupy.cuda.Device(device):
-            return cupy.ndarray(shape, dtype)
+        if device != getDevice():
+            with cupy.cuda.Device(device):
+                return self.empty(shape, dtype, device)
+        array = cupy.ndarray(shape, dtype)
+        return array, array.data.ptr, get_current_stream(device).ptr
+
+    def has_gpu(self) -> bool:
+        return True
 
     def wrap(self, owned: _core.OwnedArray) -> Array:
         with cupy.cuda.Device(owned.device):

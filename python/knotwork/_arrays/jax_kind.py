@@ -19,8 +19,13 @@ class JaxKind(Kind):
         on_gpu = array.__dlpack_device__()[0] == cuda
         return array.__dlpack__(stream=default_stream if on_gpu else None), 0
 
+    def has_gpu(self) -> bool:
+        return bool(jax.default_backend() == "gpu")
+
     def wrap(self, owned: _core.OwnedArray) -> Array:
-        return jax.dlpack.from_dlpack(DLPackExport(owned))
+        # By default JAX would round float64, such as breakpoints, to float32.
+        with jax.enable_x64(True):
+            return jax.dlpack.from_dlpack(DLPackExport(owned))
 
 
 KIND = JaxKind()

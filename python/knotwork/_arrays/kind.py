@@ -1,6 +1,7 @@
 """What the bindings need to know about an array library."""
 
 from abc import ABC, abstractmethod
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -37,30 +38,44 @@ class Kind(ABC):
         The memory is a tidy NumPy array, a DLPack capsule, an ``OwnedArray`` or ``gpu_fields``.
         """
 
-    def empty(self, shape: tuple[int, ...], dtype: str, device: int) -> Array | None:
-        """Return a new array, or None to have knotwork allocate one and ``wrap`` it."""
+    def empty(self, shape: tuple[int, ...], dtype: str, device: int) -> object:
+        """Return a new dense array, its address and its stream.
+
+        A NumPy array comes alone. None has knotwork allocate the memory, and ``wrap`` it later.
+        """
         return None
 
     @abstractmethod
     def wrap(self, owned: _core.OwnedArray) -> Array:
         """Return an array that shares knotwork's memory."""
 
+    def has_gpu(self) -> bool:
+        """Return whether this installation of the library can hold GPU arrays."""
+        return False
+
     def stream(self, device: int) -> int:
         """Return the address of the caller's current stream."""
         return 0
 
 
+@cache
+def _gpu_dtype(dtype: np.dtype[Any]) -> tuple[int, int, int]:
+    """Return the DLPack code, the size and the alignment."""
+    bfloat = 4
+    code = bfloat if dtype.name == "bfloat16" else DLPACK_CODES.get(dtype.kind)
+    if code is None:
+        raise ArrayTypeError(f"must hold numbers, but has dtype {dtype}")
+    if not dtype.isnative:
+        raise ArrayTypeError("must be in native byte order on a GPU")
+    return code, dtype.itemsize, dtype.alignment
+
+
 def gpu_fields(array: Array, address: int, device: int) -> tuple[object, ...]:
     """Describe a GPU array that has NumPy's attributes."""
-    dtype: np.dtype[Any] = array.dtype
-    code = DLPACK_CODES.get(dtype.kind)
-    if code is None:
-        if dtype.name != "bfloat16":
-            raise ArrayTypeError(f"must hold numbers, but has dtype {dtype}")
-        code = 4
-    if not dtype.isnative or address % dtype.alignment:
-        raise ArrayTypeError("must be aligned and in native byte order on a GPU")
-    return array, address, array.shape, array.strides, code, dtype.itemsize, device
+    code, size, alignment = _gpu_dtype(array.dtype)
+    if address % alignment:
+        raise ArrayTypeError("must be aligned on a GPU")
+    return array, address, array.shape, array.strides, code, size, device
 
 
 class DLPackExport:

@@ -18,7 +18,11 @@ class NumbaKind(Kind):
 
     def empty(self, shape: tuple[int, ...], dtype: str, device: int) -> Array:
         with cuda.gpus[device]:
-            return cuda.device_array(shape, dtype)
+            array = cuda.device_array(shape, dtype)
+        return array, array.__cuda_array_interface__["data"][0], 0
+
+    def has_gpu(self) -> bool:
+        return bool(cuda.is_available())
 
     def wrap(self, owned: _core.OwnedArray) -> Array:
         dtype = np.dtype(owned.dtype)

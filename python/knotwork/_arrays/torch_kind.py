@@ -24,11 +24,16 @@ class TorchKind(Kind):
             array = array.resolve_conj().resolve_neg()
         if writing:
             torch.autograd.graph.increment_version(array)
-        return to_dlpack(array), self.stream(array.get_device())
+        # The detached twin keeps this storage alive even if `array.data` is later replaced.
+        return to_dlpack(array.detach()), self.stream(array.get_device())
 
     def empty(self, shape: tuple[int, ...], dtype: str, device: int) -> Array:
         place = "cpu" if device == HOST else f"cuda:{device}"
-        return torch.empty(shape, dtype=getattr(torch, dtype), device=place)
+        array = torch.empty(shape, dtype=getattr(torch, dtype), device=place)
+        return array, array.data_ptr(), self.stream(device)
+
+    def has_gpu(self) -> bool:
+        return bool(torch.cuda.is_available())
 
     def wrap(self, owned: _core.OwnedArray) -> Array:
         return torch.from_dlpack(DLPackExport(owned))

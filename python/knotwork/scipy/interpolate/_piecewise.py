@@ -1,5 +1,6 @@
 """What PPoly and NdPPoly share: arrays that users may write to, behind a compiled object."""
 
+from types import GenericAlias
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 from knotwork import _arrays, _core, _pickling
@@ -22,6 +23,9 @@ class Piecewise:
     _shown: list[Array] | None = None
     """The coefficients, then each axis's breakpoints."""
     extrapolate: Extrapolate
+
+    def __class_getitem__(cls, item: object) -> GenericAlias:
+        return GenericAlias(cls, item)
 
     @classmethod
     def _around(cls, core: Any, extrapolate: Extrapolate) -> Self:

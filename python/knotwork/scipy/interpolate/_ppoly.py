@@ -1,6 +1,5 @@
 """A piecewise polynomial in one variable."""
 
-import operator
 from typing import Any, Self
 
 import numpy as np
@@ -99,7 +98,7 @@ class PPoly(Piecewise):
 
     def antiderivative(self, nu: int = 1) -> Self:
         """Return the continuous antiderivative that is zero at ``x[0]``."""
-        return self.derivative(-operator.index(nu))
+        return self.derivative(-nu)
 
     def integrate(self, a: float, b: float, extrapolate: Extrapolate = None) -> Array:
         """Return the integral from ``a`` to ``b``."""
