@@ -25,7 +25,8 @@ function(knotwork_download_highway)
   endif()
   # Run-time dispatch needs only these, so they join the library and nothing else is installed.
   add_library(knotwork_hwy INTERFACE)
-  target_sources(knotwork_hwy INTERFACE ${root}/hwy/abort.cc ${root}/hwy/targets.cc)
+  target_sources(knotwork_hwy INTERFACE ${root}/hwy/abort.cc ${root}/hwy/per_target.cc
+                 ${root}/hwy/targets.cc)
   target_include_directories(knotwork_hwy SYSTEM INTERFACE ${root})
   set(knotwork_highway $<BUILD_INTERFACE:knotwork_hwy> PARENT_SCOPE)
 endfunction()

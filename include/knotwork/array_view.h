@@ -38,7 +38,7 @@ struct BasicView {
   Dims strides;
   Device device;
 
-  BasicView() = default;
+  BasicView() {}  // NOLINT(modernize-use-equals-default): as for FixedVector
   BasicView(Void* first, DType type, const Dims& extents, const Dims& steps, Device where = {})
       : data(first), dtype(type), shape(extents), strides(steps), device(where) {
     if (shape.size() != strides.size()) {

@@ -92,6 +92,8 @@ Operand Call::allocate_as(const nb::object& kind, const Dims& shape, DType dtype
   if (shape.size() > kMaxArrayRank) {
     fail(name_, "the result would have ", shape.size(), " axes, but the limit is ", kMaxArrayRank);
   }
+  if (kind.is(array_hooks.numpy_kind) && (dtype == kFloat64 || dtype == kFloat32))
+    return allocate_numpy(shape, dtype);
   const Dims strides = dense_strides(shape);
   const nb::object made =
       kind.attr("empty")(to_tuple(shape), dtype.name().c_str(), to_index(home_.device));
@@ -129,7 +131,8 @@ Operand Call::output(nb::handle out, const Dims& shape, DType dtype) {
 
 nb::object Call::finish(const Operand& result) {
   if (stand_in_) result.source[nb::ellipsis()] = stand_in_;
-  if (!nb::isinstance<OwnedArray>(result.source)) return result.source;
+  if (result.kind.is(array_hooks.numpy_kind) || !nb::isinstance<OwnedArray>(result.source))
+    return result.source;
   queue_.reset();
   return result.kind.attr("wrap")(result.source);
 }

@@ -60,7 +60,7 @@ class Call {
   template <typename Work>
   auto run(std::int64_t elements, Work work) {
     constexpr std::int64_t kBrief = 1024;
-    context();
+    if (home_.device.is_cuda()) context();  // asks Python for the stream
     std::optional<nb::gil_scoped_release> released;
     if (elements > kBrief || stream_) released.emplace();
     return work();

@@ -125,6 +125,17 @@ Operand import_operand(nb::handle argument, const char* call, const char* what, 
   return operand;
 }
 
+Operand allocate_numpy(const Dims& shape, DType dtype) {
+  const Dims strides = dense_strides(shape);
+  nb::object array = array_hooks.empty(
+      to_tuple(shape), dtype == kFloat32 ? array_hooks.float32 : array_hooks.float64);
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_WRITABLE) != 0) throw nb::python_error();
+  void* const data = buffer.buf;
+  PyBuffer_Release(&buffer);
+  return {nb::borrow(array_hooks.numpy_kind), std::move(array), {data, dtype, shape, strides}};
+}
+
 std::shared_ptr<const void> share(nb::object object) {
   return {object.release().ptr(), [](PyObject* held) {
             if (!nb::is_alive()) return;

@@ -26,9 +26,12 @@ enum class Access : std::uint8_t { kRead, kWrite };
 Operand import_operand(nb::handle argument, const char* call, const char* what,
                        Access access = Access::kRead);
 
+/// A new float32 or float64 NumPy array, with none of the Python that other results go through.
+Operand allocate_numpy(const Dims& shape, DType dtype);
+
 /// What `knotwork._arrays` lends the bindings when it is imported. They are never released.
 struct ArrayHooks {
-  nb::handle describe, ndarray, numpy_kind;
+  nb::handle describe, ndarray, numpy_kind, empty, float32, float64;
 };
 inline ArrayHooks array_hooks;
 

@@ -162,16 +162,19 @@ struct Interpolator::State {
                 const MutableArrayView* gradient, const Context& context) const {
     const Query checked = query(points);
     check_orders(kCall, nu, space().rank());
-    check_outputs(kCall, request(checked, value, gradient), coefficients.device);
+    SampleRequest own = request(checked, value, gradient);
+    check_outputs(kCall, own, coefficients.device);
     check_inside(space(), grid->axes, checked, context);
-    const auto twin = context.strategy == "reference"
-                          ? copy_to(Device::cpu(), widened(coefficients.dtype), context)
-                          : nullptr;
-    const State& state = twin ? *twin : *this;
-    state.run(state.request(checked, value, gradient), nu, context);
+    if (context.strategy == "reference") {
+      const auto twin = copy_to(Device::cpu(), widened(coefficients.dtype), context);
+      SampleRequest exact = twin->request(checked, value, gradient);
+      twin->run(exact, nu, context);
+    } else {
+      run(own, nu, context);
+    }
   }
 
-  void run(SampleRequest request, const Orders& nu, const Context& context) const {
+  void run(SampleRequest& request, const Orders& nu, const Context& context) const {
     Queue queue(kCall, coefficients.device, context);
     queue.use(storage);
     SampleProblem problem;

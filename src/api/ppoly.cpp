@@ -149,6 +149,7 @@ std::vector<std::vector<double>> PPoly::solve(double y, const RootOptions& optio
   const ArrayView& c = pieces.coefficients;
   const std::int64_t record = FindRoots::kHeader + c.shape[0];
   const Scratch found = queue.scratch(concat(c.shape.slice(1, c.rank()), {record}), kFloat64);
+  fill_with_zeros(queue, found.view);  // the unused slots are downloaded too
   queue.run(
       FindRoots{detail::lines_along(0, 1, c, rotate_axes(found.view, 0, c.rank() - 1, c.rank()),
                                     pieces.breakpoints[0]),

@@ -1,6 +1,6 @@
 #include "api/sample.h"
 
-#include <optional>
+#include <memory>
 
 #include "api/checks.h"
 #include "api/copy.h"
@@ -108,8 +108,8 @@ void sample(const Queue& queue, SampleProblem& problem, const SampleRequest& req
     axis.tap_stride *= reals;
   }
   const Output value(queue, request, request.value);
-  std::optional<Output> gradient;
-  if (request.gradient) gradient.emplace(queue, request, *request.gradient);
+  const auto gradient =
+      request.gradient ? std::make_unique<Output>(queue, request, *request.gradient) : nullptr;
 
   // A kernel takes the longest evenly strided run of components. Any others are looped over here.
   LoopNest<3> nest(components.shape, components.strides, value.component_strides(),

@@ -105,4 +105,4 @@ def device_name(device: int) -> str:
     return "cpu" if device == HOST else f"cuda:{device}"
 
 
-_core.install_array_hooks(_describe, np.ndarray, NUMPY)
+_core.install_array_hooks(_describe, NUMPY)
