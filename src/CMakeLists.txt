@@ -8,19 +8,27 @@ add_library(knotwork STATIC
   api/ppoly.cpp
   api/query.cpp
   api/queue.cpp
+  api/resample.cpp
+  api/resample_pass.cpp
+  api/resize.cpp
   api/runtime.cpp
   api/sample.cpp
   api/solve.cpp
   api/spline_grid.cpp
   api/storage.cpp
+  api/tap_cache.cpp
   core/banded.cpp
   core/error.cpp
   core/piece_roots.cpp
+  core/resize_rules.cpp
   core/spline_axis.cpp
+  core/tap_layout.cpp
+  core/tap_table.cpp
   core/views.cpp
   cpu/copy.cpp
   cpu/memory.cpp
   cpu/piece_routines.cpp
+  cpu/resample.cpp
   cpu/sample.cpp
   cpu/search.cpp
   cpu/solve.cpp
@@ -43,9 +51,9 @@ set_property(SOURCE api/runtime.cpp PROPERTY COMPILE_DEFINITIONS KNOTWORK_VERSIO
 knotwork_enable_warnings(knotwork)
 
 if(knotwork_highway)
-  target_sources(knotwork PRIVATE cpu/sample_simd.cpp)
+  target_sources(knotwork PRIVATE cpu/resample_simd.cpp cpu/sample_simd.cpp)
   target_link_libraries(knotwork PRIVATE ${knotwork_highway})
-  set_property(SOURCE cpu/sample.cpp PROPERTY COMPILE_DEFINITIONS KNOTWORK_HAS_HIGHWAY)
+  set_property(SOURCE cpu/resample.cpp cpu/sample.cpp PROPERTY COMPILE_DEFINITIONS KNOTWORK_HAS_HIGHWAY)
 endif()
 
 if(knotwork_has_cuda)
@@ -55,6 +63,10 @@ if(knotwork_has_cuda)
     cuda/device.cpp
     cuda/memory.cpp
     cuda/piece_routines.cu
+    cuda/resample.cu
+    cuda/resample_march.cu
+    cuda/resample_pick.cu
+    cuda/resample_shrink.cu
     cuda/retirement.cpp
     cuda/sample.cu
     cuda/sample_powers.cu

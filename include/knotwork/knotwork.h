@@ -3,5 +3,6 @@
 #include "knotwork/array_view.h"
 #include "knotwork/interpolator.h"
 #include "knotwork/ppoly.h"
+#include "knotwork/resize.h"
 #include "knotwork/runtime.h"
 #include "knotwork/spline_view.h"

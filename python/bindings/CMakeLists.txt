@@ -11,6 +11,7 @@ nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   operand.cpp
   owned_array.cpp
   ppoly.cpp
+  resize.cpp
   runtime.cpp)
 target_link_libraries(_core PRIVATE knotwork knotwork_internals)
 # Keeps the static CUDA runtime apart from those that other libraries load.

@@ -9,6 +9,7 @@ namespace nb = nanobind;
 void bind_owned_array(nb::module_& module);
 void bind_interpolator(nb::module_& module);
 void bind_ppoly(nb::module_& module);
+void bind_resize(nb::module_& module);
 void bind_runtime(nb::module_& module);
 
 }  // namespace knotwork::python

@@ -88,15 +88,21 @@ Points Call::read_points(nb::handle points) {
   return Points::per_axis(coordinates);
 }
 
-Operand Call::allocate_as(const nb::object& kind, const Dims& shape, DType dtype) {
+Operand Call::allocate_as(const nb::object& kind, const Dims& shape, DType dtype, const Dims& order) {
   if (shape.size() > kMaxArrayRank) {
     fail(name_, "the result would have ", shape.size(), " axes, but the limit is ", kMaxArrayRank);
   }
-  if (kind.is(array_hooks.numpy_kind) && (dtype == kFloat64 || dtype == kFloat32))
+  const bool is_permuted = !std::ranges::is_sorted(order);
+  if (kind.is(array_hooks.numpy_kind) && (dtype == kFloat64 || dtype == kFloat32) && !is_permuted)
     return allocate_numpy(shape, dtype);
-  const Dims strides = dense_strides(shape);
+  Dims strides = dense_strides(shape);
+  for (std::int64_t k = order.size() - 1, stride = 1; k >= 0; --k) {
+    const int axis = int(order[int(k)]);
+    strides[axis] = std::exchange(stride, stride * std::max<std::int64_t>(shape[axis], 1));
+  }
   const nb::object made =
-      kind.attr("empty")(to_tuple(shape), dtype.name().c_str(), to_index(home_.device));
+      kind.attr("empty")(to_tuple(shape), is_permuted ? nb::object(to_tuple(strides)) : nb::none(),
+                         dtype.name().c_str(), to_index(home_.device));
   if (made.is_none()) {
     const auto storage = new_storage();
     const OwnedArray owned{storage, storage->allocate(shape, dtype)};
@@ -112,12 +118,12 @@ Operand Call::allocate_as(const nb::object& kind, const Dims& shape, DType dtype
   return result;
 }
 
-Operand Call::allocate(const Dims& shape, DType dtype) {
-  return allocate_as(result_kind_ ? result_kind_ : home_.kind, shape, dtype);
+Operand Call::allocate(const Dims& shape, DType dtype, const Dims& order) {
+  return allocate_as(result_kind_ ? result_kind_ : home_.kind, shape, dtype, order);
 }
 
 Operand Call::allocate_at_home(const Dims& shape, DType dtype) {
-  return allocate_as(home_.kind, shape, dtype);
+  return allocate_as(home_.kind, shape, dtype, {});
 }
 
 Operand Call::output(nb::handle out, const Dims& shape, DType dtype) {
@@ -137,7 +143,7 @@ nb::object Call::finish(const Operand& result) {
   return result.kind.attr("wrap")(result.source);
 }
 
-int to_int(nb::handle number, const char* call, const char* what) {
+std::int64_t to_int64(nb::handle number, const char* call, const char* what) {
   const bool is_whole_float =
       PyFloat_Check(number.ptr()) && std::fmod(PyFloat_AS_DOUBLE(number.ptr()), 1) == 0;
   const nb::object integer = is_whole_float ? nb::int_(number) : nb::borrow(number);
@@ -146,7 +152,11 @@ int to_int(nb::handle number, const char* call, const char* what) {
     PyErr_Clear();
     fail<DTypeError>(call, what, " takes integers, not ", nb::repr(number).c_str());
   }
-  return static_cast<int>(std::clamp<Py_ssize_t>(value, -INT_MAX, INT_MAX));
+  return value;
+}
+
+int to_int(nb::handle number, const char* call, const char* what) {
+  return static_cast<int>(std::clamp<std::int64_t>(to_int64(number, call, what), -INT_MAX, INT_MAX));
 }
 
 Orders to_orders(nb::handle nu, int rank, const char* call) {

@@ -45,8 +45,9 @@ class Call {
   /// One array, or a tuple with one per axis.
   Points read_points(nb::handle points);
 
-  /// A result of the kind of the first array that was read.
-  Operand allocate(const Dims& shape, DType dtype);
+  /// A result of the kind of the first array that was read. `order` lists its axes from the slowest
+  /// in memory to the fastest, if that is not their own order.
+  Operand allocate(const Dims& shape, DType dtype, const Dims& order = {});
   /// A result of the home's kind.
   Operand allocate_at_home(const Dims& shape, DType dtype);
   /// The caller's `out`, or a new result if that is None.
@@ -72,7 +73,7 @@ class Call {
   }
 
  private:
-  Operand allocate_as(const nb::object& kind, const Dims& shape, DType dtype);
+  Operand allocate_as(const nb::object& kind, const Dims& shape, DType dtype, const Dims& order);
   std::shared_ptr<Storage> new_storage();
   void join_stream(const Operand& operand);
   void join(const Operand& operand);
@@ -92,7 +93,8 @@ class Call {
   std::optional<Queue> queue_;
 };
 
-/// Any whole number, held to the range of an int.
+/// Any whole number, held to the range of the type.
+std::int64_t to_int64(nb::handle number, const char* call, const char* what);
 int to_int(nb::handle number, const char* call, const char* what);
 
 /// An order of derivative: None for zeros, an integer, or a sequence of integers.

@@ -15,5 +15,6 @@ NB_MODULE(_core, module) {
   bind_owned_array(module);
   bind_interpolator(module);
   bind_ppoly(module);
+  bind_resize(module);
   bind_runtime(module);
 }

@@ -2,12 +2,18 @@
 
 from knotwork import _core
 from knotwork._interpolator import Interpolator, Uniform
+from knotwork._resize import Cubic, Lanczos, Nearest, resize, resize_adjoint
 from knotwork._runtime import get_num_threads, set_num_threads, show_config, strategy
 
 __all__ = [
+    "Cubic",
     "Interpolator",
+    "Lanczos",
+    "Nearest",
     "Uniform",
     "get_num_threads",
+    "resize",
+    "resize_adjoint",
     "set_num_threads",
     "show_config",
     "strategy",
@@ -16,3 +22,4 @@ __version__: str = _core.version()
 
 # Pickles name the public module, so that the private ones are free to move.
 Interpolator.__module__ = Uniform.__module__ = __name__
+Nearest.__module__ = Cubic.__module__ = Lanczos.__module__ = __name__

@@ -28,19 +28,23 @@ void check_axis(std::string_view call, std::string_view what, const ArrayView& a
   if (axis.device.is_cuda()) check_device(call, what, axis.device, device);
 }
 
+void check_writable(std::string_view call, std::string_view what, const ArrayView& out, Device device) {
+  check_device(call, what, out.device, device);
+  for (int a = 0; a < out.rank(); ++a) {
+    if (out.strides[a] == 0 && out.shape[a] > 1 && out.size() > 0) {
+      fail(call, what, " must not be broadcast, but has stride 0 along axis ", a);
+    }
+  }
+}
+
 void check_output(std::string_view call, std::string_view what, const ArrayView& out,
                   const Dims& shape, DType dtype, Device device) {
-  check_device(call, what, out.device, device);
+  check_writable(call, what, out, device);
   if (out.shape != shape) fail(call, what, " must have shape ", shape, ", but has ", out.shape);
   if (!is_number(out.dtype) || !out.dtype.is_inexact() ||
       (dtype.is_complex() && !out.dtype.is_complex())) {
     fail<DTypeError>(call, what, " must have a ", dtype.is_complex() ? "complex" : "floating",
                      " dtype, but has ", out.dtype);
-  }
-  for (int a = 0; a < out.rank(); ++a) {
-    if (out.strides[a] == 0 && out.shape[a] > 1 && out.size() > 0) {
-      fail(call, what, " must not be broadcast, but has stride 0 along axis ", a);
-    }
   }
 }
 

@@ -24,10 +24,18 @@ int cuda_device_count() {
 
 std::vector<std::string_view> kernel_names(Device device) {
   std::vector<std::string_view> names;
+  const auto add = [&](const auto& kernels) {
+    for (const auto& kernel : kernels) {
+      std::erase(names, kernel.name);  // every engine has a "portable"
+      names.emplace_back(kernel.name);
+    }
+  };
   if (!device.is_cuda()) {
-    for (const auto& kernel : cpu::sample_kernels()) names.emplace_back(kernel.name);
+    add(cpu::sample_kernels());
+    add(cpu::resample_kernels());
   } else if constexpr (kHasCuda) {
-    for (const auto& kernel : cuda::sample_kernels()) names.emplace_back(kernel.name);
+    add(cuda::sample_kernels());
+    add(cuda::resample_kernels());
   }
   return names;
 }

@@ -4,27 +4,12 @@
 
 #include "api/checks.h"
 #include "api/copy.h"
+#include "api/kernel_choice.h"
 #include "core/views.h"
 
 namespace knotwork {
 
 namespace {
-
-template <typename Kernel>
-const Kernel& choose_kernel(const Queue& queue, std::span<const Kernel> kernels,
-                            const SampleProblem& problem) {
-  const std::string_view wanted = queue.wants_reference() ? "portable" : queue.context().strategy;
-  for (const Kernel& kernel : kernels) {
-    if (wanted == "auto") {
-      if (kernel.serves(problem) && (!kernel.pays || kernel.pays(problem))) return kernel;
-    } else if (wanted == kernel.name) {
-      if (!kernel.serves(problem))
-        fail(queue.call(), "the '", wanted, "' kernel needs ", kernel.needs);
-      return kernel;
-    }
-  }
-  fail(queue.call(), "there is no '", wanted, "' kernel on ", queue.device());
-}
 
 void run(const Queue& queue, const SampleProblem& problem) {
   if (!queue.device().is_cuda()) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "core/kernel.h"
 #include "core/views.h"
 #include "knotwork/detail/axis.h"
 
@@ -119,17 +120,7 @@ struct SampleProblem : SampleArrays {
   }
 };
 
-/// One way to solve sample problems. A backend lists these from most to least preferred.
 template <typename... Arguments>
-struct SampleKernel {
-  const char* name;
-  /// What `serves` asks for, in words.
-  const char* needs;
-  /// Whether the kernel gives the right answer.
-  bool (*serves)(const SampleProblem&);
-  /// Whether it is likely to beat those after it. Null means always.
-  bool (*pays)(const SampleProblem&);
-  void (*run)(const SampleProblem&, Arguments...);
-};
+using SampleKernel = Kernel<SampleProblem, Arguments...>;
 
 }  // namespace knotwork

@@ -86,4 +86,39 @@ bool may_overlap(const ArrayView& a, const ArrayView& b) {
   return a.device == b.device && a_low < b_high && b_low < a_high;
 }
 
+bool shares_elements(const ArrayView& a, const ArrayView& b) {
+  if (!may_overlap(a, b)) return false;
+  // Two views are apart if, modulo some stride, each keeps to its own arc of addresses.
+  const auto arc = [](const ArrayView& view, std::int64_t period) {
+    std::int64_t length = view.dtype.bytes;
+    for (int axis = 0; axis < view.rank(); ++axis) {
+      const std::int64_t step = std::abs(view.strides[axis]) * view.dtype.bytes;
+      if (step % period != 0) length += (view.shape[axis] - 1) * step;
+    }
+    return std::pair(std::int64_t(address_range(view).first % period), length);
+  };
+  return std::ranges::none_of(a.strides, [&](std::int64_t stride) {
+    const std::int64_t period = std::abs(stride) * a.dtype.bytes;
+    if (period == 0) return false;
+    const auto [a_start, a_length] = arc(a, period);
+    const auto [b_start, b_length] = arc(b, period);
+    const std::int64_t gap = (b_start - a_start + period) % period;
+    return a_length <= gap && gap + b_length <= period;
+  });
+}
+
+Dims memory_order(const ArrayView& view) {
+  const auto pace = [&](std::int64_t axis) {
+    return view.shape[int(axis)] > 1 ? std::abs(view.strides[int(axis)]) : 0;
+  };
+  Dims order;
+  for (int a = 0; a < view.rank(); ++a) order.push_back(a);
+  for (int a = 0; a < view.rank(); ++a) {
+    for (int b = a + 1; b < view.rank() && pace(order[a]) > 0; ++b) {
+      if (pace(order[b]) > pace(order[a])) std::swap(order[a], order[b]);
+    }
+  }
+  return order;
+}
+
 }  // namespace knotwork

@@ -25,6 +25,12 @@ bool is_dense(const ArrayView& view);
 /// Whether the address ranges of two views meet.
 bool may_overlap(const ArrayView& a, const ArrayView& b);
 
+/// Like `may_overlap`, but false for views that interleave, such as two halves of an image's rows.
+bool shares_elements(const ArrayView& a, const ArrayView& b);
+
+/// The axes from the slowest in memory to the fastest. Those that have no real stride stay in place.
+Dims memory_order(const ArrayView& view);
+
 inline DType real_dtype(DType dtype) {
   return dtype.is_complex() ? DType{DType::kFloat, std::uint8_t(dtype.bytes / 2)} : dtype;
 }
@@ -71,6 +77,26 @@ View rotate_axes(View view, int first, int middle, int last) {
     std::rotate(dims->begin() + first, dims->begin() + middle, dims->begin() + last);
   }
   return view;
+}
+
+/// Axis `a` of the result is axis `order[a]` of the view.
+template <typename View>
+View permute(const View& view, const Dims& order) {
+  View result = view;
+  for (int a = 0; a < order.size(); ++a) {
+    result.shape[a] = view.shape[int(order[a])];
+    result.strides[a] = view.strides[int(order[a])];
+  }
+  return result;
+}
+
+/// Makes two axes of one, whose length `inner` must divide.
+template <typename View>
+View split_axis(View view, int axis, std::int64_t inner) {
+  view.shape.push_back(view.shape[axis] / inner);
+  view.strides.push_back(view.strides[axis] * inner);
+  view.shape[axis] = inner;
+  return rotate_axes(view, axis, view.rank() - 1, view.rank());
 }
 
 /// NumPy's broadcast to a shape that the caller has checked.

@@ -6,6 +6,7 @@
 
 #include "core/copy.h"
 #include "core/piece_roots.h"
+#include "core/resample.h"
 #include "core/sample.h"
 #include "core/search.h"
 #include "core/solve.h"
@@ -13,15 +14,20 @@
 namespace knotwork::cpu {
 
 using SampleKernel = knotwork::SampleKernel<>;
+using ResampleKernel = knotwork::ResampleKernel<>;
 
 std::shared_ptr<void> allocate(std::size_t bytes);
 
 std::span<const SampleKernel> sample_kernels();
+/// The last is the portable one.
+std::span<const ResampleKernel> resample_kernels();
 /// The instruction set that the tuned kernels use here.
 std::string simd_target();
 
 void run(const CopyProblem& problem);
 void run(const SweepProblem& problem);
+void run(const FormulaProblem& problem);
+void run(const SumWeights& routine);
 /// Returns the flat index, or -1.
 std::int64_t run(const SearchProblem& problem);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <exception>
 
 #include "core/loop_nest.h"
 
@@ -21,10 +22,17 @@ void parallel_for(std::int64_t count, std::int64_t grain, Work work) {
   }
   // Several pieces a thread, so that a busy core does not hold up the rest.
   const std::int64_t piece = grain * ceil_div(count, grain * threads * 8);
+std::exception_ptr failure;  // an exception that left a thread would end the process
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
   for (std::int64_t begin = 0; begin < count; begin += piece) {
-    work(begin, std::min(begin + piece, count));
+    try {
+      work(begin, std::min(begin + piece, count));
+    } catch (...) {
+#pragma omp critical(knotwork_failure)
+      failure = std::current_exception();
+    }
   }
+  if (failure) std::rethrow_exception(failure);
 }
 
 /// The grain for items that each cost about `operations` multiply-adds.

@@ -4,6 +4,7 @@
 
 #include "core/copy.h"
 #include "core/piece_roots.h"
+#include "core/resample.h"
 #include "core/sample.h"
 #include "core/search.h"
 #include "core/solve.h"
@@ -13,11 +14,16 @@
 namespace knotwork::cuda {
 
 using SampleKernel = knotwork::SampleKernel<Stream>;
+using ResampleKernel = knotwork::ResampleKernel<Stream>;
 
 std::span<const SampleKernel> sample_kernels();
+/// The last is the portable one.
+std::span<const ResampleKernel> resample_kernels();
 
 void run(const CopyProblem& problem, Stream stream);
 void run(const SweepProblem& problem, Stream stream);
+void run(const FormulaProblem& problem, Stream stream);
+void run(const SumWeights& routine, Stream stream);
 /// Waits, and returns the flat index, or -1.
 std::int64_t run(const SearchProblem& problem, Stream stream);
 

@@ -5,7 +5,7 @@ from cupy.cuda import get_current_stream
 from cupy.cuda.runtime import getDevice
 
 from knotwork import _core
-from knotwork._arrays.kind import Array, DLPackExport, Kind, gpu_fields
+from knotwork._arrays.kind import Array, DLPackExport, Dims, Kind, in_bytes, gpu_fields
 
 
 class CuPyKind(Kind):
@@ -16,11 +16,13 @@ class CuPyKind(Kind):
         device = memory.device_id
         return gpu_fields(array, memory.ptr, device), get_current_stream(device).ptr
 
-    def empty(self, shape: tuple[int, ...], dtype: str, device: int) -> Array:
+    def empty(self, shape: Dims, strides: Dims | None, dtype: str, device: int) -> Array:
         if device != getDevice():
             with cupy.cuda.Device(device):
-                return self.empty(shape, dtype, device)
+                return self.empty(shape, strides, dtype, device)
         array = cupy.ndarray(shape, dtype)
+        if strides:
+            array = cupy.ndarray(shape, dtype, array.data, in_bytes(strides, dtype))
         return array, array.data.ptr, get_current_stream(device).ptr
 
     def has_gpu(self) -> bool:

@@ -10,6 +10,7 @@ from knotwork import _core
 
 # NumPy, CuPy, PyTorch, JAX or Numba. No static type covers them all without importing them.
 Array: TypeAlias = Any
+Dims: TypeAlias = tuple[int, ...]
 
 HOST = -1
 """A device is a CUDA index, or this."""
@@ -38,8 +39,8 @@ class Kind(ABC):
         The memory is a tidy NumPy array, a DLPack capsule, an ``OwnedArray`` or ``gpu_fields``.
         """
 
-    def empty(self, shape: tuple[int, ...], dtype: str, device: int) -> object:
-        """Return a new dense array, its address and its stream.
+    def empty(self, shape: Dims, strides: Dims | None, dtype: str, device: int) -> object:
+        """Return a new array, its address and its stream. Strides count elements, and leave no gaps.
 
         A NumPy array comes alone. None has knotwork allocate the memory, and ``wrap`` it later.
         """
@@ -56,6 +57,10 @@ class Kind(ABC):
     def stream(self, device: int) -> int:
         """Return the address of the caller's current stream."""
         return 0
+
+
+def in_bytes(strides: Dims | None, dtype: str) -> Dims | None:
+    return strides and tuple(stride * np.dtype(dtype).itemsize for stride in strides)
 
 
 @cache

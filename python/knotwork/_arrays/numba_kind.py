@@ -4,7 +4,7 @@ import numpy as np
 from numba import cuda
 
 from knotwork import _core
-from knotwork._arrays.kind import Array, Kind, gpu_fields
+from knotwork._arrays.kind import Array, Dims, Kind, in_bytes, gpu_fields
 
 
 class NumbaKind(Kind):
@@ -16,9 +16,9 @@ class NumbaKind(Kind):
         device = _core.device_of(address) if address else cuda.get_current_device().id
         return gpu_fields(array, address, device), interface.get("stream") or 0
 
-    def empty(self, shape: tuple[int, ...], dtype: str, device: int) -> Array:
+    def empty(self, shape: Dims, strides: Dims | None, dtype: str, device: int) -> Array:
         with cuda.gpus[device]:
-            array = cuda.device_array(shape, dtype)
+            array = cuda.device_array(shape, dtype, in_bytes(strides, dtype))
         return array, array.__cuda_array_interface__["data"][0], 0
 
     def has_gpu(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from knotwork import _core
-from knotwork._arrays.kind import DLPACK_CODES, Array, ArrayTypeError, ArrayValueError, Kind
+from knotwork._arrays.kind import DLPACK_CODES, Array, ArrayTypeError, ArrayValueError, Dims, Kind, in_bytes
 
 
 def tidy(array: Array) -> np.ndarray[Any, Any]:
@@ -49,8 +49,9 @@ class NumPyKind(Kind):
             raise ArrayValueError("is read-only")
         return tidy(array), 0
 
-    def empty(self, shape: tuple[int, ...], dtype: str, device: int) -> Array:
-        return np.empty(shape, "float32" if dtype == "bfloat16" else dtype)
+    def empty(self, shape: Dims, strides: Dims | None, dtype: str, device: int) -> Array:
+        dtype = "float32" if dtype == "bfloat16" else dtype
+        return np.ndarray(shape, dtype, strides=in_bytes(strides, dtype))
 
     def wrap(self, owned: _core.OwnedArray) -> Array:
         return owned.numpy()

@@ -4,7 +4,7 @@ import torch
 from torch.utils.dlpack import to_dlpack
 
 from knotwork import _core
-from knotwork._arrays.kind import HOST, Array, ArrayTypeError, DLPackExport, Kind
+from knotwork._arrays.kind import HOST, Array, ArrayTypeError, DLPackExport, Dims, Kind
 
 
 class TorchKind(Kind):
@@ -27,9 +27,12 @@ class TorchKind(Kind):
         # The detached twin keeps this storage alive even if `array.data` is later replaced.
         return to_dlpack(array.detach()), self.stream(array.get_device())
 
-    def empty(self, shape: tuple[int, ...], dtype: str, device: int) -> Array:
-        place = "cpu" if device == HOST else f"cuda:{device}"
-        array = torch.empty(shape, dtype=getattr(torch, dtype), device=place)
+    def empty(self, shape: Dims, strides: Dims | None, dtype: str, device: int) -> Array:
+        place, element = "cpu" if device == HOST else device, getattr(torch, dtype)
+        if strides:
+            array = torch.empty_strided(shape, strides, dtype=element, device=place)
+        else:
+            array = torch.empty(shape, dtype=element, device=place)
         return array, array.data_ptr(), self.stream(device)
 
     def has_gpu(self) -> bool:
@@ -39,7 +42,8 @@ class TorchKind(Kind):
         return torch.from_dlpack(DLPackExport(owned))
 
     def stream(self, device: int) -> int:
-        return 0 if device == HOST else int(torch.cuda.current_stream(device).cuda_stream)
+        # The public `current_stream` takes longer than a small call.
+        return 0 if device == HOST else int(torch._C._cuda_getCurrentRawStream(device))
 
 
 KIND = TorchKind()

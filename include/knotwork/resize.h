@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "knotwork/array_view.h"
+
+namespace knotwork {
+
+/// The sample that nearest takes: the closer one with ties going up or down, or always one side.
+enum class Tie : std::uint8_t { kUp, kDown, kFloor, kCeil };
+
+/// How a resize weighs samples. A parameter that is left out takes the convention's value.
+struct Filter {
+  enum Kind : std::uint8_t { kNearest, kLinear, kCubic, kLanczos, kArea, kBox, kHamming };
+
+  Kind kind;
+  std::optional<Tie> tie;
+  std::optional<double> a;
+  std::optional<int> lobes;
+
+  constexpr Filter(Kind which) : kind(which) {}
+  static constexpr Filter nearest(Tie tie) { return with(kNearest, &Filter::tie, tie); }
+  /// Keys's cubic, whose slope at the first neighbour is `a`.
+  static constexpr Filter cubic(double a) { return with(kCubic, &Filter::a, a); }
+  /// 2 to 5 lobes.
+  static constexpr Filter lanczos(int lobes) { return with(kLanczos, &Filter::lobes, lobes); }
+
+ private:
+  template <typename T>
+  static constexpr Filter with(Kind kind, std::optional<T> Filter::* parameter, T value) {
+    Filter filter(kind);
+    filter.*parameter = std::optional<T>(value);
+    return filter;
+  }
+};
+
+/// What the input and the output have in common.
+enum class Align : std::uint8_t {
+  kCenters,     ///< the outer edges of their outer pixels
+  kCorners,     ///< their first samples, and their last
+  kAsymmetric,  ///< their first samples
+  kSymmetric,   ///< their middles, which differs from `kCenters` only under a scale factor
+};
+
+/// What a tap beyond the input reads.
+enum class Edge : std::uint8_t {
+  kClamp,     ///< the end sample
+  kDrop,      ///< nothing: the other weights are scaled to add up to 1
+  kConstant,  ///< the fill value
+  kMirror,    ///< index -1 is index 1
+  kReflect,   ///< index -1 is index 0
+  kWrap,      ///< index -1 is the last
+};
+
+/// A library whose defaults, rounding and sizing to follow.
+enum class Like : std::uint8_t { kTorch, kPillow, kOpenCV, kOnnx, kJax };
+
+/// A fractional crop of one axis, in pixel edges: the whole of an axis of n samples is {0, n}.
+struct Window {
+  double low, high;
+};
+
+struct ResizeOptions {
+  template <typename T>
+  using List = detail::FixedVector<T, kMaxArrayRank>;
+
+  /// The axes to resize, counted from the end if negative. None means all.
+  List<int> axes = {};
+  /// None, or a factor for each resized axis. Samples are then spaced by its inverse, and not by
+  /// the ratio of the sizes.
+  List<double> scale = {};
+  /// None, or one for each resized axis.
+  List<Window> window = {};
+  std::optional<Filter> method = {};
+  std::optional<bool> antialias = {};
+  std::optional<Align> align = {};
+  std::optional<Edge> edge = {};
+  double fill = 0;
+  /// Settles the options that are left out. Without it they are linear, antialiased, `kCenters` and
+  /// `kDrop`, with ties going up, a = -0.5 and 3 lobes.
+  std::optional<Like> like = {};
+};
+
+/// The shape that `options.scale` gives an array of this shape.
+Dims scaled_shape(const Dims& shape, const ResizeOptions& options);
+
+/// Resizes `input` to the shape of `out`, which has the input's dtype or a floating one. Integers
+/// are rounded and saturated.
+void resize(const ArrayView& input, const MutableArrayView& out, const ResizeOptions& options = {},
+            const Context& context = {});
+
+/// The transpose of the resize from the shape of `out` to that of `cotangent`, which is its backward
+/// pass. `out` is floating, and the fill value plays no part.
+void resize_adjoint(const ArrayView& cotangent, const MutableArrayView& out,
+                    const ResizeOptions& options = {}, const Context& context = {});
+
+}  // namespace knotwork

@@ -1,0 +1,173 @@
+#include "knotwork/resize.h"
+
+#include <nanobind/stl/string_view.h>
+
+#include "call.h"
+#include "core/resize_rules.h"
+#include "core/views.h"
+
+namespace knotwork::python {
+
+namespace {
+
+// Each list is in the order of its enum.
+constexpr std::string_view kMethods[] = {"nearest", "linear", "cubic",  "lanczos",
+                                         "area",    "box",    "hamming"};
+constexpr std::string_view kTies[] = {"up", "down", "floor", "ceil"};
+constexpr std::string_view kAligns[] = {"centers", "corners", "asymmetric", "symmetric"};
+constexpr std::string_view kEdges[] = {"clamp", "drop", "constant", "mirror", "reflect", "wrap"};
+constexpr std::string_view kLibraries[] = {"torch", "pillow", "opencv", "onnx", "jax"};
+
+/// Reads Python's arguments here, since doing it in Python would take longer than a small resize.
+class Reader {
+ public:
+  explicit Reader(const char* call) : call_(call) {}
+
+  template <typename Enum>
+  std::optional<Enum> choice(nb::handle given, const char* what,
+                             std::span<const std::string_view> names) const {
+    if (given.is_none()) return std::nullopt;
+    if (std::string_view name; nb::try_cast(given, name)) {
+      const auto found = std::ranges::find(names, name);
+      if (found != names.end()) return Enum(found - names.begin());
+    }
+    std::string known;
+    for (const std::string_view name : names) known += join("'", name, "', ");
+    fail(call_, what, " must be one of ", known, "but is ", nb::repr(given).c_str());
+  }
+
+  double number(nb::handle given, const char* what) const {
+    const double value = PyFloat_AsDouble(given.ptr());
+    if (value == -1 && PyErr_Occurred()) {
+      PyErr_Clear();
+      fail<DTypeError>(call_, what, " takes real numbers, not ", nb::repr(given).c_str());
+    }
+    return value;
+  }
+
+  /// Calls `read` on each item of a sequence, or `repeats` times on anything else.
+  template <typename Read>
+  static void for_each(nb::handle given, int repeats, Read read) {
+    if (nb::isinstance<nb::tuple>(given)) {
+      for (const nb::handle item : nb::borrow<nb::tuple>(given)) read(item);
+    } else if (is_sequence(given)) {
+      for (const nb::handle item : given) read(item);
+    } else {
+      for (int i = 0; i < repeats && !given.is_none(); ++i) read(given);
+    }
+  }
+
+  /// From (axes, scale, window, method, its parameter, antialias, align, edge, fill, like).
+  ResizeOptions options(const nb::tuple& fields, int rank) const {
+    const nb::object axes = fields[0], window = fields[2], antialias = fields[5];
+    ResizeOptions options;
+    for_each(axes, 1, [&](nb::handle axis) { options.axes.push_back(to_int(axis, call_, "axes")); });
+    if (!axes.is_none() && options.axes.empty()) fail(call_, "axes must name at least one axis");
+    const int count = axes.is_none() ? rank : options.axes.size();
+    for_each(fields[1], count, [&](nb::handle f) { options.scale.push_back(number(f, "scale")); });
+    if (is_sequence(window) && nb::len(window) == 2 && !is_sequence(window[0])) {
+      options.window.push_back(pair(window));
+    } else {
+      for_each(window, 1, [&](nb::handle item) { options.window.push_back(pair(item)); });
+    }
+    options.method = filter(fields[3], fields[4]);
+    if (!antialias.is_none()) options.antialias = bool(nb::bool_(antialias));
+    options.align = choice<Align>(fields[6], "align", kAligns);
+    options.edge = choice<Edge>(fields[7], "edge", kEdges);
+    options.fill = number(fields[8], "fill");
+    options.like = choice<Like>(fields[9], "like", kLibraries);
+    return options;
+  }
+
+  /// `shape`, with the resized axes set to `sizes`.
+  Dims with_sizes(Dims shape, nb::handle sizes, const char* what,
+                  const ResizeOptions& options) const {
+    const auto axes = resized_axes(call_, options, shape.size());
+    int count = 0;
+    for_each(sizes, std::max(options.axes.size(), 1), [&](nb::handle item) {
+      const std::int64_t size = to_int64(item, call_, what);
+      if (size < 0) fail(call_, what, " must not be negative, but is ", nb::repr(sizes).c_str());
+      if (count < axes.size()) shape[axes[count]] = size;
+      ++count;
+    });
+    if (count != axes.size()) {
+      fail(call_, what, " must have one entry for each of the ", axes.size(),
+           options.axes.empty() ? " axes, or else `axes` must say which to resize" : " resized axes",
+           ", but is ", nb::repr(sizes).c_str());
+    }
+    return shape;
+  }
+
+ private:
+  static bool is_sequence(nb::handle given) {
+    if (!PySequence_Check(given.ptr())) return false;
+    if (PyObject_Length(given.ptr()) >= 0) return true;
+    PyErr_Clear();  // a 0-d array
+    return false;
+  }
+
+  Window pair(nb::handle given) const {
+    if (!is_sequence(given) || nb::len(given) != 2) {
+      fail(call_, "a window must be a pair (low, high), but is ", nb::repr(given).c_str());
+    }
+    return {number(given[0], "window"), number(given[1], "window")};
+  }
+
+  std::optional<Filter> filter(nb::handle name, nb::handle parameter) const {
+    const auto kind = choice<Filter::Kind>(name, "method", kMethods);
+    if (!kind) return std::nullopt;
+    Filter filter(*kind);
+    if (parameter.is_none()) return filter;
+    if (kind == Filter::kNearest) filter.tie = choice<Tie>(parameter, "tie", kTies);
+    if (kind == Filter::kCubic) filter.a = number(parameter, "a");
+    if (kind == Filter::kLanczos) filter.lobes = to_int(parameter, call_, "lobes");
+    return filter;
+  }
+
+  const char* call_;
+};
+
+DType result_dtype(DType input, const ResizeOptions& options, bool is_adjoint) {
+  if (input.is_inexact()) return input;
+  if (is_adjoint) return input.bytes <= 2 ? kFloat32 : kFloat64;
+  if (options.like != Like::kJax || filter_kind(options) == Filter::kNearest) return input;
+  return input.bytes <= 4 ? kFloat32 : kFloat64;
+}
+
+/// A new result has its axes in `order` in memory, or else in the order of the input's.
+nb::object run_resize(nb::handle array, nb::handle size, const nb::tuple& fields, bool is_adjoint,
+                      nb::handle out, nb::handle order) {
+  const char* name = is_adjoint ? "resize_adjoint" : "resize";
+  const Operand operand = import_operand(array, name, is_adjoint ? "the cotangent" : "x");
+  Call call(name, Home::of(operand, {}));
+  const ArrayView input = call.read(operand);
+  const Reader reader(name);
+  const ResizeOptions options = reader.options(fields, input.rank());
+  const Dims shape =
+      size.is_none() && !is_adjoint
+          ? scaled_shape(input.shape, options)
+          : reader.with_sizes(input.shape, size, is_adjoint ? "input_size" : "size", options);
+
+  Dims axes;
+  Reader::for_each(order, 0, [&](nb::handle axis) { axes.push_back(nb::cast<int>(axis)); });
+  const DType dtype = result_dtype(input.dtype, options, is_adjoint);
+  const Operand result =
+      out.is_none() ? call.allocate(shape, dtype, axes.empty() ? memory_order(input) : axes)
+                    : call.output(out, shape, dtype);
+  if (result.view.shape != shape) {
+    fail(name, "out must have shape ", shape, ", but has ", result.view.shape);
+  }
+  call.run(input.size() + result.view.size(), [&] {
+    (is_adjoint ? resize_adjoint : resize)(input, result.view, options, call.context());
+  });
+  return call.finish(result);
+}
+
+}  // namespace
+
+void bind_resize(nb::module_& module) {
+  const auto any = nb::arg().none();
+  module.def("resize", run_resize, any, any, nb::arg(), nb::arg(), any, any);
+}
+
+}  // namespace knotwork::python

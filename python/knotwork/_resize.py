@@ -1,0 +1,139 @@
+"""Resizing images, volumes and signals, and its transpose."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from knotwork import _core, _pickling
+from knotwork._arrays import Array
+
+
+class _Filter:
+    """A method with its one parameter."""
+
+    def _parts(self) -> tuple[str, Any]:
+        (parameter,) = fields(self)  # type: ignore[arg-type]
+        return type(self).__name__.lower(), getattr(self, parameter.name)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return _pickling.seal(parameter=self._parts()[1])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        _pickling.check_format(self, state)
+        self.__init__(state["parameter"])  # type: ignore[misc]
+
+
+@dataclass(frozen=True)
+class Nearest(_Filter):
+    """The closer sample with ties going ``"up"`` or ``"down"``, or ``"floor"`` or ``"ceil"``."""
+
+    tie: str
+
+
+@dataclass(frozen=True)
+class Cubic(_Filter):
+    """Keys's cubic. Catmull-Rom has ``a = -0.5``; OpenCV and PyTorch use -0.75."""
+
+    a: float
+
+
+@dataclass(frozen=True)
+class Lanczos(_Filter):
+    """A windowed sinc with 2 to 5 lobes."""
+
+    lobes: int
+
+
+Method: TypeAlias = str | Nearest | Cubic | Lanczos
+
+
+def resize(
+    x: Array,
+    size: int | Sequence[int] | None = None,
+    *,
+    scale: float | Sequence[float] | None = None,
+    axes: int | Sequence[int] | None = None,
+    method: Method | None = None,
+    antialias: bool | None = None,
+    align: str | None = None,
+    edge: str | None = None,
+    fill: float = 0,
+    window: Sequence[Sequence[float]] | Sequence[float] | None = None,
+    like: str | None = None,
+    out: Array | None = None,
+) -> Array:
+    """Resize some axes of an array. The result has its kind, device, dtype and order in memory.
+
+    Parameters
+    ----------
+    size, scale
+        One of these, for each resized axis. A single number stands for all of ``axes``. A scale
+        gives ``floor(n * scale)`` samples, spaced by its inverse.
+    axes
+        Required unless ``size`` or ``scale`` covers every axis, as a single scale does.
+    method
+        ``"linear"`` (the default), ``"nearest"``, ``"cubic"``, ``"lanczos"``, ``"area"``,
+        ``"box"`` or ``"hamming"``; or `Nearest`, `Cubic` or `Lanczos`.
+    antialias
+        Whether shrinking widens the filter. True by default.
+    align
+        ``"centers"`` (the default), ``"corners"``, ``"asymmetric"`` or ``"symmetric"``.
+    edge
+        What a tap beyond the input reads: ``"drop"`` (the default), ``"clamp"``, ``"mirror"``,
+        ``"reflect"``, ``"wrap"``, or ``"constant"``, which is ``fill``.
+    window
+        A fractional crop: one ``(low, high)`` for each resized axis, in pixel edges.
+    like
+        ``"torch"``, ``"pillow"``, ``"opencv"``, ``"onnx"`` or ``"jax"``: take that library's
+        defaults for whatever is None, and its rounding and sizing.
+    out
+        An array of the input's dtype or a floating one, which gets integers unrounded.
+    """
+    if (size is None) == (scale is None):
+        raise ValueError("resize: give either size or scale")
+    name, parameter = method._parts() if isinstance(method, _Filter) else (method, None)
+    if name == "nearest" and isinstance(x, np.ndarray) and x.dtype.char not in _NUMBERS:
+        return _pick(x, size, (axes, scale, window, name, parameter, False, align, edge, -1, like), fill, out)
+    options = axes, scale, window, name, parameter, antialias, align, edge, fill, like
+    return _core.resize(x, size, options, False, out, None)
+
+
+def resize_adjoint(
+    cotangent: Array,
+    input_size: int | Sequence[int],
+    *,
+    scale: float | Sequence[float] | None = None,
+    axes: int | Sequence[int] | None = None,
+    method: Method | None = None,
+    antialias: bool | None = None,
+    align: str | None = None,
+    edge: str | None = None,
+    fill: float = 0,
+    window: Sequence[Sequence[float]] | Sequence[float] | None = None,
+    like: str | None = None,
+    out: Array | None = None,
+) -> Array:
+    """Apply the transpose of `resize`, which is its backward pass. The result is floating.
+
+    ``input_size`` is the size of each resized axis before that resize, and the other options are
+    the ones that it was given. ``fill`` plays no part.
+    """
+    name, parameter = method._parts() if isinstance(method, _Filter) else (method, None)
+    options = axes, scale, window, name, parameter, antialias, align, edge, fill, like
+    return _core.resize(cotangent, input_size, options, True, out, None)
+
+
+_NUMBERS = "?" + np.typecodes["AllInteger"] + "efdFD"
+
+
+def _pick(x: Array, size: Any, options: tuple[Any, ...], fill: Any, out: Array | None) -> Array:
+    """Resize what kernels cannot hold, such as text and dates, by resizing its indices."""
+    places = _core.resize(np.arange(x.size).reshape(x.shape), size, options, False, None, None)
+    if out is not None and out.shape != places.shape:
+        raise ValueError(f"resize: out must have shape {places.shape}, but has {out.shape}")
+    result = x.take(places, out=out)
+    if (filled := places < 0).any():
+        result[filled] = fill
+    return result

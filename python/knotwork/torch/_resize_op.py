@@ -1,0 +1,109 @@
+"""The operator ``knotwork::resize``: a resize of the spatial axes, or its transpose.
+
+Each is the other's backward, so derivatives of any order come from this one operator.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+
+from knotwork import _core
+
+_NAME = "knotwork::resize"
+_METHODS = {"nearest": ("nearest", "floor"), "nearest-exact": ("nearest", "up")}
+_SPATIAL_AXES = {rank: tuple(range(2, rank)) for rank in (3, 4, 5)}
+
+
+def _memory_order(x: Tensor) -> tuple[int, ...]:
+    """Return the axes from slowest to fastest, in the memory format that PyTorch sees in ``x``."""
+    strides, rank = x.stride(), x.dim()
+    if rank > 3 and 0 < strides[1] < strides[-1]:
+        order, shape = (0, *_SPATIAL_AXES[rank], 1), x.shape
+        if all(strides[order[k]] >= strides[a] * shape[a] for k, a in enumerate(order[1:])):
+            return order
+    return (0, 1, *_SPATIAL_AXES[rank])
+
+
+def _compute(
+    x: Tensor,
+    size: Sequence[int],
+    scale: Sequence[float] | None,
+    method: str,
+    corners: bool,
+    antialias: bool,
+    adjoint: bool,
+) -> Tensor:
+    name, tie = _METHODS.get(method, (method, None))
+    axes, align = _SPATIAL_AXES[x.dim()], "corners" if corners else None
+    options = axes, scale, None, name, tie, antialias, align, None, 0.0, "torch"
+    return _core.resize(x, size, options, adjoint, None, _memory_order(x))
+
+
+def _kernel(x: Tensor, *arguments: Any) -> Tensor:
+    return _compute(x.detach(), *arguments)
+
+
+def _fake(x: Tensor, size: Sequence[int], *_: Any) -> Tensor:
+    shape = (*x.shape[:2], *size)
+    return torch.empty_permuted(shape, _memory_order(x), dtype=x.dtype, device=x.device)
+
+
+def _remember(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+    x, *ctx.arguments = inputs
+    ctx.input_size = x.shape[2:]
+
+
+def _backward(ctx: Any, cotangent: Tensor) -> tuple[Tensor | None, ...]:
+    _, *options, adjoint = ctx.arguments
+    return resize(cotangent, ctx.input_size, *options, not adjoint), *[None] * len(ctx.arguments)
+
+
+def _batched(info: Any, axes: Sequence[Any], x: Tensor, *arguments: Any) -> tuple[Tensor, int]:
+    x = x.movedim(axes[0], 0)
+    return resize(x.flatten(0, 1), *arguments).unflatten(0, x.shape[:2]), 0
+
+
+torch.library.define(
+    _NAME,
+    "(Tensor x, SymInt[] size, float[]? scale, str method, bool corners, bool antialias, "
+    "bool adjoint) -> Tensor",
+    tags=torch.Tag.pt2_compliant_tag,
+)
+torch.library.impl(_NAME, ("cpu", "cuda"), _kernel)
+torch.library.register_fake(_NAME, _fake)
+torch.library.register_autograd(_NAME, _backward, setup_context=_remember)
+torch.library.register_vmap(_NAME, _batched)
+_operator = torch.ops.knotwork.resize.default
+
+
+class _Transformable(torch.autograd.Function):  # type: ignore[misc]
+    """Adds forward mode and ``torch.func``, which a registered operator cannot have."""
+
+    forward = staticmethod(lambda *arguments: _operator(*arguments))
+    setup_context = staticmethod(_remember)
+    backward = staticmethod(_backward)
+    vmap = staticmethod(_batched)
+
+    @staticmethod
+    def jvp(ctx: Any, tangent: Tensor, *_: None) -> Tensor:
+        return resize(tangent, *ctx.arguments)
+
+
+def resize(x: Tensor, *arguments: Any) -> Tensor:
+    """Call the operator, or skip the dispatcher, which is slow, when it would have nothing to do."""
+    if torch.compiler.is_compiling():
+        return _operator(x, *arguments)
+    if forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active():
+        return _Transformable.apply(x, *arguments)
+    if (
+        type(x) is not Tensor
+        or (x.requires_grad and torch.is_grad_enabled())
+        or x.is_meta
+        or torch._C._len_torch_dispatch_stack()
+        or torch._C._is_tracing()
+    ):
+        return _operator(x, *arguments)
+    return _compute(x, *arguments)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+
+#include "api/queue.h"
+#include "core/tap_rule.h"
+
+namespace knotwork {
+
+struct ResampleStep {
+  int axis;
+  TapRule rule;
+};
+using ResampleSteps = detail::FixedVector<ResampleStep, kMaxGridRank>;
+
+template <typename Compare>
+void sort_by_axis(ResampleSteps& steps, Compare precedes) {
+  for (auto* step = steps.begin(); step != steps.end(); ++step) {
+    std::iter_swap(step, std::ranges::min_element(step, steps.end(), precedes, &ResampleStep::axis));
+  }
+}
+
+struct ResampleOptions {
+  double fill = 0;
+  /// Whether each output is one input, bit for bit. The dtypes must then be the same.
+  bool copies = false;
+  /// Whether to take the steps one by one in the order given, storing each in the output's dtype.
+  bool is_stepwise = false;
+};
+
+/// Applies at least one step to real arrays that are not empty and do not overlap.
+void resample(Queue& queue, const ArrayView& input, const MutableArrayView& output,
+              const ResampleSteps& steps, const ResampleOptions& options);
+
+}  // namespace knotwork

@@ -1,0 +1,242 @@
+#include "api/resample_pass.h"
+
+#include <cstring>
+
+#include "api/copy.h"
+#include "api/kernel_choice.h"
+#include "api/tap_cache.h"
+#include "core/resample_element.h"
+#include "core/views.h"
+
+namespace knotwork {
+
+namespace {
+
+using Steps = std::span<const ResampleStep>;
+
+/// Stands for an axis of length 1 that the arrays do not have.
+constexpr int kNoAxis = -1;
+/// A run of this many elements keeps a kernel busy without a second axis.
+constexpr std::int64_t kWideChannels = 16;
+/// The longest axis that is given an identity table, so that kernels can take its lines together.
+constexpr std::int64_t kMostLines = 4096;
+
+double table_entries(const TapRule& rule) {
+  return std::max(double(rule.outputs) * double(rule.most_taps()), double(rule.inputs));
+}
+
+std::uint64_t bits_of(double value, DType dtype) {
+  alignas(std::uint64_t) std::byte element[sizeof(std::uint64_t)];
+  store_real(element, dtype, 0, dtype.kind == DType::kBool ? value != 0 : value);
+  return visit_unsigned(dtype.bytes, [&]<typename Word>(Type<Word>) {
+    Word word = 0;
+    std::memcpy(&word, element, sizeof(Word));
+    return std::uint64_t{word};
+  });
+}
+
+/// Narrows a problem to some outputs of one axis.
+void select_outputs(ResampleProblem& problem, ResampleAxis& axis, std::int64_t begin,
+                    std::int64_t end) {
+  problem.output = advance(problem.output, problem.output_dtype,
+                           (begin - axis.first_output) * axis.output_stride);
+  axis.first_output = begin;
+  axis.outputs = end - begin;
+}
+
+class Pass {
+ public:
+  Pass(Queue& queue, const ArrayView& input, const MutableArrayView& output, Steps steps,
+       const ResampleOptions& options, bool is_double)
+      : queue_(queue),
+        input_(input),
+        output_(output),
+        steps_(steps),
+        options_(options),
+        is_double_(is_double),
+        columns_(steps.back()) {
+    for (; first_channel_ > columns_.axis + 1; --first_channel_) {
+      const int a = first_channel_ - 1;
+      if (input.shape[a] > 1 && (input.strides[a] != channels_ || output.strides[a] != channels_))
+        break;
+      channels_ *= input.shape[a];
+    }
+  }
+
+  bool run() {
+    if (std::ranges::any_of(steps_, [&](const ResampleStep& step) { return is_long(step.rule); })) {
+      if (steps_.size() == 1) run_formula();
+      return steps_.size() == 1;
+    }
+    if (steps_.size() == 2) {
+      rows_ = steps_[0];
+    } else if (channels_ >= kWideChannels) {
+      std::swap(rows_, columns_);
+    } else if (const int axis = longest_other_axis(); axis != kNoAxis) {
+      if (input_.shape[axis] > kMostLines) return run_in_groups(axis);
+      rows_ = {axis, TapRule::identity(input_.shape[axis])};
+    }
+
+    ResampleProblem problem = describe();
+    if (!problem.has_dense_rows() && !(is_dense(input_) && is_dense(output_))) return run_densely();
+    row_table_ = tabulate(rows_.rule, problem.rows);
+    column_table_ = tabulate(columns_.rule, problem.columns);
+    if constexpr (kHasCuda) {
+      if (queue_.device().is_cuda()) {
+        return run_on(cuda::resample_kernels(), problem, queue_.context().stream);
+      }
+    }
+    return run_on(cpu::resample_kernels(), problem);
+  }
+
+ private:
+  /// Whether a table would be too large to keep, or slower to make than a GPU is without it.
+  bool is_long(const TapRule& rule) const {
+    constexpr double kMostEntries = 1 << 20, kMostEntriesForFewLines = 1 << 15, kFewLines = 64;
+    const double lines = double(input_.size()) / double(input_.shape[columns_.axis]);
+    const bool has_few_lines = queue_.device().is_cuda() && steps_.size() == 1 && lines <= kFewLines;
+    return table_entries(rule) > (has_few_lines ? kMostEntriesForFewLines : kMostEntries);
+  }
+
+  int longest_other_axis() const {
+    int longest = kNoAxis;
+    for (int a = 0; a < columns_.axis; ++a) {
+      if (input_.shape[a] > (longest == kNoAxis ? 1 : input_.shape[longest])) longest = a;
+    }
+    return longest;
+  }
+
+  ResampleProblem describe() const {
+    Dims others = input_.shape.slice(0, first_channel_);
+    const auto take = [&](int axis) {
+      if (axis == kNoAxis) return ResampleAxis{};
+      others[axis] = 1;
+      return ResampleAxis{input_.shape[axis], output_.shape[axis], input_.strides[axis],
+                          output_.strides[axis]};
+    };
+    return {input_.data,
+            output_.data,
+            input_.dtype,
+            output_.dtype,
+            is_double_,
+            options_.copies,
+            options_.fill,
+            options_.copies ? bits_of(options_.fill, output_.dtype) : 0,
+            take(rows_.axis),
+            take(columns_.axis),
+            channels_,
+            LoopNest<2>(others, input_.strides, output_.strides)};
+  }
+
+  static std::shared_ptr<const TapTable> tabulate(const TapRule& rule, ResampleAxis& axis) {
+    std::shared_ptr<const TapTable> table = tap_table(rule);
+    axis.table_outputs = table->outputs();
+    axis.interior = table->interior();
+    return table;
+  }
+
+  bool run_part(const ArrayView& input, const MutableArrayView& output, Steps steps) const {
+    return Pass(queue_, input, output, steps, options_, is_double_).run();
+  }
+
+  /// Takes a long axis of lines as groups of `kMostLines`, and then the rest.
+  bool run_in_groups(int axis) const {
+    const std::int64_t rest = input_.shape[axis] % kMostLines, grouped = input_.shape[axis] - rest;
+    const ResampleStep step{columns_.axis + 1, columns_.rule};
+    const auto groups = [&](const auto& view) {
+      return split_axis(narrow(view, axis, 0, grouped), axis, kMostLines);
+    };
+    Pass pass(queue_, groups(input_), groups(output_), {&step, 1}, options_, is_double_);
+    pass.run();
+    return rest == 0 || run_part(narrow(input_, axis, grouped, rest),
+                                 narrow(output_, axis, grouped, rest), steps_);
+  }
+
+  /// Copies the input, and then the output if that was not enough.
+  bool run_densely() const {
+    if (!is_dense(input_)) {
+      const Scratch dense = queue_.copy_of(input_, input_.dtype);
+      return run_part(dense.view, output_, steps_);
+    }
+    const Staging staging(queue_, output_, output_.dtype, false);
+    if (!run_part(input_, staging.view(), steps_)) return false;
+    staging.deliver();
+    return true;
+  }
+
+  void run_formula() const {
+    const TapRule& rule = columns_.rule;
+    constexpr int kFewTaps = 8;
+    Scratch totals;
+    if (rule.is_transposed && rule.most_taps() > kFewTaps) {
+      totals = queue_.scratch({rule.outputs}, kFloat64);
+      queue_.run(SumWeights{rule, static_cast<double*>(totals.view.data)});
+    }
+    queue_.run(FormulaProblem{describe(), rule, static_cast<const double*>(totals.view.data)});
+  }
+
+  template <typename Kernel, typename... Arguments>
+  bool run_on(std::span<const Kernel> kernels, const ResampleProblem& whole,
+              Arguments... arguments) const {
+    const auto launch = [&](const Kernel& kernel, ResampleProblem& problem) {
+      if (problem.size() == 0) return;
+      const TapLayouts layouts = kernel.layouts(problem);
+      const PlacedTaps rows = placed_taps(queue_, rows_.rule, *row_table_, layouts.rows);
+      const PlacedTaps columns =
+          placed_taps(queue_, columns_.rule, *column_table_, layouts.columns);
+      problem.rows.taps = rows.taps;
+      problem.columns.taps = columns.taps;
+      kernel.run(problem, arguments...);
+    };
+    const Kernel& portable = kernels.back();
+    const auto launch_portable = [&](int top, int bottom, int left, int right) {
+      if (top == bottom || left == right) return;
+      ResampleProblem part = whole;
+      select_outputs(part, part.rows, top, bottom);
+      select_outputs(part, part.columns, left, right);
+      launch(portable, part);
+    };
+
+    const TapTable::Interior &rows = whole.rows.interior, &columns = whole.columns.interior;
+    const int height = whole.rows.table_outputs, width = whole.columns.table_outputs;
+    ResampleProblem inside = whole;
+    select_outputs(inside, inside.rows, rows.begin, rows.end);
+    select_outputs(inside, inside.columns, columns.begin, columns.end);
+    const Kernel& kernel = inside.size() == 0 ? portable : choose_kernel(queue_, kernels, inside);
+    if (&kernel == &portable) {
+      // It weighs every pair of taps, which only beats two passes if there are few.
+      constexpr double kMostPairs = 36;
+      const double pairs = double(row_table_->weights().size()) / height *
+                           double(column_table_->weights().size()) / width;
+      if (steps_.size() == 2 && pairs > kMostPairs) return false;
+      launch_portable(0, height, 0, width);
+      return true;
+    }
+    launch(kernel, inside);
+    launch_portable(0, rows.begin, 0, width);
+    launch_portable(rows.end, height, 0, width);
+    launch_portable(rows.begin, rows.end, 0, columns.begin);
+    launch_portable(rows.begin, rows.end, columns.end, width);
+    return true;
+  }
+
+  Queue& queue_;
+  const ArrayView input_;
+  const MutableArrayView output_;
+  Steps steps_;
+  const ResampleOptions& options_;
+  bool is_double_;
+  ResampleStep rows_{kNoAxis, TapRule::identity(1)}, columns_;
+  int first_channel_ = input_.rank();
+  std::int64_t channels_ = 1;
+  std::shared_ptr<const TapTable> row_table_, column_table_;
+};
+
+}  // namespace
+
+bool resample_pass(Queue& queue, const ArrayView& input, const MutableArrayView& output,
+                   Steps steps, const ResampleOptions& options, bool is_double) {
+  return Pass(queue, input, output, steps, options, is_double).run();
+}
+
+}  // namespace knotwork

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+
+#include "api/queue.h"
+#include "core/tap_layout.h"
+
+// Tap tables and their packed copies, shared by all threads. The least recently used are dropped.
+namespace knotwork {
+
+/// The most that the cache holds, on the host and all devices together.
+inline constexpr std::size_t kTapCacheBytes = std::size_t{48} << 20;
+
+std::shared_ptr<const TapTable> tap_table(const TapRule& rule);
+
+struct PlacedTaps {
+  std::shared_ptr<const Storage> storage;
+  PackedTaps taps;
+};
+
+/// The rule's table in a layout, on the queue's device and in use by the queue.
+PlacedTaps placed_taps(Queue& queue, const TapRule& rule, const TapTable& table, TapLayout layout);
+
+std::size_t tap_cache_bytes();
+
+}  // namespace knotwork

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "core/kernel.h"
+#include "core/loop_nest.h"
+#include "core/numbers.h"
+#include "core/tap_layout.h"
+
+namespace knotwork {
+
+struct ResampleAxis {
+  std::int64_t inputs = 1, outputs = 1;
+  std::int64_t input_stride = 0, output_stride = 0;
+  /// The row of the table that gives the problem's first output.
+  std::int64_t first_output = 0;
+  /// The rows of the whole table, and its interior.
+  int table_outputs = 1;
+  TapTable::Interior interior = {};
+  PackedTaps taps = {};
+};
+
+/// Resamples two axes of real arrays, either of which may be left as it is. Strides count elements.
+struct ResampleProblem {
+  const void* input;
+  void* output;
+  DType input_dtype, output_dtype;
+  /// Whether float32 arithmetic would be too coarse.
+  bool is_double;
+  /// Whether each output is one input, bit for bit, or else `fill_bits`.
+  bool copies;
+  double fill;
+  std::uint64_t fill_bits;
+  ResampleAxis rows, columns;
+  /// The length of an innermost run that is dense in both arrays.
+  std::int64_t channels;
+  /// Every other axis.
+  LoopNest<2> planes;
+
+  std::int64_t size() const { return planes.size * rows.outputs * columns.outputs * channels; }
+
+  /// Whether each row of either array is a dense run that an int can index, as tuned kernels need.
+  bool has_dense_rows() const {
+    constexpr std::int64_t kLongest = std::int64_t{1} << 30;
+    return (columns.inputs == 1 || columns.input_stride == channels) &&
+           (columns.outputs == 1 || columns.output_stride == channels) &&
+           std::max(columns.inputs, columns.outputs) * channels <= kLongest && planes.levels <= 2;
+  }
+
+  /// Whether tuned kernels have loads and stores for both dtypes.
+  bool has_tuned_dtypes() const {
+    const auto is_tuned = [&](DType dtype) {
+      if (dtype == dtype_of<std::uint8_t>()) return true;
+      if (is_double) return dtype == kFloat64;
+      return dtype == kFloat32 || dtype.bytes == 2;
+    };
+    return is_tuned(input_dtype) && is_tuned(output_dtype);
+  }
+};
+
+struct TapLayouts {
+  TapLayout rows, columns;
+};
+
+inline TapLayouts sparse_layouts(const ResampleProblem& /*problem*/) { return {}; }
+
+template <typename... Arguments>
+struct ResampleKernel : Kernel<ResampleProblem, Arguments...> {
+  /// What `run` expects in each axis's `taps`.
+  TapLayouts (*layouts)(const ResampleProblem&);
+};
+
+/// A problem whose columns are too long to tabulate, and whose rows are left as they are.
+struct FormulaProblem {
+  ResampleProblem arrays;
+  TapRule rule;
+  /// Null, or the sum of each footprint's weights, which `SumWeights` has found.
+  const double* totals;
+};
+
+struct SumWeights {
+  TapRule rule;
+  double* totals;
+
+  KNOTWORK_HOST_DEVICE void operator()(std::int64_t j) const {
+    totals[j] = rule.total(rule.footprint(j));
+  }
+};
+
+}  // namespace knotwork

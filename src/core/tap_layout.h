@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "core/tap_table.h"
+
+namespace knotwork {
+
+/// How a kernel wants a tap table: some integers, then weights. All but `kSparse` hold the interior
+/// alone, and pad it with zero weights.
+struct TapLayout {
+  enum Form : std::uint8_t {
+    /// The table's starts, indices and weights.
+    kSparse,
+    /// Each output's first sample, then `width` weights for each output.
+    kBand,
+    /// The same with the weights tap by tap, for threads that take an output each.
+    kBandByTap,
+    /// The sample before which each output is complete, after the first that any reads. Then for
+    /// each sample, its weights in `width` outputs, from the first that is not complete before it.
+    kScatter,
+  };
+
+  Form form = kSparse;
+  int width = 0;
+  bool is_double = true;
+
+  friend bool operator==(TapLayout, TapLayout) = default;
+};
+
+/// A table in some layout, where the kernel can read it.
+struct PackedTaps {
+  const int* integers = nullptr;
+  const void* weights = nullptr;
+};
+
+/// One block of memory, so that one transfer uploads it.
+struct TapPacking {
+  std::vector<std::byte> bytes;
+  std::size_t weights_offset;
+
+  /// The table in a copy of `bytes`.
+  PackedTaps at(const std::byte* copy) const {
+    return {reinterpret_cast<const int*>(copy), copy + weights_offset};
+  }
+};
+
+TapPacking pack(const TapTable& table, TapLayout layout);
+
+}  // namespace knotwork

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/tap_rule.h"
+
+namespace knotwork {
+
+/// The matrix of one axis, row by row. A row's indices ascend, and no weight is zero.
+class TapTable {
+ public:
+  explicit TapTable(const TapRule& rule);
+
+  int inputs() const { return inputs_; }
+  int outputs() const { return static_cast<int>(starts_.size()) - 1; }
+  /// Output `j` has the taps from `starts()[j]` up to `starts()[j + 1]`.
+  std::span<const int> starts() const { return starts_; }
+  std::span<const int> indices() const { return indices_; }
+  std::span<const double> weights() const { return weights_; }
+  std::size_t bytes() const;
+
+  /// The longest run of outputs that read compact, advancing sets of samples and no fill value.
+  /// Tuned kernels compute these. The others are at the ends, and only under some edges.
+  struct Interior {
+    int begin = 0, end = 0;
+    /// The most samples that an output spans, counted from the first that it or a later one reads.
+    int width = 1;
+    /// The most outputs that a sample spans, counted from the first that it or a later one feeds.
+    int fan_out = 1;
+
+    /// How far the first samples advance for each output, and how far they stray from that line.
+    double slope = 0, slack = 0;
+
+    int size() const { return end - begin; }
+    /// The most samples that `outputs` adjacent outputs span.
+    std::int64_t span(int outputs) const {
+      return std::int64_t(slope * (outputs - 1) + slack) + width;
+    }
+    /// The most adjacent outputs whose span is at most `samples`, which must hold one's.
+    int most_within(int samples) const {
+      const double room = samples - width - slack;
+      return room >= slope * size() ? size() : int(std::max(room, 0.0) / std::max(slope, 1e-9)) + 1;
+    }
+  };
+  const Interior& interior() const { return interior_; }
+
+  /// For each output of the interior, the first sample that it or a later one reads.
+  std::vector<int> firsts() const;
+  /// For each output of the interior, one past the last sample that it or an earlier one reads.
+  std::vector<int> ends() const;
+
+ private:
+  void add_row(const TapRule& rule, std::int64_t j);
+  void merge_row(int first);
+  void transpose();
+  void find_interior();
+  void measure_interior();
+
+  bool is_empty(int j) const { return starts_[j] == starts_[j + 1]; }
+  int lowest(int j) const { return indices_[starts_[j]]; }
+  int highest(int j) const { return indices_[starts_[j + 1] - 1]; }
+
+  int inputs_;
+  std::vector<int> starts_, indices_;
+  std::vector<double> weights_;
+  Interior interior_;
+};
+
+}  // namespace knotwork

@@ -1,0 +1,103 @@
+#include "cpu/resample.h"
+
+#include <cstring>
+
+#include "core/dispatch.h"
+#include "core/resample_element.h"
+#include "cpu/backend.h"
+#include "cpu/threads.h"
+
+namespace knotwork::cpu {
+
+namespace {
+
+template <typename Element>
+void for_each(std::int64_t count, double operations, const Element& element) {
+  parallel_for(count, grain_for(operations), [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t index = begin; index < end; ++index) element(index);
+  });
+}
+
+void resample_portable(const ResampleProblem& problem) {
+  const double pairs = double(problem.rows.interior.width) * problem.columns.interior.width;
+  for_each(problem.size(), 20 + 4 * pairs, TabulatedElement{problem});
+}
+
+/// A copy of a size that the compiler knows is a move or two. `Bytes` is 0 for the other sizes.
+template <int Bytes>
+void pick_row(const std::byte* input, const int* sources, std::int64_t count, std::size_t bytes,
+              std::byte* output) {
+  if (Bytes > 0) bytes = Bytes;
+  for (std::int64_t x = 0; x < count; ++x) {
+    std::memcpy(output + x * bytes, input + sources[x] * bytes, bytes);
+  }
+}
+
+bool pick_serves(const ResampleProblem& problem) {
+  return problem.copies && problem.has_dense_rows();
+}
+
+#ifdef KNOTWORK_HAS_HIGHWAY
+bool blend_serves(const ResampleProblem& problem) {
+  constexpr int kMostTaps = 1 << 13;  // bounds a thread's buffers
+  return !problem.copies && problem.has_dense_rows() && problem.has_tuned_dtypes() &&
+         problem.columns.interior.width <= kMostTaps && has_blend_kernel();
+}
+
+TapLayouts blend_layouts(const ResampleProblem& problem) {
+  const TapLayout sparse{.is_double = problem.is_double};
+  return {sparse, sparse};
+}
+#endif
+
+constexpr ResampleKernel kKernels[] = {
+    {{"pick", "a nearest resize that keeps its dtype", pick_serves, nullptr, resample_pick},
+     sparse_layouts},
+#ifdef KNOTWORK_HAS_HIGHWAY
+    {{"blend", "a tuned dtype, at most 8192 taps along a row, and AVX2 or NEON", blend_serves,
+      nullptr, resample_blend},
+     blend_layouts},
+#endif
+    {{"portable", "nothing", [](const ResampleProblem&) { return true; }, nullptr,
+      resample_portable},
+     sparse_layouts},
+};
+
+}  // namespace
+
+void resample_pick(const ResampleProblem& problem) {
+  const ResampleAxis &rows = problem.rows, &columns = problem.columns;
+  const int* const source_rows = picked_samples(rows);
+  const std::int64_t size = problem.input_dtype.bytes, pixel = problem.channels * size;
+  auto pick = pick_row<0>;
+  dispatch_int<1, 2, 3, 4, 6, 8, 12, 16>(int(std::min<std::int64_t>(pixel, 17)),
+                                         [&]<int Bytes>(Int<Bytes>) { pick = pick_row<Bytes>; });
+  const auto pick_rows = [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t line = begin; line < end; ++line) {
+      const std::int64_t y = line % rows.outputs;
+      const auto plane = problem.planes.offsets(line / rows.outputs);
+      auto* out = static_cast<std::byte*>(problem.output) + (plane.of[1] + y * rows.output_stride) * size;
+      if (line > begin && y > 0 && source_rows[y] == source_rows[y - 1]) {
+        std::memcpy(out, out - rows.output_stride * size, columns.outputs * pixel);
+      } else {
+        const std::int64_t source = plane.of[0] + source_rows[y] * rows.input_stride;
+        pick(static_cast<const std::byte*>(problem.input) + source * size, picked_samples(columns),
+             columns.outputs, pixel, out);
+      }
+    }
+  };
+  parallel_for(problem.planes.size * rows.outputs,
+               grain_for(double(columns.outputs * ceil_div(pixel, 8))), pick_rows);
+}
+
+std::span<const ResampleKernel> resample_kernels() { return kKernels; }
+
+void run(const FormulaProblem& problem) {
+  for_each(problem.arrays.size(), 20.0 * double(problem.rule.most_taps()), FormulaElement{problem});
+}
+
+void run(const SumWeights& routine) {
+  for_each(routine.rule.outputs, 10.0 * double(routine.rule.most_taps()), routine);
+}
+
+}  // namespace knotwork::cpu

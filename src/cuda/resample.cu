@@ -1,0 +1,38 @@
+#include "core/resample_element.h"
+#include "cuda/backend.h"
+#include "cuda/resample.cuh"
+
+namespace knotwork::cuda {
+
+namespace {
+
+void resample_portable(const ResampleProblem& problem, Stream stream) {
+  for_each(problem.size(), TabulatedElement{problem}, stream);
+}
+
+constexpr ResampleKernel kKernels[] = {
+    {{"pick", "a nearest resize that keeps its dtype", pick_serves, nullptr, resample_pick},
+     sparse_layouts},
+    {{"shrink", "a tuned dtype, at most 10 output rows to an input row, and taps that fit a block",
+      shrink_serves, shrink_pays, resample_shrink},
+     shrink_layouts},
+    {{"march", "a tuned dtype and at most 10 taps an axis", march_serves, nullptr, resample_march},
+     march_layouts},
+    {{"portable", "nothing", [](const ResampleProblem&) { return true; }, nullptr,
+      resample_portable},
+     sparse_layouts},
+};
+
+}  // namespace
+
+std::span<const ResampleKernel> resample_kernels() { return kKernels; }
+
+void run(const FormulaProblem& problem, Stream stream) {
+  for_each(problem.arrays.size(), FormulaElement{problem}, stream);
+}
+
+void run(const SumWeights& routine, Stream stream) {
+  for_each(routine.rule.outputs, routine, stream);
+}
+
+}  // namespace knotwork::cuda
