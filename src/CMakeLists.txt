@@ -64,6 +64,8 @@ if(knotwork_has_cuda)
     cuda/memory.cpp
     cuda/piece_routines.cu
     cuda/resample.cu
+    cuda/resample_deep.cu
+    cuda/resample_direct.cu
     cuda/resample_march.cu
     cuda/resample_pick.cu
     cuda/resample_shrink.cu
@@ -78,7 +80,9 @@ if(knotwork_has_cuda)
     cuda/tiling.cu
     cuda/usage.cpp)
   target_link_libraries(knotwork PRIVATE CUDA::cudart_static)
-  target_compile_options(knotwork PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+  # One kernel reads bytes as subnormal floats, so those must survive a user's --use_fast_math.
+  target_compile_options(knotwork PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--ftz=false>")
   cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH cuda_root)
   set_property(SOURCE cuda/configuration.cu PROPERTY COMPILE_DEFINITIONS
     KNOTWORK_CUDA_ROOT="${cuda_root}" KNOTWORK_NVCC="${CMAKE_CUDA_COMPILER}")

@@ -101,7 +101,7 @@ Operand Call::allocate_as(const nb::object& kind, const Dims& shape, DType dtype
     strides[axis] = std::exchange(stride, stride * std::max<std::int64_t>(shape[axis], 1));
   }
   const nb::object made =
-      kind.attr("empty")(to_tuple(shape), is_permuted ? nb::object(to_tuple(strides)) : nb::none(),
+      kind.attr("empty")(to_tuple(shape), to_tuple(strides), is_permuted,
                          dtype.name().c_str(), to_index(home_.device));
   if (made.is_none()) {
     const auto storage = new_storage();

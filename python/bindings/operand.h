@@ -20,7 +20,12 @@ struct Operand {
   bool is_stand_in = false;
 };
 
-enum class Access : std::uint8_t { kRead, kWrite };
+enum class Access : std::uint8_t {
+  kRead,
+  /// A read that keeps nothing once the call's work is queued, which can take a quicker way.
+  kGlance,
+  kWrite,
+};
 
 /// `call` and `what` name the argument in errors.
 Operand import_operand(nb::handle argument, const char* call, const char* what,
@@ -34,6 +39,9 @@ struct ArrayHooks {
   nb::handle describe, ndarray, numpy_kind, empty, float32, float64;
 };
 inline ArrayHooks array_hooks;
+
+/// Lets glances at tensors of exactly this type go through its DLPack exchange table.
+void install_tensor_hooks(nb::object type, nb::object kind, nb::handle table);
 
 /// Holds a Python object for C++ code that may let go of it on any thread.
 std::shared_ptr<const void> share(nb::object object);

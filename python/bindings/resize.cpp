@@ -138,7 +138,7 @@ DType result_dtype(DType input, const ResizeOptions& options, bool is_adjoint) {
 nb::object run_resize(nb::handle array, nb::handle size, const nb::tuple& fields, bool is_adjoint,
                       nb::handle out, nb::handle order) {
   const char* name = is_adjoint ? "resize_adjoint" : "resize";
-  const Operand operand = import_operand(array, name, is_adjoint ? "the cotangent" : "x");
+  const Operand operand = import_operand(array, name, is_adjoint ? "the cotangent" : "x", Access::kGlance);
   Call call(name, Home::of(operand, {}));
   const ArrayView input = call.read(operand);
   const Reader reader(name);

@@ -79,6 +79,7 @@ class Pass {
 
     ResampleProblem problem = describe();
     if (!problem.has_dense_rows() && !(is_dense(input_) && is_dense(output_))) return run_densely();
+    if (run_without_tables(problem)) return true;
     row_table_ = tabulate(rows_.rule, problem.rows);
     column_table_ = tabulate(columns_.rule, problem.columns);
     if constexpr (kHasCuda) {
@@ -164,6 +165,18 @@ class Pass {
     return true;
   }
 
+  bool run_without_tables([[maybe_unused]] const ResampleProblem& arrays) const {
+    if constexpr (kHasCuda) {
+      if (!queue_.device().is_cuda()) return false;
+      const cuda::FormulaKernel& kernel = cuda::direct_kernel();
+      const FormulaProblem problem{arrays, rows_.rule, columns_.rule};
+      if (!is_chosen(queue_, kernel, problem)) return false;
+      kernel.run(problem, queue_.context().stream);
+      return true;
+    }
+    return false;
+  }
+
   void run_formula() const {
     const TapRule& rule = columns_.rule;
     constexpr int kFewTaps = 8;
@@ -172,7 +185,7 @@ class Pass {
       totals = queue_.scratch({rule.outputs}, kFloat64);
       queue_.run(SumWeights{rule, static_cast<double*>(totals.view.data)});
     }
-    queue_.run(FormulaProblem{describe(), rule, static_cast<const double*>(totals.view.data)});
+    queue_.run(FormulaProblem{describe(), rows_.rule, rule, static_cast<const double*>(totals.view.data)});
   }
 
   template <typename Kernel, typename... Arguments>

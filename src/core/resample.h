@@ -54,6 +54,9 @@ struct ResampleProblem {
     };
     return is_tuned(input_dtype) && is_tuned(output_dtype);
   }
+
+  /// Whether it meets what all tuned kernels that do arithmetic need.
+  bool is_tunable() const { return !copies && has_dense_rows() && has_tuned_dtypes(); }
 };
 
 struct TapLayouts {
@@ -68,12 +71,12 @@ struct ResampleKernel : Kernel<ResampleProblem, Arguments...> {
   TapLayouts (*layouts)(const ResampleProblem&);
 };
 
-/// A problem whose columns are too long to tabulate, and whose rows are left as they are.
+/// A problem with no tables. `run` takes one whose rows are left as they are.
 struct FormulaProblem {
   ResampleProblem arrays;
-  TapRule rule;
-  /// Null, or the sum of each footprint's weights, which `SumWeights` has found.
-  const double* totals;
+  TapRule rows, columns;
+  /// Null, or the sum of the weights of each column, which `SumWeights` has found.
+  const double* totals = nullptr;
 };
 
 struct SumWeights {

@@ -144,10 +144,10 @@ struct TabulatedElement : ResampleProblem {
 
 struct FormulaElement : FormulaProblem {
   KNOTWORK_HOST_DEVICE void operator()(std::int64_t flat) const {
-    if (rule.is_transposed) {
-      resample_element(arrays, IdentityTaps{}, TransposedFormulaTaps{rule, totals}, flat);
+    if (columns.is_transposed) {
+ resample_element(arrays, IdentityTaps{}, TransposedFormulaTaps{columns, totals}, flat);
     } else {
-      resample_element(arrays, IdentityTaps{}, FormulaTaps{rule}, flat);
+      resample_element(arrays, IdentityTaps{}, FormulaTaps{columns}, flat);
     }
   }
 };

@@ -50,19 +50,23 @@ TapPacking pack_sparse(const TapTable& table) {
 }
 
 template <typename Real>
-TapPacking pack_band(const TapTable& table, int width, bool by_tap) {
+TapPacking pack_band(const TapTable& table, int width, int group, int together) {
   std::vector<int> firsts = table.firsts();
-  for (int& first : firsts) first = std::min(first, std::max(table.inputs() - width, 0));
-  Packer<Real> packer(firsts, firsts.size() * width);
-  for_each_interior_tap(table, [&](std::size_t j, int sample, double weight) {
-    const std::size_t tap = sample - firsts[j];
-    packer.set(by_tap ? tap * firsts.size() + j : j * width + tap, weight);
+  const std::size_t groups = ceil_div(std::ssize(firsts), group), outputs = groups * group;
+  for (std::size_t g = 0; g < groups; ++g) {
+    firsts[g] = std::min(firsts[g * group], std::max(table.inputs() - width, 0));
+  }
+  firsts.resize(groups);
+  Packer<Real> packer(firsts, outputs * ceil_div(width, together) * together);
+  for_each_interior_tap(table, [&](unsigned j, int sample, double weight) {
+    const unsigned tap = sample - firsts[j / group];
+    packer.set((tap / together * outputs + j) * together + tap % together, weight);
   });
   return packer.finish();
 }
 
 template <typename Real>
-TapPacking pack_scatter(const TapTable& table, int width) {
+TapPacking pack_scatter(const TapTable& table, int width, double scale) {
   const int first = table.firsts().front();
   std::vector<int> bounds = table.ends();
   bounds.insert(bounds.begin(), first);
@@ -73,7 +77,7 @@ TapPacking pack_scatter(const TapTable& table, int width) {
   }
   Packer<Real> packer(bounds, first_open.size() * width);
   for_each_interior_tap(table, [&](int j, std::size_t sample, double weight) {
-    packer.set(sample * width + (j - first_open[sample]), weight);
+    packer.set(sample * width + (j - first_open[sample]), weight * scale);
   });
   return packer.finish();
 }
@@ -82,8 +86,9 @@ template <typename Real>
 TapPacking pack_as(const TapTable& table, TapLayout layout) {
   switch (layout.form) {
     case TapLayout::kSparse: return pack_sparse<Real>(table);
-    case TapLayout::kScatter: return pack_scatter<Real>(table, layout.width);
-    default: return pack_band<Real>(table, layout.width, layout.form == TapLayout::kBandByTap);
+    case TapLayout::kScatter: return pack_scatter<Real>(table, layout.width, layout.scale);
+    case TapLayout::kBand: return pack_band<Real>(table, layout.width, 1, layout.width);
+    default: return pack_band<Real>(table, layout.width, layout.group, TapLayout::kQuad);
   }
 }
 

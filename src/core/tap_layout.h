@@ -15,16 +15,22 @@ struct TapLayout {
     kSparse,
     /// Each output's first sample, then `width` weights for each output.
     kBand,
-    /// The same with the weights tap by tap, for threads that take an output each.
-    kBandByTap,
+    /// The same for each `group` adjacent outputs, which share their samples. Every output's first
+    /// `kQuad` weights come first, then their next, and so on.
+    kBandInQuads,
     /// The sample before which each output is complete, after the first that any reads. Then for
     /// each sample, its weights in `width` outputs, from the first that is not complete before it.
     kScatter,
   };
 
+  static constexpr int kQuad = 4;
+
   Form form = kSparse;
   int width = 0;
   bool is_double = true;
+  int group = 1;
+  /// What `kScatter`'s weights are multiplied by.
+  float scale = 1;
 
   friend bool operator==(TapLayout, TapLayout) = default;
 };

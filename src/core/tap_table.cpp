@@ -13,7 +13,8 @@ TapTable::TapTable(const TapRule& rule) : inputs_(static_cast<int>(rule.inputs))
   for (std::int64_t j = 0; j < rule.outputs; ++j) add_row(rule, j);
   if (rule.is_transposed) transpose();
   find_interior();
-  measure_interior();
+  const double ratio = double(rule.step) / double(rule.unit);
+  measure_interior(rule.is_transposed && ratio > 0 ? 1 / ratio : ratio);
 }
 
 std::size_t TapTable::bytes() const {
@@ -89,22 +90,21 @@ void TapTable::find_interior() {
   }
 }
 
-void TapTable::measure_interior() {
+void TapTable::measure_interior(double slope) {
   const std::vector<int> first = firsts(), end = ends();
   for (int k = 0, open = 0; k < interior_.size(); ++k) {
     if (is_empty(interior_.begin + k)) continue;
-    while (end[open] <= lowest(interior_.begin + k)) ++open;
+    while (end[open] <= first[k]) ++open;
     interior_.width = std::max(interior_.width, end[k] - first[k]);
     interior_.fan_out = std::max(interior_.fan_out, k + 1 - open);
   }
-  if (interior_.size() < 2) return;
-  interior_.slope = double(first.back() - first.front()) / (interior_.size() - 1);
-  double least = 0, most = 0;
-  for (int k = 0; k < interior_.size(); ++k) {
-    const double stray = first[k] - first.front() - k * interior_.slope;
-    least = std::min(least, stray), most = std::max(most, stray);
+  interior_.slope = slope;
+  double lead = 0;  // over the slope, from whichever earlier output makes it most
+  for (int k = 1; k < interior_.size(); ++k) {
+    lead = std::max(lead + (first[k] - first[k - 1]) - slope, 0.0);
+    interior_.slack = std::max(interior_.slack, lead);
   }
-  interior_.slack = most - least + 1e-6;  // so that rounding cannot shorten a span
+  interior_.slack += 1e-3;  // so that rounding cannot shorten a span
 }
 
 std::vector<int> TapTable::firsts() const {

@@ -29,7 +29,7 @@ class TapTable {
     /// The most outputs that a sample spans, counted from the first that it or a later one feeds.
     int fan_out = 1;
 
-    /// How far the first samples advance for each output, and how far they stray from that line.
+    /// How far the first samples advance for each output, and the most that they get ahead of that.
     double slope = 0, slack = 0;
 
     int size() const { return end - begin; }
@@ -37,9 +37,13 @@ class TapTable {
     std::int64_t span(int outputs) const {
       return std::int64_t(slope * (outputs - 1) + slack) + width;
     }
+    /// The same, with each `count` adjacent outputs taken as one.
+    Interior in_groups(int count, std::int64_t inputs) const {
+      return {0, (size() + count - 1) / count, int(std::min(span(count), inputs)), fan_out, slope * count, slack};
+    }
     /// The most adjacent outputs whose span is at most `samples`, which must hold one's.
     int most_within(int samples) const {
-      const double room = samples - width - slack;
+      const double room = samples - width - slack + (1 - 1e-6);
       return room >= slope * size() ? size() : int(std::max(room, 0.0) / std::max(slope, 1e-9)) + 1;
     }
   };
@@ -55,7 +59,7 @@ class TapTable {
   void merge_row(int first);
   void transpose();
   void find_interior();
-  void measure_interior();
+  void measure_interior(double slope);
 
   bool is_empty(int j) const { return starts_[j] == starts_[j + 1]; }
   int lowest(int j) const { return indices_[starts_[j]]; }

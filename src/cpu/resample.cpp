@@ -40,7 +40,7 @@ bool pick_serves(const ResampleProblem& problem) {
 #ifdef KNOTWORK_HAS_HIGHWAY
 bool blend_serves(const ResampleProblem& problem) {
   constexpr int kMostTaps = 1 << 13;  // bounds a thread's buffers
-  return !problem.copies && problem.has_dense_rows() && problem.has_tuned_dtypes() &&
+  return problem.is_tunable() &&
          problem.columns.interior.width <= kMostTaps && has_blend_kernel();
 }
 
@@ -93,7 +93,7 @@ void resample_pick(const ResampleProblem& problem) {
 std::span<const ResampleKernel> resample_kernels() { return kKernels; }
 
 void run(const FormulaProblem& problem) {
-  for_each(problem.arrays.size(), 20.0 * double(problem.rule.most_taps()), FormulaElement{problem});
+  for_each(problem.arrays.size(), 20.0 * double(problem.columns.most_taps()), FormulaElement{problem});
 }
 
 void run(const SumWeights& routine) {

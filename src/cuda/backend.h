@@ -14,11 +14,14 @@
 namespace knotwork::cuda {
 
 using SampleKernel = knotwork::SampleKernel<Stream>;
+using FormulaKernel = Kernel<FormulaProblem, Stream>;
 using ResampleKernel = knotwork::ResampleKernel<Stream>;
 
 std::span<const SampleKernel> sample_kernels();
 /// The last is the portable one.
 std::span<const ResampleKernel> resample_kernels();
+/// The resample kernel that needs no tables, and so is considered before they are made.
+const FormulaKernel& direct_kernel();
 
 void run(const CopyProblem& problem, Stream stream);
 void run(const SweepProblem& problem, Stream stream);

@@ -20,16 +20,15 @@ int driver_version() {
 __global__ void probe() {}
 
 DeviceLimits query_limits(int device) {
-  DeviceLimits result{};
+  const auto attribute = [&](cudaDeviceAttr which) {
+    int value = 0;
+    check(cudaDeviceGetAttribute(&value, which, device), "describe a device");
+    return value;
+  };
   cudaFuncAttributes attributes{};
-  check(cudaDeviceGetAttribute(&result.multiprocessors, cudaDevAttrMultiProcessorCount, device),
-        "describe a device");
-  check(
-      cudaDeviceGetAttribute(&result.shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
-      "describe a device");
   check(cudaFuncGetAttributes(&attributes, probe), "describe a kernel");
-  result.ptx_version = attributes.ptxVersion;
-  return result;
+  return {attribute(cudaDevAttrMultiProcessorCount), attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
+          attributes.ptxVersion, attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 4};
 }
 
 std::string architectures() {

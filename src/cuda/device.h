@@ -42,6 +42,8 @@ struct DeviceLimits {
   int shared_bytes;
   /// The architecture that the code which runs here was compiled for, such as 90.
   int ptx_version;
+  /// As on data-centre GPUs, where float64 runs at half the rate of float32, and not at 1/64.
+  bool has_fast_doubles;
 };
 
 /// Of the current device.

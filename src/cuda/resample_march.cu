@@ -1,101 +1,80 @@
 // For few taps. A thread marches down its columns, with the last few input rows in registers,
 // already resampled across. So an output costs little more than its vertical taps.
+#include <utility>
+
+#include "cuda/columns.cuh"
+#include "cuda/resample.cuh"
 #include "cuda/strips.cuh"
 
 namespace knotwork::cuda {
 
 namespace {
 
-/// A thread has this many runs of `Run` adjacent channels.
-template <typename Real, int Taps, int Run>
-constexpr int kRuns = std::max(1, (sizeof(Real) * Taps > 24 ? 2 : 4) / Run);
-
-template <typename Input, typename Real, int Taps, int Run>
+template <typename Input, typename Real, int Taps, int Runs, int Run, int Channels>
 __global__ void __launch_bounds__(Strips::kBlock)
-    march(const Images images, const PackedTaps rows, const PackedTaps columns,
-          const Strips strips, int ahead) {
-  constexpr int kCount = kRuns<Real, Taps, Run>;
-  using Weights = Pack<Real, Taps>;
-  const auto [plane, lane, top, bottom] = strips.place(images);
-  if (plane >= images.planes) return;
-  const auto origin = images.offsets(plane);
-  const int channels = images.channels, length = images.output_width * channels;
-
-  int sources[kCount];
-  Weights across[kCount];
-#pragma unroll
-  for (int r = 0; r < kCount; ++r) {
-    const int element = min((lane + r * strips.lanes) * Run, length - Run), x = element / channels;
-    sources[r] = element + (__ldg(columns.integers + x) - x) * channels;
-    across[r] = static_cast<const Weights*>(columns.weights)[x];
+    march(const Images images, const PackedTaps rows, const PackedTaps column_table,
+          const Strips strips) {
+  constexpr int kElements = Runs * Run;
+  __shared__ int firsts[Strips::kTallest];
+  __shared__ Pack<Real, Taps> row_weights[Strips::kTallest];
+  let_next_kernel_start();
+  const Strips::Place place = strips.place(images);
+  const int height = place.bottom - place.top;
+  if (threadIdx.x < height) {
+    firsts[threadIdx.x] = rows.integers[place.top + threadIdx.x];
+    row_weights[threadIdx.x] =
+        static_cast<const Pack<Real, Taps>*>(rows.weights)[place.top + threadIdx.x];
   }
+  const Columns<Input, Real, Taps, Runs, Run, Channels> columns(images, column_table, place.lane,
+                                                                strips.lanes);
+  __syncthreads();
+  if (place.plane >= images.planes) return;
+  const auto origin = images.offsets(place.plane);
+  const Input* row = static_cast<const Input*>(images.input) + origin.of[0];
+  auto* output = static_cast<std::byte*>(images.output) +
+                 (origin.of[1] + place.top * images.output_pitch) * images.output_dtype.bytes;
+  wait_for_previous_kernel();
 
-  Real recent[Taps][kCount][Run] = {};
-  std::int64_t target = origin.of[1] + top * images.output_pitch + lane * Run;
-  for (int y = top, next = 0; y < bottom; ++y, target += images.output_pitch) {
-    const int first = __ldg(rows.integers + y);
-    const Weights down = static_cast<const Weights*>(rows.weights)[y];
+  Real recent[Taps][kElements] = {};
+  const int last_row = images.input_height - 1;
+  for (int y = 0, next = 0; y < height;) {
+    const int first = firsts[y];
+    if (__builtin_expect(next < first, false))
+      row += (first - std::exchange(next, first)) * images.input_pitch;
 #pragma unroll 1
-    for (next = max(next, first); next < first + Taps; ++next) {
-      const Input* row = static_cast<const Input*>(images.input) + origin.of[0] +
-                         min(next, images.input_height - 1) * images.input_pitch;
-      Pack<Input, Run> samples[Taps][kCount];
+    for (; next < first + Taps; ++next) {
 #pragma unroll
-      for (int k = 0; k < Taps; ++k) {
-        const Input* tap = row + min(k, images.input_width - 1) * channels;
-#pragma unroll
-        for (int r = 0; r < kCount; ++r) {
-          samples[k][r] = *reinterpret_cast<const Pack<Input, Run>*>(tap + sources[r]);
-        }
+      for (int i = 0; i < (Taps - 1) * kElements; ++i) {
+        recent[i / kElements][i % kElements] = recent[i / kElements + 1][i % kElements];
       }
-      if (ahead && next + ahead < images.input_height) {
-#pragma unroll
-        for (int r = 0; r < kCount; ++r) {
-          asm volatile("prefetch.global.L2 [%0];" ::"l"(row + ahead * images.input_pitch + sources[r]));
-        }
-      }
-#pragma unroll
-      for (int r = 0; r < kCount; ++r) {
-#pragma unroll
-        for (int c = 0; c < Run; ++c) {
-          Real sum = 0;
-#pragma unroll
-          for (int k = 0; k < Taps; ++k) {
-            if (k > 0) recent[k - 1][r][c] = recent[k][r][c];
-            if (counts<Input>(across[r].of[k])) sum += across[r].of[k] * Real(samples[k][r].of[c]);
-          }
-          recent[Taps - 1][r][c] = sum;
-        }
-      }
+      row = opaque(row);
+      if (next + kRowsAhead <= last_row)
+        columns.prefetch_row(opaque(row + kRowsAhead * images.input_pitch));
+      columns.resample(row, recent[Taps - 1]);
+      if (next < last_row) row += images.input_pitch;
     }
-
-    Real sums[kCount][Run] = {};
-#pragma unroll
-    for (int k = 0; k < Taps; ++k) {
-      if (!counts<Input>(down.of[k])) continue;
-#pragma unroll
-      for (int i = 0; i < kCount * Run; ++i) {
-        sums[i / Run][i % Run] += down.of[k] * recent[k][i / Run][i % Run];
-      }
-    }
-    visit_output<Real>(images.output_dtype, [&, lane = lane]<typename Output>(Type<Output>) {
-      auto* out = reinterpret_cast<Pack<Output, Run>*>(static_cast<Output*>(images.output) + target);
-#pragma unroll
-      for (int r = 0; r < kCount; ++r) {
-        Pack<Output, Run> result;
-#pragma unroll
-        for (int c = 0; c < Run; ++c) result.of[c] = to_output<Output>(sums[r][c]);
-        if ((lane + r * strips.lanes) * Run < length) out[r * strips.lanes] = result;
-      }
-    });
+#pragma unroll 1
+    do {
+      const Pack<Real, Taps> down = row_weights[y];
+      Real sums[kElements];
+      weigh<Input, Taps>(
+          sums, [&](int, int k) { return down.of[k]; }, [&](int i, int k) { return recent[k][i]; });
+      images.visit_output<Input, Real>([&]<typename Output>(Type<Output>) {
+        output = opaque(output);
+        columns.write(sums, reinterpret_cast<Output*>(output));
+        output += images.output_pitch * sizeof(Output);
+      });
+    } while (++y < height && firsts[y] == first);
   }
 }
 
-template <typename Input, typename Real, int Taps, int Run>
+template <typename Input, typename Real, int Taps, int Runs, int Run, int Channels = 0>
 void launch_march(const ResampleProblem& problem, const Images& images, Stream stream) {
-  const Strips strips(images, images.output_width * images.channels / Run, kRuns<Real, Taps, Run>);
-  launch(march<Input, Real, Taps, Run>, strips.shape(images), stream, images, problem.rows.taps,
-         problem.columns.taps, strips, knob("KA", 0));
+  // The more taps, the more rows a strip shares with the one above, and the taller it should be.
+  const int threads = Taps == 2 ? 4096 : Taps == 4 ? 2048 : 1024, tallest = Taps == 2 ? 16 : Strips::kTallest;
+  const Strips strips(images, images.output_width * images.channels / Run, Runs, threads, tallest);
+  launch(march<Input, Real, Taps, Runs, Run, Channels>, strips.shape(images), stream, images,
+         problem.rows.taps, problem.columns.taps, strips);
 }
 
 int taps_of(const ResampleProblem& problem) {
@@ -105,7 +84,7 @@ int taps_of(const ResampleProblem& problem) {
 }  // namespace
 
 bool march_serves(const ResampleProblem& problem) {
-  return !problem.copies && problem.has_dense_rows() && problem.has_tuned_dtypes() &&
+  return problem.is_tunable() &&
          taps_of(problem) <= kMostTaps;
 }
 
@@ -116,19 +95,24 @@ TapLayouts march_layouts(const ResampleProblem& problem) {
 
 void resample_march(const ResampleProblem& problem, Stream stream) {
   const Images images(problem);
-  dispatch_resample(problem, padded_taps(taps_of(problem)),
-                    [&]<typename Input, typename Real, int Taps>() {
-                      if constexpr (std::is_same_v<Input, __half> && Taps <= 4) {
-                        if (knob("K8", 0)) return launch_march<Input, Real, Taps, 8>(problem, images, stream);
-                      }
-                      constexpr int kRun = 16 / sizeof(Real);
-                      if (images.channels % kRun == 0 && images.output_is_aligned(kRun) &&
-                          images.input_is_aligned(kRun, sizeof(Input))) {
-                        launch_march<Input, Real, Taps, kRun>(problem, images, stream);
-                      } else {
-                        launch_march<Input, Real, Taps, 1>(problem, images, stream);
-                      }
-                    });
+  const int taps = padded_taps(taps_of(problem));
+  dispatch_resample<2, 4, 6, 8, kMostTaps>(problem, taps, [&]<typename Input, typename Real, int Taps>() {
+    // A thread takes as many elements as leave it enough registers.
+    constexpr int kRun = sizeof(Input) == 2 && Taps <= 4 ? 8 : 16 / sizeof(Real);
+    constexpr int kRuns = sizeof(Real) * Taps > 16 ? 2 : 4;
+    if (images.has_aligned_runs(kRun, sizeof(Input))) {
+      return launch_march<Input, Real, Taps, 1, kRun>(problem, images, stream);
+    }
+    if constexpr (sizeof(Input) == 4 && (Taps == 4 || Taps == 6)) {
+      if (images.input_width >= Taps && (images.channels == 1 || images.channels == 3)) {
+        return dispatch_int<1, 3>(images.channels, [&]<int Channels>(Int<Channels>) {
+          if (knob("K2", 0) == 3) return launch_march<Input, Real, Taps, 3, 1, Channels>(problem, images, stream);
+          launch_march<Input, Real, Taps, kRuns, 1, Channels>(problem, images, stream);
+        });
+      }
+    }
+    launch_march<Input, Real, Taps, kRuns, 1>(problem, images, stream);
+  });
 }
 
 }  // namespace knotwork::cuda

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "core/resample_element.h"
+#include "cuda/resample.cuh"
 #include "cuda/strips.cuh"
 
 namespace knotwork::cuda {
@@ -13,6 +14,7 @@ constexpr int kRuns = 4;
 template <typename Word>
 __global__ void __launch_bounds__(Strips::kBlock)
     pick(const Images images, const int* rows, const int* columns, const Strips strips) {
+  let_next_kernel_start();
   const auto [plane, lane, top, bottom] = strips.place(images);
   if (plane >= images.planes) return;
   const auto origin = images.offsets(plane);
@@ -24,6 +26,7 @@ __global__ void __launch_bounds__(Strips::kBlock)
     sources[r] = element + (columns[x] - x) * channels;
   }
 
+  wait_for_previous_kernel();
   Word words[kRuns];
   for (int y = top, loaded = -1; y < bottom; ++y) {
     if (rows[y] != loaded) {
@@ -64,12 +67,12 @@ void resample_pick(const ResampleProblem& problem, Stream stream) {
   int count = std::min(16 / bytes, 1 << std::countr_zero(unsigned(elements.channels)));
   while (!elements.input_is_aligned(count, bytes) || !elements.output_is_aligned(count)) count /= 2;
   const Images images = in_words(elements, count);
-  const Strips strips(images, images.output_width * images.channels, kRuns);
+  const Strips strips(images, images.output_width * images.channels, kRuns, 4096, 16);
   const auto run = [&]<typename Word>(Type<Word>) {
     launch(pick<Word>, strips.shape(images), stream, images, picked_samples(problem.rows),
            picked_samples(problem.columns), strips);
   };
-  count * bytes == 16 ? run(Type<uint4>{}) : visit_unsigned(count * bytes, run);
+  count* bytes == 16 ? run(Type<uint4>{}) : visit_unsigned(count * bytes, run);
 }
 
 }  // namespace knotwork::cuda

@@ -1,11 +1,10 @@
 // For many inputs to an output. A block streams down a tile and reads each input row once, adding
 // it to the few output rows that are open. Four finished rows at a time go through shared memory to
 // be resampled across.
-#include <cuda_pipeline.h>
-
 #include <bit>
 
 #include "cuda/resample.cuh"
+#include "cuda/row_queue.cuh"
 
 namespace knotwork::cuda {
 
@@ -13,12 +12,12 @@ namespace {
 
 /// Output rows that are resampled across together.
 constexpr int kGroup = 4;
-constexpr int kDepth = 8;
 
-/// The adjacent input elements of a thread.
-constexpr int run_of(int input_bytes, bool is_double) {
-  return is_double ? 2 : input_bytes == 4 ? 4 : 8;
-}
+constexpr int kQuad = TapLayout::kQuad;
+
+/// The adjacent output columns of a thread. Small dtypes are bound by reads of shared memory, which
+/// a pair shares; the others by their stores, which a pair would scatter.
+__host__ __device__ constexpr int columns_of(int run) { return run == 8 ? 2 : 1; }
 
 /// Spreads strides that are powers of 2 over the banks of shared memory.
 __host__ __device__ constexpr int padded(int element) { return element + (element >> 3); }
@@ -29,21 +28,24 @@ struct Tiles {
   int across = 1, deep = 1, down = 1;
   int threads = kWarp;
   /// The taps of a column.
-  int taps = 0;
+  int taps = 0, groups = 0;
   /// Rows above a tile that are started only to be thrown away, since they share its inputs.
   int warm_up = 0;
-  bool is_aligned = false;
 
   /// Leaves `width` at 0 if one output's taps do not fit a block.
   explicit Tiles(const ResampleProblem& problem) {
-    const TapTable::Interior& columns = problem.columns.interior;
     const int run = run_of(problem.input_dtype.bytes, problem.is_double);
+    const auto columns =
+        problem.columns.interior.in_groups(columns_of(run), problem.columns.inputs);
+    groups = columns.size();
     const int capacity = knob("KT", kThreads) * run, all_channels = int(problem.channels);
     const auto inputs_of = [&](int outputs) {
       return std::min(columns.span(outputs), problem.columns.inputs);
     };
-    // Where pixels are deep, a tile takes fewer channels, so that it can be much wider than its halo.
-    const auto roomy = int(capacity / std::min(4 * inputs_of(1), problem.columns.inputs));
+    // Where pixels are deep, a tile takes fewer channels, so that it can be much wider than its
+    // halo.
+    const auto roomy =
+        int(capacity / std::min(4 * inputs_of(1), problem.columns.inputs));
     channels = std::min(all_channels, std::max(int(std::bit_floor(unsigned(roomy))), 4 * run));
     const int lead = channels == all_channels && channels % run != 0 ? run - 1 : 0;
     const int room = (capacity - lead) / channels;
@@ -53,32 +55,98 @@ struct Tiles {
     width = int(ceil_div(columns.size(), across));
     deep = int(ceil_div(all_channels, channels));
     const std::int64_t elements =
-        inputs_of(width) * channels + (across > 1 || columns.span(width) < problem.columns.inputs ? lead : 0);
+        inputs_of(width) * channels +
+        (across > 1 || columns.span(width) < problem.columns.inputs ? lead : 0);
     threads = int(ceil_div(elements, run * kWarp) * kWarp);
     taps = columns.width;
+
     warm_up = problem.rows.interior.fan_out - 1;
   }
 
-  /// Tall tiles waste less on their warm-up, but there must be enough to fill the device.
-  void choose_height(const ResampleProblem& problem) {
-    const std::int64_t wanted = std::int64_t{limits().multiprocessors} * knob("KS", 4096) / threads;
+  /// Tall tiles waste less on their warm-up, but the device should be filled a whole number of
+  /// times.
+  void choose_height(const ResampleProblem& problem, int resident_threads) {
+    constexpr int kMostBlocks = 32;
+    const std::int64_t slots =
+        limits().multiprocessors * std::min(resident_threads / threads, kMostBlocks);
     const std::int64_t stacks = problem.planes.size * across * deep, rows = problem.rows.outputs;
-    const std::int64_t tallest = std::clamp<std::int64_t>(stacks * rows / wanted, 1, knob("KL", 64));
-    height = int(ceil_div(ceil_div(rows, ceil_div(rows, tallest)) + warm_up, kGroup) * kGroup - warm_up);
+    const std::int64_t waves = ceil_div(stacks * rows, slots * knob("KL", 15) * (warm_up + 1));
+    const std::int64_t wanted =
+        knob("KN", 0) ? knob("KN", 0) : std::max<std::int64_t>(waves * slots / stacks, 1);
+    height = int(ceil_div(ceil_div(rows, wanted) + warm_up, kGroup) * kGroup - warm_up);
     down = int(ceil_div(rows, height));
   }
 };
 
-template <typename Input, typename Real, int Open, int Mode>
-__global__ void __launch_bounds__(kThreads)
+/// A byte's bits are those of the float that is 2^-149 of it, and subnormal numbers are at full
+/// speed. So bytes need no conversion, if their weights are scaled to keep the products normal.
+template <typename Input, typename Real>
+constexpr bool kIsSubnormal = sizeof(Input) == 1 && sizeof(Real) == 4;
+
+constexpr float kSubnormalScale = 0x1p100F, kSubnormalUnit = 0x1p49F;
+
+template <typename Real, typename Input, int Run>
+__device__ __forceinline__ void unpack(const Samples<Input, Run>& samples, Real (&values)[Run]) {
+#pragma unroll
+  for (int i = 0; i < Run; ++i) {
+    if constexpr (kIsSubnormal<Input, Real>) {
+      values[i] = __uint_as_float(__byte_perm(samples.words.of[i / 4], 0, 0x4440 + i % 4));
+    } else {
+      values[i] = samples.template at<Real>(i);
+    }
+  }
+}
+
+/// Resamples `Count` adjacent columns of a group of rows across, from the tap at `place` on. The sums
+/// go row by row.
+template <typename Input, int Count, typename Real>
+__device__ __forceinline__ void sum_across(const Pack<Real, kGroup>* finished, int place,
+                                           const Pack<Real, Count * kQuad>* weights, const Tiles& tiles,
+                                           Real (&sums)[kGroup * Count]) {
+  const auto add = [&](int tap, const Real* weight, bool skips_zeros) {
+    const Pack<Real, kGroup> values = finished[padded(tap)];
+#pragma unroll
+    for (int i = 0; i < kGroup * Count; ++i) {
+      const Real own = weight[i % Count * kQuad];
+      if (!skips_zeros || own != 0) sums[i] = fma(own, values.of[i / Count], sums[i]);
+    }
+  };
+  int tap = place, left = tiles.taps;
+  auto quads = *weights;
+#pragma unroll 1
+  for (const auto* next = weights; left > kQuad; left -= kQuad) {
+    next = opaque(next + unsigned(tiles.groups));
+    const auto upcoming = *next;
+#pragma unroll
+    for (int k = 0; k < kQuad; ++k, tap += tiles.channels) add(tap, quads.of + k, false);
+    quads = upcoming;
+  }
+#pragma unroll
+  for (int k = 0; k < kQuad; ++k, tap += tiles.channels) {
+    if (k < left) add(tap, quads.of + k, false);
+  }
+
+  if (!may_be_spoiled<Input>(sums)) return;
+#pragma unroll
+  for (Real& sum : sums) sum = 0;
+#pragma unroll 1
+  for (int k = 0; k < tiles.taps; ++k) {
+    add(place + k * tiles.channels, weights[k / kQuad * tiles.groups].of + k % kQuad, true);
+  }
+}
+
+/// The blocks that a multiprocessor should have the registers for, given the bytes of open rows.
+constexpr int resident_blocks(int bytes) { return bytes <= 64 ? 4 : bytes <= 128 ? 3 : 2; }
+
+template <typename Input, typename Real, int Open, int Run, bool Aligned>
+__global__ void __launch_bounds__(kThreads, resident_blocks(Open * Run * sizeof(Real)))
     shrink(const Images images, const PackedTaps rows, const PackedTaps columns,
-           const Tiles tiles, int ahead) {
-  constexpr int kRun = run_of(sizeof(Input), sizeof(Real) == 8);
-  using Samples = Pack<Input, kRun>;
-  using Group = Pack<Real, kGroup>;
+           const Tiles tiles) {
+  constexpr int Count = columns_of(Run);
   extern __shared__ uint4 memory[];
-  auto* const finished = reinterpret_cast<Group*>(memory);
-  auto* const queue = reinterpret_cast<Samples*>(finished + padded(blockDim.x * kRun)) + threadIdx.x;
+  auto* const finished = reinterpret_cast<Pack<Real, kGroup>*>(reinterpret_cast<Input*>(memory) +
+                                                               blockDim.x * Run * kQueueDepth);
+  let_next_kernel_start();
 
   unsigned block = blockIdx.x;
   const auto take = [&](unsigned count) {
@@ -86,126 +154,108 @@ __global__ void __launch_bounds__(kThreads)
     block /= count;
     return int(index);
   };
-  const int left = take(tiles.across) * tiles.width, front = take(tiles.deep) * tiles.channels;
+  const int front = take(tiles.deep) * tiles.channels, left = take(tiles.across) * tiles.width;
   const int top = take(tiles.down) * tiles.height;
-  const int right = min(left + tiles.width, images.output_width);
+  const int right = min(left + tiles.width, tiles.groups);
   const int bottom = min(top + tiles.height, images.output_height);
+  const int channels = images.channels, depth = min(tiles.channels, channels - front);
   const auto origin = images.offsets(block);
 
   // The tile's pixels lie side by side in shared memory, from an aligned element on.
-  const int channels = images.channels, length = images.input_width * channels;
-  const int start = __ldg(columns.integers + left) * tiles.channels / kRun * kRun;
-  const int place = start + threadIdx.x * kRun, pixel = place / tiles.channels;
+  const int start = __ldg(columns.integers + left) * tiles.channels / Run * Run;
+  const unsigned place = start + threadIdx.x * Run, pixel = place / tiles.channels;
   const int element = pixel * channels + front + (place - pixel * tiles.channels);
-  const bool has_input = pixel < __ldg(columns.integers + right - 1) + tiles.taps && element < length;
-  const bool is_whole = tiles.is_aligned && element + kRun <= length;
+  const bool is_read = pixel < __ldg(columns.integers + right - 1) + tiles.taps;
+  // Going across, a thread keeps to one channel, unless there are more channels than threads.
+  const unsigned sharers = min(tiles.channels, blockDim.x), stride = blockDim.x / sharers;
+  const int own_x = threadIdx.x < stride * sharers ? left + threadIdx.x / sharers : right;
+  const int own_channel = threadIdx.x % sharers;
 
   const int* const bounds = rows.integers;
   int y = top - tiles.warm_up, row = __ldg(bounds + max(y, 0));
-  const int last_row = __ldg(bounds + bottom) - 1;
-  const Input* source = static_cast<const Input*>(images.input) + origin.of[0] + element +
-                        row * images.input_pitch;
-  const auto load = [&](const Input* from) {
-    if (is_whole) return *reinterpret_cast<const Samples*>(from);
-    Samples samples;
-#pragma unroll
-    for (int i = 0; i < kRun; ++i) samples.of[i] = from[min(i, length - 1 - element)];
-    return samples;
-  };
-  const auto request = [&](int distance) {
-    if (has_input && row + distance <= last_row) {
-      const Input* from = source + distance * images.input_pitch;
-      if constexpr (Mode == 1 && sizeof(Samples) >= 4) {
-        if (is_whole) __pipeline_memcpy_async(queue + ((row + distance) & (kDepth - 1)) * blockDim.x, from, sizeof(Samples));
-      } else {
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(from));
-      }
-    }
-    if constexpr (Mode == 1) __pipeline_commit();
-  };
-  Samples upcoming{};
-  if constexpr (Mode == 1) {
-    for (int distance = 0; distance < kDepth - 1; ++distance) request(distance);
-  } else {
-    if (has_input && row <= last_row) upcoming = load(source);
-    for (int distance = 1; distance < ahead; ++distance) request(distance);
-  }
+  const int height = __ldg(bounds + bottom) - row;
+  const auto* weights = static_cast<const Pack<Real, Open>*>(rows.weights) + row;
+  wait_for_previous_kernel();
+  RowQueue<Input, Run, Aligned> queue(
+      memory,
+      static_cast<const Input*>(images.input) + origin.of[0] + element + row * images.input_pitch,
+      images.input_pitch, height, is_read ? images.input_width * channels - element : 0);
 
-  Real open[Open][kRun] = {};
+  OpenRows<Input, Real, Open, Run> open;
+  constexpr int kHeld = Run > 4 ? 2 : kGroup;
   for (; y < bottom; y += kGroup) {
-    Group group[kRun];
+    Pack<Real, kHeld> held[Run];
+    int ends[kGroup];
+#pragma unroll
+    for (int g = 0; g < kGroup; ++g) ends[g] = __ldg(bounds + min(max(y + g + 1, 0), bottom));
 #pragma unroll
     for (int g = 0; g < kGroup; ++g) {
-      const int end = has_input ? __ldg(bounds + min(max(y + g + 1, 0), bottom)) : 0;
 #pragma unroll 1
-      for (; row < end; ++row, source += images.input_pitch) {
-        const auto down = static_cast<const Pack<Real, Open>*>(rows.weights)[row];
-        Samples samples;
-        if constexpr (Mode == 1) {
-          request(kDepth - 1);
-          __pipeline_wait_prior(kDepth - 1);
-          samples = is_whole ? queue[(row & (kDepth - 1)) * blockDim.x] : load(source);
-        } else {
-          samples = upcoming;
-          if (row < last_row) upcoming = load(source + images.input_pitch);
-          request(ahead);
-        }
-        Real values[kRun];
-#pragma unroll
-        for (int i = 0; i < kRun; ++i) values[i] = Real(samples.of[i]);
-#pragma unroll
-        for (int k = 0; k < Open; ++k) {
-          if (!counts<Input>(down.of[k])) continue;
-#pragma unroll
-          for (int i = 0; i < kRun; ++i) open[k][i] += down.of[k] * values[i];
-        }
+      for (; row < ends[g]; ++row) {
+        weights = opaque(weights);
+        const Pack<Real, Open> down = *weights++;
+        Real values[Run];
+        unpack(queue.pop(), values);
+        open.add(values, down);
       }
+      if (g + 1 == kHeld) __syncthreads();
 #pragma unroll
-      for (int i = 0; i < kRun; ++i) {
-        group[i].of[g] = open[0][i];
-#pragma unroll
-        for (int k = 0; k < Open; ++k) open[k][i] = k + 1 < Open ? open[k + 1][i] : 0;
+      for (int i = 0; i < Run; ++i) {
+        held[i].of[g % kHeld] = open.close(i);
+        if ((g + 1) % kHeld == 0) {
+          reinterpret_cast<Pack<Real, kHeld>*>(finished + padded(threadIdx.x * Run) +
+                                               i)[g / kHeld] = held[i];
+        }
       }
     }
-    __syncthreads();
-#pragma unroll
-    for (int i = 0; i < kRun; ++i) finished[padded(threadIdx.x * kRun) + i] = group[i];
     __syncthreads();
 
-    const float per_channel = 1.0F / float(tiles.channels);
-    for (int item = threadIdx.x; item < (right - left) * tiles.channels; item += blockDim.x) {
-      const int step = int((float(item) + 0.5F) * per_channel);
-      const int x = left + step, channel = item - step * tiles.channels;
-      if (front + channel >= channels) continue;
-      int tap = __ldg(columns.integers + x) * tiles.channels + channel - start;
-      const Real* weight = static_cast<const Real*>(columns.weights) + x;
-      Real sums[kGroup] = {};
-#pragma unroll 4
-      for (int k = 0; k < tiles.taps; ++k, tap += tiles.channels, weight += images.output_width) {
-        const Real across = __ldg(weight);
-        const Group values = finished[padded(tap)];
-        if (!counts<Input>(across)) continue;
+#pragma unroll 1
+    for (int channel = own_channel; channel < depth; channel += blockDim.x) {
+      const std::int64_t target = origin.of[1] + y * images.output_pitch + front + channel;
+#pragma unroll 1
+      for (unsigned x = own_x; x < right; x += stride) {
+        Real sums[kGroup * Count] = {};
+        sum_across<Input, Count>(
+            finished, __ldg(columns.integers + x) * tiles.channels + (channel - start),
+            static_cast<const Pack<Real, Count * kQuad>*>(columns.weights) + x, tiles, sums);
+        images.visit_output<Input, Real>([&]<typename Output>(Type<Output>) {
+          Output* out = static_cast<Output*>(images.output) + target + x * Count * channels;
 #pragma unroll
-        for (int g = 0; g < kGroup; ++g) sums[g] += across * values.of[g];
+          for (int g = 0; g < kGroup; ++g, out += images.output_pitch) {
+            out = opaque(out);
+#pragma unroll
+            for (int c = 0; c < Count; ++c) {
+              const Real sum = sums[g * Count + c] * (kIsSubnormal<Input, Real> ? kSubnormalUnit : 1);
+              const bool exists =
+                  y + g >= top && y + g < bottom && (c == 0 || x * Count + c < images.output_width);
+              if (exists) out[c * channels] = to_output<Output>(sum);
+            }
+          }
+        });
       }
-      const std::int64_t target =
-          origin.of[1] + y * images.output_pitch + x * channels + front + channel;
-      visit_output<Real>(images.output_dtype, [&]<typename Output>(Type<Output>) {
-#pragma unroll
-        for (int g = 0; g < kGroup; ++g) {
-          if (y + g < top || y + g >= bottom) continue;
-          static_cast<Output*>(images.output)[target + g * images.output_pitch] =
-              to_output<Output>(sums[g]);
-        }
-      });
     }
   }
+}
+
+template <typename Input, typename Real, int Open, int Run, bool Aligned>
+void launch_shrink(const ResampleProblem& problem, const Images& images, Tiles tiles,
+                   Stream stream) {
+  tiles.choose_height(problem, resident_blocks(Open * Run * sizeof(Real)) * kThreads);
+  const int elements = tiles.threads * Run;
+  const LaunchShape shape{
+      dim3(unsigned(images.planes * tiles.across * tiles.deep * tiles.down)), tiles.threads,
+      int(padded(elements) * kGroup * sizeof(Real) + kQueueDepth * elements * sizeof(Input)),
+      can_start_early()};
+  constexpr auto kKernel = shrink<Input, Real, Open, Run, Aligned>;
+  allow_all_shared_memory<kKernel>();
+  launch(kKernel, shape, stream, images, problem.rows.taps, problem.columns.taps, tiles);
 }
 
 }  // namespace
 
 bool shrink_serves(const ResampleProblem& problem) {
-  return !problem.copies && problem.has_dense_rows() && problem.has_tuned_dtypes() &&
+  return problem.is_tunable() &&
          problem.rows.interior.fan_out <= kMostTaps && Tiles(problem).width > 0;
 }
 
@@ -216,33 +266,28 @@ bool shrink_pays(const ResampleProblem& problem) {
 }
 
 TapLayouts shrink_layouts(const ResampleProblem& problem) {
-  return {{TapLayout::kScatter, padded_taps(problem.rows.interior.fan_out), problem.is_double},
-          {TapLayout::kBandByTap, problem.columns.interior.width, problem.is_double}};
+  const float scale = problem.input_dtype.bytes == 1 && !problem.is_double ? kSubnormalScale : 1;
+  return {{TapLayout::kScatter, padded_taps(problem.rows.interior.fan_out), problem.is_double, 1,
+           scale},
+          {TapLayout::kBandInQuads, Tiles(problem).taps, problem.is_double,
+           columns_of(run_of(problem.input_dtype.bytes, problem.is_double))}};
 }
 
 void resample_shrink(const ResampleProblem& problem, Stream stream) {
   const Images images(problem);
-  Tiles tiles(problem);
-  tiles.choose_height(problem);
-  dispatch_resample(
-      problem, padded_taps(problem.rows.interior.fan_out),
-      [&]<typename Input, typename Real, int Open>() {
-        constexpr int kRun = run_of(sizeof(Input), sizeof(Real) == 8);
-        tiles.is_aligned = images.input_is_aligned(kRun, sizeof(Input)) &&
-                           (tiles.deep == 1 || images.channels % kRun == 0);
-        LaunchShape shape{dim3(unsigned(images.planes * tiles.across * tiles.deep * tiles.down)),
-                          tiles.threads, int(padded(tiles.threads * kRun) * kGroup * sizeof(Real))};
-        if constexpr (Open <= 4 && (std::is_same_v<Input, float> || std::is_same_v<Input, __half> || (sizeof(Input) == 1 && sizeof(Real) == 4))) {
-          if (knob("KC", 0)) {
-            shape.shared_bytes += kDepth * tiles.threads * kRun * sizeof(Input);
-            allow_all_shared_memory<shrink<Input, Real, Open, 1>>();
-            return launch(shrink<Input, Real, Open, 1>, shape, stream, images, problem.rows.taps,
-               problem.columns.taps, tiles, 0);
-          }
-        }
-        launch(shrink<Input, Real, Open, 0>, shape, stream, images, problem.rows.taps,
-               problem.columns.taps, tiles, knob("KP", 6));
-      });
+  const Tiles tiles(problem);
+  const int open = padded_taps(problem.rows.interior.fan_out);
+  dispatch_resample<2, 4, 6, 8, kMostTaps>(problem, open, [&]<typename Input, typename Real, int Open>() {
+    constexpr int kRun = run_of(sizeof(Input), sizeof(Real) == 8);
+    // A copy in the background is 4 bytes or more.
+    if constexpr (kRun * sizeof(Input) >= 4) {
+      const int whole = tiles.deep == 1 ? images.input_width * images.channels : images.channels;
+      if (whole % kRun == 0 && images.input_is_aligned(kRun, sizeof(Input))) {
+        return launch_shrink<Input, Real, Open, kRun, true>(problem, images, tiles, stream);
+      }
+    }
+    launch_shrink<Input, Real, Open, kRun, false>(problem, images, tiles, stream);
+  });
 }
 
 }  // namespace knotwork::cuda

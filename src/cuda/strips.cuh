@@ -1,32 +1,33 @@
 #pragma once
 
-#include "cuda/resample.cuh"
+#include "cuda/images.cuh"
+#include "cuda/launch.cuh"
 
 namespace knotwork::cuda {
 
 /// Gives each thread a few columns of one plane, down a strip of rows. A block keeps to one strip,
 /// so its threads branch together however narrow the planes are.
 struct Strips {
-  static constexpr int kBlock = 128;
+  static constexpr int kBlock = 128, kTallest = 64;
 
   /// The threads along a row. Each has every `lanes`-th item, so a warp's accesses are adjacent.
   int lanes;
   int height, count;
 
-  /// For rows of `items` items, `runs` of which go to a thread.
-  Strips(const Images& images, int items, int runs) {
-    const int multiple = items >= 8 * kWarp * runs ? knob("KM", kWarp) : 1;
+  /// For rows of `items` items, `runs` of which go to a thread. Strips are at most `tallest` rows,
+  /// and shorter if that gives each multiprocessor its `threads`.
+  Strips(const Images& images, int items, int runs, int threads, int tallest) {
+    const int multiple = items >= 8 * kWarp * runs ? kWarp : 1;
     lanes = int(ceil_div(items, runs * multiple) * multiple);
-    // Tall strips share more work between rows, but small problems need the threads.
-    const std::int64_t wanted = std::int64_t{limits().multiprocessors} * knob("KW", 4096);
-    const std::int64_t tallest = std::clamp<std::int64_t>(
-        images.planes * lanes * images.output_height / wanted, 1, knob("KH", 32));
+    const std::int64_t wanted = std::int64_t{limits().multiprocessors} * threads;
+    tallest = int(std::clamp<std::int64_t>(images.planes * lanes * images.output_height / wanted, 1, tallest));
     count = int(ceil_div(images.output_height, tallest));
     height = int(ceil_div(images.output_height, count));
   }
 
   LaunchShape shape(const Images& images) const {
-    return {dim3(unsigned(ceil_div(images.planes * lanes, kBlock) * count)), kBlock};
+    return {dim3(unsigned(ceil_div(images.planes * lanes, kBlock) * count)), kBlock, 0,
+            can_start_early()};
   }
 
   struct Place {

@@ -16,12 +16,12 @@ class CuPyKind(Kind):
         device = memory.device_id
         return gpu_fields(array, memory.ptr, device), get_current_stream(device).ptr
 
-    def empty(self, shape: Dims, strides: Dims | None, dtype: str, device: int) -> Array:
+    def empty(self, shape: Dims, strides: Dims, permuted: bool, dtype: str, device: int) -> Array:
         if device != getDevice():
             with cupy.cuda.Device(device):
-                return self.empty(shape, strides, dtype, device)
+                return self.empty(shape, strides, permuted, dtype, device)
         array = cupy.ndarray(shape, dtype)
-        if strides:
+        if permuted:
             array = cupy.ndarray(shape, dtype, array.data, in_bytes(strides, dtype))
         return array, array.data.ptr, get_current_stream(device).ptr
 

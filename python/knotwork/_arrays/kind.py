@@ -39,10 +39,11 @@ class Kind(ABC):
         The memory is a tidy NumPy array, a DLPack capsule, an ``OwnedArray`` or ``gpu_fields``.
         """
 
-    def empty(self, shape: Dims, strides: Dims | None, dtype: str, device: int) -> object:
-        """Return a new array, its address and its stream. Strides count elements, and leave no gaps.
+    def empty(self, shape: Dims, strides: Dims, permuted: bool, dtype: str, device: int) -> object:
+        """Return a new array, its address and its stream.
 
-        A NumPy array comes alone. None has knotwork allocate the memory, and ``wrap`` it later.
+        Strides count elements, and are those of C order unless ``permuted``. A NumPy array comes
+        alone. None has knotwork allocate the memory, and ``wrap`` it later.
         """
         return None
 
@@ -59,8 +60,8 @@ class Kind(ABC):
         return 0
 
 
-def in_bytes(strides: Dims | None, dtype: str) -> Dims | None:
-    return strides and tuple(stride * np.dtype(dtype).itemsize for stride in strides)
+def in_bytes(strides: Dims, dtype: str) -> Dims:
+    return tuple(stride * np.dtype(dtype).itemsize for stride in strides)
 
 
 @cache

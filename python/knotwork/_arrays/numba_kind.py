@@ -16,9 +16,9 @@ class NumbaKind(Kind):
         device = _core.device_of(address) if address else cuda.get_current_device().id
         return gpu_fields(array, address, device), interface.get("stream") or 0
 
-    def empty(self, shape: Dims, strides: Dims | None, dtype: str, device: int) -> Array:
+    def empty(self, shape: Dims, strides: Dims, permuted: bool, dtype: str, device: int) -> Array:
         with cuda.gpus[device]:
-            array = cuda.device_array(shape, dtype, in_bytes(strides, dtype))
+            array = cuda.device_array(shape, dtype, in_bytes(strides, dtype) if permuted else None)
         return array, array.__cuda_array_interface__["data"][0], 0
 
     def has_gpu(self) -> bool:

@@ -49,9 +49,9 @@ class NumPyKind(Kind):
             raise ArrayValueError("is read-only")
         return tidy(array), 0
 
-    def empty(self, shape: Dims, strides: Dims | None, dtype: str, device: int) -> Array:
+    def empty(self, shape: Dims, strides: Dims, permuted: bool, dtype: str, device: int) -> Array:
         dtype = "float32" if dtype == "bfloat16" else dtype
-        return np.ndarray(shape, dtype, strides=in_bytes(strides, dtype))
+        return np.ndarray(shape, dtype, strides=in_bytes(strides, dtype) if permuted else None)
 
     def wrap(self, owned: _core.OwnedArray) -> Array:
         return owned.numpy()

@@ -1,6 +1,11 @@
-"""PyTorch tensors."""
+"""PyTorch tensors.
+
+Streams and new tensors come from the calls that ``torch.compile`` generates, since the public ones
+take as long as a whole small call.
+"""
 
 import torch
+from torch._C._dynamo.guards import _empty_strided_cpu, _empty_strided_cuda
 from torch.utils.dlpack import to_dlpack
 
 from knotwork import _core
@@ -27,12 +32,14 @@ class TorchKind(Kind):
         # The detached twin keeps this storage alive even if `array.data` is later replaced.
         return to_dlpack(array.detach()), self.stream(array.get_device())
 
-    def empty(self, shape: Dims, strides: Dims | None, dtype: str, device: int) -> Array:
-        place, element = "cpu" if device == HOST else device, getattr(torch, dtype)
-        if strides:
-            array = torch.empty_strided(shape, strides, dtype=element, device=place)
+    def empty(self, shape: Dims, strides: Dims, permuted: bool, dtype: str, device: int) -> Array:
+        element = getattr(torch, dtype)
+        if device == HOST:
+            array = _empty_strided_cpu(shape, strides, element)
+        elif device == torch._C._cuda_getDevice():
+            array = _empty_strided_cuda(shape, strides, element)
         else:
-            array = torch.empty(shape, dtype=element, device=place)
+            array = torch.empty_strided(shape, strides, dtype=element, device=device)
         return array, array.data_ptr(), self.stream(device)
 
     def has_gpu(self) -> bool:
@@ -42,8 +49,9 @@ class TorchKind(Kind):
         return torch.from_dlpack(DLPackExport(owned))
 
     def stream(self, device: int) -> int:
-        # The public `current_stream` takes longer than a small call.
         return 0 if device == HOST else int(torch._C._cuda_getCurrentRawStream(device))
 
 
 KIND = TorchKind()
+if table := getattr(torch.Tensor, "__dlpack_c_exchange_api__", None):  # PyTorch 2.10 and later
+    _core.install_tensor_hooks(torch.Tensor, KIND, table)

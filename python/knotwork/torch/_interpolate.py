@@ -1,32 +1,41 @@
 """PyTorch's argument conventions for ``interpolate``."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 from torch import Tensor
 
 from knotwork.torch._resize_op import resize
 
-# For each mode: the method, and the number of spatial axes if its name fixes that.
-_MODES = {
-    "nearest": ("nearest", None),
-    "nearest-exact": ("nearest-exact", None),
-    "area": ("area", None),
-    "linear": ("linear", 1),
-    "bilinear": ("linear", 2),
-    "trilinear": ("linear", 3),
-    "cubic": ("cubic", None),
-    "bicubic": ("cubic", None),
-    "tricubic": ("cubic", None),
-    "lanczos": ("lanczos", None),
+_PLAIN_MODES = ("nearest", "nearest-exact", "area")
+_LINEAR_MODES = {1: "linear", 2: "bilinear", 3: "trilinear"}
+# By mode and number of spatial axes.
+_METHODS = {
+    (mode, spatial): method
+    for spatial, linear in _LINEAR_MODES.items()
+    for mode, method in [
+        *zip(_PLAIN_MODES, _PLAIN_MODES, strict=True),
+        (linear, "linear"),
+        *((cubic, "cubic") for cubic in ("cubic", "bicubic", "tricubic")),
+        ("lanczos", "lanczos"),
+    ]
 }
-_FILTERS = ("linear", "cubic", "lanczos")
+
+
+def _refuse(mode: str, spatial: int) -> NoReturn:
+    known = [name for name, count in _METHODS if count == spatial]
+    raise NotImplementedError(
+        f"interpolate: for an input with {spatial + 2} axes, mode must be one of {known}, "
+        f"but is {mode!r}"
+        if known
+        else f"interpolate: the input must have 3 to 5 axes, but has {spatial + 2}"
+    )
 
 
 def _per_axis(name: str, value: Any, count: int) -> Sequence[Any]:
-    if not isinstance(value, (list, tuple)):
-        return [value] * count
+    if not isinstance(value, (tuple, list)):
+        return (value,) * count
     if len(value) != count:
         raise ValueError(
             f"interpolate: {name} must have one entry for each of the input's {count} spatial "
@@ -50,16 +59,9 @@ def interpolate(
     ``"lanczos"`` for 1 to 3 spatial axes, and ``antialias`` works for as many. The backward is the
     exact transpose, and the same at every run.
     """
-    if mode not in _MODES:
-        raise NotImplementedError(f"interpolate: mode must be one of {[*_MODES]}, but is {mode!r}")
-    method, needed = _MODES[mode]
-    spatial = input.dim() - 2
-    if not 1 <= spatial <= 3 or (needed or spatial) != spatial:
-        raise NotImplementedError(
-            f"interpolate: mode {mode!r} needs an input with {needed + 2 if needed else '3 to 5'} "
-            f"axes, but it has {input.dim()}"
-        )
-    if method not in _FILTERS and (antialias or align_corners is not None):
+    spatial = input.ndim - 2
+    method = _METHODS.get((mode, spatial)) or _refuse(mode, spatial)
+    if (antialias or align_corners is not None) and method in _PLAIN_MODES:
         raise ValueError(
             f"interpolate: align_corners and antialias are for linear, cubic and Lanczos modes, "
             f"not {mode!r}"
@@ -69,16 +71,18 @@ def interpolate(
 
     scale = None
     if size is None:
-        scale = [float(f) for f in _per_axis("scale_factor", scale_factor, spatial)]
-        size = [torch.sym_int(input.shape[2 + k] * scale[k]) for k in range(spatial)]
+        factors = [float(f) for f in _per_axis("scale_factor", scale_factor, spatial)]
+        size = [torch.sym_int(input.shape[2 + k] * factors[k]) for k in range(spatial)]
+        scale = None if recompute_scale_factor else factors
     elif recompute_scale_factor:
         raise ValueError("interpolate: recompute_scale_factor means nothing with a size")
-    size = _per_axis("size", size, spatial)
-    if min(size) <= 0 and (method != "area" or min(size) < 0):
-        raise RuntimeError(f"interpolate: the output's size must be positive, but is {size}")
+    else:
+        size = _per_axis("size", size, spatial)
+    for extent in size:
+        if extent <= 0 and (extent < 0 or method != "area"):
+            raise RuntimeError(f"interpolate: the output's size must be positive, but is {size}")
 
     # On a GPU, autocast runs all of PyTorch's own modes but "area" in float32.
     if torch.is_autocast_enabled() and input.is_cuda and method != "area":
         input = input.float() if input.dtype in (torch.float16, torch.bfloat16) else input
-    scale = None if recompute_scale_factor else scale
     return resize(input, size, scale, method, bool(align_corners), bool(antialias), False)

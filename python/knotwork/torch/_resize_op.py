@@ -8,23 +8,27 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._C import _are_functorch_transforms_active, _is_tracing, _len_torch_dispatch_stack
 from torch.autograd import forward_ad
+from torch.compiler import is_compiling
 
 from knotwork import _core
 
 _NAME = "knotwork::resize"
 _METHODS = {"nearest": ("nearest", "floor"), "nearest-exact": ("nearest", "up")}
 _SPATIAL_AXES = {rank: tuple(range(2, rank)) for rank in (3, 4, 5)}
+_ALL_AXES = {rank: tuple(range(rank)) for rank in (3, 4, 5)}
 
 
 def _memory_order(x: Tensor) -> tuple[int, ...]:
     """Return the axes from slowest to fastest, in the memory format that PyTorch sees in ``x``."""
-    strides, rank = x.stride(), x.dim()
+    strides = x.stride()
+    rank = len(strides)
     if rank > 3 and 0 < strides[1] < strides[-1]:
         order, shape = (0, *_SPATIAL_AXES[rank], 1), x.shape
         if all(strides[order[k]] >= strides[a] * shape[a] for k, a in enumerate(order[1:])):
             return order
-    return (0, 1, *_SPATIAL_AXES[rank])
+    return _ALL_AXES[rank]
 
 
 def _compute(
@@ -37,9 +41,9 @@ def _compute(
     adjoint: bool,
 ) -> Tensor:
     name, tie = _METHODS.get(method, (method, None))
-    axes, align = _SPATIAL_AXES[x.dim()], "corners" if corners else None
-    options = axes, scale, None, name, tie, antialias, align, None, 0.0, "torch"
-    return _core.resize(x, size, options, adjoint, None, _memory_order(x))
+    order, align = _memory_order(x), "corners" if corners else None
+    options = _SPATIAL_AXES[len(order)], scale, None, name, tie, antialias, align, None, 0, "torch"
+    return _core.resize(x, size, options, adjoint, None, order)
 
 
 def _kernel(x: Tensor, *arguments: Any) -> Tensor:
@@ -94,16 +98,16 @@ class _Transformable(torch.autograd.Function):  # type: ignore[misc]
 
 def resize(x: Tensor, *arguments: Any) -> Tensor:
     """Call the operator, or skip the dispatcher, which is slow, when it would have nothing to do."""
-    if torch.compiler.is_compiling():
+    if is_compiling():
         return _operator(x, *arguments)
-    if forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active():
+    if forward_ad._current_level >= 0 or _are_functorch_transforms_active():
         return _Transformable.apply(x, *arguments)
     if (
         type(x) is not Tensor
         or (x.requires_grad and torch.is_grad_enabled())
         or x.is_meta
-        or torch._C._len_torch_dispatch_stack()
-        or torch._C._is_tracing()
+        or _len_torch_dispatch_stack()
+        or _is_tracing()
     ):
         return _operator(x, *arguments)
     return _compute(x, *arguments)
