@@ -7,11 +7,11 @@ import re
 import sys
 from dataclasses import asdict
 from functools import partial
-from importlib.metadata import version
+
 from pathlib import Path
 
 import knotwork as kw
-from benchmarks import cubic, one_point, ppoly, report
+from benchmarks import cubic, one_point, ppoly, report, resize_awkward, resize_cpu, resize_gpu
 from knotwork import _core
 
 ROWS = {
@@ -19,9 +19,20 @@ ROWS = {
     "gpu/cubic-box": partial(cubic.on_gpu, lowest=0.5, bar=2),
     "gpu/cubic-host": cubic.from_host,
     "gpu/cubic-all": partial(cubic.on_gpu, lowest=0, bar=3.5),
+    "gpu/up-2d": partial(resize_gpu.up_2d, backward=False),
+    "gpu/up-2d-back": partial(resize_gpu.up_2d, backward=True),
+    "gpu/down-2d": resize_gpu.down_2d,
+    "gpu/features": resize_gpu.features,
+    "gpu/features-half": resize_gpu.features_half,
+    "gpu/up-3d": resize_gpu.up_3d,
+    "gpu/cubek": resize_gpu.cubek,
+    "gpu/bytes": resize_gpu.in_bytes,
+    "gpu/awkward": partial(resize_awkward.on_device, "cuda"),
     "cpu/ppoly": ppoly.on_cpu,
     "cpu/cubic-box": cubic.box_on_cpu,
     "cpu/one-point": one_point.on_cpu,
+    "cpu/resize": resize_cpu.on_cpu,
+    "cpu/awkward": partial(resize_awkward.on_device, "cpu"),
     "cpu/threads": cubic.threads_on_cpu,
 }
 RECORDS = Path(__file__).with_name("results.json")
@@ -32,11 +43,7 @@ def machine(row: str) -> str:
     facts = dict(_core.configuration())
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or ["CPU"]
     host = f"{processor[0]}, {len(os.sched_getaffinity(0))} cores, {facts['SIMD target']}"
-    if row.startswith("gpu"):
-        import cupy
-
-        return f"{facts['cuda:0']}; {host}; CuPy {cupy.__version__}"
-    return f"{host}; SciPy {version('scipy')}, Numba {version('numba')}"
+    return f"{facts['cuda:0']}; {host}" if row.startswith("gpu") else host
 
 
 def main() -> int:

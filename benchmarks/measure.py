@@ -24,19 +24,34 @@ class Result:
     """Cells of one group share a line of the table."""
     cell: str
     ours: float
-    peer: str
-    """The fastest peer."""
     peers: dict[str, float]
-    bar: float
+    bar: float | None
+    """The least speed-up over the fastest peer. None if there is a limit instead."""
     floor: float | None = None
+    limit: float | None = None
+    """The most time, as a multiple of the floor."""
+
+    @property
+    def peer(self) -> str:
+        return min(self.peers, key=self.peers.__getitem__)
 
     @property
     def ratio(self) -> float:
-        return self.peers[self.peer] / self.ours
+        """What the bar or the limit is compared with."""
+        return self.ours / self.floor if self.limit else self.peers[self.peer] / self.ours
+
+    @property
+    def margin(self) -> float:
+        """At least 1 if the bar or the limit is met."""
+        return self.limit / self.ratio if self.limit else self.ratio / self.bar
 
 
 def on_host(array: Any) -> np.ndarray:
     return array.get() if hasattr(array, "get") else np.asarray(array)
+
+
+def check_to_rounding(found: Any, theirs: Any, name: str) -> None:
+    np.testing.assert_allclose(on_host(found), on_host(theirs), 1e-11, 1e-12, err_msg=name)
 
 
 def no_wait() -> None:
@@ -89,20 +104,21 @@ def compare(
     group: str,
     ours: Contender,
     peers: dict[str, Contender],
-    bar: float,
+    bar: float | None,
     *,
     cell: str = "",
     floor: float | None = None,
+    limit: float | None = None,
+    check: Callable[[Any, Any, str], None] | None = check_to_rounding,
     per_call: int = 1,
     **timing: Any,
 ) -> Result:
-    """Check our result against every peer's, then time them all."""
-    found = on_host(ours())
-    for name, peer in peers.items():
-        np.testing.assert_allclose(found, on_host(peer()), rtol=1e-11, atol=1e-12, err_msg=name)
+    """Check our result against every peer's, unless the caller has, then time them all."""
+    for name, peer in peers.items() if check else ():
+        check(ours(), peer(), name)
     times = {n: t / per_call for n, t in time_in_turns({"": ours, **peers}, **timing).items()}
     own = times.pop("")
-    return Result(group, cell, own, min(times, key=times.__getitem__), times, bar, floor)
+    return Result(group, cell, own, times, bar, floor, limit)
 
 
 @cache

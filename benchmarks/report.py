@@ -21,11 +21,11 @@ class Line:
 
     @property
     def worst(self) -> Result:
-        return min(self.cells, key=lambda cell: cell.ratio)
+        return min(self.cells, key=lambda cell: cell.margin)
 
     @property
     def is_met(self) -> bool:
-        return self.worst.ratio >= self.worst.bar
+        return self.worst.margin >= 1
 
 
 def lines(records: dict[str, Any]) -> Iterator[Line]:
@@ -43,16 +43,17 @@ def number(value: float | None) -> str:
 def table(records: dict[str, Any]) -> str:
     machines = list(dict.fromkeys(record["machine"] for record in records.values()))
     text = [
-        "| Row | Case | knotwork, µs | Peers, µs | Floor, µs | Speed-up | Bar | Machine |",
+        "| Row | Case | knotwork, µs | Peers, µs | Floor, µs | Result | Bar | Machine |",
         "|---|---|--:|---|--:|--:|--:|---|",
     ]
     for line in lines(records):
-        worst, case, ratio = line.worst, line.worst.group, f"**{line.worst.ratio:.2f}x**"
+        worst, unit = line.worst, "x floor" if line.worst.limit else "x"
+        case, ratio = worst.group, f"**{worst.ratio:.2f}{unit}**"
         if len(line.cells) > 1:
             case += f" (worst of {len(line.cells)})"
             ratio += f" (median {number(statistics.median(c.ratio for c in line.cells))}x)"
         peers = "; ".join(f"{name}: {number(time)}" for name, time in worst.peers.items())
-        bar = f"{worst.bar:g}x" + ("" if line.is_met else ", **short**")
+        bar = f"{worst.limit or worst.bar:g}{unit}" + ("" if line.is_met else ", **short**")
         cells = [line.row, case, number(worst.ours), peers, number(worst.floor), ratio, bar]
         text.append(f"| {' | '.join(cells)} | {machines.index(line.machine) + 1} |")
     return "\n".join([*text, "", *(f"{i}. {name}" for i, name in enumerate(machines, 1))])
@@ -61,18 +62,26 @@ def table(records: dict[str, Any]) -> str:
 def plot(records: dict[str, Any], path: Path) -> None:
     from matplotlib.figure import Figure
 
-    shown = list(lines(records))[::-1]
-    figure = Figure(figsize=(9, 1 + 0.27 * len(shown)), layout="constrained")
-    axes = figure.subplots()
-    labels = [f"{line.row}: {line.worst.group}" for line in shown]
-    colours = ["tab:green" if line.row.startswith("gpu") else "tab:blue" for line in shown]
-    bars = axes.barh(labels, [line.worst.ratio for line in shown], color=colours)
-    axes.bar_label(bars, fmt="%.1fx", padding=3, fontsize=8)
-    axes.scatter([line.worst.bar for line in shown], labels, marker="|", c="black", label="bar")
-    axes.set(xscale="log", xlim=(0.9, 150), xlabel="speed-up over the fastest peer, worst cell")
-    axes.tick_params(labelsize=8)
-    axes.margins(y=0.01)
-    axes.legend(loc="lower right")
+    everything = list(lines(records))[::-1]
+    panels = {
+        "speed-up over the fastest peer, worst cell": [x for x in everything if not x.worst.limit],
+        "time over the memory floor, worst cell": [x for x in everything if x.worst.limit],
+    }
+    figure = Figure(figsize=(9, 1.5 + 0.22 * len(everything)), layout="constrained")
+    heights = [len(shown) + 1 for shown in panels.values()]
+    speed_ups, floors = figure.subplots(2, height_ratios=heights)
+    for axes, (title, shown) in zip((speed_ups, floors), panels.items(), strict=True):
+        labels = [f"{line.row}: {line.worst.group}" for line in shown]
+        colours = ["tab:green" if line.row.startswith("gpu") else "tab:blue" for line in shown]
+        bars = axes.barh(labels, [line.worst.ratio for line in shown], color=colours)
+        axes.bar_label(bars, fmt="%.2fx", padding=3, fontsize=8)
+        targets = [line.worst.limit or line.worst.bar for line in shown]
+        axes.scatter(targets, labels, marker="|", c="black", label="bar")
+        axes.set_xlabel(title)
+        axes.tick_params(labelsize=8)
+        axes.margins(y=0.01)
+    speed_ups.set(xscale="log", xlim=(0.7, 150))
+    speed_ups.legend(loc="lower right")
     figure.savefig(path, dpi=110)
 
 

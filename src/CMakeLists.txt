@@ -51,7 +51,7 @@ set_property(SOURCE api/runtime.cpp PROPERTY COMPILE_DEFINITIONS KNOTWORK_VERSIO
 knotwork_enable_warnings(knotwork)
 
 if(knotwork_highway)
-  target_sources(knotwork PRIVATE cpu/resample_simd.cpp cpu/sample_simd.cpp)
+  target_sources(knotwork PRIVATE cpu/blend_tiles.cpp cpu/resample_simd.cpp cpu/sample_simd.cpp)
   target_link_libraries(knotwork PRIVATE ${knotwork_highway})
   set_property(SOURCE cpu/resample.cpp cpu/sample.cpp PROPERTY COMPILE_DEFINITIONS KNOTWORK_HAS_HIGHWAY)
 endif()

@@ -12,7 +12,8 @@ nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   owned_array.cpp
   ppoly.cpp
   resize.cpp
-  runtime.cpp)
+  runtime.cpp
+  tensor.cpp)
 target_link_libraries(_core PRIVATE knotwork knotwork_internals)
 # Keeps the static CUDA runtime apart from those that other libraries load.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)

@@ -11,5 +11,6 @@ void bind_interpolator(nb::module_& module);
 void bind_ppoly(nb::module_& module);
 void bind_resize(nb::module_& module);
 void bind_runtime(nb::module_& module);
+void bind_tensor(nb::module_& module);
 
 }  // namespace knotwork::python

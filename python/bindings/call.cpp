@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "owned_array.h"
+#include "tensor.h"
 
 namespace knotwork::python {
 
@@ -45,7 +46,7 @@ void Call::join_stream(const Operand& operand) {
 
 void Call::join(const Operand& operand) {
   join_stream(operand);
-  if (operand.view.device.is_cuda() && !nb::isinstance<nb::tuple>(operand.source) &&
+  if (operand.view.device.is_cuda() && !nb::isinstance<nb::tuple>(operand.source) && !is_tensor_kind(operand.kind) &&
       !nb::cast<bool>(operand.kind.attr("allocates"))) {
     unordered_.push_back(operand.source);
   }
@@ -99,6 +100,10 @@ Operand Call::allocate_as(const nb::object& kind, const Dims& shape, DType dtype
   for (std::int64_t k = order.size() - 1, stride = 1; k >= 0; --k) {
     const int axis = int(order[int(k)]);
     strides[axis] = std::exchange(stride, stride * std::max<std::int64_t>(shape[axis], 1));
+  }
+  if (Operand tensor; allocate_tensor(kind, {nullptr, dtype, shape, strides, home_.device}, tensor)) {
+    join_stream(tensor);
+    return tensor;
   }
   const nb::object made =
       kind.attr("empty")(to_tuple(shape), to_tuple(strides), is_permuted,

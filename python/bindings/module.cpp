@@ -17,4 +17,5 @@ NB_MODULE(_core, module) {
   bind_ppoly(module);
   bind_resize(module);
   bind_runtime(module);
+  bind_tensor(module);
 }

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/numbers.h"
 #include "owned_array.h"
+#include "tensor.h"
 
 namespace knotwork::python {
 
@@ -81,51 +82,7 @@ MutableArrayView view_capsule(nb::handle capsule) {
   return *static_cast<const nb::dlpack::dltensor*>(tensor);
 }
 
-/// The start of DLPack's `DLPackExchangeAPI`, which is the same in every version 1.x.
-struct ExchangeTable {
-  std::uint32_t major, minor;
-  const void* unused[4];
-  int (*view_of)(void* object, nb::dlpack::dltensor* tensor);
-  int (*current_stream)(int device_type, std::int32_t device, void** stream);
-};
-
-struct {
-  nb::handle type, kind;
-  const ExchangeTable* table;
-} tensor_hooks;
-
-/// Fails on whatever the kind's own `describe` has to convert or refuse.
-bool view_tensor(nb::handle argument, Operand& operand) {
-  static const nb::handle kRequiresGrad = PyUnicode_InternFromString("requires_grad");
-  static const nb::handle kIsNegated = PyUnicode_InternFromString("is_neg");
-  if (nb::getattr(argument, kRequiresGrad).is(Py_True) || argument.attr(kIsNegated)().is(Py_True))
-    return false;
-  nb::dlpack::dltensor tensor;
-  void* stream = nullptr;
-  const ExchangeTable& table = *tensor_hooks.table;
-  const bool is_readable =
-      table.view_of(argument.ptr(), &tensor) == 0 && tensor.dtype.code != DType::kComplex &&
-      (tensor.device.device_type == nb::device::cpu::value ||
-       (tensor.device.device_type == nb::device::cuda::value &&
-        table.current_stream(tensor.device.device_type, tensor.device.device_id, &stream) == 0));
-  if (!is_readable) {
-    PyErr_Clear();
-    return false;
-  }
-  operand.kind = nb::borrow(tensor_hooks.kind);
-  operand.view = tensor;
-  operand.stream = static_cast<Stream>(stream);
-  return true;
-}
-
 }  // namespace
-
-void install_tensor_hooks(nb::object type, nb::object kind, nb::handle table) {
-  const auto* functions =
-      static_cast<const ExchangeTable*>(PyCapsule_GetPointer(table.ptr(), "dlpack_exchange_api"));
-  if (!functions) throw nb::python_error();
-  if (functions->major == 1) tensor_hooks = {type.release(), kind.release(), functions};
-}
 
 Operand import_operand(nb::handle argument, const char* call, const char* what, Access access) {
   Operand operand;
@@ -134,7 +91,7 @@ Operand import_operand(nb::handle argument, const char* call, const char* what, 
     operand.kind = nb::borrow(array_hooks.numpy_kind);
     return operand;
   }
-  if (access == Access::kGlance && argument.type().is(tensor_hooks.type) && view_tensor(argument, operand))
+  if (access == Access::kGlance && view_tensor(argument, operand))
     return operand;
   if (access != Access::kWrite &&
       (PyFloat_Check(argument.ptr()) || PyLong_CheckExact(argument.ptr()))) {

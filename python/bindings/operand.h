@@ -40,8 +40,7 @@ struct ArrayHooks {
 };
 inline ArrayHooks array_hooks;
 
-/// Lets glances at tensors of exactly this type go through its DLPack exchange table.
-void install_tensor_hooks(nb::object type, nb::object kind, nb::handle table);
+
 
 /// Holds a Python object for C++ code that may let go of it on any thread.
 std::shared_ptr<const void> share(nb::object object);

@@ -134,9 +134,23 @@ DType result_dtype(DType input, const ResizeOptions& options, bool is_adjoint) {
   return input.bytes <= 4 ? kFloat32 : kFloat64;
 }
 
-/// A new result has its axes in `order` in memory, or else in the order of the input's.
+/// The axes from slowest to fastest in the memory format that PyTorch sees in a batch. It must agree
+/// with `_memory_order` in knotwork.torch, which answers for tensors that have no memory.
+Dims memory_format(const ArrayView& batch) {
+  const int rank = batch.rank();
+  if (rank < 4 || batch.strides[1] <= 0 || batch.strides[1] >= batch.strides.back()) return {};
+  Dims order{0};
+  for (int a = 2; a <= rank; ++a) {
+    const int slower = int(order.back()), faster = a < rank ? a : 1;
+    if (batch.strides[slower] < batch.strides[faster] * batch.shape[faster]) return {};
+    order.push_back(faster);
+  }
+  return order;
+}
+
+/// A new result has the input's order in memory, or else its PyTorch memory format.
 nb::object run_resize(nb::handle array, nb::handle size, const nb::tuple& fields, bool is_adjoint,
-                      nb::handle out, nb::handle order) {
+                      nb::handle out, bool keeps_format) {
   const char* name = is_adjoint ? "resize_adjoint" : "resize";
   const Operand operand = import_operand(array, name, is_adjoint ? "the cotangent" : "x", Access::kGlance);
   Call call(name, Home::of(operand, {}));
@@ -148,11 +162,9 @@ nb::object run_resize(nb::handle array, nb::handle size, const nb::tuple& fields
           ? scaled_shape(input.shape, options)
           : reader.with_sizes(input.shape, size, is_adjoint ? "input_size" : "size", options);
 
-  Dims axes;
-  Reader::for_each(order, 0, [&](nb::handle axis) { axes.push_back(nb::cast<int>(axis)); });
   const DType dtype = result_dtype(input.dtype, options, is_adjoint);
   const Operand result =
-      out.is_none() ? call.allocate(shape, dtype, axes.empty() ? memory_order(input) : axes)
+      out.is_none() ? call.allocate(shape, dtype, keeps_format ? memory_format(input) : memory_order(input))
                     : call.output(out, shape, dtype);
   if (result.view.shape != shape) {
     fail(name, "out must have shape ", shape, ", but has ", result.view.shape);
@@ -167,7 +179,7 @@ nb::object run_resize(nb::handle array, nb::handle size, const nb::tuple& fields
 
 void bind_resize(nb::module_& module) {
   const auto any = nb::arg().none();
-  module.def("resize", run_resize, any, any, nb::arg(), nb::arg(), any, any);
+  module.def("resize", run_resize, any, any, nb::arg(), nb::arg(), any, nb::arg());
 }
 
 }  // namespace knotwork::python

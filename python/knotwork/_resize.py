@@ -97,7 +97,7 @@ def resize(
     if name == "nearest" and isinstance(x, np.ndarray) and x.dtype.char not in _NUMBERS:
         return _pick(x, size, (axes, scale, window, name, parameter, False, align, edge, -1, like), fill, out)
     options = axes, scale, window, name, parameter, antialias, align, edge, fill, like
-    return _core.resize(x, size, options, False, out, None)
+    return _core.resize(x, size, options, False, out, False)
 
 
 def resize_adjoint(
@@ -122,7 +122,7 @@ def resize_adjoint(
     """
     name, parameter = method._parts() if isinstance(method, _Filter) else (method, None)
     options = axes, scale, window, name, parameter, antialias, align, edge, fill, like
-    return _core.resize(cotangent, input_size, options, True, out, None)
+    return _core.resize(cotangent, input_size, options, True, out, False)
 
 
 _NUMBERS = "?" + np.typecodes["AllInteger"] + "efdFD"
@@ -130,7 +130,7 @@ _NUMBERS = "?" + np.typecodes["AllInteger"] + "efdFD"
 
 def _pick(x: Array, size: Any, options: tuple[Any, ...], fill: Any, out: Array | None) -> Array:
     """Resize what kernels cannot hold, such as text and dates, by resizing its indices."""
-    places = _core.resize(np.arange(x.size).reshape(x.shape), size, options, False, None, None)
+    places = _core.resize(np.arange(x.size).reshape(x.shape), size, options, False, None, False)
     if out is not None and out.shape != places.shape:
         raise ValueError(f"resize: out must have shape {places.shape}, but has {out.shape}")
     result = x.take(places, out=out)

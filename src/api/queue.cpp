@@ -98,7 +98,8 @@ Scratch Queue::copy_of(const ArrayView& source, DType dtype) const {
 
 Device current_cuda_device() {
   if constexpr (kHasCuda) {
-    if (cuda::device_count() > 0) return Device::cuda(cuda::current_device());
+    static const bool kHasDevice = cuda::device_count() > 0;
+    if (kHasDevice) return Device::cuda(cuda::current_device());
   }
   return Device::cuda();
 }

@@ -61,7 +61,7 @@ struct TransposedFormulaTaps {
 
   template <typename Visit>
   KNOTWORK_INLINE void for_each(std::int64_t index, Visit visit) const {
-    const double unit = double(rule.unit), reach = rule.radius() / unit + 1;
+    const double unit = rule.pitch, reach = rule.radius() / unit + 1;
     const double start = double(rule.start) / unit, step = double(rule.step) / unit;
     const double last_output = double(rule.outputs - 1);
     const auto last = std::int64_t(start + last_output * step + reach) + 1;

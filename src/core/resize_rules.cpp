@@ -272,7 +272,7 @@ void ResizeRules::set_positions(TapRule& rule, int k) const {
 
   // ONNX widens its filters by the ratio of the whole axis, even when it crops.
   if (rule.fills_beyond) ratio = {rule.inputs, outputs};
-  const double unit = double(rule.unit);
+  const double unit = rule.pitch = double(rule.unit);
   const double width = double(ratio.numerator) * (unit / double(ratio.denominator));
   const double exact_width = ratio.numerator == ratio.denominator ? unit : width;
   rule.stretch = rule.shape == TapRule::kArea ? exact_width

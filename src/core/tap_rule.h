@@ -33,6 +33,8 @@ struct TapRule {
 
   Wide start = 0, step = 1, unit = 1;
   std::int64_t inputs = 1, outputs = 1;
+  /// `unit` again, since converting it is slow.
+  double pitch = 1;
   /// What the shape is widened to, in units.
   double stretch = 1;
   /// A cubic's `a`, or the lobes of a Lanczos window.
@@ -62,7 +64,7 @@ struct TapRule {
 
   static TapRule identity(std::int64_t size) { return {.inputs = size, .outputs = size}; }
   bool is_identity() const {
-    return inputs == outputs && start == 0 && step == unit && stretch == double(unit);
+    return inputs == outputs && start == 0 && step == unit && stretch == pitch;
   }
 
   /// How far taps lie from their output, in units.
@@ -71,8 +73,8 @@ struct TapRule {
       case kBox: return stretch / 2;
       case kCubic: return 2 * stretch;
       case kLanczos: return parameter * stretch;
-      case kArea: return (stretch + double(unit)) / 2;
-      case kPool: return double(step + unit);
+      case kArea: return (stretch + pitch) / 2;
+      case kPool: return to_double(step + unit);
       default: return stretch;
     }
   }
@@ -80,14 +82,14 @@ struct TapRule {
   /// The most samples in a footprint.
   KNOTWORK_HOST_DEVICE std::int64_t most_taps() const {
     if (shape == kNearest) return 1;
-    return std::int64_t((shape == kPool ? 1 : 2) * radius() / double(unit)) + 1;
+    return std::int64_t((shape == kPool ? 1 : 2) * radius() / pitch) + 1;
   }
 
   KNOTWORK_HOST_DEVICE Footprint footprint(std::int64_t j) const {
     const Wide position = start + j * step;
     const std::int64_t origin = floor_div(position, unit);
     const Wide phase = position - origin * unit;
-    Footprint taps{origin, origin, origin, double(phase), shape == kNearest || shape == kPool};
+    Footprint taps{origin, origin, origin, to_double(phase), shape == kNearest || shape == kPool};
     taps.is_filled = fills_beyond && (position < 0 || position > (inputs - 1) * unit);
     if (taps.is_filled) {
       taps.is_flat = true;
@@ -98,8 +100,8 @@ struct TapRule {
     } else if (shape == kTwoTapArea) {
       taps.last = origin + 1;
     } else {
-      taps.first += std::int64_t(std::ceil((taps.phase - radius()) / double(unit)));
-      taps.last += std::int64_t(std::floor((taps.phase + radius()) / double(unit)));
+      taps.first += std::int64_t(std::ceil((taps.phase - radius()) / pitch));
+      taps.last += std::int64_t(std::floor((taps.phase + radius()) / pitch));
     }
     if (edge == Edge::kDrop && (taps.first < 0 || taps.last >= inputs)) {
       // If all the weight would be dropped, the end sample stands in.
@@ -116,7 +118,7 @@ struct TapRule {
   /// The weight of a sample of the footprint, before the weights are scaled to add up to 1.
   KNOTWORK_HOST_DEVICE double weight(const Footprint& taps, std::int64_t sample) const {
     if (taps.is_flat) return 1;
-    const double pitch = double(unit), offset = double(sample - taps.origin) * pitch - taps.phase;
+    const double offset = double(sample - taps.origin) * pitch - taps.phase;
     const double u = std::fabs(offset) / stretch;
     switch (shape) {
       case kBox: return u < 0.5 || (u == 0.5 && offset > 0);
@@ -127,7 +129,7 @@ struct TapRule {
       case kLanczos: return u < parameter ? sinc(u) * sinc(u / parameter) : 0;
       case kArea: return std::clamp(radius() - std::fabs(offset), 0.0, std::min(stretch, pitch));
       case kTwoTapArea: {
-        const double second = std::max(0.0, (taps.phase + double(step) - pitch) / double(step));
+        const double second = std::max(0.0, (taps.phase + to_double(step) - pitch) / to_double(step));
         return sample == taps.origin ? 1 - second : second;
       }
       default: return u < 1 ? 1 - u : 0;
@@ -138,7 +140,7 @@ struct TapRule {
   KNOTWORK_HOST_DEVICE double total(const Footprint& taps) const {
     if (taps.is_flat) return double(taps.last - taps.first + 1);
     const bool is_whole = edge != Edge::kDrop || (taps.first > 0 && taps.last < inputs - 1);
-    if (is_whole && (shape == kLinear || shape == kCubic) && stretch == double(unit)) return 1;
+    if (is_whole && (shape == kLinear || shape == kCubic) && stretch == pitch) return 1;
     double sum = 0;
     for (std::int64_t sample = taps.first; sample <= taps.last; ++sample) sum += weight(taps, sample);
     return sum;
@@ -172,9 +174,13 @@ struct TapRule {
   static constexpr std::int64_t kNoSample = INT64_MAX;
 
  private:
+  // Numbers that fit 64 bits take a far faster way.
+  KNOTWORK_HOST_DEVICE static double to_double(Wide positive) {
+    return (positive >> 63) == 0 ? double(std::int64_t(positive)) : double(positive);
+  }
   KNOTWORK_HOST_DEVICE static std::int64_t floor_div(Wide a, Wide b) {
-    if (((a | b) >> 63) == 0) return std::int64_t(std::uint64_t(a) / std::uint64_t(b));  // far faster
-    return std::int64_t((a < 0 ? a - b + 1 : a) / b);
+    if (((a | b) >> 63) == 0) return std::int64_t(std::uint64_t(a) / std::uint64_t(b));
+    return a < 0 && a >= -b ? -1 : std::int64_t((a < 0 ? a - b + 1 : a) / b);
   }
   KNOTWORK_HOST_DEVICE static std::int64_t modulo(std::int64_t a, std::int64_t b) {
     return a % b < 0 ? a % b + b : a % b;

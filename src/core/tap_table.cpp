@@ -13,7 +13,7 @@ TapTable::TapTable(const TapRule& rule) : inputs_(static_cast<int>(rule.inputs))
   for (std::int64_t j = 0; j < rule.outputs; ++j) add_row(rule, j);
   if (rule.is_transposed) transpose();
   find_interior();
-  const double ratio = double(rule.step) / double(rule.unit);
+  const double ratio = double(rule.step) / rule.pitch;
   measure_interior(rule.is_transposed && ratio > 0 ? 1 / ratio : ratio);
 }
 

@@ -1,11 +1,11 @@
-// The tuned CPU resample kernel, which works tile by tile through buffers that stay in the cache.
+// The tuned CPU resample kernel, which works tile by tile through a few rows of buffers.
 // Highway compiles this file once per target.
-#include <bit>
 #include <utility>
+#include <vector>
 
 #include "core/dispatch.h"
 #include "core/views.h"
-#include "cpu/backend.h"
+#include "cpu/blend_tiles.h"
 #include "cpu/resample.h"
 #include "cpu/simd_targets.h"
 #include "cpu/threads.h"
@@ -18,18 +18,13 @@
 #undef KNOTWORK_HAS_VECTORS
 #define KNOTWORK_HAS_VECTORS ((HWY_TARGET & (HWY_AVX3 | HWY_AVX2 | HWY_NEON)) != 0)
 #if KNOTWORK_HAS_VECTORS
-#include "cpu/blend-inl.h"
+#include "cpu/byte_blend-inl.h"
 #endif
 
 HWY_BEFORE_NAMESPACE();
 namespace knotwork::cpu::HWY_NAMESPACE {
 
 #if KNOTWORK_HAS_VECTORS
-
-inline int knob(const char* name, int fallback) {
-  const char* text = std::getenv(name);
-  return text ? std::atoi(text) : fallback;
-}
 
 /// Calls `visit(Type<T>)` with the type that Highway has for a tuned dtype.
 template <typename Real, typename Visit>
@@ -44,182 +39,114 @@ Blend<Real> blend_for(DType dtype, Visit visit) {
   return visit(Type<Real>{});
 }
 
-/// The outputs that one task makes: rows of one plane, a range of columns, and one of channels.
-struct Tile {
-  const void* input;
-  void* output;
-  int top, bottom, left, right, channels;
-  /// The input columns that it reads.
-  int first, count;
-};
-
+/// Makes one thread's tiles.
 template <typename Real>
 class TileBlender {
  public:
-  explicit TileBlender(const ResampleProblem& problem)
-      : problem_(problem),
-        rows_(problem.rows),
-        columns_(problem.columns),
-        is_sideways_(problem.channels < 16),
-        across_first_(problem.rows.interior.slope < 1 && problem.rows.interior.width <= 48),
-        band_(is_sideways_ ? kBand<Real> : 1) {
-    choose_functions();
-    choose_tiles();
-  }
-
-  void run() const {
-    const ResampleAxis &rows = problem_.rows, &columns = problem_.columns;
-    const double operations = double(height_) * width_ * depth_ *
-                              (rows.interior.width * std::max(1.0, columns.interior.slope) + columns.interior.width) / 8;
-    const std::int64_t tiles = problem_.planes.size * down_ * across_ * deep_;
-    parallel_for(tiles, grain_for(operations), [&](std::int64_t begin, std::int64_t end) {
-      const std::int64_t ring = across_first_ ? ring_rows_ : band_;
-      const std::int64_t pitches = input_pitch_ + output_pitch_;
-      const std::shared_ptr<void> memory =
-          allocate((band_ * (input_pitch_ + pitches) + ring * output_pitch_) * sizeof(Real));
-      Buffers buffers{static_cast<Real*>(memory.get())};
-      buffers.sideways = buffers.upright + band_ * input_pitch_;
-      buffers.blended = buffers.sideways + band_ * input_pitch_;
-      buffers.ring = buffers.blended + band_ * output_pitch_;
-      for (std::int64_t index = begin; index < end; ++index) {
-        across_first_ ? across_then_down(tile(index), buffers) : down_then_across(tile(index), buffers);
-      }
-    });
-  }
-
- private:
-  /// A band of rows at the input's width, the same on its side, that at the output's width, and
-  /// upright rows at the output's width.
-  struct Buffers {
-    Real *upright, *sideways, *blended, *ring;
-  };
-
-  void choose_functions() {
-    read_ = blend_for<Real>(problem_.input_dtype, []<typename T>(Type<T>) { return blend<T, Real, Real>; });
-    write_ = blend_for<Real>(problem_.output_dtype, []<typename T>(Type<T>) { return blend<Real, Real, T>; });
+  TileBlender(const ResampleProblem& problem, const BlendTiles& tiles)
+      : problem_(problem), tiles_(tiles), rows_(problem.rows), columns_(problem.columns) {
+    read_ = blend_for<Real>(problem.input_dtype, []<typename T>(Type<T>) { return blend<T, Real, Real>; });
+    write_ = blend_for<Real>(problem.output_dtype, []<typename T>(Type<T>) { return blend<Real, Real, T>; });
     if constexpr (std::is_same_v<Real, float>) {
-      const int taps = problem_.rows.interior.width;
-      if (problem_.input_dtype.bytes == 1 && problem_.output_dtype.bytes == 1 && !across_first_ &&
+      const int taps = problem.rows.interior.width;
+      if (problem.input_dtype.bytes == 1 && problem.output_dtype.bytes == 1 && !tiles.across_first &&
           taps > 1 && taps <= ByteBlend::kMostTaps) {
         read_ = ByteBlend::run;
       }
     }
-    dispatch_int<1, 2, 3, 4>(int(problem_.channels), [&]<int Channels>(Int<Channels>) {
-      sideways_blend_ = blend_short<Real, Channels * kBand<Real>>;
+    dispatch_int<1, 2, 3, 4>(int(problem.channels), [&]<int Channels>(Int<Channels>) {
+      blend_sideways_ = blend_short<Real, Channels * kBand<Real>>;
     });
+
+    const std::int64_t band = tiles.band * (tiles.input_pitch + tiles.piece_input_pitch + tiles.piece_output_pitch);
+    upright_ = static_cast<Real*>(thread_buffer((band + tiles.ring * tiles.output_pitch) * sizeof(Real)));
+    sideways_ = upright_ + tiles.band * tiles.input_pitch;
+    blended_ = sideways_ + tiles.band * tiles.piece_input_pitch;
+    ring_ = blended_ + tiles.band * tiles.piece_output_pitch;
   }
 
-  void choose_tiles() {
-    const int elements = across_first_ ? knob("CU", 1024) : knob("CD", 2048);
-    const TapTable::Interior& columns = problem_.columns.interior;
-    const auto least_pixels = std::min(4 * columns.span(1), std::max(problem_.columns.inputs, problem_.columns.outputs));
-    depth_ = int(std::min(problem_.channels, std::max<std::int64_t>(elements / least_pixels / 64, 1) * 64));
-    deep_ = int(ceil_div(problem_.channels, depth_));
-    const auto pixels = int(std::max<std::int64_t>(elements / depth_, 2 * columns.span(1)));
-    across_ = int(ceil_div(columns.size(), std::min(pixels, columns.most_within(pixels))));
-    width_ = int(ceil_div(columns.size(), across_));
-    across_ = int(ceil_div(columns.size(), width_));
-
-    // A tile that starts with a pass across redoes some rows of the one above, so it is taller.
-    const std::int64_t rows = problem_.rows.outputs;
-    height_ = int(std::min<std::int64_t>(across_first_ ? knob("CH", 512) : kBand<Real>, rows));
-    down_ = int(ceil_div(rows, height_));
-    ring_rows_ = std::bit_ceil(unsigned(problem_.rows.interior.width + band_ - 1));
-
-    // An odd number of cache lines keeps the rows of a band out of each other's cache sets.
-    const auto pitch = [&](std::int64_t count) { return (ceil_div(count * depth_, kBand<Real>) | 1) * kBand<Real>; };
-    input_pitch_ = pitch(std::min(columns.span(width_), problem_.columns.inputs));
-    output_pitch_ = pitch(width_);
+  void make(std::int64_t tile) {
+    const auto take = [&](int count) { return int(std::exchange(tile, tile / count) % count); };
+    const int front = take(tiles_.deep) * tiles_.depth, left = take(tiles_.across) * tiles_.width;
+    const int top = take(tiles_.down) * tiles_.height;
+    if (left != tile_.begin || tile_.size() == 0) choose_columns(left);
+    depth_ = std::min(tiles_.depth, int(problem_.channels) - front);
+    const auto plane = problem_.planes.offsets(tile);
+    input_ = advance(problem_.input, problem_.input_dtype, plane.of[0] + tile_.first * problem_.channels + front);
+    output_ = advance(problem_.output, problem_.output_dtype, plane.of[1] + left * problem_.channels + front);
+    const int bottom = std::min(top + tiles_.height, int(problem_.rows.outputs));
+    tiles_.across_first ? across_then_down(top, bottom) : down_then_across(top, bottom);
   }
 
-  Tile tile(std::int64_t index) const {
-    const auto take = [&](int count) { return int(std::exchange(index, index / count) % count); };
-    const int front = take(deep_) * depth_, left = take(across_) * width_, top = take(down_) * height_;
-    const int right = std::min<int>(left + width_, int(problem_.columns.outputs));
-    const auto [first, count] = samples_of(columns_, left, right);
-    const auto plane = problem_.planes.offsets(index);
-    return {advance(problem_.input, problem_.input_dtype, plane.of[0] + first * problem_.channels + front),
-            advance(problem_.output, problem_.output_dtype, plane.of[1] + left * problem_.channels + front),
-            top,
-            std::min<int>(top + height_, int(problem_.rows.outputs)),
-            left,
-            right,
-            std::min<int>(depth_, int(problem_.channels) - front),
-            first,
-            count};
-  }
-
-  /// The first sample that some outputs read, and how many they span.
-  static std::pair<int, int> samples_of(const SparseTaps<Real>& taps, int begin, int end) {
-    int low = INT32_MAX, high = -1;
-    for (int j = begin; j < end; ++j) {
-      if (taps.starts[j] == taps.starts[j + 1]) continue;
-      low = std::min(low, taps.indices[taps.starts[j]]);
-      high = std::max(high, taps.indices[taps.starts[j + 1] - 1]);
+ private:
+  void choose_columns(int left) {
+    tile_ = Stretch::of(columns_, left, std::min(left + tiles_.width, int(problem_.columns.outputs)));
+    pieces_.clear();
+    for (int x = left; tiles_.is_sideways && x < tile_.end; x += tiles_.piece) {
+      Stretch& piece = pieces_.emplace_back(Stretch::of(columns_, x, std::min(x + tiles_.piece, tile_.end)));
+      if (piece.count == 0) piece.first = tile_.first;
     }
-    return high < 0 ? std::pair(0, 0) : std::pair(low, high + 1 - low);
   }
+
+  const void* input_at(std::int64_t offset) const { return advance(input_, problem_.input_dtype, offset); }
+  void* output_at(std::int64_t offset) const { return advance(output_, problem_.output_dtype, offset); }
 
   /// Calls `visit(offset in an array, offset in a buffer, length)` for each dense run of a row.
   template <typename Visit>
-  void for_each_run(const Tile& tile, int pixels, Visit visit) const {
-    if (deep_ == 1) return visit(0, 0, pixels * tile.channels);
-    for (int x = 0; x < pixels; ++x) visit(x * problem_.channels, x * tile.channels, tile.channels);
+  void for_each_run(int pixels, Visit visit) const {
+    if (tiles_.deep == 1) return visit(0, 0, pixels * depth_);
+    for (int x = 0; x < pixels; ++x) visit(x * problem_.channels, x * depth_, depth_);
   }
 
-  /// Resamples `rows` upright rows across.
-  void blend_band(const Tile& tile, const Buffers& buffers, int rows, Real* result) const {
-    const int length = tile.count * tile.channels, run = tile.channels * kBand<Real>;
-    // Nothing reads the results of the spare lanes, but stray bits there could be slow.
-    for (int row = 0; row < kBand<Real>; ++row) {
-      Real* line = buffers.upright + row * input_pitch_;
-      std::fill(line + (row < rows ? length : 0), line + ceil_div(length, kSquare<Real>) * kSquare<Real>, Real{0});
+  /// Resamples the first `rows` upright rows across.
+  void blend_band(int rows, Real* result) const {
+    // Nothing uses the results of the other rows, but stray bits there could be slow.
+    for (int row = rows; row < kBand<Real>; ++row) {
+      std::fill_n(upright_ + row * tiles_.input_pitch, tile_.count * depth_, Real{0});
     }
-    turn_sideways(buffers.upright, input_pitch_, length, buffers.sideways);
-    sideways_blend_({buffers.sideways, run, tile.first}, columns_, tile.left, tile.right, buffers.blended, run, run);
-    turn_upright(buffers.blended, (tile.right - tile.left) * tile.channels, result, output_pitch_);
+    const int run = depth_ * kBand<Real>;
+    for (const Stretch& piece : pieces_) {
+      turn_sideways(upright_ + (piece.first - tile_.first) * depth_, tiles_.input_pitch, piece.count * depth_, sideways_);
+      blend_sideways_({sideways_, run, piece.first}, columns_, piece.begin, piece.end, blended_, run, run);
+      turn_upright(blended_, piece.size() * depth_, result + (piece.begin - tile_.begin) * depth_, tiles_.output_pitch);
+    }
   }
 
-  void down_then_across(const Tile& tile, const Buffers& buffers) const {
+  void down_then_across(int top, int bottom) const {
     const std::int64_t output_stride = problem_.rows.output_stride;
-    for (int y = tile.top; y < tile.bottom; y += band_) {
-      const int rows = std::min(band_, tile.bottom - y);
-      for_each_run(tile, tile.count, [&](std::int64_t from, int to, int length) {
-        read_({advance(tile.input, problem_.input_dtype, from), problem_.rows.input_stride}, rows_, y, y + rows,
-              buffers.upright + to, input_pitch_, length);
+    const auto fresh = int(std::min(std::ceil(problem_.rows.interior.slope), 64.0));
+    for (int y = top; y < bottom; y += tiles_.band) {
+      const int rows = std::min(tiles_.band, bottom - y);
+      for_each_run(tile_.count, [&](std::int64_t from, int to, int length) {
+        read_({.data = input_at(from), .stride = problem_.rows.input_stride, .fresh = fresh}, rows_, y, y + rows, upright_ + to, tiles_.input_pitch, length);
       });
-      void* output = advance(tile.output, problem_.output_dtype, y * output_stride);
-      if (is_sideways_) {
-        blend_band(tile, buffers, rows, buffers.ring);
-        write_({buffers.ring, output_pitch_}, identity(), 0, rows, output, output_stride,
-               (tile.right - tile.left) * tile.channels);
+      if (tiles_.is_sideways) {
+        blend_band(rows, ring_);
+        write_({ring_, tiles_.output_pitch}, identity(), 0, rows, output_at(y * output_stride), output_stride, tile_.size() * depth_);
       } else {
-        write_({buffers.upright, tile.channels, tile.first}, columns_, tile.left, tile.right, output,
-               problem_.channels, tile.channels);
+        write_({upright_, depth_, tile_.first}, columns_, tile_.begin, tile_.end, output_at(y * output_stride), problem_.channels, depth_);
       }
     }
   }
 
-  void across_then_down(const Tile& tile, const Buffers& buffers) const {
-    const auto [origin, count] = samples_of(rows_, tile.top, tile.bottom);
-    const int mask = ring_rows_ - 1;
-    for (int y = tile.top, made = 0; y < tile.bottom; ++y) {
-      const auto [first, taps] = samples_of(rows_, y, y + 1);
-      for (; origin + made < first + taps; made += band_) {
-        const void* input = advance(tile.input, problem_.input_dtype, (origin + made) * problem_.rows.input_stride);
-        Real* result = buffers.ring + (made & mask) * output_pitch_;
-        if (is_sideways_) {
-          const int rows = std::min(band_, count - made);
-          read_({input, problem_.rows.input_stride}, identity(), 0, rows, buffers.upright, input_pitch_,
-                tile.count * tile.channels);
-          blend_band(tile, buffers, rows, result);
+  void across_then_down(int top, int bottom) const {
+    const Stretch all = Stretch::of(rows_, top, bottom);
+    const int mask = tiles_.ring - 1;
+    for (int y = top, made = 0; y < bottom; ++y) {
+      const Stretch own = Stretch::of(rows_, y, y + 1);
+      for (; all.first + made < own.first + own.count; made += tiles_.band) {
+        const void* input = input_at((all.first + made) * problem_.rows.input_stride);
+        Real* result = ring_ + (made & mask) * tiles_.output_pitch;
+        if (tiles_.is_sideways) {
+          const int rows = std::min(tiles_.band, all.count - made);
+          read_({input, problem_.rows.input_stride}, identity(), 0, rows, upright_, tiles_.input_pitch, tile_.count * depth_);
+          blend_band(rows, result);
         } else {
-          read_({input, problem_.channels, tile.first}, columns_, tile.left, tile.right, result, tile.channels, tile.channels);
+          read_({input, problem_.channels, tile_.first}, columns_, tile_.begin, tile_.end, result, depth_, depth_);
         }
       }
-      for_each_run(tile, tile.right - tile.left, [&, origin = origin](std::int64_t to, int from, int length) {
-        write_({buffers.ring + from, output_pitch_, origin, mask}, rows_, y, y + 1,
-               advance(tile.output, problem_.output_dtype, y * problem_.rows.output_stride + to), 0, length);
+      for_each_run(tile_.size(), [&](std::int64_t to, int from, int length) {
+        write_({ring_ + from, tiles_.output_pitch, all.first, mask}, rows_, y, y + 1, output_at(y * problem_.rows.output_stride + to), 0, length);
       });
     }
   }
@@ -232,21 +159,30 @@ class TileBlender {
   }
 
   const ResampleProblem& problem_;
+  const BlendTiles& tiles_;
   SparseTaps<Real> rows_, columns_;
-  /// Whether pixels are too shallow to fill vectors, so that bands are turned to go across.
-  bool is_sideways_;
-  bool across_first_;
-  /// The rows that go across together.
-  int band_;
-  Blend<Real> read_, write_, sideways_blend_ = blend<Real, Real, Real>;
-  /// The size of a tile, and how many there are.
-  int height_, width_, depth_, down_, across_, deep_;
-  int ring_rows_;
-  std::int64_t input_pitch_, output_pitch_;
+  Blend<Real> read_, write_, blend_sideways_ = blend<Real, Real, Real>;
+  /// A band of rows at the input's width, a piece of it on its side, that piece at the output's
+  /// width, and upright rows at the output's width.
+  Real *upright_, *sideways_, *blended_, *ring_;
+
+  /// The tile in hand: its columns, their pieces, its channels, and its corner in each array.
+  Stretch tile_{};
+  std::vector<Stretch> pieces_;
+  int depth_ = 0;
+  const void* input_ = nullptr;
+  void* output_ = nullptr;
 };
 
 void run_blend(const ResampleProblem& problem) {
-  problem.is_double ? TileBlender<double>(problem).run() : TileBlender<float>(problem).run();
+  const BlendTiles tiles(problem);
+  const std::int64_t count = problem.planes.size * tiles.down * tiles.across * tiles.deep;
+  dispatch_float(problem.is_double ? kFloat64 : kFloat32, [&]<typename Real>(Type<Real>) {
+    parallel_for(count, grain_for(tiles.operations), [&](std::int64_t begin, std::int64_t end) {
+      TileBlender<Real> blender(problem, tiles);
+      for (std::int64_t tile = begin; tile < end; ++tile) blender.make(tile);
+    });
+  });
 }
 
 #else

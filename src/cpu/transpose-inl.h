@@ -10,14 +10,16 @@
 
 #include <cstdint>
 
+#include "cpu/blend_tiles.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace knotwork::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// The rows of a band. One element of each fills a cache line.
+/// The rows of a band.
 template <typename Real>
-inline constexpr int kBand = 64 / sizeof(Real);
+inline constexpr int kBand = kBandBytes / sizeof(Real);
 /// The elements of a 16-byte block, within which shuffles are cheap.
 template <typename Real>
 inline constexpr int kSquare = 16 / sizeof(Real);
@@ -68,8 +70,9 @@ template <typename Real>
 void turn_sideways(const Real* band, std::int64_t pitch, int length, Real* sideways) {
   constexpr hn::ScalableTag<Real> kReals;
   constexpr int kSide = kSquare<Real>, kLanes = hn::MaxLanes(kReals);
-  for (int row = 0; row < kBand<Real>; row += kLanes) {
-    for (int x = 0; x < length; x += kSide) {
+  for (int x = 0; x < length; x += kSide) {
+#pragma GCC unroll 4
+    for (int row = 0; row < kBand<Real>; row += kLanes) {
       hn::Vec<decltype(kReals)> square[kSide];
 #pragma GCC unroll 4
       for (int i = 0; i < kSide; ++i) {
@@ -86,8 +89,9 @@ template <typename Real>
 void turn_upright(const Real* sideways, int length, Real* band, std::int64_t pitch) {
   constexpr hn::ScalableTag<Real> kReals;
   constexpr int kSide = kSquare<Real>, kLanes = hn::MaxLanes(kReals);
-  for (int row = 0; row < kBand<Real>; row += kLanes) {
-    for (int x = 0; x < length; x += kSide) {
+  for (int x = 0; x < length; x += kSide) {
+#pragma GCC unroll 4
+    for (int row = 0; row < kBand<Real>; row += kLanes) {
       hn::Vec<decltype(kReals)> square[kSide];
 #pragma GCC unroll 4
       for (int i = 0; i < kSide; ++i) square[i] = hn::Load(kReals, sideways + (x + i) * kBand<Real> + row);

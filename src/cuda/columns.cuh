@@ -44,10 +44,19 @@ class Columns {
     }
     weigh<Input, Taps>(
         result, [&](int i, int k) { return weights_[i / Run].of[k]; },
-        [&](int i, int k) { return samples[i / Run][k].template at<Real>(i % Run); });
+        [&](int i, int k, bool is_redo) {
+          Samples<Input, Run> own = samples[i / Run][k];
+          // A redo converts afresh, or else every converted sample would be kept for it.
+          if constexpr (own.kPerWord > 1) {
+            unsigned& word = own.words.of[i % Run / own.kPerWord];
+            if (is_redo) word = opaque(word);
+          }
+          return own.template at<Real>(i % Run);
+        });
   }
 
-  __device__ void prefetch_row(const Input* row) const {
+  __device__ void prefetch_row(const Input* row, int tap = 0) const {
+    row += steps_[tap];
 #pragma unroll
     for (int r = 0; r < Runs; ++r) prefetch(row + opaque(sources_[r]));
   }

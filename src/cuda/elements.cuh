@@ -99,14 +99,12 @@ KNOTWORK_INLINE void visit_tuned(DType dtype, Visit visit) {
   } else if constexpr (std::is_same_v<Real, float>) {
     if (dtype.kind == DType::kFloat) {
       visit(Type<__half>{});
-#ifndef KW_DEV
     } else if (dtype.kind == DType::kBFloat) {
       visit(Type<__nv_bfloat16>{});
     } else if (dtype.kind == DType::kUInt) {
       visit(Type<std::uint16_t>{});
     } else {
       visit(Type<std::int16_t>{});
-#endif
     }
   }
 }

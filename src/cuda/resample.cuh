@@ -45,10 +45,7 @@ inline int padded_taps(int taps) { return taps + taps % 2; }
 template <int... Candidates, typename Visit>
 void dispatch_resample(const ResampleProblem& problem, int taps, Visit visit) {
   dispatch_float(problem.is_double ? kFloat64 : kFloat32, [&]<typename Real>(Type<Real>) {
-#ifdef KW_DEV
-    if constexpr (sizeof(Real) == 4)
-#endif
-      visit_tuned<Real>(problem.input_dtype, [&]<typename Input>(Type<Input>) {
+    visit_tuned<Real>(problem.input_dtype, [&]<typename Input>(Type<Input>) {
         dispatch_int<Candidates...>(
             taps, [&]<int Taps>(Int<Taps>) { visit.template operator()<Input, Real, Taps>(); });
       });

@@ -10,8 +10,8 @@ namespace {
 
 constexpr int kDeepTaps = 8;
 
-template <typename Input, typename Real, int Taps, int Run>
-__global__ void __launch_bounds__(Strips::kBlock)
+template <typename Input, typename Real, int Taps, int Run, int B>
+__global__ void __launch_bounds__(Strips::kBlock, B)
     deep(const Images images, const PackedTaps rows, const PackedTaps column_table,
          const Strips strips, int warm_up) {
   constexpr int kOpen = Taps / 2;
@@ -33,7 +33,9 @@ __global__ void __launch_bounds__(Strips::kBlock)
       const auto down = static_cast<const Pack<Real, kOpen>*>(rows.weights)[row];
       input = opaque(input);
       if (row + kRowsAhead < images.input_height) {
-        columns.prefetch_row(input + kRowsAhead * images.input_pitch);
+        // The middle taps of adjacent columns cover a row that is shrunk by up to 2.
+        columns.prefetch_row(input + kRowsAhead * images.input_pitch, Taps / 2 - 1);
+        columns.prefetch_row(input + kRowsAhead * images.input_pitch, Taps / 2);
       }
       columns.resample(input, values);
       open.add(values, down);
@@ -75,8 +77,8 @@ void resample_deep(const ResampleProblem& problem, Stream stream) {
   dispatch_resample<4, kDeepTaps>(problem, taps_of(problem), [&]<typename Input, typename Real, int Taps>() {
     if constexpr (sizeof(Input) == 2) {
       constexpr int kRun = run_of(sizeof(Input), false);
-      const Strips strips(images, images.output_width * images.channels / kRun, 1, knob("KE", Taps == 4 ? 2048 : 512), Strips::kTallest);
-      launch(deep<Input, Real, Taps, kRun>, strips.shape(images), stream, images, problem.rows.taps,
+      const Strips strips(images, images.output_width * images.channels / kRun, 1, knob("KE", 512), Strips::kTallest);
+      launch(knob("KR", 4) == 4 ? deep<Input, Real, Taps, kRun, 4> : knob("KR", 4) == 5 ? deep<Input, Real, Taps, kRun, 5>: deep<Input, Real, Taps, kRun, 3>, strips.shape(images), stream, images, problem.rows.taps,
              problem.columns.taps, strips, problem.rows.interior.fan_out - 1);
     }
   });

@@ -1,7 +1,7 @@
 // For problems so small that a table would take longer to make, upload or even find. A block works
 // out the weights of its own tile, and each output then weighs every pair of its taps.
-#include "core/resample_element.h"
 #include "cuda/resample.cuh"
+#include "cuda/sums.cuh"
 
 namespace knotwork::cuda {
 
@@ -10,41 +10,39 @@ namespace {
 constexpr int kTileWidth = kWarp, kTileHeight = kThreads / kWarp;
 constexpr int kDirectTaps = 32;
 
-/// The most adjacent samples that one output reads.
-double taps_of(const TapRule& rule) {
-  if (!rule.is_transposed) return double(rule.most_taps());
-  const double reach = rule.shape == TapRule::kNearest ? double(rule.unit) : rule.radius();
-  return std::min(2 * (reach + double(rule.unit)) / double(rule.step) + 1, double(rule.outputs));
-}
-
-/// Whether every output reads adjacent samples, and `taps_of` holds at the ends too.
+/// Whether a tap's index is its sample, held to the axis.
 bool is_plain(const TapRule& rule) {
   const Wide last = rule.start + (rule.outputs - 1) * rule.step;
   return (rule.edge == Edge::kClamp || rule.edge == Edge::kDrop) && !rule.fills_beyond &&
-         rule.start > -rule.unit && last < rule.inputs * rule.unit && taps_of(rule) <= kDirectTaps;
+         !rule.is_transposed && rule.start > -rule.unit && last < rule.inputs * rule.unit &&
+         rule.most_taps() <= kDirectTaps;
 }
 
 /// The taps of a tile's columns, and then of its rows.
 template <typename Real>
 struct TileTaps {
-  static constexpr int kLines = kTileWidth + kTileHeight;
+  static constexpr int kLines = kTileWidth + kTileHeight, kSharers = kThreads / kLines;
   int first[kLines], count[kLines];
+  double raw[kDirectTaps][kLines];
   Real weights[kDirectTaps][kLines];
 
-  __device__ __noinline__ void fill(int line, const TapRule& rule, int j) {
-    int start = 0, size = 0;
-    const auto add = [&](std::int64_t index, double weight) {
-      if (size == 0) start = int(index);
-      while (size <= index - start) weights[size++][line] = 0;
-      weights[index - start][line] += Real(weight);
-    };
-    if (rule.is_transposed) {
-      TransposedFormulaTaps{rule, nullptr}.for_each(j, add);
-    } else {
-      FormulaTaps{rule}.for_each(j, add);
+  /// Called by the whole block, whose threads share out the taps of each line.
+  __device__ __noinline__ void fill(const TapRule& rows, int top, const TapRule& columns, int left) {
+    const int line = threadIdx.x % kLines, share = threadIdx.x / kLines;
+    const TapRule& rule = line < kTileWidth ? columns : rows;
+    const int j = line < kTileWidth ? left + line : top + line - kTileWidth;
+    int size = 0;
+    if (share < kSharers && j < rule.outputs) {
+      const TapRule::Footprint taps = rule.footprint(j);
+      size = int(taps.last - taps.first) + 1;
+      if (share == 0) first[line] = int(taps.first), count[line] = size;
+      for (int k = share; k < size; k += kSharers) raw[k][line] = rule.weight(taps, taps.first + k);
     }
-    first[line] = start;
-    count[line] = size;
+    __syncthreads();
+    double total = 0;
+    for (int k = 0; k < size; ++k) total += raw[k][line];
+    for (int k = share; k < size; k += kSharers) weights[k][line] = Real(rule.normalised(raw[k][line], total));
+    __syncthreads();
   }
 };
 
@@ -62,12 +60,7 @@ __global__ void __launch_bounds__(kThreads)
   __shared__ TileTaps<Real> taps;
   let_next_kernel_start();
   const int left = blockIdx.x % layers.across * kTileWidth, top = blockIdx.x / layers.across * kTileHeight;
-  if (const int line = threadIdx.x; line < kTileWidth) {
-    if (left + line < images.output_width) taps.fill(line, columns, left + line);
-  } else if (const int y = top + line - kTileWidth; line < taps.kLines && y < images.output_height) {
-    taps.fill(line, rows, y);
-  }
-  __syncthreads();
+  taps.fill(rows, top, columns, left);
   wait_for_previous_kernel();
 
   const int y = top + threadIdx.x / kWarp, row = kTileWidth + threadIdx.x / kWarp;
@@ -77,23 +70,32 @@ __global__ void __launch_bounds__(kThreads)
     const unsigned element = layer % channels * kWarp + threadIdx.x % kWarp, column = element / channels;
     if (left + column >= images.output_width) continue;
     const auto origin = images.offsets(layer / channels);
-    const std::int64_t source = origin.of[0] + taps.first[row] * images.input_pitch +
-                                (taps.first[column] * channels + element % channels);
+    const auto line_of = [&](int i) {
+      return origin.of[0] + std::clamp(taps.first[row] + i, 0, images.input_height - 1) * images.input_pitch;
+    };
+    const int first = taps.first[column], count = taps.count[column], channel = element - column * channels;
+    const auto place_of = [&](int k) { return std::clamp(first + k, 0, images.input_width - 1) * channels + channel; };
     const std::int64_t target = origin.of[1] + y * images.output_pitch + (left * channels + element);
     if (layers.copied_bytes > 0) {
       visit_unsigned(layers.copied_bytes, [&]<typename Word>(Type<Word>) {
-        static_cast<Word*>(images.output)[target] = static_cast<const Word*>(images.input)[source];
+        static_cast<Word*>(images.output)[target] = static_cast<const Word*>(images.input)[line_of(0) + place_of(0)];
       });
       continue;
     }
     Real sum = 0;
-    const Input* samples = static_cast<const Input*>(images.input) + source;
-    for (int i = 0; i < taps.count[row]; ++i, samples += images.input_pitch) {
+    for (int i = 0; i < taps.count[row]; ++i) {
+      const Input* samples = opaque(static_cast<const Input*>(images.input) + line_of(i));
       Real across = 0;
-#pragma unroll 4
-      for (int k = 0; k < taps.count[column]; ++k) {
-        const Real weight = taps.weights[k][column], sample = Real(samples[k * channels]);
-        if (weight != 0) across = fma(weight, sample, across);
+      // Loading a few taps at once, even if some are spare, overlaps their waits.
+      for (int quad = 0; quad < count; quad += 4) {
+        Input loaded[4];
+#pragma unroll
+        for (int k = 0; k < 4; ++k) loaded[k] = samples[place_of(min(quad + k, count - 1))];
+#pragma unroll
+        for (int k = 0; k < 4; ++k) {
+          const Real weight = quad + k < count ? taps.weights[quad + k][column] : 0;
+          if (weight != 0) across = fma(weight, Real(loaded[k]), across);
+        }
       }
       if (taps.weights[i][row] != 0) sum = fma(taps.weights[i][row], across, sum);
     }
@@ -111,12 +113,12 @@ bool serves(const FormulaProblem& problem) {
 
 bool pays(const FormulaProblem& problem) {
   // In multiply-adds. This much takes an H200 about as long as it takes a host to launch it.
-  constexpr double kBudget = 1 << 25, kPerOutput = 12;
+  constexpr double kBudget = 1 << 24, kPerOutput = 24;
   const ResampleProblem& arrays = problem.arrays;
   const auto padded = [](std::int64_t size, int tile) { return double(ceil_div(size, tile) * tile); };
   const double outputs = double(arrays.planes.size * arrays.channels) *
                          padded(arrays.rows.outputs, kTileHeight) * padded(arrays.columns.outputs, kTileWidth);
-  return outputs * (kPerOutput + taps_of(problem.rows) * taps_of(problem.columns)) <= kBudget &&
+  return outputs * (kPerOutput + double(problem.rows.most_taps() * problem.columns.most_taps())) <= kBudget &&
          limits().has_fast_doubles;
 }
 
@@ -126,7 +128,7 @@ void run_direct(const FormulaProblem& problem, Stream stream) {
   const int across = int(ceil_div(images.output_width, kTileWidth));
   const std::int64_t tiles = across * ceil_div(images.output_height, kTileHeight);
   const std::int64_t count = images.planes * images.channels;
-  const auto per_block = int(ceil_div(count, ceil_div(4 * limits().multiprocessors, tiles)));
+  const auto per_block = int(ceil_div(count, ceil_div(knob("KB", 4) * limits().multiprocessors, tiles)));
   const Layers layers{across, per_block, arrays.copies ? arrays.input_dtype.bytes : 0};
   const LaunchShape shape{dim3(unsigned(tiles), unsigned(ceil_div(count, per_block))), kThreads, 0,
                           can_start_early()};
@@ -137,7 +139,7 @@ void run_direct(const FormulaProblem& problem, Stream stream) {
 }
 
 constexpr FormulaKernel kDirect{
-    "direct", "a tuned dtype, the edge 'clamp' or 'drop', and at most 32 taps an axis", serves, pays,
+    "direct", "a forward resize of a tuned dtype, the edge 'clamp' or 'drop', and at most 32 taps an axis", serves, pays,
     run_direct};
 
 }  // namespace

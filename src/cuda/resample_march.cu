@@ -58,7 +58,7 @@ __global__ void __launch_bounds__(Strips::kBlock)
       const Pack<Real, Taps> down = row_weights[y];
       Real sums[kElements];
       weigh<Input, Taps>(
-          sums, [&](int, int k) { return down.of[k]; }, [&](int i, int k) { return recent[k][i]; });
+          sums, [&](int, int k) { return down.of[k]; }, [&](int i, int k, bool) { return recent[k][i]; });
       images.visit_output<Input, Real>([&]<typename Output>(Type<Output>) {
         output = opaque(output);
         columns.write(sums, reinterpret_cast<Output*>(output));

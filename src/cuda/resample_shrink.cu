@@ -113,7 +113,7 @@ __device__ __forceinline__ void sum_across(const Pack<Real, kGroup>* finished, i
   };
   int tap = place, left = tiles.taps;
   auto quads = *weights;
-#pragma unroll 1
+#pragma unroll Count
   for (const auto* next = weights; left > kQuad; left -= kQuad) {
     next = opaque(next + unsigned(tiles.groups));
     const auto upcoming = *next;
@@ -261,8 +261,11 @@ bool shrink_serves(const ResampleProblem& problem) {
 
 bool shrink_pays(const ResampleProblem& problem) {
   if (!march_serves(problem)) return true;
-  return problem.columns.inputs > problem.columns.outputs &&
-         problem.rows.inputs > problem.rows.outputs && problem.rows.interior.fan_out > 1;
+  // A block is slow to start, which a single wave of them does not make up for.
+  constexpr std::int64_t kLeastInputs = 1 << 24;
+  const ResampleAxis &rows = problem.rows, &columns = problem.columns;
+  return columns.inputs > columns.outputs && rows.inputs > rows.outputs && rows.interior.fan_out > 1 &&
+         problem.planes.size * rows.inputs * columns.inputs * problem.channels >= kLeastInputs;
 }
 
 TapLayouts shrink_layouts(const ResampleProblem& problem) {

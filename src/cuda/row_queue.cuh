@@ -7,6 +7,7 @@
 
 namespace knotwork::cuda {
 
+/// Rows in flight. Twice as many were no faster on an H200.
 inline constexpr int kQueueDepth = 8;
 
 /// One thread's run of each input row, copied to shared memory well before it is needed.

@@ -35,14 +35,14 @@ __device__ __forceinline__ bool may_be_spoiled(const Real (&sums)[Count]) {
   return __builtin_expect(found, false);
 }
 
-/// Sets sum `i` to that of `weight(i, k) * term(i, k)` over the taps `k`.
+/// Sets sum `i` to that of `weight(i, k) * term(i, k, is_redo)` over the taps `k`.
 template <typename Input, int Taps, typename Real, int Count, typename Weight, typename Term>
 __device__ __forceinline__ void weigh(Real (&sums)[Count], Weight weight, Term term) {
 #pragma unroll
   for (int i = 0; i < Count; ++i) {
-    sums[i] = weight(i, 0) * term(i, 0);
+    sums[i] = weight(i, 0) * term(i, 0, false);
 #pragma unroll
-    for (int k = 1; k < Taps; ++k) sums[i] = fma(weight(i, k), term(i, k), sums[i]);
+    for (int k = 1; k < Taps; ++k) sums[i] = fma(weight(i, k), term(i, k, false), sums[i]);
   }
   if (!may_be_spoiled<Input>(sums)) return;
 #pragma unroll
@@ -51,7 +51,7 @@ __device__ __forceinline__ void weigh(Real (&sums)[Count], Weight weight, Term t
 #pragma unroll
     for (int k = 0; k < Taps; ++k) {
       const Real own = opaque(weight(i, k));
-      if (own != 0) sums[i] = fma(own, term(i, k), sums[i]);
+      if (own != 0) sums[i] = fma(own, term(i, k, true), sums[i]);
     }
   }
 }

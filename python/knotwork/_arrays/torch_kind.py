@@ -1,11 +1,6 @@
-"""PyTorch tensors.
-
-Streams and new tensors come from the calls that ``torch.compile`` generates, since the public ones
-take as long as a whole small call.
-"""
+"""PyTorch tensors."""
 
 import torch
-from torch._C._dynamo.guards import _empty_strided_cpu, _empty_strided_cuda
 from torch.utils.dlpack import to_dlpack
 
 from knotwork import _core
@@ -33,13 +28,8 @@ class TorchKind(Kind):
         return to_dlpack(array.detach()), self.stream(array.get_device())
 
     def empty(self, shape: Dims, strides: Dims, permuted: bool, dtype: str, device: int) -> Array:
-        element = getattr(torch, dtype)
-        if device == HOST:
-            array = _empty_strided_cpu(shape, strides, element)
-        elif device == torch._C._cuda_getDevice():
-            array = _empty_strided_cuda(shape, strides, element)
-        else:
-            array = torch.empty_strided(shape, strides, dtype=element, device=device)
+        place = "cpu" if device == HOST else device
+        array = torch.empty_strided(shape, strides, dtype=getattr(torch, dtype), device=place)
         return array, array.data_ptr(), self.stream(device)
 
     def has_gpu(self) -> bool:
@@ -49,9 +39,15 @@ class TorchKind(Kind):
         return torch.from_dlpack(DLPackExport(owned))
 
     def stream(self, device: int) -> int:
-        return 0 if device == HOST else int(torch._C._cuda_getCurrentRawStream(device))
+        return 0 if device == HOST else int(torch.cuda.current_stream(device).cuda_stream)
 
 
 KIND = TorchKind()
-if table := getattr(torch.Tensor, "__dlpack_c_exchange_api__", None):  # PyTorch 2.10 and later
-    _core.install_tensor_hooks(torch.Tensor, KIND, table)
+
+# PyTorch 2.10 and later offer the bindings a quicker way. These allocators are the ones that compiled
+# graphs call: the public one takes as long as the rest of a small call.
+if table := getattr(torch.Tensor, "__dlpack_c_exchange_api__", None):
+    _guards = torch._C._dynamo.guards
+    _core.install_tensor_hooks(
+        torch, KIND, table, _guards._empty_strided_cpu, _guards._empty_strided_cuda
+    )

@@ -1,5 +1,6 @@
 """PyTorch's argument conventions for ``interpolate``."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -72,11 +73,12 @@ def interpolate(
     scale = None
     if size is None:
         factors = [float(f) for f in _per_axis("scale_factor", scale_factor, spatial)]
-        size = [torch.sym_int(input.shape[2 + k] * factors[k]) for k in range(spatial)]
+        # As in PyTorch, the product is rounded to a float first.
+        size = [math.floor(n * f) for n, f in zip(input.shape[2:], factors, strict=True)]
         scale = None if recompute_scale_factor else factors
     elif recompute_scale_factor:
         raise ValueError("interpolate: recompute_scale_factor means nothing with a size")
-    else:
+    elif type(size) is not tuple or len(size) != spatial:
         size = _per_axis("size", size, spatial)
     for extent in size:
         if extent <= 0 and (extent < 0 or method != "area"):

@@ -10,28 +10,16 @@ import torch
 from torch import Tensor
 from torch._C import _are_functorch_transforms_active, _is_tracing, _len_torch_dispatch_stack
 from torch.autograd import forward_ad
-from torch.compiler import is_compiling
+from torch.compiler import is_dynamo_compiling
 
 from knotwork import _core
 
 _NAME = "knotwork::resize"
-_METHODS = {"nearest": ("nearest", "floor"), "nearest-exact": ("nearest", "up")}
-_SPATIAL_AXES = {rank: tuple(range(2, rank)) for rank in (3, 4, 5)}
-_ALL_AXES = {rank: tuple(range(rank)) for rank in (3, 4, 5)}
+_TIES = {"nearest": "floor", "nearest-exact": "up"}
+_SPATIAL_AXES = {1: (2,), 2: (2, 3), 3: (2, 3, 4)}
 
 
-def _memory_order(x: Tensor) -> tuple[int, ...]:
-    """Return the axes from slowest to fastest, in the memory format that PyTorch sees in ``x``."""
-    strides = x.stride()
-    rank = len(strides)
-    if rank > 3 and 0 < strides[1] < strides[-1]:
-        order, shape = (0, *_SPATIAL_AXES[rank], 1), x.shape
-        if all(strides[order[k]] >= strides[a] * shape[a] for k, a in enumerate(order[1:])):
-            return order
-    return _ALL_AXES[rank]
-
-
-def _compute(
+def resize(
     x: Tensor,
     size: Sequence[int],
     scale: Sequence[float] | None,
@@ -39,20 +27,45 @@ def _compute(
     corners: bool,
     antialias: bool,
     adjoint: bool,
+    dispatched: bool = False,
 ) -> Tensor:
-    name, tie = _METHODS.get(method, (method, None))
-    order, align = _memory_order(x), "corners" if corners else None
-    options = _SPATIAL_AXES[len(order)], scale, None, name, tie, antialias, align, None, 0, "torch"
-    return _core.resize(x, size, options, adjoint, None, order)
+    """Go through the dispatcher, which is slow, only if it has something to do."""
+    if not dispatched:
+        if is_dynamo_compiling():
+            return _operator(x, size, scale, method, corners, antialias, adjoint)
+        if forward_ad._current_level >= 0 or _are_functorch_transforms_active():
+            return _Transformable.apply(x, size, scale, method, corners, antialias, adjoint)
+        if (
+            type(x) is not Tensor
+            or (x.requires_grad and torch.is_grad_enabled())
+            or x.is_meta
+            or _len_torch_dispatch_stack()
+            or _is_tracing()
+        ):
+            return _operator(x, size, scale, method, corners, antialias, adjoint)
+    tie, align = _TIES.get(method), "corners" if corners else None
+    name = "nearest" if tie else method
+    options = _SPATIAL_AXES[len(size)], scale, None, name, tie, antialias, align, None, 0.0, "torch"
+    return _core.resize(x, size, options, adjoint, None, True)
 
 
 def _kernel(x: Tensor, *arguments: Any) -> Tensor:
-    return _compute(x.detach(), *arguments)
+    return resize(x.detach(), *arguments, dispatched=True)
+
+
+def _memory_order(x: Tensor) -> Sequence[int]:
+    """Return the axes from slowest to fastest, in the memory format that PyTorch sees in ``x``."""
+    strides, channels_last = x.stride(), (0, *range(2, x.ndim), 1)
+    if x.ndim > 3 and 0 < strides[1] < strides[-1]:
+        pairs = zip(channels_last, channels_last[1:], strict=False)  # noqa: RUF007
+        if all(strides[slower] >= strides[faster] * x.shape[faster] for slower, faster in pairs):
+            return channels_last
+    return range(x.ndim)
 
 
 def _fake(x: Tensor, size: Sequence[int], *_: Any) -> Tensor:
     shape = (*x.shape[:2], *size)
-    return torch.empty_permuted(shape, _memory_order(x), dtype=x.dtype, device=x.device)
+    return torch.empty_permuted(shape, [*_memory_order(x)], dtype=x.dtype, device=x.device)
 
 
 def _remember(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
@@ -61,8 +74,9 @@ def _remember(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
 
 
 def _backward(ctx: Any, cotangent: Tensor) -> tuple[Tensor | None, ...]:
-    _, *options, adjoint = ctx.arguments
-    return resize(cotangent, ctx.input_size, *options, not adjoint), *[None] * len(ctx.arguments)
+    _, scale, method, corners, antialias, adjoint = ctx.arguments
+    gradient = resize(cotangent, ctx.input_size, scale, method, corners, antialias, not adjoint)
+    return gradient, *[None] * len(ctx.arguments)
 
 
 def _batched(info: Any, axes: Sequence[Any], x: Tensor, *arguments: Any) -> tuple[Tensor, int]:
@@ -94,20 +108,3 @@ class _Transformable(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def jvp(ctx: Any, tangent: Tensor, *_: None) -> Tensor:
         return resize(tangent, *ctx.arguments)
-
-
-def resize(x: Tensor, *arguments: Any) -> Tensor:
-    """Call the operator, or skip the dispatcher, which is slow, when it would have nothing to do."""
-    if is_compiling():
-        return _operator(x, *arguments)
-    if forward_ad._current_level >= 0 or _are_functorch_transforms_active():
-        return _Transformable.apply(x, *arguments)
-    if (
-        type(x) is not Tensor
-        or (x.requires_grad and torch.is_grad_enabled())
-        or x.is_meta
-        or _len_torch_dispatch_stack()
-        or _is_tracing()
-    ):
-        return _operator(x, *arguments)
-    return _compute(x, *arguments)

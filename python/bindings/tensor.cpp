@@ -1,0 +1,81 @@
+#include "tensor.h"
+
+#include <nanobind/ndarray.h>
+
+#include "api/queue.h"
+
+namespace knotwork::python {
+
+namespace {
+
+/// DLPack's `DLPackExchangeAPI`, which starts this way in every version 1.x.
+struct ExchangeTable {
+  std::uint32_t major, minor;
+  const void* unused[4];
+  int (*view_of)(void* object, nb::dlpack::dltensor* tensor);
+  int (*current_stream)(int device_type, std::int32_t device, void** stream);
+};
+
+/// Never released.
+struct Hooks {
+  nb::handle torch, type, kind, empty_on_cpu, empty_on_gpu, requires_grad, is_neg;
+  const ExchangeTable* table = nullptr;
+  /// PyTorch's objects for the dtypes met so far, by DLPack code and size.
+  nb::handle dtypes[DType::kBool + 1][17];
+} hooks;
+
+bool exchange(nb::handle argument, Operand& operand) {
+  nb::dlpack::dltensor tensor;
+  void* stream = nullptr;
+  const auto& [type, index] = tensor.device;
+  if (hooks.table->view_of(argument.ptr(), &tensor) != 0 ||
+      (type != nb::device::cpu::value &&
+       (type != nb::device::cuda::value || hooks.table->current_stream(type, index, &stream) != 0))) {
+    PyErr_Clear();
+    return false;
+  }
+  operand.kind = nb::borrow(hooks.kind);
+  operand.view = tensor;
+  operand.stream = static_cast<Stream>(stream);
+  return true;
+}
+
+void install(nb::object torch, nb::object kind, nb::handle capsule, nb::object empty_on_cpu,
+             nb::object empty_on_gpu) {
+  const auto* table =
+      static_cast<const ExchangeTable*>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
+  if (!table) throw nb::python_error();
+  if (table->major != 1) return;
+  hooks.type = nb::getattr(torch, "Tensor").release();
+  hooks.torch = torch.release();
+  hooks.kind = kind.release();
+  hooks.empty_on_cpu = empty_on_cpu.release();
+  hooks.empty_on_gpu = empty_on_gpu.release();
+  hooks.requires_grad = PyUnicode_InternFromString("requires_grad");
+  hooks.is_neg = PyUnicode_InternFromString("is_neg");
+  hooks.table = table;
+}
+
+}  // namespace
+
+bool is_tensor_kind(nb::handle kind) { return hooks.table && kind.is(hooks.kind); }
+
+bool view_tensor(nb::handle argument, Operand& operand) {
+  return argument.type().is(hooks.type) && nb::getattr(argument, hooks.requires_grad).is(Py_False) &&
+         argument.attr(hooks.is_neg)().is(Py_False) && exchange(argument, operand) &&
+         !operand.view.dtype.is_complex();  // it may be lazily conjugated
+}
+
+bool allocate_tensor(nb::handle kind, const MutableArrayView& layout, Operand& result) {
+  const bool on_gpu = layout.device.is_cuda();
+  if (!is_tensor_kind(kind) || !is_number(layout.dtype) || (on_gpu && layout.device != current_cuda_device()))
+    return false;
+  nb::handle& dtype = hooks.dtypes[layout.dtype.kind][layout.dtype.bytes];
+  if (!dtype) dtype = nb::getattr(hooks.torch, layout.dtype.name().c_str()).release();
+  result.source = (on_gpu ? hooks.empty_on_gpu : hooks.empty_on_cpu)(to_tuple(layout.shape), to_tuple(layout.strides), dtype);
+  return exchange(result.source, result);
+}
+
+void bind_tensor(nb::module_& module) { module.def("install_tensor_hooks", install); }
+
+}  // namespace knotwork::python

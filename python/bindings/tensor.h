@@ -1,0 +1,16 @@
+#pragma once
+
+#include "operand.h"
+
+// A way in and out for plain PyTorch tensors that runs no Python. Each function returns false where
+// the kind's own methods have to convert or refuse something, or before PyTorch has been seen.
+namespace knotwork::python {
+
+bool is_tensor_kind(nb::handle kind);
+
+bool view_tensor(nb::handle argument, Operand& operand);
+
+/// A new tensor with the dtype, shape, strides and device of `layout`.
+bool allocate_tensor(nb::handle kind, const MutableArrayView& layout, Operand& result);
+
+}  // namespace knotwork::python

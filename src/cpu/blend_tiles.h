@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/resample_element.h"
+
+namespace knotwork::cpu {
+
+/// The bytes of one element of each row of a band: a cache line.
+inline constexpr int kBandBytes = 64;
+
+/// A range of outputs, and the range of samples that they read.
+struct Stretch {
+  int begin, end, first, count;
+
+  template <typename Real>
+  static Stretch of(const SparseTaps<Real>& taps, int begin, int end) {
+    int low = INT32_MAX, high = -1;
+    for (int j = begin; j < end; ++j) {
+      if (taps.starts[j] == taps.starts[j + 1]) continue;
+      low = std::min(low, taps.indices[taps.starts[j]]);
+      high = std::max(high, taps.indices[taps.starts[j + 1] - 1]);
+    }
+    return {begin, end, high < 0 ? 0 : low, high < 0 ? 0 : high + 1 - low};
+  }
+  int size() const { return end - begin; }
+};
+
+/// How the blend kernel cuts up a problem. No result depends on it.
+struct BlendTiles {
+  explicit BlendTiles(const ResampleProblem& problem);
+
+  /// Whether pixels are too shallow to fill vectors, so that bands are turned to go across.
+  bool is_sideways;
+  /// The pass across costs most, so it is made where there are fewer rows.
+  bool across_first;
+  /// The rows that go across together, and the most that wait for the pass down, a power of 2.
+  int band, ring;
+  /// The outputs of a tile, and how many tiles there are each way.
+  int height, width, depth, down, across, deep;
+  /// The columns that are on their side at one time.
+  int piece;
+  /// The elements in a buffer's row, before and after the pass across, for a tile and for a piece.
+  std::int64_t input_pitch, output_pitch, piece_input_pitch, piece_output_pitch;
+  /// About the vector operations of a tile.
+  double operations;
+};
+
+/// Aligned memory that lasts until the calling thread next asks for some.
+void* thread_buffer(std::size_t bytes);
+
+}  // namespace knotwork::cpu

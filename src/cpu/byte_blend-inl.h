@@ -1,0 +1,104 @@
+// The pass down of a shrink from bytes to bytes, which is most of its time.
+#if defined(KNOTWORK_CPU_BYTE_BLEND_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef KNOTWORK_CPU_BYTE_BLEND_INL_H
+#undef KNOTWORK_CPU_BYTE_BLEND_INL_H
+#else
+#define KNOTWORK_CPU_BYTE_BLEND_INL_H
+#endif
+
+#include <cstring>
+
+#include "cpu/blend-inl.h"
+#include "cpu/transpose-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace knotwork::cpu::HWY_NAMESPACE {
+
+/// Blends bytes two taps at a time with 16-bit weights, which is twice as fast as converting them.
+/// The sums are within about 0.05 of the exact ones.
+class ByteBlend {
+ public:
+  static constexpr int kMostTaps = 256;
+
+  static void run(Runs input, SparseTaps<float> taps, int begin, int end, void* output,
+                  std::int64_t stride, int length) {
+    if (length < kStep) return blend<std::uint8_t, float, float>(input, taps, begin, end, output, stride, length);
+    auto* out = static_cast<float*>(output);
+    for (int j = begin; j < end; ++j, out += stride) {
+      const ByteBlend row(input, taps, j);
+      for (int done = 0; done < length; done += kStep) row.sum(std::min(done, length - kStep), out);
+    }
+  }
+
+ private:
+  static constexpr hn::ScalableTag<std::uint8_t> kBytes{};
+  static constexpr hn::ScalableTag<std::int16_t> kShorts{};
+  static constexpr hn::ScalableTag<std::int32_t> kInts{};
+  static constexpr hn::ScalableTag<float> kFloats{};
+  static constexpr int kLanes = hn::MaxLanes(kBytes);
+  /// The bytes of a row that are summed together.
+  static constexpr int kVectors = kLanes < 64 ? 2 : 1, kStep = kVectors * kLanes;
+
+  struct Pair {
+    const std::uint8_t* runs[2];
+    std::int16_t weights[2];
+  };
+
+  ByteBlend(const Runs& input, const SparseTaps<float>& taps, int j) {
+    const int first = taps.starts[j], count = taps.starts[j + 1] - first;
+    float largest = 0;
+    for (int k = 0; k < count; ++k) largest = std::max(largest, std::fabs(taps.weights[first + k]));
+    const float scale = std::ldexp(1.0F, 14 - std::ilogb(largest * 1.001F));
+    unit_ = 1 / scale;
+    count_ = (count + 1) / 2;
+    // Rounding the running total keeps the weights' sum, so a flat image stays flat.
+    float total = 0;
+    for (int k = 0, given = 0; k < 2 * count_; ++k) {
+      total += k < count ? taps.weights[first + k] * scale : 0;
+      const int weight = int(std::floor(total + 0.5F)) - given;
+      given += weight;
+      pairs_[k / 2].runs[k % 2] = input.at<std::uint8_t>(taps.indices[first + std::min(k, count - 1)]);
+      pairs_[k / 2].weights[k % 2] = std::int16_t(weight);
+    }
+  }
+
+  HWY_INLINE void sum(std::int64_t offset, float* output) const {
+    hn::Vec<decltype(kInts)> sums[4 * kVectors], spares[4 * kVectors];
+#pragma GCC unroll 8
+    for (int q = 0; q < 4 * kVectors; ++q) sums[q] = spares[q] = hn::Zero(kInts);
+    for (const Pair& pair : std::span(pairs_, count_)) {
+      std::int32_t both = 0;
+      std::memcpy(&both, pair.weights, sizeof(both));
+      const auto weights = hn::BitCast(kShorts, hn::Set(kInts, both));
+#pragma GCC unroll 2
+      for (int v = 0; v < kVectors; ++v) {
+        const auto a = hn::LoadU(kBytes, pair.runs[0] + offset + v * kLanes);
+        const auto b = hn::LoadU(kBytes, pair.runs[1] + offset + v * kLanes);
+        const auto low = hn::InterleaveLower(kBytes, a, b), high = hn::InterleaveUpper(kBytes, a, b);
+        const auto zero = hn::Zero(kBytes);
+#pragma GCC unroll 4
+        for (int q = 0; q < 4; ++q) {
+          const auto half = q < 2 ? low : high;
+          const auto quarter = q % 2 ? hn::InterleaveUpper(kBytes, half, zero) : hn::InterleaveLower(kBytes, half, zero);
+          sums[4 * v + q] = hn::ReorderWidenMulAccumulate(kInts, hn::BitCast(kShorts, quarter), weights,
+                                                          sums[4 * v + q], spares[4 * v + q]);
+        }
+      }
+    }
+    // Interleaving works within 16-byte blocks, so each block of a quarter has its own place.
+#pragma GCC unroll 8
+    for (int q = 0; q < 4 * kVectors; ++q) {
+      const auto total = hn::ConvertTo(kFloats, hn::RearrangeToOddPlusEven(sums[q], spares[q]));
+      store_blocks(kFloats, total * hn::Set(kFloats, unit_), output + offset + q / 4 * kLanes + q % 4 * 4, 16);
+    }
+  }
+
+  Pair pairs_[kMostTaps / 2];
+  int count_;
+  float unit_;
+};
+
+}  // namespace knotwork::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
