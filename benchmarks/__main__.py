@@ -7,7 +7,6 @@ import re
 import sys
 from dataclasses import asdict
 from functools import partial
-
 from pathlib import Path
 
 import knotwork as kw

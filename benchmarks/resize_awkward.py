@@ -32,7 +32,9 @@ def on_device(device: str) -> Iterator[Result]:
     timing = {"check": check, "wait": wait_for_gpu if device == "cuda" else no_wait}
     formats = {"NCHW": torch.contiguous_format, "NHWC": torch.channels_last}
     for group, pairs in SIZES.items():
-        for (shape, size), layout, mode in product(pairs, formats, ("nearest", "bilinear", "bicubic")):
+        for (shape, size), layout, mode in product(
+            pairs, formats, ("nearest", "bilinear", "bicubic")
+        ):
             batch = 8 if device == "cuda" and group != "32x32" else 1
             x = torch.rand(batch, *shape, device=device).contiguous(memory_format=formats[layout])
             options = {"mode": mode, "antialias": mode != "nearest" and size[0] < shape[1]}

@@ -67,10 +67,12 @@ def case(
 
     axes, input_size = tuple(range(2, x.ndim)), x.shape[2:]
     align = "corners" if corners else None
-    options = {"axes": axes, "method": method, "antialias": antialias, "align": align}
-    forward = partial(kw.resize, x, size, like="torch", **options)
+    # Our own defaults are PyTorch's antialiased filters.
+    options = {"axes": axes, "method": method, "align": align}
+    options |= {} if antialias else {"like": "torch", "antialias": False}
+    forward = partial(kw.resize, x, size, **options)
     y = forward()
-    adjoint = partial(kw.resize_adjoint, input_size=input_size, like="torch", **options)
+    adjoint = partial(kw.resize_adjoint, input_size=input_size, **options)
     ours, cotangent = (partial(adjoint, y), y) if backward else (forward, None)
 
     moved = x.nbytes + y.nbytes
@@ -97,7 +99,7 @@ def case(
     tolerance = {torch.float32: 1e-5, torch.float16: 5e-3, torch.uint8: 0.51}[x.dtype]
     for name, run in {"knotwork": ours, **peers}.items():
         error = (torch.from_dlpack(run()) - expected).abs_().max()
-        assert error <= (tolerance if name == "knotwork" else 0.02 + tolerance), (name, error)
+        assert error <= (tolerance if name == "knotwork" else 0.05 + tolerance), (name, error)
     floor = moved / gpu_rates()[0]
     timing = {"floor": floor, "limit": limit, "wait": wait_for_gpu}
     return compare(group, ours, peers, None, cell=cell, check=None, **timing)

@@ -90,8 +90,8 @@ Dims scaled_shape(const Dims& shape, const ResizeOptions& options);
 void resize(const ArrayView& input, const MutableArrayView& out, const ResizeOptions& options = {},
             const Context& context = {});
 
-/// The transpose of the resize from the shape of `out` to that of `cotangent`, which is its backward
-/// pass. `out` is floating, and the fill value plays no part.
+/// The transpose of the resize from the shape of `out` to that of `cotangent`, which is its
+/// backward pass. `out` is floating, and the fill value plays no part.
 void resize_adjoint(const ArrayView& cotangent, const MutableArrayView& out,
                     const ResizeOptions& options = {}, const Context& context = {});
 

@@ -46,8 +46,8 @@ void Call::join_stream(const Operand& operand) {
 
 void Call::join(const Operand& operand) {
   join_stream(operand);
-  if (operand.view.device.is_cuda() && !nb::isinstance<nb::tuple>(operand.source) && !is_tensor_kind(operand.kind) &&
-      !nb::cast<bool>(operand.kind.attr("allocates"))) {
+  if (operand.view.device.is_cuda() && !nb::isinstance<nb::tuple>(operand.source) &&
+      !is_tensor_kind(operand.kind) && !nb::cast<bool>(operand.kind.attr("allocates"))) {
     unordered_.push_back(operand.source);
   }
 }
@@ -89,7 +89,8 @@ Points Call::read_points(nb::handle points) {
   return Points::per_axis(coordinates);
 }
 
-Operand Call::allocate_as(const nb::object& kind, const Dims& shape, DType dtype, const Dims& order) {
+Operand Call::allocate_as(const nb::object& kind, const Dims& shape, DType dtype,
+                          const Dims& order) {
   if (shape.size() > kMaxArrayRank) {
     fail(name_, "the result would have ", shape.size(), " axes, but the limit is ", kMaxArrayRank);
   }
@@ -101,13 +102,13 @@ Operand Call::allocate_as(const nb::object& kind, const Dims& shape, DType dtype
     const int axis = int(order[int(k)]);
     strides[axis] = std::exchange(stride, stride * std::max<std::int64_t>(shape[axis], 1));
   }
-  if (Operand tensor; allocate_tensor(kind, {nullptr, dtype, shape, strides, home_.device}, tensor)) {
+  if (Operand tensor;
+      allocate_tensor(kind, {nullptr, dtype, shape, strides, home_.device}, tensor)) {
     join_stream(tensor);
     return tensor;
   }
-  const nb::object made =
-      kind.attr("empty")(to_tuple(shape), to_tuple(strides), is_permuted,
-                         dtype.name().c_str(), to_index(home_.device));
+  const nb::object made = kind.attr("empty")(to_tuple(shape), to_tuple(strides), is_permuted,
+                                             dtype.name().c_str(), to_index(home_.device));
   if (made.is_none()) {
     const auto storage = new_storage();
     const OwnedArray owned{storage, storage->allocate(shape, dtype)};
@@ -161,7 +162,8 @@ std::int64_t to_int64(nb::handle number, const char* call, const char* what) {
 }
 
 int to_int(nb::handle number, const char* call, const char* what) {
-  return static_cast<int>(std::clamp<std::int64_t>(to_int64(number, call, what), -INT_MAX, INT_MAX));
+  return static_cast<int>(
+      std::clamp<std::int64_t>(to_int64(number, call, what), -INT_MAX, INT_MAX));
 }
 
 Orders to_orders(nb::handle nu, int rank, const char* call) {

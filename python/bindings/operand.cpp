@@ -7,7 +7,6 @@
 #include "core/error.h"
 #include "core/numbers.h"
 #include "owned_array.h"
-#include "tensor.h"
 
 namespace knotwork::python {
 
@@ -91,16 +90,14 @@ Operand import_operand(nb::handle argument, const char* call, const char* what, 
     operand.kind = nb::borrow(array_hooks.numpy_kind);
     return operand;
   }
-  if (access == Access::kGlance && view_tensor(argument, operand))
-    return operand;
-  if (access != Access::kWrite &&
+  if (access == Access::kRead &&
       (PyFloat_Check(argument.ptr()) || PyLong_CheckExact(argument.ptr()))) {
     if (!PyFloat_Check(argument.ptr())) operand.source = nb::float_(argument);
     operand.view = {&reinterpret_cast<PyFloatObject*>(operand.source.ptr())->ob_fval, {}};
     return operand;
   }
 
-  if (access != Access::kWrite && PyList_CheckExact(argument.ptr())) {
+  if (access == Access::kRead && PyList_CheckExact(argument.ptr())) {
     if (nb::object packed = pack_floats(argument)) {
       operand.view = {reinterpret_cast<double*>(PyBytes_AS_STRING(packed.ptr())),
                       {PyList_GET_SIZE(argument.ptr())}};

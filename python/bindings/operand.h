@@ -20,12 +20,7 @@ struct Operand {
   bool is_stand_in = false;
 };
 
-enum class Access : std::uint8_t {
-  kRead,
-  /// A read that keeps nothing once the call's work is queued, which can take a quicker way.
-  kGlance,
-  kWrite,
-};
+enum class Access : std::uint8_t { kRead, kWrite };
 
 /// `call` and `what` name the argument in errors.
 Operand import_operand(nb::handle argument, const char* call, const char* what,
@@ -39,8 +34,6 @@ struct ArrayHooks {
   nb::handle describe, ndarray, numpy_kind, empty, float32, float64;
 };
 inline ArrayHooks array_hooks;
-
-
 
 /// Holds a Python object for C++ code that may let go of it on any thread.
 std::shared_ptr<const void> share(nb::object object);

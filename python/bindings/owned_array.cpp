@@ -52,7 +52,6 @@ void bind_owned_array(nb::module_& module) {
       .def("capsule", as_ndarray<>, nb::rv_policy::reference)
       .def("numpy", as_ndarray<nb::numpy>, nb::rv_policy::reference);
   module.def("move", move);
-  
   module.def("install_array_hooks", [](nb::object describe, nb::object numpy_kind) {
     const nb::object numpy = nb::module_::import_("numpy"), dtype = numpy.attr("dtype");
     array_hooks = {describe.release(),         nb::getattr(numpy, "ndarray").release(),

@@ -5,6 +5,7 @@
 #include "call.h"
 #include "core/resize_rules.h"
 #include "core/views.h"
+#include "tensor.h"
 
 namespace knotwork::python {
 
@@ -61,7 +62,8 @@ class Reader {
   ResizeOptions options(const nb::tuple& fields, int rank) const {
     const nb::object axes = fields[0], window = fields[2], antialias = fields[5];
     ResizeOptions options;
-    for_each(axes, 1, [&](nb::handle axis) { options.axes.push_back(to_int(axis, call_, "axes")); });
+    for_each(axes, 1,
+             [&](nb::handle axis) { options.axes.push_back(to_int(axis, call_, "axes")); });
     if (!axes.is_none() && options.axes.empty()) fail(call_, "axes must name at least one axis");
     const int count = axes.is_none() ? rank : options.axes.size();
     for_each(fields[1], count, [&](nb::handle f) { options.scale.push_back(number(f, "scale")); });
@@ -91,9 +93,10 @@ class Reader {
       ++count;
     });
     if (count != axes.size()) {
-      fail(call_, what, " must have one entry for each of the ", axes.size(),
-           options.axes.empty() ? " axes, or else `axes` must say which to resize" : " resized axes",
-           ", but is ", nb::repr(sizes).c_str());
+      fail(
+          call_, what, " must have one entry for each of the ", axes.size(),
+          options.axes.empty() ? " axes, or else `axes` must say which to resize" : " resized axes",
+          ", but is ", nb::repr(sizes).c_str());
     }
     return shape;
   }
@@ -134,8 +137,8 @@ DType result_dtype(DType input, const ResizeOptions& options, bool is_adjoint) {
   return input.bytes <= 4 ? kFloat32 : kFloat64;
 }
 
-/// The axes from slowest to fastest in the memory format that PyTorch sees in a batch. It must agree
-/// with `_memory_order` in knotwork.torch, which answers for tensors that have no memory.
+/// The axes from slowest to fastest in the memory format that PyTorch sees in a batch. It must
+/// agree with `_memory_order` in knotwork.torch, which answers for tensors that have no memory.
 Dims memory_format(const ArrayView& batch) {
   const int rank = batch.rank();
   if (rank < 4 || batch.strides[1] <= 0 || batch.strides[1] >= batch.strides.back()) return {};
@@ -148,11 +151,12 @@ Dims memory_format(const ArrayView& batch) {
   return order;
 }
 
+const char* name_of(bool is_adjoint) { return is_adjoint ? "resize_adjoint" : "resize"; }
+
 /// A new result has the input's order in memory, or else its PyTorch memory format.
-nb::object run_resize(nb::handle array, nb::handle size, const nb::tuple& fields, bool is_adjoint,
-                      nb::handle out, bool keeps_format) {
-  const char* name = is_adjoint ? "resize_adjoint" : "resize";
-  const Operand operand = import_operand(array, name, is_adjoint ? "the cotangent" : "x", Access::kGlance);
+nb::object run_resize(const Operand& operand, nb::handle size, const nb::tuple& fields,
+                      bool is_adjoint, nb::handle out, bool keeps_format) {
+  const char* name = name_of(is_adjoint);
   Call call(name, Home::of(operand, {}));
   const ArrayView input = call.read(operand);
   const Reader reader(name);
@@ -164,8 +168,9 @@ nb::object run_resize(nb::handle array, nb::handle size, const nb::tuple& fields
 
   const DType dtype = result_dtype(input.dtype, options, is_adjoint);
   const Operand result =
-      out.is_none() ? call.allocate(shape, dtype, keeps_format ? memory_format(input) : memory_order(input))
-                    : call.output(out, shape, dtype);
+      out.is_none()
+          ? call.allocate(shape, dtype, keeps_format ? memory_format(input) : memory_order(input))
+          : call.output(out, shape, dtype);
   if (result.view.shape != shape) {
     fail(name, "out must have shape ", shape, ", but has ", result.view.shape);
   }
@@ -175,11 +180,30 @@ nb::object run_resize(nb::handle array, nb::handle size, const nb::tuple& fields
   return call.finish(result);
 }
 
+nb::object resize_array(nb::handle array, nb::handle size, const nb::tuple& fields, bool is_adjoint,
+                        nb::handle out, bool keeps_format) {
+  Operand operand;
+  return run_resize(
+      view_tensor(array, operand)
+          ? operand
+          : import_operand(array, name_of(is_adjoint), is_adjoint ? "the cotangent" : "x"),
+      size, fields, is_adjoint, out, keeps_format);
+}
+
+/// None unless it is a tensor that PyTorch's dispatcher would have nothing to do for.
+nb::object resize_plain_tensor(nb::handle tensor, nb::handle size, const nb::tuple& fields,
+                               bool is_adjoint) {
+  Operand operand;
+  if (!view_tensor(tensor, operand)) return nb::none();
+  return run_resize(operand, size, fields, is_adjoint, nb::none(), true);
+}
+
 }  // namespace
 
 void bind_resize(nb::module_& module) {
   const auto any = nb::arg().none();
-  module.def("resize", run_resize, any, any, nb::arg(), nb::arg(), any, nb::arg());
+  module.def("resize", resize_array, any, any, nb::arg(), nb::arg(), any, nb::arg());
+  module.def("resize_plain_tensor", resize_plain_tensor);
 }
 
 }  // namespace knotwork::python

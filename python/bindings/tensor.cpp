@@ -30,11 +30,13 @@ bool exchange(nb::handle argument, Operand& operand) {
   const auto& [type, index] = tensor.device;
   if (hooks.table->view_of(argument.ptr(), &tensor) != 0 ||
       (type != nb::device::cpu::value &&
-       (type != nb::device::cuda::value || hooks.table->current_stream(type, index, &stream) != 0))) {
+       (type != nb::device::cuda::value ||
+        hooks.table->current_stream(type, index, &stream) != 0))) {
     PyErr_Clear();
     return false;
   }
   operand.kind = nb::borrow(hooks.kind);
+  operand.source = nb::borrow(argument);
   operand.view = tensor;
   operand.stream = static_cast<Stream>(stream);
   return true;
@@ -61,19 +63,23 @@ void install(nb::object torch, nb::object kind, nb::handle capsule, nb::object e
 bool is_tensor_kind(nb::handle kind) { return hooks.table && kind.is(hooks.kind); }
 
 bool view_tensor(nb::handle argument, Operand& operand) {
-  return argument.type().is(hooks.type) && nb::getattr(argument, hooks.requires_grad).is(Py_False) &&
-         argument.attr(hooks.is_neg)().is(Py_False) && exchange(argument, operand) &&
-         !operand.view.dtype.is_complex();  // it may be lazily conjugated
+  // A complex one may be lazily conjugated, and wrappers have no data.
+  return argument.type().is(hooks.type) &&
+         nb::getattr(argument, hooks.requires_grad).is(Py_False) && exchange(argument, operand) &&
+         operand.view.data && !operand.view.dtype.is_complex() &&
+         argument.attr(hooks.is_neg)().is(Py_False);
 }
 
 bool allocate_tensor(nb::handle kind, const MutableArrayView& layout, Operand& result) {
   const bool on_gpu = layout.device.is_cuda();
-  if (!is_tensor_kind(kind) || !is_number(layout.dtype) || (on_gpu && layout.device != current_cuda_device()))
+  if (!is_tensor_kind(kind) || !is_number(layout.dtype) ||
+      (on_gpu && layout.device != current_cuda_device()))
     return false;
   nb::handle& dtype = hooks.dtypes[layout.dtype.kind][layout.dtype.bytes];
   if (!dtype) dtype = nb::getattr(hooks.torch, layout.dtype.name().c_str()).release();
-  result.source = (on_gpu ? hooks.empty_on_gpu : hooks.empty_on_cpu)(to_tuple(layout.shape), to_tuple(layout.strides), dtype);
-  return exchange(result.source, result);
+  const nb::object tensor = (on_gpu ? hooks.empty_on_gpu : hooks.empty_on_cpu)(
+      to_tuple(layout.shape), to_tuple(layout.strides), dtype);
+  return exchange(tensor, result);
 }
 
 void bind_tensor(nb::module_& module) { module.def("install_tensor_hooks", install); }

@@ -8,6 +8,7 @@ namespace knotwork::python {
 
 bool is_tensor_kind(nb::handle kind);
 
+/// For a read that keeps nothing once its work is queued.
 bool view_tensor(nb::handle argument, Operand& operand);
 
 /// A new tensor with the dtype, shape, strides and device of `layout`.

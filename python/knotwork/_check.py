@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from knotwork import Interpolator, Uniform, _arrays, _core, strategy
+from knotwork import Interpolator, Uniform, _arrays, _core, resize, resize_adjoint, strategy
 from knotwork._arrays import HOST, Array
 from knotwork.scipy.interpolate import NdPPoly, PPoly
 
 Upload = Callable[[np.ndarray[Any, Any]], Array]
 
 _POINTS = 3001
-_TOLERANCE = {"float32": 2e-4, "float64": 1e-11}
+_TOLERANCE = {"uint8": 4e-3, "float16": 2e-3, "float32": 2e-4, "float64": 1e-11}
 
 
 @dataclass(frozen=True)
@@ -65,16 +65,29 @@ def _calculus(rng: np.random.Generator, upload: Upload) -> list[Array]:
     return [p.derivative()(points), p.antiderivative(2)(points), p.integrate(-1.3, 2), p.roots()]
 
 
+def _resize(
+    channels: int, method: str, dtype: str, adjoint: bool, rng: np.random.Generator, upload: Upload
+) -> list[Array]:
+    x = upload((256 * rng.random((2, 38, 52, channels))).astype(dtype))
+    function = resize_adjoint if adjoint else resize
+    return [function(x, size, axes=(1, 2), method=method) for size in ((19, 26), (45, 61))]
+
+
 def _cases() -> Iterator[Case]:
     """Each engine adds its cases here."""
     for rank, method, dtype, uniform in product(
-        range(1, 6), ("linear", "cubic", "quintic"), _TOLERANCE, (True, False)
+        range(1, 6), ("linear", "cubic", "quintic"), ("float32", "float64"), (True, False)
     ):
         name = f"{rank}-d {method} {dtype} spline on {'uniform' if uniform else 'uneven'} axes"
         yield Case(name, dtype, partial(_spline, rank, method, dtype, uniform))
     for rank in range(1, 6):
         yield Case(f"{rank}-d piecewise polynomial", "float64", partial(_polynomial, rank))
     yield Case("piecewise calculus", "float64", _calculus)
+    for channels, method, dtype, adjoint in product(
+        (1, 3, 32), ("nearest", "linear", "cubic"), _TOLERANCE, (False, True)
+    ):
+        name = f"{method} {dtype} resize{'_adjoint' * adjoint} of {channels} channels"
+        yield Case(name, dtype, partial(_resize, channels, method, dtype, adjoint))
 
 
 def _results(case: Case, device: int, kernel: str) -> list[np.ndarray[Any, Any]] | None:
@@ -91,7 +104,8 @@ def _results(case: Case, device: int, kernel: str) -> list[np.ndarray[Any, Any]]
 
 
 def _agrees(found: np.ndarray[Any, Any], expected: np.ndarray[Any, Any], dtype: str) -> bool:
-    tolerance = _TOLERANCE[dtype] * np.nanmax(np.abs(expected))
+    found, expected = found.astype(float), expected.astype(float)
+    tolerance = _TOLERANCE[dtype] * max(np.nanmax(np.abs(expected)), 255 * (dtype == "uint8"))
     return found.shape == expected.shape and np.allclose(found, expected, 0, tolerance, True)
 
 

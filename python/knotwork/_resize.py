@@ -95,7 +95,9 @@ def resize(
         raise ValueError("resize: give either size or scale")
     name, parameter = method._parts() if isinstance(method, _Filter) else (method, None)
     if name == "nearest" and isinstance(x, np.ndarray) and x.dtype.char not in _NUMBERS:
-        return _pick(x, size, (axes, scale, window, name, parameter, False, align, edge, -1, like), fill, out)
+        return _pick(
+            x, size, (axes, scale, window, name, parameter, False, align, edge, -1, like), fill, out
+        )
     options = axes, scale, window, name, parameter, antialias, align, edge, fill, like
     return _core.resize(x, size, options, False, out, False)
 

@@ -28,7 +28,8 @@ void check_axis(std::string_view call, std::string_view what, const ArrayView& a
   if (axis.device.is_cuda()) check_device(call, what, axis.device, device);
 }
 
-void check_writable(std::string_view call, std::string_view what, const ArrayView& out, Device device) {
+void check_writable(std::string_view call, std::string_view what, const ArrayView& out,
+                    Device device) {
   check_device(call, what, out.device, device);
   for (int a = 0; a < out.rank(); ++a) {
     if (out.strides[a] == 0 && out.shape[a] > 1 && out.size() > 0) {

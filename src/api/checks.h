@@ -15,7 +15,8 @@ void check_device(std::string_view call, std::string_view what, Device found, De
 /// A real 1-d array, on the host or on `device`.
 void check_axis(std::string_view call, std::string_view what, const ArrayView& axis, Device device);
 /// An array on `device` whose elements all have their own addresses.
-void check_writable(std::string_view call, std::string_view what, const ArrayView& out, Device device);
+void check_writable(std::string_view call, std::string_view what, const ArrayView& out,
+                    Device device);
 /// An array that can take a result of this shape, dtype and device.
 void check_output(std::string_view call, std::string_view what, const ArrayView& out,
                   const Dims& shape, DType dtype, Device device);

@@ -16,7 +16,8 @@ using ResampleSteps = detail::FixedVector<ResampleStep, kMaxGridRank>;
 template <typename Compare>
 void sort_by_axis(ResampleSteps& steps, Compare precedes) {
   for (auto* step = steps.begin(); step != steps.end(); ++step) {
-    std::iter_swap(step, std::ranges::min_element(step, steps.end(), precedes, &ResampleStep::axis));
+    std::iter_swap(step,
+                   std::ranges::min_element(step, steps.end(), precedes, &ResampleStep::axis));
   }
 }
 

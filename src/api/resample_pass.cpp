@@ -95,7 +95,8 @@ class Pass {
   bool is_long(const TapRule& rule) const {
     constexpr double kMostEntries = 1 << 20, kMostEntriesForFewLines = 1 << 15, kFewLines = 64;
     const double lines = double(input_.size()) / double(input_.shape[columns_.axis]);
-    const bool has_few_lines = queue_.device().is_cuda() && steps_.size() == 1 && lines <= kFewLines;
+    const bool has_few_lines =
+        queue_.device().is_cuda() && steps_.size() == 1 && lines <= kFewLines;
     return table_entries(rule) > (has_few_lines ? kMostEntriesForFewLines : kMostEntries);
   }
 
@@ -115,18 +116,12 @@ class Pass {
       return ResampleAxis{input_.shape[axis], output_.shape[axis], input_.strides[axis],
                           output_.strides[axis]};
     };
-    return {input_.data,
-            output_.data,
-            input_.dtype,
-            output_.dtype,
-            is_double_,
-            options_.copies,
-            options_.fill,
-            options_.copies ? bits_of(options_.fill, output_.dtype) : 0,
-            take(rows_.axis),
-            take(columns_.axis),
-            channels_,
-            LoopNest<2>(others, input_.strides, output_.strides)};
+    return {input_.data,      output_.data,
+            input_.dtype,     output_.dtype,
+            is_double_,       options_.copies,
+            options_.fill,    options_.copies ? bits_of(options_.fill, output_.dtype) : 0,
+            take(rows_.axis), take(columns_.axis),
+            channels_,        LoopNest<2>(others, input_.strides, output_.strides)};
   }
 
   static std::shared_ptr<const TapTable> tabulate(const TapRule& rule, ResampleAxis& axis) {
@@ -185,7 +180,8 @@ class Pass {
       totals = queue_.scratch({rule.outputs}, kFloat64);
       queue_.run(SumWeights{rule, static_cast<double*>(totals.view.data)});
     }
-    queue_.run(FormulaProblem{describe(), rows_.rule, rule, static_cast<const double*>(totals.view.data)});
+    queue_.run(
+        FormulaProblem{describe(), rows_.rule, rule, static_cast<const double*>(totals.view.data)});
   }
 
   template <typename Kernel, typename... Arguments>

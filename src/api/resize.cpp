@@ -35,7 +35,8 @@ ResampleSteps steps_of(const ResizeRules& rules, bool is_transposed) {
 void follow_library(ResampleSteps& steps, const ArrayView& input, const ResizeOptions& options) {
   sort_by_axis(steps, std::greater{});
   if (options.like != Like::kPillow) return;
-  for (ResampleStep& step : steps) step.rule.is_fixed_point = input.dtype == dtype_of<std::uint8_t>();
+  for (ResampleStep& step : steps)
+    step.rule.is_fixed_point = input.dtype == dtype_of<std::uint8_t>();
   constexpr int kTall = 100;
   if (steps.size() == 2 && steps[1].rule.inputs > kTall * steps[0].rule.inputs &&
       steps[1].rule.outputs < steps[1].rule.inputs) {

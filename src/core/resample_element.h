@@ -145,7 +145,7 @@ struct TabulatedElement : ResampleProblem {
 struct FormulaElement : FormulaProblem {
   KNOTWORK_HOST_DEVICE void operator()(std::int64_t flat) const {
     if (columns.is_transposed) {
- resample_element(arrays, IdentityTaps{}, TransposedFormulaTaps{columns, totals}, flat);
+      resample_element(arrays, IdentityTaps{}, TransposedFormulaTaps{columns, totals}, flat);
     } else {
       resample_element(arrays, IdentityTaps{}, FormulaTaps{columns}, flat);
     }

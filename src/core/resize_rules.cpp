@@ -22,8 +22,8 @@ Defaults defaults_of(const ResizeOptions& options) {
   constexpr Defaults kOwn{Filter::kLinear, true, Edge::kDrop, Tie::kUp, -0.5, 3};
   if (!options.like) return kOwn;
   // PyTorch and OpenCV each have two nearest modes: floor from the corner, and round from centres.
-  const Tie paired = options.align.value_or(Align::kAsymmetric) == Align::kAsymmetric ? Tie::kFloor
-                                                                                      : Tie::kUp;
+  const Tie paired =
+      options.align.value_or(Align::kAsymmetric) == Align::kAsymmetric ? Tie::kFloor : Tie::kUp;
   switch (*options.like) {
     case Like::kTorch: {
       const bool is_lanczos = options.method && options.method->kind == Filter::kLanczos;
@@ -72,15 +72,18 @@ double factor_of(std::string_view call, const ResizeOptions& options, int k) {
 Window window_of(std::string_view call, const ResizeOptions& options, int k, std::int64_t size) {
   if (options.window.empty()) return {0, double(size)};
   Window window = options.window[k];
-  if (options.like == Like::kPillow) window = {float(window.low), float(window.high)};
+  if (options.like == Like::kPillow) {
+    const auto low = float(window.low), extent = float(window.high) - low;
+    window = {low, double{low} + extent};
+  }
   if (!(window.low < window.high)) {
     fail(call, "a window must have low < high, but is (", window.low, ", ", window.high, ")");
   }
   // An antialiased resize reads every sample of its window, so that must not be boundless.
   const double reach = std::min(16 * double(size) + 0x1p16, 0x1p59);
   if (window.low < -reach || window.high > double(size) + reach) {
-    fail(call, "the window (", window.low, ", ", window.high, ") reaches too far beyond an axis of ",
-         size, " samples");
+    fail(call, "the window (", window.low, ", ", window.high,
+         ") reaches too far beyond an axis of ", size, " samples");
   }
   return window;
 }
@@ -120,8 +123,8 @@ ResizeOptions::List<int> resized_axes(std::string_view call, const ResizeOptions
     if (std::ranges::find(axes, axis) != axes.end()) fail(call, "axis ", axis, " is repeated");
     axes.push_back(axis);
   }
-  for (const auto& [what, count] : {std::pair("scale", options.scale.size()),
-                                    std::pair("window", options.window.size())}) {
+  for (const auto& [what, count] :
+       {std::pair("scale", options.scale.size()), std::pair("window", options.window.size())}) {
     if (count != 0 && count != axes.size()) {
       fail(call, what, " must have one entry for each of the ", axes.size(),
            " resized axes, but has ", count);

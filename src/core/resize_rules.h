@@ -9,7 +9,8 @@
 namespace knotwork {
 
 /// The options' axes, checked and counted from the front. Also checks that the other lists match.
-ResizeOptions::List<int> resized_axes(std::string_view call, const ResizeOptions& options, int rank);
+ResizeOptions::List<int> resized_axes(std::string_view call, const ResizeOptions& options,
+                                      int rank);
 
 /// The size that a scale factor gives the `k`-th resized axis.
 std::int64_t scaled_size(std::string_view call, const ResizeOptions& options, int k,
@@ -18,7 +19,8 @@ std::int64_t scaled_size(std::string_view call, const ResizeOptions& options, in
 /// A resize between two shapes, with every option settled.
 class ResizeRules {
  public:
-  ResizeRules(std::string_view call, const ResizeOptions& options, const Dims& from, const Dims& to);
+  ResizeRules(std::string_view call, const ResizeOptions& options, const Dims& from,
+              const Dims& to);
 
   const ResizeOptions::List<int>& axes() const { return axes_; }
   bool is_nearest() const { return kind_ == Filter::kNearest; }

@@ -14,8 +14,8 @@ __extension__ using Wide = __int128;
 /// The index of a tap that reads the fill value.
 inline constexpr int kFillTap = -1;
 
-/// The taps of one resized axis, as a formula. Output `j` lies at `(start + j * step) / unit` on the
-/// input. That fraction is split in integers, so ties are exact and long axes keep their phase.
+/// The taps of one resized axis, as a formula. Output `j` lies at `(start + j * step) / unit` on
+/// the input. That fraction is split in integers, so ties are exact and long axes keep their phase.
 struct TapRule {
   enum Shape : std::uint8_t {
     kNearest,
@@ -129,7 +129,8 @@ struct TapRule {
       case kLanczos: return u < parameter ? sinc(u) * sinc(u / parameter) : 0;
       case kArea: return std::clamp(radius() - std::fabs(offset), 0.0, std::min(stretch, pitch));
       case kTwoTapArea: {
-        const double second = std::max(0.0, (taps.phase + to_double(step) - pitch) / to_double(step));
+        const double second =
+            std::max(0.0, (taps.phase + to_double(step) - pitch) / to_double(step));
         return sample == taps.origin ? 1 - second : second;
       }
       default: return u < 1 ? 1 - u : 0;
@@ -142,7 +143,8 @@ struct TapRule {
     const bool is_whole = edge != Edge::kDrop || (taps.first > 0 && taps.last < inputs - 1);
     if (is_whole && (shape == kLinear || shape == kCubic) && stretch == pitch) return 1;
     double sum = 0;
-    for (std::int64_t sample = taps.first; sample <= taps.last; ++sample) sum += weight(taps, sample);
+    for (std::int64_t sample = taps.first; sample <= taps.last; ++sample)
+      sum += weight(taps, sample);
     return sum;
   }
 

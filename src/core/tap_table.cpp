@@ -75,10 +75,10 @@ void TapTable::find_interior() {
   constexpr int kWidestGap = 2;  // left by a zero of the filter; a wider one is a seam
   for (int j = 0, begin = 0, reached = 0; j < outputs(); ++j) {
     if (!is_empty(j)) {
-      const bool has_seam =
-          std::adjacent_find(indices_.begin() + starts_[j], indices_.begin() + starts_[j + 1],
-                             [](int a, int b) { return b - a > kWidestGap; }) !=
-          indices_.begin() + starts_[j + 1];
+      const bool has_seam = std::adjacent_find(indices_.begin() + starts_[j],
+                                               indices_.begin() + starts_[j + 1], [](int a, int b) {
+                                                 return b - a > kWidestGap;
+                                               }) != indices_.begin() + starts_[j + 1];
       if (has_seam || lowest(j) == kFillTap) {
         begin = j + 1;
       } else if (highest(j) < reached) {

@@ -39,7 +39,12 @@ class TapTable {
     }
     /// The same, with each `count` adjacent outputs taken as one.
     Interior in_groups(int count, std::int64_t inputs) const {
-      return {0, (size() + count - 1) / count, int(std::min(span(count), inputs)), fan_out, slope * count, slack};
+      return {0,
+              (size() + count - 1) / count,
+              int(std::min(span(count), inputs)),
+              fan_out,
+              slope * count,
+              slack};
     }
     /// The most adjacent outputs whose span is at most `samples`, which must hold one's.
     int most_within(int samples) const {

@@ -28,7 +28,8 @@ bool may_overlap(const ArrayView& a, const ArrayView& b);
 /// Like `may_overlap`, but false for views that interleave, such as two halves of an image's rows.
 bool shares_elements(const ArrayView& a, const ArrayView& b);
 
-/// The axes from the slowest in memory to the fastest. Those that have no real stride stay in place.
+/// The axes from the slowest in memory to the fastest. Those that have no real stride stay in
+/// place.
 Dims memory_order(const ArrayView& view);
 
 inline DType real_dtype(DType dtype) {

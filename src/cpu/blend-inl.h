@@ -15,8 +15,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace knotwork::cpu::HWY_NAMESPACE {
 
-
-
 /// The runs that taps index. Run `i` starts at element `((i - origin) & mask) * stride`.
 struct Runs {
   const void* data;
@@ -49,7 +47,8 @@ HWY_INLINE void blend_vectors(D reals, const Runs& input, const SparseTaps<Real>
     const auto weight = hn::Set(reals, taps.weights[k]);
     if (Vectors == 8 && k + input.fresh >= end) {
 #pragma GCC unroll 8
-      for (int line = 0; line < Vectors * kLanes * int(sizeof(Input)); line += 64) hwy::Prefetch(reinterpret_cast<const char*>(run) + kAheadBytes + line);
+      for (int line = 0; line < Vectors * kLanes * int(sizeof(Input)); line += 64)
+        hwy::Prefetch(reinterpret_cast<const char*>(run) + kAheadBytes + line);
     }
 #pragma GCC unroll 8
     for (int v = 0; v < Vectors; ++v) {
@@ -60,8 +59,10 @@ HWY_INLINE void blend_vectors(D reals, const Runs& input, const SparseTaps<Real>
     store_reals(reals, sums[0], output + offset);
   } else {
 #pragma GCC unroll 4
-    for (int v = 0; v + 1 < Vectors; v += 2) store_pair(reals, sums[v], sums[v + 1], output + offset + v * kLanes);
-    if (Vectors % 2 == 1) store_reals(reals, sums[Vectors - 1], output + offset + (Vectors - 1) * kLanes);
+    for (int v = 0; v + 1 < Vectors; v += 2)
+      store_pair(reals, sums[v], sums[v + 1], output + offset + v * kLanes);
+    if (Vectors % 2 == 1)
+      store_reals(reals, sums[Vectors - 1], output + offset + (Vectors - 1) * kLanes);
   }
 }
 
@@ -80,7 +81,8 @@ int blend_few(const Runs& input, const SparseTaps<Real>& taps, int j, int length
   const auto sum = [&](std::int64_t at) HWY_ATTR {
     auto total = weights[0] * load_reals(kReals, runs[0] + at);
 #pragma GCC unroll 4
-    for (int k = 1; k < Taps; ++k) total = hn::MulAdd(weights[k], load_reals(kReals, runs[k] + at), total);
+    for (int k = 1; k < Taps; ++k)
+      total = hn::MulAdd(weights[k], load_reals(kReals, runs[k] + at), total);
     return total;
   };
   std::int64_t done = 0;

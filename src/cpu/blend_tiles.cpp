@@ -34,31 +34,42 @@ BlendTiles::BlendTiles(const ResampleProblem& problem) {
   band = is_sideways ? line : 1;
   ring = across_first ? int(std::bit_ceil(unsigned(rows.width + band - 1))) : band;
 
-  const std::int64_t elements = across_first ? kWidestTile
-                   : std::clamp<std::int64_t>(kTapBytes / rows.width / problem.input_dtype.bytes, 1024, kWidestTile / 2);
-  const auto least_pixels = std::min(4 * columns.span(1), std::max(problem.columns.inputs, problem.columns.outputs));
-  depth = int(std::min(problem.channels, std::max<std::int64_t>(elements / least_pixels / 64, 1) * 64));
+  const std::int64_t elements =
+      across_first ? kWidestTile
+                   : std::clamp<std::int64_t>(kTapBytes / rows.width / problem.input_dtype.bytes,
+                                              1024, kWidestTile / 2);
+  const auto least_pixels =
+      std::min(4 * columns.span(1), std::max(problem.columns.inputs, problem.columns.outputs));
+  depth =
+      int(std::min(problem.channels, std::max<std::int64_t>(elements / least_pixels / 64, 1) * 64));
   deep = int(ceil_div(problem.channels, depth));
-  width = int(ceil_div(columns.size(), ceil_div(columns.size(), outputs_within(columns, elements / depth, 2))));
+  width = int(ceil_div(columns.size(),
+                       ceil_div(columns.size(), outputs_within(columns, elements / depth, 2))));
   across = int(ceil_div(columns.size(), width));
   piece = std::min(width, outputs_within(columns, kPieceElements / depth, 6));
 
   height = std::min(line, rows.size());
   if (across_first) {
     // Such a tile redoes some rows of the one above, so it is as tall as leaves work for all.
-    const std::int64_t shares = ceil_div(4 * (thread_count() - 1) + 1, problem.planes.size * across * deep);
-    height = rows.most_within(int(std::clamp<std::int64_t>(ceil_div(problem.rows.inputs, shares * line) * line + line, 64, 256)));
+    const std::int64_t shares =
+        ceil_div(4 * (thread_count() - 1) + 1, problem.planes.size * across * deep);
+    height = rows.most_within(int(std::clamp<std::int64_t>(
+        ceil_div(problem.rows.inputs, shares * line) * line + line, 64, 256)));
   }
   down = int(ceil_div(rows.size(), height));
 
   // An odd number of cache lines keeps the rows of a band out of each other's cache sets. There is
   // room for a turn, which works in whole squares, to run over.
-  const auto pitch = [&](std::int64_t pixels) { return (ceil_div(pixels * depth + 3, line) | 1) * line; };
+  const auto pitch = [&](std::int64_t pixels) {
+    return (ceil_div(pixels * depth + 3, line) | 1) * line;
+  };
   input_pitch = pitch(std::min(columns.span(width), problem.columns.inputs));
   output_pitch = pitch(width);
-  piece_input_pitch = is_sideways ? pitch(std::min(columns.span(piece), problem.columns.inputs)) : 0;
+  piece_input_pitch =
+      is_sideways ? pitch(std::min(columns.span(piece), problem.columns.inputs)) : 0;
   piece_output_pitch = is_sideways ? pitch(piece) : 0;
-  operations = double(height) * width * depth * (rows.width * std::max(1.0, columns.slope) + columns.width) / 8;
+  operations = double(height) * width * depth *
+               (rows.width * std::max(1.0, columns.slope) + columns.width) / 8;
 }
 
 void* thread_buffer(std::size_t bytes) {

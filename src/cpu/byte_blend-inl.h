@@ -22,7 +22,8 @@ class ByteBlend {
 
   static void run(Runs input, SparseTaps<float> taps, int begin, int end, void* output,
                   std::int64_t stride, int length) {
-    if (length < kStep) return blend<std::uint8_t, float, float>(input, taps, begin, end, output, stride, length);
+    if (length < kStep)
+      return blend<std::uint8_t, float, float>(input, taps, begin, end, output, stride, length);
     auto* out = static_cast<float*>(output);
     for (int j = begin; j < end; ++j, out += stride) {
       const ByteBlend row(input, taps, j);
@@ -57,7 +58,8 @@ class ByteBlend {
       total += k < count ? taps.weights[first + k] * scale : 0;
       const int weight = int(std::floor(total + 0.5F)) - given;
       given += weight;
-      pairs_[k / 2].runs[k % 2] = input.at<std::uint8_t>(taps.indices[first + std::min(k, count - 1)]);
+      pairs_[k / 2].runs[k % 2] =
+          input.at<std::uint8_t>(taps.indices[first + std::min(k, count - 1)]);
       pairs_[k / 2].weights[k % 2] = std::int16_t(weight);
     }
   }
@@ -74,14 +76,16 @@ class ByteBlend {
       for (int v = 0; v < kVectors; ++v) {
         const auto a = hn::LoadU(kBytes, pair.runs[0] + offset + v * kLanes);
         const auto b = hn::LoadU(kBytes, pair.runs[1] + offset + v * kLanes);
-        const auto low = hn::InterleaveLower(kBytes, a, b), high = hn::InterleaveUpper(kBytes, a, b);
+        const auto low = hn::InterleaveLower(kBytes, a, b),
+                   high = hn::InterleaveUpper(kBytes, a, b);
         const auto zero = hn::Zero(kBytes);
 #pragma GCC unroll 4
         for (int q = 0; q < 4; ++q) {
           const auto half = q < 2 ? low : high;
-          const auto quarter = q % 2 ? hn::InterleaveUpper(kBytes, half, zero) : hn::InterleaveLower(kBytes, half, zero);
-          sums[4 * v + q] = hn::ReorderWidenMulAccumulate(kInts, hn::BitCast(kShorts, quarter), weights,
-                                                          sums[4 * v + q], spares[4 * v + q]);
+          const auto quarter = q % 2 ? hn::InterleaveUpper(kBytes, half, zero)
+                                     : hn::InterleaveLower(kBytes, half, zero);
+          sums[4 * v + q] = hn::ReorderWidenMulAccumulate(
+              kInts, hn::BitCast(kShorts, quarter), weights, sums[4 * v + q], spares[4 * v + q]);
         }
       }
     }
@@ -89,7 +93,8 @@ class ByteBlend {
 #pragma GCC unroll 8
     for (int q = 0; q < 4 * kVectors; ++q) {
       const auto total = hn::ConvertTo(kFloats, hn::RearrangeToOddPlusEven(sums[q], spares[q]));
-      store_blocks(kFloats, total * hn::Set(kFloats, unit_), output + offset + q / 4 * kLanes + q % 4 * 4, 16);
+      store_blocks(kFloats, total * hn::Set(kFloats, unit_),
+                   output + offset + q / 4 * kLanes + q % 4 * 4, 16);
     }
   }
 

@@ -78,18 +78,21 @@ HWY_INLINE void store_pair(D reals, hn::Vec<D> first, hn::Vec<D> second, T* to) 
     const auto shift = hn::Set(reals, 0x1p23F);
     // The slight stretch sends ties up.
     const auto round = [&](hn::Vec<D> x) HWY_ATTR {
-      const auto shifted = hn::MulAdd(hn::Max(x, hn::Zero(reals)), hn::Set(reals, 1 + 0x1p-23F), shift);
+      const auto shifted =
+          hn::MulAdd(hn::Max(x, hn::Zero(reals)), hn::Set(reals, 1 + 0x1p-23F), shift);
       return hn::BitCast(ints, shifted) - hn::BitCast(ints, shift);
     };
     // Packing takes four lanes from each vector in turn.
-    const auto mixed = hn::DemoteTo(bytes, hn::ReorderDemote2To(shorts, round(first), round(second)));
+    const auto mixed =
+        hn::DemoteTo(bytes, hn::ReorderDemote2To(shorts, round(first), round(second)));
     constexpr int kQuads = hn::MaxLanes(quads);
     static constexpr auto kOrder = [] {
       std::array<std::int32_t, kQuads> order{};
       for (int i = 0; i < kQuads; ++i) order[i] = 2 * i % kQuads + 2 * i / kQuads;
       return order;
     }();
-    const auto ordered = hn::TableLookupLanes(hn::BitCast(quads, mixed), hn::SetTableIndices(quads, kOrder.data()));
+    const auto ordered =
+        hn::TableLookupLanes(hn::BitCast(quads, mixed), hn::SetTableIndices(quads, kOrder.data()));
     hn::StoreU(hn::BitCast(bytes, ordered), bytes, to);
   } else {
     store_reals(reals, first, to);

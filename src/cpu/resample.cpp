@@ -40,8 +40,7 @@ bool pick_serves(const ResampleProblem& problem) {
 #ifdef KNOTWORK_HAS_HIGHWAY
 bool blend_serves(const ResampleProblem& problem) {
   constexpr int kMostTaps = 1 << 13;  // bounds a thread's buffers
-  return problem.is_tunable() &&
-         problem.columns.interior.width <= kMostTaps && has_blend_kernel();
+  return problem.is_tunable() && problem.columns.interior.width <= kMostTaps && has_blend_kernel();
 }
 
 TapLayouts blend_layouts(const ResampleProblem& problem) {
@@ -76,7 +75,8 @@ void resample_pick(const ResampleProblem& problem) {
     for (std::int64_t line = begin; line < end; ++line) {
       const std::int64_t y = line % rows.outputs;
       const auto plane = problem.planes.offsets(line / rows.outputs);
-      auto* out = static_cast<std::byte*>(problem.output) + (plane.of[1] + y * rows.output_stride) * size;
+      auto* out =
+          static_cast<std::byte*>(problem.output) + (plane.of[1] + y * rows.output_stride) * size;
       if (line > begin && y > 0 && source_rows[y] == source_rows[y - 1]) {
         std::memcpy(out, out - rows.output_stride * size, columns.outputs * pixel);
       } else {
@@ -93,7 +93,8 @@ void resample_pick(const ResampleProblem& problem) {
 std::span<const ResampleKernel> resample_kernels() { return kKernels; }
 
 void run(const FormulaProblem& problem) {
-  for_each(problem.arrays.size(), 20.0 * double(problem.columns.most_taps()), FormulaElement{problem});
+  for_each(problem.arrays.size(), 20.0 * double(problem.columns.most_taps()),
+           FormulaElement{problem});
 }
 
 void run(const SumWeights& routine) {

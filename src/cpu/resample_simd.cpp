@@ -45,12 +45,14 @@ class TileBlender {
  public:
   TileBlender(const ResampleProblem& problem, const BlendTiles& tiles)
       : problem_(problem), tiles_(tiles), rows_(problem.rows), columns_(problem.columns) {
-    read_ = blend_for<Real>(problem.input_dtype, []<typename T>(Type<T>) { return blend<T, Real, Real>; });
-    write_ = blend_for<Real>(problem.output_dtype, []<typename T>(Type<T>) { return blend<Real, Real, T>; });
+    read_ = blend_for<Real>(problem.input_dtype,
+                            []<typename T>(Type<T>) { return blend<T, Real, Real>; });
+    write_ = blend_for<Real>(problem.output_dtype,
+                             []<typename T>(Type<T>) { return blend<Real, Real, T>; });
     if constexpr (std::is_same_v<Real, float>) {
       const int taps = problem.rows.interior.width;
-      if (problem.input_dtype.bytes == 1 && problem.output_dtype.bytes == 1 && !tiles.across_first &&
-          taps > 1 && taps <= ByteBlend::kMostTaps) {
+      if (problem.input_dtype.bytes == 1 && problem.output_dtype.bytes == 1 &&
+          !tiles.across_first && taps > 1 && taps <= ByteBlend::kMostTaps) {
         read_ = ByteBlend::run;
       }
     }
@@ -58,8 +60,10 @@ class TileBlender {
       blend_sideways_ = blend_short<Real, Channels * kBand<Real>>;
     });
 
-    const std::int64_t band = tiles.band * (tiles.input_pitch + tiles.piece_input_pitch + tiles.piece_output_pitch);
-    upright_ = static_cast<Real*>(thread_buffer((band + tiles.ring * tiles.output_pitch) * sizeof(Real)));
+    const std::int64_t band =
+        tiles.band * (tiles.input_pitch + tiles.piece_input_pitch + tiles.piece_output_pitch);
+    upright_ =
+        static_cast<Real*>(thread_buffer((band + tiles.ring * tiles.output_pitch) * sizeof(Real)));
     sideways_ = upright_ + tiles.band * tiles.input_pitch;
     blended_ = sideways_ + tiles.band * tiles.piece_input_pitch;
     ring_ = blended_ + tiles.band * tiles.piece_output_pitch;
@@ -72,24 +76,32 @@ class TileBlender {
     if (left != tile_.begin || tile_.size() == 0) choose_columns(left);
     depth_ = std::min(tiles_.depth, int(problem_.channels) - front);
     const auto plane = problem_.planes.offsets(tile);
-    input_ = advance(problem_.input, problem_.input_dtype, plane.of[0] + tile_.first * problem_.channels + front);
-    output_ = advance(problem_.output, problem_.output_dtype, plane.of[1] + left * problem_.channels + front);
+    input_ = advance(problem_.input, problem_.input_dtype,
+                     plane.of[0] + tile_.first * problem_.channels + front);
+    output_ = advance(problem_.output, problem_.output_dtype,
+                      plane.of[1] + left * problem_.channels + front);
     const int bottom = std::min(top + tiles_.height, int(problem_.rows.outputs));
     tiles_.across_first ? across_then_down(top, bottom) : down_then_across(top, bottom);
   }
 
  private:
   void choose_columns(int left) {
-    tile_ = Stretch::of(columns_, left, std::min(left + tiles_.width, int(problem_.columns.outputs)));
+    tile_ =
+        Stretch::of(columns_, left, std::min(left + tiles_.width, int(problem_.columns.outputs)));
     pieces_.clear();
     for (int x = left; tiles_.is_sideways && x < tile_.end; x += tiles_.piece) {
-      Stretch& piece = pieces_.emplace_back(Stretch::of(columns_, x, std::min(x + tiles_.piece, tile_.end)));
+      Stretch& piece =
+          pieces_.emplace_back(Stretch::of(columns_, x, std::min(x + tiles_.piece, tile_.end)));
       if (piece.count == 0) piece.first = tile_.first;
     }
   }
 
-  const void* input_at(std::int64_t offset) const { return advance(input_, problem_.input_dtype, offset); }
-  void* output_at(std::int64_t offset) const { return advance(output_, problem_.output_dtype, offset); }
+  const void* input_at(std::int64_t offset) const {
+    return advance(input_, problem_.input_dtype, offset);
+  }
+  void* output_at(std::int64_t offset) const {
+    return advance(output_, problem_.output_dtype, offset);
+  }
 
   /// Calls `visit(offset in an array, offset in a buffer, length)` for each dense run of a row.
   template <typename Visit>
@@ -106,9 +118,12 @@ class TileBlender {
     }
     const int run = depth_ * kBand<Real>;
     for (const Stretch& piece : pieces_) {
-      turn_sideways(upright_ + (piece.first - tile_.first) * depth_, tiles_.input_pitch, piece.count * depth_, sideways_);
-      blend_sideways_({sideways_, run, piece.first}, columns_, piece.begin, piece.end, blended_, run, run);
-      turn_upright(blended_, piece.size() * depth_, result + (piece.begin - tile_.begin) * depth_, tiles_.output_pitch);
+      turn_sideways(upright_ + (piece.first - tile_.first) * depth_, tiles_.input_pitch,
+                    piece.count * depth_, sideways_);
+      blend_sideways_({sideways_, run, piece.first}, columns_, piece.begin, piece.end, blended_,
+                      run, run);
+      turn_upright(blended_, piece.size() * depth_, result + (piece.begin - tile_.begin) * depth_,
+                   tiles_.output_pitch);
     }
   }
 
@@ -118,13 +133,16 @@ class TileBlender {
     for (int y = top; y < bottom; y += tiles_.band) {
       const int rows = std::min(tiles_.band, bottom - y);
       for_each_run(tile_.count, [&](std::int64_t from, int to, int length) {
-        read_({.data = input_at(from), .stride = problem_.rows.input_stride, .fresh = fresh}, rows_, y, y + rows, upright_ + to, tiles_.input_pitch, length);
+        read_({.data = input_at(from), .stride = problem_.rows.input_stride, .fresh = fresh}, rows_,
+              y, y + rows, upright_ + to, tiles_.input_pitch, length);
       });
       if (tiles_.is_sideways) {
         blend_band(rows, ring_);
-        write_({ring_, tiles_.output_pitch}, identity(), 0, rows, output_at(y * output_stride), output_stride, tile_.size() * depth_);
+        write_({ring_, tiles_.output_pitch}, identity(), 0, rows, output_at(y * output_stride),
+               output_stride, tile_.size() * depth_);
       } else {
-        write_({upright_, depth_, tile_.first}, columns_, tile_.begin, tile_.end, output_at(y * output_stride), problem_.channels, depth_);
+        write_({upright_, depth_, tile_.first}, columns_, tile_.begin, tile_.end,
+               output_at(y * output_stride), problem_.channels, depth_);
       }
     }
   }
@@ -139,14 +157,17 @@ class TileBlender {
         Real* result = ring_ + (made & mask) * tiles_.output_pitch;
         if (tiles_.is_sideways) {
           const int rows = std::min(tiles_.band, all.count - made);
-          read_({input, problem_.rows.input_stride}, identity(), 0, rows, upright_, tiles_.input_pitch, tile_.count * depth_);
+          read_({input, problem_.rows.input_stride}, identity(), 0, rows, upright_,
+                tiles_.input_pitch, tile_.count * depth_);
           blend_band(rows, result);
         } else {
-          read_({input, problem_.channels, tile_.first}, columns_, tile_.begin, tile_.end, result, depth_, depth_);
+          read_({input, problem_.channels, tile_.first}, columns_, tile_.begin, tile_.end, result,
+                depth_, depth_);
         }
       }
       for_each_run(tile_.size(), [&](std::int64_t to, int from, int length) {
-        write_({ring_ + from, tiles_.output_pitch, all.first, mask}, rows_, y, y + 1, output_at(y * problem_.rows.output_stride + to), 0, length);
+        write_({ring_ + from, tiles_.output_pitch, all.first, mask}, rows_, y, y + 1,
+               output_at(y * problem_.rows.output_stride + to), 0, length);
       });
     }
   }

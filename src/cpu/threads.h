@@ -22,7 +22,7 @@ void parallel_for(std::int64_t count, std::int64_t grain, Work work) {
   }
   // Several pieces a thread, so that a busy core does not hold up the rest.
   const std::int64_t piece = grain * ceil_div(count, grain * threads * 8);
-std::exception_ptr failure;  // an exception that left a thread would end the process
+  std::exception_ptr failure;  // an exception that left a thread would end the process
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
   for (std::int64_t begin = 0; begin < count; begin += piece) {
     try {

@@ -80,7 +80,8 @@ void turn_sideways(const Real* band, std::int64_t pitch, int length, Real* sidew
       }
       transpose_squares(kReals, square);
 #pragma GCC unroll 4
-      for (int i = 0; i < kSide; ++i) hn::Store(square[i], kReals, sideways + (x + i) * kBand<Real> + row);
+      for (int i = 0; i < kSide; ++i)
+        hn::Store(square[i], kReals, sideways + (x + i) * kBand<Real> + row);
     }
   }
 }
@@ -94,7 +95,8 @@ void turn_upright(const Real* sideways, int length, Real* band, std::int64_t pit
     for (int row = 0; row < kBand<Real>; row += kLanes) {
       hn::Vec<decltype(kReals)> square[kSide];
 #pragma GCC unroll 4
-      for (int i = 0; i < kSide; ++i) square[i] = hn::Load(kReals, sideways + (x + i) * kBand<Real> + row);
+      for (int i = 0; i < kSide; ++i)
+        square[i] = hn::Load(kReals, sideways + (x + i) * kBand<Real> + row);
       transpose_squares(kReals, square);
 #pragma GCC unroll 4
       for (int i = 0; i < kSide; ++i) {

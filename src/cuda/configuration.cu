@@ -27,8 +27,9 @@ DeviceLimits query_limits(int device) {
   };
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, probe), "describe a kernel");
-  return {attribute(cudaDevAttrMultiProcessorCount), attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
-          attributes.ptxVersion, attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 4};
+  return {attribute(cudaDevAttrMultiProcessorCount),
+          attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin), attributes.ptxVersion,
+          attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 4};
 }
 
 std::string architectures() {

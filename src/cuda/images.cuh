@@ -63,9 +63,10 @@ struct Images {
     return is_aligned(output, output_pitch, 1, count, output_dtype.bytes);
   }
 
- /// Whether pixels are whole runs of `count` elements, aligned in both arrays.
+  /// Whether pixels are whole runs of `count` elements, aligned in both arrays.
   bool has_aligned_runs(int count, int input_bytes) const {
-    return channels % count == 0 && input_is_aligned(count, input_bytes) && output_is_aligned(count);
+    return channels % count == 0 && input_is_aligned(count, input_bytes) &&
+           output_is_aligned(count);
   }
 
  private:

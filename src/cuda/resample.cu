@@ -13,7 +13,9 @@ void resample_portable(const ResampleProblem& problem, Stream stream) {
 constexpr ResampleKernel kKernels[] = {
     {{"pick", "a nearest resize that keeps its dtype", pick_serves, nullptr, resample_pick},
      sparse_layouts},
-    {{"deep", "a 16-bit dtype, aligned runs of 8 channels, and at most 8 taps", deep_serves, deep_pays, resample_deep}, deep_layouts},
+    {{"deep", "a 16-bit dtype, aligned runs of 8 channels, and at most 8 taps", deep_serves,
+      deep_pays, resample_deep},
+     deep_layouts},
     {{"shrink", "a tuned dtype, at most 10 output rows to an input row, and taps that fit a block",
       shrink_serves, shrink_pays, resample_shrink},
      shrink_layouts},

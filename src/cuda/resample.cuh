@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdlib>
-
 #include "core/dispatch.h"
 #include "cuda/backend.h"
 #include "cuda/images.cuh"
@@ -9,11 +7,6 @@
 
 // What the tuned resample kernels share.
 namespace knotwork::cuda {
-
-inline int knob(const char* name, int fallback) {
-  const char* text = std::getenv(name);
-  return text ? std::atoi(text) : fallback;
-}
 
 bool pick_serves(const ResampleProblem& problem);
 void resample_pick(const ResampleProblem& problem, Stream stream);
@@ -41,14 +34,23 @@ __host__ __device__ constexpr int run_of(int input_bytes, bool is_double) {
 inline constexpr int kMostTaps = 10;
 inline int padded_taps(int taps) { return taps + taps % 2; }
 
+/// How many strips to cut each of `stacks` stacks of rows into, so that they fill the device a
+/// whole number of times. A strip is a block, and should have no more than about `tallest` rows.
+inline std::int64_t strips_for_whole_waves(std::int64_t stacks, std::int64_t rows, int tallest,
+                                           int resident_blocks) {
+  const std::int64_t slots = std::int64_t{limits().multiprocessors} * resident_blocks;
+  const std::int64_t waves = ceil_div(stacks * rows, slots * tallest);
+  return std::clamp<std::int64_t>(waves * slots / stacks, 1, rows);
+}
+
 /// Calls `visit.operator()<Input, Real, Taps>()`. `taps` must be among the candidates.
 template <int... Candidates, typename Visit>
 void dispatch_resample(const ResampleProblem& problem, int taps, Visit visit) {
   dispatch_float(problem.is_double ? kFloat64 : kFloat32, [&]<typename Real>(Type<Real>) {
     visit_tuned<Real>(problem.input_dtype, [&]<typename Input>(Type<Input>) {
-        dispatch_int<Candidates...>(
-            taps, [&]<int Taps>(Int<Taps>) { visit.template operator()<Input, Real, Taps>(); });
-      });
+      dispatch_int<Candidates...>(
+          taps, [&]<int Taps>(Int<Taps>) { visit.template operator()<Input, Real, Taps>(); });
+    });
   });
 }
 

@@ -10,8 +10,11 @@ namespace {
 
 constexpr int kDeepTaps = 8;
 
-template <typename Input, typename Real, int Taps, int Run, int B>
-__global__ void __launch_bounds__(Strips::kBlock, B)
+/// As many as the registers allow with no spills.
+constexpr int resident_blocks(int taps) { return taps == 4 ? 6 : 4; }
+
+template <typename Input, typename Real, int Taps, int Run>
+__global__ void __launch_bounds__(Strips::kBlock, resident_blocks(Taps))
     deep(const Images images, const PackedTaps rows, const PackedTaps column_table,
          const Strips strips, int warm_up) {
   constexpr int kOpen = Taps / 2;
@@ -45,7 +48,8 @@ __global__ void __launch_bounds__(Strips::kBlock, B)
     for (int i = 0; i < Run; ++i) values[i] = open.close(i);
     if (y < place.top) continue;
     images.visit_output<Input, Real>([&]<typename Output>(Type<Output>) {
-      columns.write(values, static_cast<Output*>(images.output) + origin.of[1] + y * images.output_pitch);
+      columns.write(values,
+                    static_cast<Output*>(images.output) + origin.of[1] + y * images.output_pitch);
     });
   }
 }
@@ -74,14 +78,18 @@ TapLayouts deep_layouts(const ResampleProblem& problem) {
 
 void resample_deep(const ResampleProblem& problem, Stream stream) {
   const Images images(problem);
-  dispatch_resample<4, kDeepTaps>(problem, taps_of(problem), [&]<typename Input, typename Real, int Taps>() {
-    if constexpr (sizeof(Input) == 2) {
-      constexpr int kRun = run_of(sizeof(Input), false);
-      const Strips strips(images, images.output_width * images.channels / kRun, 1, knob("KE", 512), Strips::kTallest);
-      launch(knob("KR", 4) == 4 ? deep<Input, Real, Taps, kRun, 4> : knob("KR", 4) == 5 ? deep<Input, Real, Taps, kRun, 5>: deep<Input, Real, Taps, kRun, 3>, strips.shape(images), stream, images, problem.rows.taps,
-             problem.columns.taps, strips, problem.rows.interior.fan_out - 1);
-    }
-  });
+  dispatch_resample<4, kDeepTaps>(
+      problem, taps_of(problem), [&]<typename Input, typename Real, int Taps>() {
+        if constexpr (sizeof(Input) == 2) {
+          constexpr int kRun = run_of(sizeof(Input), false);
+          Strips strips(images.output_width * images.channels / kRun, 1);
+          strips.cut(images, strips_for_whole_waves(strips.stacks(images), images.output_height,
+                                                    8 * Taps, resident_blocks(Taps)));
+          launch(deep<Input, Real, Taps, kRun>, strips.shape(images), stream, images,
+                 problem.rows.taps, problem.columns.taps, strips,
+                 problem.rows.interior.fan_out - 1);
+        }
+      });
 }
 
 }  // namespace knotwork::cuda

@@ -27,7 +27,8 @@ struct TileTaps {
   Real weights[kDirectTaps][kLines];
 
   /// Called by the whole block, whose threads share out the taps of each line.
-  __device__ __noinline__ void fill(const TapRule& rows, int top, const TapRule& columns, int left) {
+  __device__ __noinline__ void fill(const TapRule& rows, int top, const TapRule& columns,
+                                    int left) {
     const int line = threadIdx.x % kLines, share = threadIdx.x / kLines;
     const TapRule& rule = line < kTileWidth ? columns : rows;
     const int j = line < kTileWidth ? left + line : top + line - kTileWidth;
@@ -41,7 +42,8 @@ struct TileTaps {
     __syncthreads();
     double total = 0;
     for (int k = 0; k < size; ++k) total += raw[k][line];
-    for (int k = share; k < size; k += kSharers) weights[k][line] = Real(rule.normalised(raw[k][line], total));
+    for (int k = share; k < size; k += kSharers)
+      weights[k][line] = Real(rule.normalised(raw[k][line], total));
     __syncthreads();
   }
 };
@@ -59,7 +61,8 @@ __global__ void __launch_bounds__(kThreads)
            const __grid_constant__ TapRule columns, const Layers layers) {
   __shared__ TileTaps<Real> taps;
   let_next_kernel_start();
-  const int left = blockIdx.x % layers.across * kTileWidth, top = blockIdx.x / layers.across * kTileHeight;
+  const int left = blockIdx.x % layers.across * kTileWidth,
+            top = blockIdx.x / layers.across * kTileHeight;
   taps.fill(rows, top, columns, left);
   wait_for_previous_kernel();
 
@@ -67,18 +70,25 @@ __global__ void __launch_bounds__(kThreads)
   const unsigned channels = images.channels, begin = blockIdx.y * layers.per_block;
   const unsigned end = min(begin + layers.per_block, unsigned(images.planes) * channels);
   for (unsigned layer = begin; layer < end && y < images.output_height; ++layer) {
-    const unsigned element = layer % channels * kWarp + threadIdx.x % kWarp, column = element / channels;
+    const unsigned element = layer % channels * kWarp + threadIdx.x % kWarp,
+                   column = element / channels;
     if (left + column >= images.output_width) continue;
     const auto origin = images.offsets(layer / channels);
     const auto line_of = [&](int i) {
-      return origin.of[0] + std::clamp(taps.first[row] + i, 0, images.input_height - 1) * images.input_pitch;
+      return origin.of[0] +
+             std::clamp(taps.first[row] + i, 0, images.input_height - 1) * images.input_pitch;
     };
-    const int first = taps.first[column], count = taps.count[column], channel = element - column * channels;
-    const auto place_of = [&](int k) { return std::clamp(first + k, 0, images.input_width - 1) * channels + channel; };
-    const std::int64_t target = origin.of[1] + y * images.output_pitch + (left * channels + element);
+    const int first = taps.first[column], count = taps.count[column],
+              channel = element - column * channels;
+    const auto place_of = [&](int k) {
+      return std::clamp(first + k, 0, images.input_width - 1) * channels + channel;
+    };
+    const std::int64_t target =
+        origin.of[1] + y * images.output_pitch + (left * channels + element);
     if (layers.copied_bytes > 0) {
       visit_unsigned(layers.copied_bytes, [&]<typename Word>(Type<Word>) {
-        static_cast<Word*>(images.output)[target] = static_cast<const Word*>(images.input)[line_of(0) + place_of(0)];
+        static_cast<Word*>(images.output)[target] =
+            static_cast<const Word*>(images.input)[line_of(0) + place_of(0)];
       });
       continue;
     }
@@ -115,10 +125,14 @@ bool pays(const FormulaProblem& problem) {
   // In multiply-adds. This much takes an H200 about as long as it takes a host to launch it.
   constexpr double kBudget = 1 << 24, kPerOutput = 24;
   const ResampleProblem& arrays = problem.arrays;
-  const auto padded = [](std::int64_t size, int tile) { return double(ceil_div(size, tile) * tile); };
+  const auto padded = [](std::int64_t size, int tile) {
+    return double(ceil_div(size, tile) * tile);
+  };
   const double outputs = double(arrays.planes.size * arrays.channels) *
-                         padded(arrays.rows.outputs, kTileHeight) * padded(arrays.columns.outputs, kTileWidth);
-  return outputs * (kPerOutput + double(problem.rows.most_taps() * problem.columns.most_taps())) <= kBudget &&
+                         padded(arrays.rows.outputs, kTileHeight) *
+                         padded(arrays.columns.outputs, kTileWidth);
+  return outputs * (kPerOutput + double(problem.rows.most_taps() * problem.columns.most_taps())) <=
+             kBudget &&
          limits().has_fast_doubles;
 }
 
@@ -128,7 +142,7 @@ void run_direct(const FormulaProblem& problem, Stream stream) {
   const int across = int(ceil_div(images.output_width, kTileWidth));
   const std::int64_t tiles = across * ceil_div(images.output_height, kTileHeight);
   const std::int64_t count = images.planes * images.channels;
-  const auto per_block = int(ceil_div(count, ceil_div(knob("KB", 4) * limits().multiprocessors, tiles)));
+  const auto per_block = int(ceil_div(count, ceil_div(4 * limits().multiprocessors, tiles)));
   const Layers layers{across, per_block, arrays.copies ? arrays.input_dtype.bytes : 0};
   const LaunchShape shape{dim3(unsigned(tiles), unsigned(ceil_div(count, per_block))), kThreads, 0,
                           can_start_early()};
@@ -139,8 +153,9 @@ void run_direct(const FormulaProblem& problem, Stream stream) {
 }
 
 constexpr FormulaKernel kDirect{
-    "direct", "a forward resize of a tuned dtype, the edge 'clamp' or 'drop', and at most 32 taps an axis", serves, pays,
-    run_direct};
+    "direct",
+    "a forward resize of a tuned dtype, the edge 'clamp' or 'drop', and at most 32 taps an axis",
+    serves, pays, run_direct};
 
 }  // namespace
 

@@ -13,7 +13,7 @@ namespace {
 template <typename Input, typename Real, int Taps, int Runs, int Run, int Channels>
 __global__ void __launch_bounds__(Strips::kBlock)
     march(const Images images, const PackedTaps rows, const PackedTaps column_table,
-          const Strips strips) {
+          const Strips strips, int ahead) {
   constexpr int kElements = Runs * Run;
   __shared__ int firsts[Strips::kTallest];
   __shared__ Pack<Real, Taps> row_weights[Strips::kTallest];
@@ -48,8 +48,7 @@ __global__ void __launch_bounds__(Strips::kBlock)
         recent[i / kElements][i % kElements] = recent[i / kElements + 1][i % kElements];
       }
       row = opaque(row);
-      if (next + kRowsAhead <= last_row)
-        columns.prefetch_row(opaque(row + kRowsAhead * images.input_pitch));
+      if (next + ahead <= last_row) columns.prefetch_row(opaque(row + ahead * images.input_pitch));
       columns.resample(row, recent[Taps - 1]);
       if (next < last_row) row += images.input_pitch;
     }
@@ -58,7 +57,8 @@ __global__ void __launch_bounds__(Strips::kBlock)
       const Pack<Real, Taps> down = row_weights[y];
       Real sums[kElements];
       weigh<Input, Taps>(
-          sums, [&](int, int k) { return down.of[k]; }, [&](int i, int k, bool) { return recent[k][i]; });
+          sums, [&](int, int k) { return down.of[k]; },
+          [&](int i, int k, bool) { return recent[k][i]; });
       images.visit_output<Input, Real>([&]<typename Output>(Type<Output>) {
         output = opaque(output);
         columns.write(sums, reinterpret_cast<Output*>(output));
@@ -71,10 +71,16 @@ __global__ void __launch_bounds__(Strips::kBlock)
 template <typename Input, typename Real, int Taps, int Runs, int Run, int Channels = 0>
 void launch_march(const ResampleProblem& problem, const Images& images, Stream stream) {
   // The more taps, the more rows a strip shares with the one above, and the taller it should be.
-  const int threads = Taps == 2 ? 4096 : Taps == 4 ? 2048 : 1024, tallest = Taps == 2 ? 16 : Strips::kTallest;
-  const Strips strips(images, images.output_width * images.channels / Run, Runs, threads, tallest);
+  const int threads = Taps == 2   ? 4096
+                      : Taps == 4 ? 2048
+                                  : 1024,
+            tallest = Taps == 2 ? 16 : Strips::kTallest;
+  Strips strips(images.output_width * images.channels / Run, Runs);
+  strips.cut_for(images, threads, tallest);
+  // Where rows are skipped, the one to fetch is under the next output.
+  const int ahead = std::max(kRowsAhead, int(std::lround(problem.rows.interior.slope)));
   launch(march<Input, Real, Taps, Runs, Run, Channels>, strips.shape(images), stream, images,
-         problem.rows.taps, problem.columns.taps, strips);
+         problem.rows.taps, problem.columns.taps, strips, ahead);
 }
 
 int taps_of(const ResampleProblem& problem) {
@@ -84,8 +90,7 @@ int taps_of(const ResampleProblem& problem) {
 }  // namespace
 
 bool march_serves(const ResampleProblem& problem) {
-  return problem.is_tunable() &&
-         taps_of(problem) <= kMostTaps;
+  return problem.is_tunable() && taps_of(problem) <= kMostTaps;
 }
 
 TapLayouts march_layouts(const ResampleProblem& problem) {
@@ -96,23 +101,23 @@ TapLayouts march_layouts(const ResampleProblem& problem) {
 void resample_march(const ResampleProblem& problem, Stream stream) {
   const Images images(problem);
   const int taps = padded_taps(taps_of(problem));
-  dispatch_resample<2, 4, 6, 8, kMostTaps>(problem, taps, [&]<typename Input, typename Real, int Taps>() {
-    // A thread takes as many elements as leave it enough registers.
-    constexpr int kRun = sizeof(Input) == 2 && Taps <= 4 ? 8 : 16 / sizeof(Real);
-    constexpr int kRuns = sizeof(Real) * Taps > 16 ? 2 : 4;
-    if (images.has_aligned_runs(kRun, sizeof(Input))) {
-      return launch_march<Input, Real, Taps, 1, kRun>(problem, images, stream);
-    }
-    if constexpr (sizeof(Input) == 4 && (Taps == 4 || Taps == 6)) {
-      if (images.input_width >= Taps && (images.channels == 1 || images.channels == 3)) {
-        return dispatch_int<1, 3>(images.channels, [&]<int Channels>(Int<Channels>) {
-          if (knob("K2", 0) == 3) return launch_march<Input, Real, Taps, 3, 1, Channels>(problem, images, stream);
-          launch_march<Input, Real, Taps, kRuns, 1, Channels>(problem, images, stream);
-        });
-      }
-    }
-    launch_march<Input, Real, Taps, kRuns, 1>(problem, images, stream);
-  });
+  dispatch_resample<2, 4, 6, 8, kMostTaps>(
+      problem, taps, [&]<typename Input, typename Real, int Taps>() {
+        // A thread takes as many elements as leave it enough registers.
+        constexpr int kRun = sizeof(Input) == 2 && Taps <= 4 ? 8 : 16 / sizeof(Real);
+        constexpr int kRuns = sizeof(Real) * Taps > 16 ? 2 : 4;
+        if (images.has_aligned_runs(kRun, sizeof(Input))) {
+          return launch_march<Input, Real, Taps, 1, kRun>(problem, images, stream);
+        }
+        if constexpr (sizeof(Input) == 4 && (Taps == 4 || Taps == 6)) {
+          if (images.input_width >= Taps && (images.channels == 1 || images.channels == 3)) {
+            return dispatch_int<1, 3>(images.channels, [&]<int Channels>(Int<Channels>) {
+              launch_march<Input, Real, Taps, kRuns, 1, Channels>(problem, images, stream);
+            });
+          }
+        }
+        launch_march<Input, Real, Taps, kRuns, 1>(problem, images, stream);
+      });
 }
 
 }  // namespace knotwork::cuda

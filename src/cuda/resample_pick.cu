@@ -67,12 +67,14 @@ void resample_pick(const ResampleProblem& problem, Stream stream) {
   int count = std::min(16 / bytes, 1 << std::countr_zero(unsigned(elements.channels)));
   while (!elements.input_is_aligned(count, bytes) || !elements.output_is_aligned(count)) count /= 2;
   const Images images = in_words(elements, count);
-  const Strips strips(images, images.output_width * images.channels, kRuns, 4096, 16);
+  Strips strips(images.output_width * images.channels, kRuns);
+  strips.cut_for(images, 4096, 16);
   const auto run = [&]<typename Word>(Type<Word>) {
     launch(pick<Word>, strips.shape(images), stream, images, picked_samples(problem.rows),
            picked_samples(problem.columns), strips);
   };
-  count* bytes == 16 ? run(Type<uint4>{}) : visit_unsigned(count * bytes, run);
+  const int word_bytes = count * bytes;
+  word_bytes == 16 ? run(Type<uint4>{}) : visit_unsigned(word_bytes, run);
 }
 
 }  // namespace knotwork::cuda

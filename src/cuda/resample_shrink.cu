@@ -23,11 +23,12 @@ __host__ __device__ constexpr int columns_of(int run) { return run == 8 ? 2 : 1;
 __host__ __device__ constexpr int padded(int element) { return element + (element >> 3); }
 
 struct Tiles {
-  /// The outputs of a tile. It has all of a pixel's channels, or a power of 2.
+  /// The outputs of a tile. Its width counts the columns of one thread as one. It has all of a
+  /// pixel's channels, or a power of 2.
   int width = 0, channels = 0, height = 0;
   int across = 1, deep = 1, down = 1;
   int threads = kWarp;
-  /// The taps of a column.
+  /// The taps that a thread's columns span, and how many such groups a row has.
   int taps = 0, groups = 0;
   /// Rows above a tile that are started only to be thrown away, since they share its inputs.
   int warm_up = 0;
@@ -38,14 +39,13 @@ struct Tiles {
     const auto columns =
         problem.columns.interior.in_groups(columns_of(run), problem.columns.inputs);
     groups = columns.size();
-    const int capacity = knob("KT", kThreads) * run, all_channels = int(problem.channels);
+    const int capacity = kThreads * run, all_channels = int(problem.channels);
     const auto inputs_of = [&](int outputs) {
       return std::min(columns.span(outputs), problem.columns.inputs);
     };
     // Where pixels are deep, a tile takes fewer channels, so that it can be much wider than its
     // halo.
-    const auto roomy =
-        int(capacity / std::min(4 * inputs_of(1), problem.columns.inputs));
+    const auto roomy = int(capacity / std::min(4 * inputs_of(1), problem.columns.inputs));
     channels = std::min(all_channels, std::max(int(std::bit_floor(unsigned(roomy))), 4 * run));
     const int lead = channels == all_channels && channels % run != 0 ? run - 1 : 0;
     const int room = (capacity - lead) / channels;
@@ -63,16 +63,12 @@ struct Tiles {
     warm_up = problem.rows.interior.fan_out - 1;
   }
 
-  /// Tall tiles waste less on their warm-up, but the device should be filled a whole number of
-  /// times.
   void choose_height(const ResampleProblem& problem, int resident_threads) {
-    constexpr int kMostBlocks = 32;
-    const std::int64_t slots =
-        limits().multiprocessors * std::min(resident_threads / threads, kMostBlocks);
-    const std::int64_t stacks = problem.planes.size * across * deep, rows = problem.rows.outputs;
-    const std::int64_t waves = ceil_div(stacks * rows, slots * knob("KL", 15) * (warm_up + 1));
-    const std::int64_t wanted =
-        knob("KN", 0) ? knob("KN", 0) : std::max<std::int64_t>(waves * slots / stacks, 1);
+    constexpr int kMostBlocks = 32, kRowsPerWarmUpRow = 15;
+    const std::int64_t rows = problem.rows.outputs;
+    const std::int64_t wanted = strips_for_whole_waves(
+        problem.planes.size * across * deep, rows, kRowsPerWarmUpRow * (warm_up + 1),
+        std::min(resident_threads / threads, kMostBlocks));
     height = int(ceil_div(ceil_div(rows, wanted) + warm_up, kGroup) * kGroup - warm_up);
     down = int(ceil_div(rows, height));
   }
@@ -97,12 +93,12 @@ __device__ __forceinline__ void unpack(const Samples<Input, Run>& samples, Real 
   }
 }
 
-/// Resamples `Count` adjacent columns of a group of rows across, from the tap at `place` on. The sums
-/// go row by row.
+/// Resamples `Count` adjacent columns of a group of rows across, from the tap at `place` on. The
+/// sums go row by row.
 template <typename Input, int Count, typename Real>
 __device__ __forceinline__ void sum_across(const Pack<Real, kGroup>* finished, int place,
-                                           const Pack<Real, Count * kQuad>* weights, const Tiles& tiles,
-                                           Real (&sums)[kGroup * Count]) {
+                                           const Pack<Real, Count * kQuad>* weights,
+                                           const Tiles& tiles, Real (&sums)[kGroup * Count]) {
   const auto add = [&](int tap, const Real* weight, bool skips_zeros) {
     const Pack<Real, kGroup> values = finished[padded(tap)];
 #pragma unroll
@@ -139,10 +135,10 @@ __device__ __forceinline__ void sum_across(const Pack<Real, kGroup>* finished, i
 constexpr int resident_blocks(int bytes) { return bytes <= 64 ? 4 : bytes <= 128 ? 3 : 2; }
 
 template <typename Input, typename Real, int Open, int Run, bool Aligned>
-__global__ void __launch_bounds__(kThreads, resident_blocks(Open * Run * sizeof(Real)))
+__global__ void __launch_bounds__(kThreads, resident_blocks(Open* Run * sizeof(Real)))
     shrink(const Images images, const PackedTaps rows, const PackedTaps columns,
            const Tiles tiles) {
-  constexpr int Count = columns_of(Run);
+  constexpr int kColumns = columns_of(Run);
   extern __shared__ uint4 memory[];
   auto* const finished = reinterpret_cast<Pack<Real, kGroup>*>(reinterpret_cast<Input*>(memory) +
                                                                blockDim.x * Run * kQueueDepth);
@@ -215,20 +211,21 @@ __global__ void __launch_bounds__(kThreads, resident_blocks(Open * Run * sizeof(
       const std::int64_t target = origin.of[1] + y * images.output_pitch + front + channel;
 #pragma unroll 1
       for (unsigned x = own_x; x < right; x += stride) {
-        Real sums[kGroup * Count] = {};
-        sum_across<Input, Count>(
+        Real sums[kGroup * kColumns] = {};
+        sum_across<Input, kColumns>(
             finished, __ldg(columns.integers + x) * tiles.channels + (channel - start),
-            static_cast<const Pack<Real, Count * kQuad>*>(columns.weights) + x, tiles, sums);
+            static_cast<const Pack<Real, kColumns * kQuad>*>(columns.weights) + x, tiles, sums);
         images.visit_output<Input, Real>([&]<typename Output>(Type<Output>) {
-          Output* out = static_cast<Output*>(images.output) + target + x * Count * channels;
+          Output* out = static_cast<Output*>(images.output) + target + x * kColumns * channels;
 #pragma unroll
           for (int g = 0; g < kGroup; ++g, out += images.output_pitch) {
             out = opaque(out);
 #pragma unroll
-            for (int c = 0; c < Count; ++c) {
-              const Real sum = sums[g * Count + c] * (kIsSubnormal<Input, Real> ? kSubnormalUnit : 1);
-              const bool exists =
-                  y + g >= top && y + g < bottom && (c == 0 || x * Count + c < images.output_width);
+            for (int c = 0; c < kColumns; ++c) {
+              const Real sum =
+                  sums[g * kColumns + c] * (kIsSubnormal<Input, Real> ? kSubnormalUnit : 1);
+              const bool exists = y + g >= top && y + g < bottom &&
+                                  (c == 0 || x * kColumns + c < images.output_width);
               if (exists) out[c * channels] = to_output<Output>(sum);
             }
           }
@@ -255,8 +252,8 @@ void launch_shrink(const ResampleProblem& problem, const Images& images, Tiles t
 }  // namespace
 
 bool shrink_serves(const ResampleProblem& problem) {
-  return problem.is_tunable() &&
-         problem.rows.interior.fan_out <= kMostTaps && Tiles(problem).width > 0;
+  return problem.is_tunable() && problem.rows.interior.fan_out <= kMostTaps &&
+         Tiles(problem).width > 0;
 }
 
 bool shrink_pays(const ResampleProblem& problem) {
@@ -264,7 +261,8 @@ bool shrink_pays(const ResampleProblem& problem) {
   // A block is slow to start, which a single wave of them does not make up for.
   constexpr std::int64_t kLeastInputs = 1 << 24;
   const ResampleAxis &rows = problem.rows, &columns = problem.columns;
-  return columns.inputs > columns.outputs && rows.inputs > rows.outputs && rows.interior.fan_out > 1 &&
+  return columns.inputs > columns.outputs && rows.inputs > rows.outputs &&
+         rows.interior.fan_out > 1 &&
          problem.planes.size * rows.inputs * columns.inputs * problem.channels >= kLeastInputs;
 }
 
@@ -280,17 +278,19 @@ void resample_shrink(const ResampleProblem& problem, Stream stream) {
   const Images images(problem);
   const Tiles tiles(problem);
   const int open = padded_taps(problem.rows.interior.fan_out);
-  dispatch_resample<2, 4, 6, 8, kMostTaps>(problem, open, [&]<typename Input, typename Real, int Open>() {
-    constexpr int kRun = run_of(sizeof(Input), sizeof(Real) == 8);
-    // A copy in the background is 4 bytes or more.
-    if constexpr (kRun * sizeof(Input) >= 4) {
-      const int whole = tiles.deep == 1 ? images.input_width * images.channels : images.channels;
-      if (whole % kRun == 0 && images.input_is_aligned(kRun, sizeof(Input))) {
-        return launch_shrink<Input, Real, Open, kRun, true>(problem, images, tiles, stream);
-      }
-    }
-    launch_shrink<Input, Real, Open, kRun, false>(problem, images, tiles, stream);
-  });
+  dispatch_resample<2, 4, 6, 8, kMostTaps>(
+      problem, open, [&]<typename Input, typename Real, int Open>() {
+        constexpr int kRun = run_of(sizeof(Input), sizeof(Real) == 8);
+        // A copy in the background is 4 bytes or more.
+        if constexpr (kRun * sizeof(Input) >= 4) {
+          const int whole =
+              tiles.deep == 1 ? images.input_width * images.channels : images.channels;
+          if (whole % kRun == 0 && images.input_is_aligned(kRun, sizeof(Input))) {
+            return launch_shrink<Input, Real, Open, kRun, true>(problem, images, tiles, stream);
+          }
+        }
+        launch_shrink<Input, Real, Open, kRun, false>(problem, images, tiles, stream);
+      });
 }
 
 }  // namespace knotwork::cuda

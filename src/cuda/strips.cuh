@@ -12,22 +12,33 @@ struct Strips {
 
   /// The threads along a row. Each has every `lanes`-th item, so a warp's accesses are adjacent.
   int lanes;
-  int height, count;
+  int height = 1, count = 1;
 
-  /// For rows of `items` items, `runs` of which go to a thread. Strips are at most `tallest` rows,
-  /// and shorter if that gives each multiprocessor its `threads`.
-  Strips(const Images& images, int items, int runs, int threads, int tallest) {
+  /// For rows of `items` items, `runs` of which go to a thread.
+  Strips(int items, int runs) {
     const int multiple = items >= 8 * kWarp * runs ? kWarp : 1;
     lanes = int(ceil_div(items, runs * multiple) * multiple);
+  }
+
+  /// The blocks of one strip.
+  std::int64_t stacks(const Images& images) const {
+    return ceil_div(images.planes * lanes, kBlock);
+  }
+
+  void cut(const Images& images, std::int64_t pieces) {
+    height = int(ceil_div(images.output_height, pieces));
+    count = int(ceil_div(images.output_height, height));
+  }
+
+  /// Into strips of `tallest` rows, or fewer if that gives each multiprocessor its `threads`.
+  void cut_for(const Images& images, int threads, int tallest) {
     const std::int64_t wanted = std::int64_t{limits().multiprocessors} * threads;
-    tallest = int(std::clamp<std::int64_t>(images.planes * lanes * images.output_height / wanted, 1, tallest));
-    count = int(ceil_div(images.output_height, tallest));
-    height = int(ceil_div(images.output_height, count));
+    const std::int64_t rows = images.planes * lanes * images.output_height / wanted;
+    cut(images, ceil_div(images.output_height, std::clamp<std::int64_t>(rows, 1, tallest)));
   }
 
   LaunchShape shape(const Images& images) const {
-    return {dim3(unsigned(ceil_div(images.planes * lanes, kBlock) * count)), kBlock, 0,
-            can_start_early()};
+    return {dim3(unsigned(stacks(images) * count)), kBlock, 0, can_start_early()};
   }
 
   struct Place {

@@ -6,6 +6,7 @@ add_executable(knotwork_tests
   engine_test.cpp
   interpolator_test.cpp
   ppoly_test.cpp
+  resize_test.cpp
   spline_view_test.cpp)
 target_link_libraries(knotwork_tests PRIVATE knotwork::knotwork knotwork_internals GTest::gtest_main)
 if(knotwork_highway)

@@ -134,7 +134,9 @@ def test_other_dtypes(check, dtype):
 
 # Around the widths of warps, blocks, vectors and tiles, and the heights of bands and strips.
 @pytest.mark.parametrize("dtype", ["float32", "uint8"])
-@pytest.mark.parametrize("width", [31, 32, 33, 127, 128, 129, 511, 513, 1023, 1024, 1025, 2047, 2056])
+@pytest.mark.parametrize(
+    "width", [31, 32, 33, 127, 128, 129, 511, 513, 1023, 1024, 1025, 2047, 2056]
+)
 def test_widths_around_tile_edges(check, dtype, width):
     for channels, other in product((1, 3), (width // 5 + 1, width // 2, width - 1)):
         check((9, width, channels), (5, other), (0, 1), dtype, method="cubic")

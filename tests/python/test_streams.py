@@ -1,6 +1,7 @@
 """Devices, streams, lifetimes and graphs."""
 
 import gc
+from functools import partial
 
 import numpy as np
 import pytest
@@ -218,3 +219,54 @@ def test_jax_inputs_and_results_are_ordered(stall, case):
     reusers = [points * 0 for _ in range(4)]
     assert_close(jax.numpy(found * 2), 2 * case[2])
     assert not reusers[0].any()
+
+
+@pytest.fixture
+def image(cupy, rng):
+    """Large enough for tap tables. Its kernels are loaded, but each test has sizes of its own."""
+    x = cupy.asarray(rng.random((3, 700, 900), np.float32))
+    kw.resize(x, (1400, 1800), axes=(1, 2), method="cubic")
+    cupy.cuda.Device().synchronize()
+    return x
+
+
+@pytest.mark.parametrize("width", [1801, 30_001])
+def test_new_tables_need_no_wait_and_reach_another_stream(cupy, stall, image, width):
+    enlarge = partial(kw.resize, size=(801, width), axes=(1, 2), method="cubic")
+    expected = enlarge(image.get())
+    first, second = (cupy.cuda.Stream(non_blocking=True) for _ in range(2))
+    outs = cupy.empty((2, *expected.shape), np.float32)
+    with first:
+        stall()
+        enlarge(image, out=outs[0])
+        assert not first.done
+    with second:
+        np.testing.assert_allclose(enlarge(image, out=outs[1]).get(), expected, 0, 1e-5)
+    first.synchronize()
+
+
+def test_a_graph_keeps_its_tables_when_the_cache_drops_them(cupy, image):
+    enlarge = partial(kw.resize, size=(1402, 1802), axes=(1, 2), method="cubic")
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        out = enlarge(image)
+        stream.begin_capture()
+        enlarge(image, out=out)
+        graph = stream.end_capture()
+        for width in range(60_000, 60_030):
+            kw.resize(image[0], (2, width), method="cubic", antialias=False)
+        image *= 2
+        graph.launch()
+        np.testing.assert_allclose(out.get(), enlarge(image.get()), 0, 1e-5)
+
+
+def test_a_resize_follows_pytorchs_stream(cupy, stall):
+    torch = LIBRARIES["torch-cuda"]().module
+    x = torch.zeros(1, 1, 8, 8, device="cuda")
+    kw.resize(x.fill_(0), 16, axes=(2, 3))
+    torch.cuda.synchronize()
+    stream = torch.cuda.Stream()
+    with torch.cuda.stream(stream), cupy.cuda.ExternalStream(stream.cuda_stream):
+        stall()
+        found = kw.resize(x.fill_(3), 16, axes=(2, 3))
+        assert not stream.query()
+        assert (found == 3).all()

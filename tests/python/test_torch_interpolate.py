@@ -156,7 +156,9 @@ def test_derivatives_of_every_order(noise, rank, options):
 def test_opcheck(noise, adjoint):
     for x in layouts(noise):
         arguments = x.requires_grad_(), [5] * (x.ndim - 2), None, "cubic", False, True, adjoint
-        assert set(torch.library.opcheck(torch.ops.knotwork.resize, arguments).values()) == {"SUCCESS"}
+        assert set(torch.library.opcheck(torch.ops.knotwork.resize, arguments).values()) == {
+            "SUCCESS"
+        }
 
 
 def test_function_transforms(noise):

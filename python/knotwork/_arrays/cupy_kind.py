@@ -5,7 +5,7 @@ from cupy.cuda import get_current_stream
 from cupy.cuda.runtime import getDevice
 
 from knotwork import _core
-from knotwork._arrays.kind import Array, DLPackExport, Dims, Kind, in_bytes, gpu_fields
+from knotwork._arrays.kind import Array, Dims, DLPackExport, Kind, gpu_fields, in_bytes
 
 
 class CuPyKind(Kind):

@@ -4,7 +4,7 @@ import numpy as np
 from numba import cuda
 
 from knotwork import _core
-from knotwork._arrays.kind import Array, Dims, Kind, in_bytes, gpu_fields
+from knotwork._arrays.kind import Array, Dims, Kind, gpu_fields, in_bytes
 
 
 class NumbaKind(Kind):

@@ -5,7 +5,15 @@ from typing import Any
 import numpy as np
 
 from knotwork import _core
-from knotwork._arrays.kind import DLPACK_CODES, Array, ArrayTypeError, ArrayValueError, Dims, Kind, in_bytes
+from knotwork._arrays.kind import (
+    DLPACK_CODES,
+    Array,
+    ArrayTypeError,
+    ArrayValueError,
+    Dims,
+    Kind,
+    in_bytes,
+)
 
 
 def tidy(array: Array) -> np.ndarray[Any, Any]:

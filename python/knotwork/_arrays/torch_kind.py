@@ -4,7 +4,7 @@ import torch
 from torch.utils.dlpack import to_dlpack
 
 from knotwork import _core
-from knotwork._arrays.kind import HOST, Array, ArrayTypeError, DLPackExport, Dims, Kind
+from knotwork._arrays.kind import HOST, Array, ArrayTypeError, Dims, DLPackExport, Kind
 
 
 class TorchKind(Kind):

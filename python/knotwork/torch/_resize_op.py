@@ -4,6 +4,7 @@ Each is the other's backward, so derivatives of any order come from this one ope
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -27,37 +28,37 @@ def resize(
     corners: bool,
     antialias: bool,
     adjoint: bool,
-    dispatched: bool = False,
 ) -> Tensor:
-    """Go through the dispatcher, which is slow, only if it has something to do."""
-    if not dispatched:
-        if is_dynamo_compiling():
-            return _operator(x, size, scale, method, corners, antialias, adjoint)
-        if forward_ad._current_level >= 0 or _are_functorch_transforms_active():
-            return _Transformable.apply(x, size, scale, method, corners, antialias, adjoint)
-        if (
-            type(x) is not Tensor
-            or (x.requires_grad and torch.is_grad_enabled())
-            or x.is_meta
-            or _len_torch_dispatch_stack()
-            or _is_tracing()
-        ):
-            return _operator(x, size, scale, method, corners, antialias, adjoint)
+    """Go through the dispatcher, which is slow, only if it may have something to do."""
+    if is_dynamo_compiling():
+        return _operator(x, size, scale, method, corners, antialias, adjoint)
+    has_tangents = forward_ad._current_level >= 0
+    if not (has_tangents or _len_torch_dispatch_stack() or _is_tracing()):
+        options = _options(size, scale, method, corners, antialias)
+        if (result := _core.resize_plain_tensor(x, size, options, adjoint)) is not None:
+            return result
+    call = _Transformable.apply if has_tangents or _are_functorch_transforms_active() else _operator
+    return call(x, size, scale, method, corners, antialias, adjoint)
+
+
+def _options(
+    size: Sequence[int], scale: Sequence[float] | None, method: str, corners: bool, antialias: bool
+) -> tuple[Any, ...]:
     tie, align = _TIES.get(method), "corners" if corners else None
     name = "nearest" if tie else method
-    options = _SPATIAL_AXES[len(size)], scale, None, name, tie, antialias, align, None, 0.0, "torch"
-    return _core.resize(x, size, options, adjoint, None, True)
+    return _SPATIAL_AXES[len(size)], scale, None, name, tie, antialias, align, None, 0.0, "torch"
 
 
 def _kernel(x: Tensor, *arguments: Any) -> Tensor:
-    return resize(x.detach(), *arguments, dispatched=True)
+    *options, adjoint = arguments
+    return _core.resize(x.detach(), options[0], _options(*options), adjoint, None, True)
 
 
 def _memory_order(x: Tensor) -> Sequence[int]:
     """Return the axes from slowest to fastest, in the memory format that PyTorch sees in ``x``."""
     strides, channels_last = x.stride(), (0, *range(2, x.ndim), 1)
     if x.ndim > 3 and 0 < strides[1] < strides[-1]:
-        pairs = zip(channels_last, channels_last[1:], strict=False)  # noqa: RUF007
+        pairs = pairwise(channels_last)
         if all(strides[slower] >= strides[faster] * x.shape[faster] for slower, faster in pairs):
             return channels_last
     return range(x.ndim)

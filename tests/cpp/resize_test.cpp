@@ -1,0 +1,120 @@
+#include <numeric>
+
+#include "api/copy.h"
+#include "api/tap_cache.h"
+#include "support.h"
+
+namespace knotwork::test {
+
+KNOTWORK_TEST_ON_EACH_DEVICE(Resize);
+
+namespace {
+
+double dot(const std::vector<double>& a, const std::vector<double>& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+/// False if the kernel does not serve the call.
+template <typename Call>
+bool attempt(Call call) {
+  try {
+    call();
+  } catch (const std::invalid_argument& error) {
+    if (std::string_view(error.what()).find("kernel needs") == std::string_view::npos) throw;
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+TEST_P(Resize, GivesKnownValues) {
+  const MutableArrayView signal = put({0, 1, 4, 9}), six = blank({6}), two = blank({2});
+  resize(signal, six, {.method = Filter::cubic(-0.75), .edge = Edge::kClamp});
+  expect_near(get(six), {-0.086806, 0.218750, 1.430556, 3.152778, 6.781250, 9.434028}, 1e-6);
+  resize(signal, six, {.method = Filter::lanczos(3)});
+  expect_near(get(six), {-0.006580, 0.259169, 1.276150, 3.116148, 7.029340, 9.374989}, 1e-6);
+  resize(signal, two);
+  expect_near(get(two), {1, 40.0 / 7});
+  resize(signal, two, {.window = {{1, 3}}, .method = Filter::nearest(Tie::kUp)});
+  expect_near(get(two), {1, 4});
+}
+
+TEST_P(Resize, KeepsAScaleFactor) {
+  const ResizeOptions options{.scale = {1.3}, .like = Like::kTorch};
+  ASSERT_EQ(scaled_shape({3}, options), Dims{3});
+  const MutableArrayView out = blank({3});
+  resize(put({10, 20, 30}), out, options);
+  expect_near(get(out), {10, 10, 20});
+  resize_adjoint(put({1, 1, 1}), out, options);
+  expect_near(get(out), {2, 1, 0});
+}
+
+TEST_P(Resize, HasItsTransposeForAnAdjoint) {
+  const Dims from{5, 13, 22, 2}, to{9, 13, 7, 5};
+  const auto x = random_numbers(element_count(from)), y = random_numbers(element_count(to));
+  const MutableArrayView forward = blank(to), backward = blank(from);
+  for (const Filter method : {Filter::kNearest, Filter::kCubic, Filter::kArea, Filter::kHamming}) {
+    for (const Edge edge : {Edge::kDrop, Edge::kConstant, Edge::kMirror, Edge::kWrap}) {
+      const ResizeOptions options{.axes = {0, 2, -1}, .method = method, .edge = edge};
+      resize(put(x, from), forward, options);
+      resize_adjoint(put(y, to), backward, options);
+      EXPECT_NEAR(dot(get(forward), y), dot(x, get(backward)), 1e-11);
+    }
+  }
+}
+
+// Every array has exactly its own size, so that a sanitizer sees any access past its end.
+TEST_P(Resize, EveryKernelMatchesTheReference) {
+  std::mt19937 random(1);
+  const auto up_to = [&](int most) { return std::int64_t(1 + random() % most); };
+  const DType dtypes[] = {dtype_of<std::uint8_t>(), kFloat16, kFloat32, kFloat64};
+  const Filter methods[] = {Filter::kNearest, Filter::kLinear, Filter::kCubic, Filter::kLanczos};
+  const std::int64_t depths[] = {1, 1, 3, 4, 8, 19, 40};
+  for (int round = 0; round < 96; ++round) {
+    const DType dtype = dtypes[round % 4];
+    const std::int64_t channels = depths[round % 7], planes = up_to(2);
+    const int widest = int(2400 / channels);
+    const Dims from{planes, up_to(30), up_to(widest), channels};
+    const Dims to = round % 3 == 0 ? Dims{planes, (from[1] + 1) / 2, (from[2] + 1) / 2, channels}
+                                   : Dims{planes, up_to(30), up_to(widest), channels};
+    const ResizeOptions options{
+        .method = methods[round / 4 % 4], .antialias = round % 5 > 0, .edge = Edge(random() % 6)};
+    const auto numbers = random_numbers(element_count(from), 0, 255);
+    const std::vector<std::uint8_t> bytes(numbers.begin(), numbers.end());
+    const MutableArrayView input = blank(from, dtype), out = blank(to, dtype);
+    copy({bytes, from}, input);
+    const auto function = dtype.bytes > 2 && round % 2 == round / 16 % 2 ? resize_adjoint : resize;
+    function(input, out, options, {.strategy = "reference"});
+    const std::vector<double> expected = get(out);
+    const double largest = *std::ranges::max_element(expected);
+    for (const std::string_view kernel : kernel_names(GetParam())) {
+      SCOPED_TRACE(join(kernel, " in round ", round));
+      fill_with_zeros(Queue("test", GetParam(), {}), out);
+      if (!attempt([&] { function(input, out, options, {.strategy = kernel}); })) continue;
+      expect_near(get(out), expected, dtype.bytes > 2 ? 1e-5 * largest : 1);
+    }
+  }
+}
+
+TEST_P(Resize, RefusesShapesThatTheOptionsDoNotGive) {
+  const MutableArrayView input = blank({4, 6});
+  EXPECT_THROW(resize(input, blank({2, 3}), {.axes = {0}}), std::invalid_argument);
+  EXPECT_THROW(resize(input, blank({8})), std::invalid_argument);
+  EXPECT_THROW(resize(input, blank({8, 13}), {.scale = {2, 2}}), std::invalid_argument);
+  EXPECT_THROW(resize(input, input), std::invalid_argument);
+}
+
+TEST(TapCache, KeepsRecentTablesWithinItsBound) {
+  const auto table_for = [](std::int64_t size) { return tap_table(TapRule::identity(size)); };
+  const auto favourite = table_for(5);
+  const std::weak_ptr<const TapTable> forgotten = table_for(6);
+  for (std::int64_t size = 200'000; size < 200'020; ++size) {
+    table_for(size);
+    EXPECT_EQ(table_for(5), favourite);
+    EXPECT_LE(tap_cache_bytes(), kTapCacheBytes);
+  }
+  EXPECT_TRUE(forgotten.expired());
+}
+
+}  // namespace knotwork::test
