@@ -84,7 +84,7 @@ def case(
 
     peers = {}
     if method == "lanczos":
-        with kw.strategy("reference"):
+        with kw.strategy("portable"):
             expected = ours()
     else:
         mode = "nearest" if method == "nearest" else ("bi" if x.ndim == 4 else "tri") + method

@@ -29,6 +29,7 @@ add_library(knotwork STATIC
   cpu/memory.cpp
   cpu/piece_routines.cpp
   cpu/resample.cpp
+  cpu/resample_long.cpp
   cpu/sample.cpp
   cpu/search.cpp
   cpu/solve.cpp

@@ -1,6 +1,7 @@
 // Cuts a resample into passes of one or two axes.
 #include "api/resample.h"
 
+#include "api/copy.h"
 #include "api/resample_pass.h"
 #include "core/views.h"
 
@@ -72,6 +73,13 @@ class Resampler {
 
 void resample(Queue& queue, const ArrayView& input, const MutableArrayView& output,
               const ResampleSteps& steps, const ResampleOptions& options) {
+  if (queue.wants_reference() && queue.device().is_cuda()) {
+    Queue host(queue.call(), Device::cpu(), queue.context());
+    const Staging staging(host, output, output.dtype, false);
+    resample(host, host.copy_of(input, input.dtype).view, staging.view(), steps, options);
+    staging.deliver();
+    return;
+  }
   // If the two layouts differ, it is the smaller array that will be copied.
   const Dims order = memory_order(input.size() > output.size() ? input : ArrayView(output));
   ResampleSteps ordered = steps;

@@ -184,6 +184,21 @@ class Pass {
         FormulaProblem{describe(), rows_.rule, rule, static_cast<const double*>(totals.view.data)});
   }
 
+  /// The portable kernel, which makes all but `tuned` outputs, weighs every pair of taps. That
+  /// beats two passes only if the pairs or its outputs are few.
+  bool is_better_split(const ResampleProblem& problem, std::int64_t tuned) const {
+    constexpr double kFewPairs = 36;
+    const double pairs = double(row_table_->weights().size()) / row_table_->outputs() *
+                         double(column_table_->weights().size()) / column_table_->outputs();
+    if (tuned == 0) return pairs > kFewPairs;
+    // Planes that would leave most of the CPU's vectors empty fill them when taken as lines.
+    constexpr int kFewRows = 7, kManyPlanes = 64;
+    const bool is_tiny = std::max(problem.rows.inputs, problem.rows.outputs) <= kFewRows &&
+                         problem.planes.size >= kManyPlanes && channels_ == 1;
+    return (is_tiny && !queue_.device().is_cuda() && !problem.copies) ||
+           double(problem.size() - tuned) * pairs > double(input_.size() + output_.size());
+  }
+
   template <typename Kernel, typename... Arguments>
   bool run_on(std::span<const Kernel> kernels, const ResampleProblem& whole,
               Arguments... arguments) const {
@@ -212,12 +227,9 @@ class Pass {
     select_outputs(inside, inside.rows, rows.begin, rows.end);
     select_outputs(inside, inside.columns, columns.begin, columns.end);
     const Kernel& kernel = inside.size() == 0 ? portable : choose_kernel(queue_, kernels, inside);
+    if (steps_.size() == 2 && is_better_split(whole, &kernel == &portable ? 0 : inside.size()))
+      return false;
     if (&kernel == &portable) {
-      // It weighs every pair of taps, which only beats two passes if there are few.
-      constexpr double kMostPairs = 36;
-      const double pairs = double(row_table_->weights().size()) / height *
-                           double(column_table_->weights().size()) / width;
-      if (steps_.size() == 2 && pairs > kMostPairs) return false;
       launch_portable(0, height, 0, width);
       return true;
     }

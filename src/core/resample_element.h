@@ -107,12 +107,12 @@ KNOTWORK_INLINE void resample_element(const ResampleProblem& problem, const RowT
     flat = rest;
     return index;
   };
+  const std::int64_t channel = take(problem.channels), x = take(problem.columns.outputs);
+  const std::int64_t y = take(problem.rows.outputs);
+  auto plane = problem.planes.offsets(flat);
+  for (std::int64_t& offset : plane.of) offset += channel;
   const ResampleAxis &rows = problem.rows, &columns = problem.columns;
-  const std::int64_t channel = take(problem.channels), x = take(columns.outputs);
-  const std::int64_t y = take(rows.outputs);
-  const auto plane = problem.planes.offsets(flat);
-  const std::int64_t target =
-      plane.of[1] + y * rows.output_stride + x * columns.output_stride + channel;
+  const std::int64_t target = plane.of[1] + y * rows.output_stride + x * columns.output_stride;
 
   double sum = -0.0;  // the only start that keeps the sign of a zero
   bool is_empty = true;
@@ -120,7 +120,7 @@ KNOTWORK_INLINE void resample_element(const ResampleProblem& problem, const RowT
     column_taps.for_each(x, [&](std::int64_t column, double column_weight) {
       const bool is_fill = row == kFillTap || column == kFillTap;
       const std::int64_t source =
-          plane.of[0] + row * rows.input_stride + column * columns.input_stride + channel;
+          plane.of[0] + row * rows.input_stride + column * columns.input_stride;
       if (problem.copies) {
         visit_unsigned(problem.input_dtype.bytes, [&]<typename Word>(Type<Word>) {
           static_cast<Word*>(problem.output)[target] =
@@ -142,13 +142,18 @@ struct TabulatedElement : ResampleProblem {
   }
 };
 
-struct FormulaElement : FormulaProblem {
-  KNOTWORK_HOST_DEVICE void operator()(std::int64_t flat) const {
+struct FormulaColumns : FormulaProblem {
+  template <typename Visit>
+  KNOTWORK_INLINE void for_each(std::int64_t j, Visit visit) const {
     if (columns.is_transposed) {
-      resample_element(arrays, IdentityTaps{}, TransposedFormulaTaps{columns, totals}, flat);
+      TransposedFormulaTaps{columns, totals}.for_each(j, visit);
     } else {
-      resample_element(arrays, IdentityTaps{}, FormulaTaps{columns}, flat);
+      FormulaTaps{columns}.for_each(j, visit);
     }
+  }
+
+  KNOTWORK_HOST_DEVICE void operator()(std::int64_t flat) const {
+    resample_element(arrays, IdentityTaps{}, *this, flat);
   }
 };
 

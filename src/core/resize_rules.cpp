@@ -137,16 +137,17 @@ std::int64_t scaled_size(std::string_view call, const ResizeOptions& options, in
                          std::int64_t size) {
   const double factor = factor_of(call, options, k);
   const Window window = window_of(call, options, k, size);
-  const double scaled = (window.high - window.low) * factor;
+  const double extent = window.high - window.low, scaled = extent * factor;
   if (scaled > 0x1p58) {
     fail<std::length_error>(call, "a scale of ", factor, " makes an axis of ", size, " too large");
   }
   if (options.like == Like::kOpenCV) return std::llrint(scaled);
-  if (options.like == Like::kTorch || options.like == Like::kOnnx || !options.window.empty()) {
+  if (options.like == Like::kTorch || options.like == Like::kOnnx || extent != std::floor(extent)) {
     return std::int64_t(scaled);
   }
   const Fraction exact = simplest_fraction(factor);
-  return std::int64_t(size * exact.numerator / exact.denominator);
+  return std::int64_t((options.window.empty() ? Wide{size} : Wide(extent)) * exact.numerator /
+                      exact.denominator);
 }
 
 ResizeRules::ResizeRules(std::string_view call, const ResizeOptions& options, const Dims& from,
@@ -275,10 +276,11 @@ void ResizeRules::set_positions(TapRule& rule, int k) const {
 
   // ONNX widens its filters by the ratio of the whole axis, even when it crops.
   if (rule.fills_beyond) ratio = {rule.inputs, outputs};
+  constexpr double kThinnestArea = 0x1p-40;  // a thinner one would be lost to rounding
   const double unit = rule.pitch = double(rule.unit);
   const double width = double(ratio.numerator) * (unit / double(ratio.denominator));
   const double exact_width = ratio.numerator == ratio.denominator ? unit : width;
-  rule.stretch = rule.shape == TapRule::kArea ? exact_width
+  rule.stretch = rule.shape == TapRule::kArea ? std::max(exact_width, unit * kThinnestArea)
                  : stretches                  ? std::max(exact_width, unit)
                                               : unit;
 }

@@ -101,7 +101,7 @@ struct TapRule {
       taps.last = origin + 1;
     } else {
       taps.first += std::int64_t(std::ceil((taps.phase - radius()) / pitch));
-      taps.last += std::int64_t(std::floor((taps.phase + radius()) / pitch));
+      taps.last += std::int64_t((taps.phase + radius()) / pitch);
     }
     if (edge == Edge::kDrop && (taps.first < 0 || taps.last >= inputs)) {
       // If all the weight would be dropped, the end sample stands in.
@@ -151,7 +151,8 @@ struct TapRule {
   /// A weight as it is used.
   KNOTWORK_HOST_DEVICE double normalised(double raw, double sum) const {
     constexpr double kFixedOne = 1 << 22;
-    return is_fixed_point ? std::round(raw / sum * kFixedOne) / kFixedOne : raw / sum;
+    const double share = sum == 1 ? raw : raw / sum;
+    return is_fixed_point ? std::round(share * kFixedOne) / kFixedOne : share;
   }
 
   /// The index that a sample of the footprint reads, or `kFillTap`.

@@ -14,7 +14,7 @@ TapTable::TapTable(const TapRule& rule) : inputs_(static_cast<int>(rule.inputs))
   if (rule.is_transposed) transpose();
   find_interior();
   const double ratio = double(rule.step) / rule.pitch;
-  measure_interior(rule.is_transposed && ratio > 0 ? 1 / ratio : ratio);
+  measure_interior(std::min(rule.is_transposed && ratio > 0 ? 1 / ratio : ratio, double(inputs_)));
 }
 
 std::size_t TapTable::bytes() const {

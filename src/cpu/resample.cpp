@@ -11,13 +11,6 @@ namespace knotwork::cpu {
 
 namespace {
 
-template <typename Element>
-void for_each(std::int64_t count, double operations, const Element& element) {
-  parallel_for(count, grain_for(operations), [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t index = begin; index < end; ++index) element(index);
-  });
-}
-
 void resample_portable(const ResampleProblem& problem) {
   const double pairs = double(problem.rows.interior.width) * problem.columns.interior.width;
   for_each(problem.size(), 20 + 4 * pairs, TabulatedElement{problem});
@@ -91,14 +84,5 @@ void resample_pick(const ResampleProblem& problem) {
 }
 
 std::span<const ResampleKernel> resample_kernels() { return kKernels; }
-
-void run(const FormulaProblem& problem) {
-  for_each(problem.arrays.size(), 20.0 * double(problem.columns.most_taps()),
-           FormulaElement{problem});
-}
-
-void run(const SumWeights& routine) {
-  for_each(routine.rule.outputs, 10.0 * double(routine.rule.most_taps()), routine);
-}
 
 }  // namespace knotwork::cpu

@@ -41,4 +41,12 @@ inline std::int64_t grain_for(double operations) {
   return static_cast<std::int64_t>(std::max(1.0, kOperationsPerGrain / std::max(1.0, operations)));
 }
 
+/// Calls `element(index)`, which costs about `operations`, for each index in [0, count).
+template <typename Element>
+void for_each(std::int64_t count, double operations, const Element& element) {
+  parallel_for(count, grain_for(operations), [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t index = begin; index < end; ++index) element(index);
+  });
+}
+
 }  // namespace knotwork::cpu

@@ -31,7 +31,7 @@ constexpr ResampleKernel kKernels[] = {
 std::span<const ResampleKernel> resample_kernels() { return kKernels; }
 
 void run(const FormulaProblem& problem, Stream stream) {
-  for_each(problem.arrays.size(), FormulaElement{problem}, stream);
+  for_each(problem.arrays.size(), FormulaColumns{problem}, stream);
 }
 
 void run(const SumWeights& routine, Stream stream) {

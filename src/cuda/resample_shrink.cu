@@ -63,6 +63,13 @@ struct Tiles {
     warm_up = problem.rows.interior.fan_out - 1;
   }
 
+  /// The row queues, and then the finished rows.
+  int shared_bytes(const ResampleProblem& problem) const {
+    const int elements = threads * run_of(problem.input_dtype.bytes, problem.is_double);
+    return kQueueDepth * elements * problem.input_dtype.bytes +
+           padded(elements) * kGroup * (problem.is_double ? 8 : 4);
+  }
+
   void choose_height(const ResampleProblem& problem, int resident_threads) {
     constexpr int kMostBlocks = 32, kRowsPerWarmUpRow = 15;
     const std::int64_t rows = problem.rows.outputs;
@@ -239,11 +246,9 @@ template <typename Input, typename Real, int Open, int Run, bool Aligned>
 void launch_shrink(const ResampleProblem& problem, const Images& images, Tiles tiles,
                    Stream stream) {
   tiles.choose_height(problem, resident_blocks(Open * Run * sizeof(Real)) * kThreads);
-  const int elements = tiles.threads * Run;
-  const LaunchShape shape{
-      dim3(unsigned(images.planes * tiles.across * tiles.deep * tiles.down)), tiles.threads,
-      int(padded(elements) * kGroup * sizeof(Real) + kQueueDepth * elements * sizeof(Input)),
-      can_start_early()};
+
+  const LaunchShape shape{dim3(unsigned(images.planes * tiles.across * tiles.deep * tiles.down)),
+                          tiles.threads, tiles.shared_bytes(problem), can_start_early()};
   constexpr auto kKernel = shrink<Input, Real, Open, Run, Aligned>;
   allow_all_shared_memory<kKernel>();
   launch(kKernel, shape, stream, images, problem.rows.taps, problem.columns.taps, tiles);
@@ -252,8 +257,9 @@ void launch_shrink(const ResampleProblem& problem, const Images& images, Tiles t
 }  // namespace
 
 bool shrink_serves(const ResampleProblem& problem) {
-  return problem.is_tunable() && problem.rows.interior.fan_out <= kMostTaps &&
-         Tiles(problem).width > 0;
+  if (!problem.is_tunable() || problem.rows.interior.fan_out > kMostTaps) return false;
+  const Tiles tiles(problem);
+  return tiles.width > 0 && tiles.shared_bytes(problem) <= limits().shared_bytes;
 }
 
 bool shrink_pays(const ResampleProblem& problem) {

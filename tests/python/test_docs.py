@@ -1,6 +1,7 @@
 """The Python in the README and the manual runs."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -18,3 +19,12 @@ def test_the_examples_hold(page):
     code = "\n".join(BLOCKS[page])
     assert "assert" in code, "an example should check its own result"
     exec(code, {})
+
+
+def test_the_resize_gallery_draws_its_pictures(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(ROOT / "examples" / "resize_gallery.py", run_name="__main__")
+    assert {path.name for path in tmp_path.iterdir()} == {
+        "resize_filters.png",
+        "resize_conventions.png",
+    }

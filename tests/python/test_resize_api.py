@@ -105,6 +105,7 @@ def test_sizes_from_scales():
     assert (size(100, 0.29), size(100, 0.29, like="torch")) == (29, 28)
     assert (size(5, 0.5, like="opencv"), size(7, 0.5, like="opencv")) == (2, 4)
     assert (size(10, 2, window=(1, 4.5)), size(10, 1e-300)) == (7, 0)
+    assert size(100, 0.29, window=(0, 100)) == 29
     assert kw.resize(np.zeros((2, 3, 4)), scale=2).shape == (4, 6, 8)
     assert kw.resize(np.zeros((2, 3, 4)), 5, axes=(0, -1)).shape == (5, 3, 5)
 

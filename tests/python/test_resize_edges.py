@@ -98,6 +98,13 @@ def test_integers_round_half_up_and_stay_flat(xp, each_kernel, dtype):
     each_kernel(body)
 
 
+def test_a_vanishing_window_is_its_sample(xp):
+    found = kw.resize(xp(np.arange(9.0)), 1000, window=(3.5, 3.5 + 1e-15), method="area")
+    assert (xp.numpy(found) == 3).all()
+    beside = kw.resize(xp(np.ones(9)), 1000, window=(3, 3 + 1e-15), method="area", edge="clamp")
+    assert_allclose(xp.numpy(beside), 1)
+
+
 def test_a_long_axis_keeps_its_phase(xp):
     x = (np.arange(2**22 + 8) % 2).astype(np.float32)
     assert xp.numpy(kw.resize(xp(x), scale=2))[-5:].tolist() == [0.75, 0.25, 0.25, 0.75, 1]

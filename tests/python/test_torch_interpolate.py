@@ -136,11 +136,12 @@ def layouts(noise):
 
 
 def test_the_memory_format_is_kept(noise):
-    for x in layouts(noise):
+    for x, twin in zip(layouts(noise), layouts(torch.rand), strict=True):
         options = {"size": 7, "mode": LINEAR[x.ndim - 2]}
         expected = theirs(x.cpu(), **options)
         for found in interpolate(x, **options), interpolate(x.requires_grad_(), **options):
-            assert_close(found.cpu(), expected, check_stride=True)
+            assert_close(found.cpu(), expected)
+            assert found.stride() == theirs(twin, **options).stride()
         assert interpolate(x.detach().to("meta"), **options).shape == expected.shape
 
 
@@ -201,8 +202,11 @@ def test_tracing_and_export_record_the_operator(noise):
 
     x, y = noise(2, 1, 3, 5, 6)
     make_fx = torch.fx.experimental.proxy_tensor.make_fx
-    for traced in torch.export.export(Model(), (x,)).module(), make_fx(Model())(x):
+    exported = torch.export.export(Model(), (x,)).module()
+    for traced in exported, make_fx(Model())(x), torch.fx.symbolic_trace(Model()):
         assert_close(traced(y), theirs(y, (4, 9), mode="bilinear"))
+    with pytest.raises(RuntimeError, match=r"use torch\.export"):
+        torch.jit.trace(Model(), x)
 
 
 def test_an_empty_batch(noise):

@@ -44,7 +44,7 @@ class TorchKind(Kind):
 
 KIND = TorchKind()
 
-# PyTorch 2.10 and later offer the bindings a quicker way. These allocators are the ones that compiled
+# A recent PyTorch offers the bindings a quicker way. These allocators are the ones that compiled
 # graphs call: the public one takes as long as the rest of a small call.
 if table := getattr(torch.Tensor, "__dlpack_c_exchange_api__", None):
     _guards = torch._C._dynamo.guards

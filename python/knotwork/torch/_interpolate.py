@@ -6,9 +6,11 @@ from typing import Any, NoReturn
 
 import torch
 from torch import Tensor
+from torch.overrides import handle_torch_function, has_torch_function_unary
 
 from knotwork.torch._resize_op import resize
 
+_HALVES = frozenset((torch.float16, torch.bfloat16))
 _PLAIN_MODES = ("nearest", "nearest-exact", "area")
 _LINEAR_MODES = {1: "linear", 2: "bilinear", 3: "trilinear"}
 # By mode and number of spatial axes.
@@ -60,6 +62,9 @@ def interpolate(
     ``"lanczos"`` for 1 to 3 spatial axes, and ``antialias`` works for as many. The backward is the
     exact transpose, and the same at every run.
     """
+    if has_torch_function_unary(input):
+        arguments = size, scale_factor, mode, align_corners, recompute_scale_factor, antialias
+        return handle_torch_function(interpolate, (input,), input, *arguments)
     spatial = input.ndim - 2
     method = _METHODS.get((mode, spatial)) or _refuse(mode, spatial)
     if (antialias or align_corners is not None) and method in _PLAIN_MODES:
@@ -85,6 +90,11 @@ def interpolate(
             raise RuntimeError(f"interpolate: the output's size must be positive, but is {size}")
 
     # On a GPU, autocast runs all of PyTorch's own modes but "area" in float32.
-    if torch.is_autocast_enabled() and input.is_cuda and method != "area":
-        input = input.float() if input.dtype in (torch.float16, torch.bfloat16) else input
+    if (
+        input.dtype in _HALVES
+        and input.is_cuda
+        and method != "area"
+        and torch.is_autocast_enabled()
+    ):
+        input = input.float()
     return resize(input, size, scale, method, bool(align_corners), bool(antialias), False)

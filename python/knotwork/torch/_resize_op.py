@@ -32,8 +32,10 @@ def resize(
     """Go through the dispatcher, which is slow, only if it may have something to do."""
     if is_dynamo_compiling():
         return _operator(x, size, scale, method, corners, antialias, adjoint)
+    if _is_tracing():
+        raise RuntimeError("interpolate: torch.jit.trace would fix the sizes; use torch.export")
     has_tangents = forward_ad._current_level >= 0
-    if not (has_tangents or _len_torch_dispatch_stack() or _is_tracing()):
+    if not (has_tangents or _len_torch_dispatch_stack()):
         options = _options(size, scale, method, corners, antialias)
         if (result := _core.resize_plain_tensor(x, size, options, adjoint)) is not None:
             return result
