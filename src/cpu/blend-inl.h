@@ -30,6 +30,13 @@ struct Runs {
   }
 };
 
+/// How many elements an address is past a multiple of `lanes`. NumPy aligns only to 16 bytes, and
+/// an access across two cache lines costs double.
+template <typename T>
+HWY_INLINE int misalignment(const T* address, int lanes) {
+  return int(reinterpret_cast<std::uintptr_t>(address) / sizeof(T) % lanes);
+}
+
 /// Makes outputs `begin` to `end` of `taps`, as runs of `length` elements that are `stride` apart.
 template <typename Real>
 using Blend = void (*)(Runs input, SparseTaps<Real> taps, int begin, int end, void* output,
@@ -79,13 +86,14 @@ int blend_few(const Runs& input, const SparseTaps<Real>& taps, int j, int length
     weights[k] = hn::Set(kReals, taps.weights[taps.starts[j] + k]);
   }
   const auto sum = [&](std::int64_t at) HWY_ATTR {
-    auto total = weights[0] * load_reals(kReals, runs[0] + at);
+    auto total = hn::Zero(kReals);
 #pragma GCC unroll 4
-    for (int k = 1; k < Taps; ++k)
+    for (int k = 0; k < Taps; ++k)
       total = hn::MulAdd(weights[k], load_reals(kReals, runs[k] + at), total);
     return total;
   };
-  std::int64_t done = 0;
+  store_pair(kReals, sum(0), sum(kLanes), output);
+  std::int64_t done = 2 * kLanes - misalignment(output, kLanes);
 #pragma GCC unroll 2
   for (; done + 2 * kLanes <= length; done += 2 * kLanes) {
     store_pair(kReals, sum(done), sum(done + kLanes), output + done);
@@ -105,6 +113,11 @@ void blend(Runs input, SparseTaps<Real> taps, int begin, int end, void* output, 
       dispatch_int<1, 2, 4>(taps.starts[j + 1] - taps.starts[j], [&]<int Taps>(Int<Taps>) HWY_ATTR {
         done = blend_few<Taps, Input>(input, taps, j, length, out);
       });
+    }
+    if (done == 0 && input.fresh > 0 && length >= 16 * kLanes &&
+        taps.starts[j] < taps.starts[j + 1]) {
+      blend_vectors<1, Input>(kReals, input, taps, j, 0, out);
+      done = kLanes - misalignment(input.at<Input>(taps.indices[taps.starts[j]]), kLanes);
     }
     for (; done + 8 * kLanes <= length; done += 8 * kLanes) {
       blend_vectors<8, Input>(kReals, input, taps, j, done, out);

@@ -27,7 +27,16 @@ class ByteBlend {
     auto* out = static_cast<float*>(output);
     for (int j = begin; j < end; ++j, out += stride) {
       const ByteBlend row(input, taps, j);
-      for (int done = 0; done < length; done += kStep) row.sum(std::min(done, length - kStep), out);
+      // The rows that the next output is the first to read are fetched meanwhile.
+      const int last = taps.indices[taps.starts[j + 1] - 1];
+      const int fresh = std::min(input.fresh, 2 * row.count_);
+      for (int done = -misalignment(input.at<std::uint8_t>(last), kLanes); done < length;
+           done += kStep) {
+        const int offset = std::clamp(done, 0, length - kStep);
+        const std::uint8_t* ahead = input.at<std::uint8_t>(last) + offset;
+        for (int k = 0; k < fresh; ++k) hwy::Prefetch(ahead += input.stride);
+        row.sum(offset, out);
+      }
     }
   }
 

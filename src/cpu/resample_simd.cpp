@@ -62,8 +62,8 @@ class TileBlender {
 
     const std::int64_t band =
         tiles.band * (tiles.input_pitch + tiles.piece_input_pitch + tiles.piece_output_pitch);
-    upright_ =
-        static_cast<Real*>(thread_buffer((band + tiles.ring * tiles.output_pitch) * sizeof(Real)));
+    upright_ = static_cast<Real*>(
+        thread_buffer((band + tiles.ring * tiles.output_pitch + kBand<Real>)*sizeof(Real)));
     sideways_ = upright_ + tiles.band * tiles.input_pitch;
     blended_ = sideways_ + tiles.band * tiles.piece_input_pitch;
     ring_ = blended_ + tiles.band * tiles.piece_output_pitch;
@@ -150,11 +150,14 @@ class TileBlender {
   void across_then_down(int top, int bottom) const {
     const Stretch all = Stretch::of(rows_, top, bottom);
     const int mask = tiles_.ring - 1;
+    // In step with the output, so that aligned stores have aligned loads.
+    const auto address = reinterpret_cast<std::uintptr_t>(output_);
+    Real* const ring = ring_ + address / problem_.output_dtype.bytes % kBand<Real>;
     for (int y = top, made = 0; y < bottom; ++y) {
       const Stretch own = Stretch::of(rows_, y, y + 1);
       for (; all.first + made < own.first + own.count; made += tiles_.band) {
         const void* input = input_at((all.first + made) * problem_.rows.input_stride);
-        Real* result = ring_ + (made & mask) * tiles_.output_pitch;
+        Real* result = ring + (made & mask) * tiles_.output_pitch;
         if (tiles_.is_sideways) {
           const int rows = std::min(tiles_.band, all.count - made);
           read_({input, problem_.rows.input_stride}, identity(), 0, rows, upright_,
@@ -166,7 +169,7 @@ class TileBlender {
         }
       }
       for_each_run(tile_.size(), [&](std::int64_t to, int from, int length) {
-        write_({ring_ + from, tiles_.output_pitch, all.first, mask}, rows_, y, y + 1,
+        write_({ring + from, tiles_.output_pitch, all.first, mask}, rows_, y, y + 1,
                output_at(y * problem_.rows.output_stride + to), 0, length);
       });
     }
