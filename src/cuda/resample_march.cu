@@ -70,11 +70,9 @@ __global__ void __launch_bounds__(Strips::kBlock)
 
 template <typename Input, typename Real, int Taps, int Runs, int Run, int Channels = 0>
 void launch_march(const ResampleProblem& problem, const Images& images, Stream stream) {
-  // The more taps, the more rows a strip shares with the one above, and the taller it should be.
-  const int threads = Taps == 2   ? 4096
-                      : Taps == 4 ? 2048
-                                  : 1024,
-            tallest = Taps == 2 ? 16 : Strips::kTallest;
+  // Strips of few taps share few rows, so they can be short. These were fastest on an H200.
+  const int threads = Taps == 2 ? 4096 : Taps == 4 ? 2048 : 1024;
+  const int tallest = Taps == 2 ? 16 : Taps == 4 ? Strips::kTallest : 56;
   Strips strips(images.output_width * images.channels / Run, Runs);
   strips.cut_for(images, threads, tallest);
   // Where rows are skipped, the one to fetch is under the next output.
@@ -112,6 +110,11 @@ void resample_march(const ResampleProblem& problem, Stream stream) {
         if constexpr (sizeof(Input) == 4 && (Taps == 4 || Taps == 6)) {
           if (images.input_width >= Taps && (images.channels == 1 || images.channels == 3)) {
             return dispatch_int<1, 3>(images.channels, [&]<int Channels>(Int<Channels>) {
+              // An enlargement waits less for its loads, so it can afford fewer threads.
+              constexpr int kMoreRuns = Taps == 6 && Channels == 3 ? 3 : kRuns;
+              if (problem.rows.interior.slope < 1)
+                return launch_march<Input, Real, Taps, kMoreRuns, 1, Channels>(problem, images,
+                                                                               stream);
               launch_march<Input, Real, Taps, kRuns, 1, Channels>(problem, images, stream);
             });
           }

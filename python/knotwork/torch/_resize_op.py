@@ -4,6 +4,7 @@ Each is the other's backward, so derivatives of any order come from this one ope
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -36,24 +37,26 @@ def resize(
         raise RuntimeError("interpolate: torch.jit.trace would fix the sizes; use torch.export")
     has_tangents = forward_ad._current_level >= 0
     if not (has_tangents or _len_torch_dispatch_stack()):
-        options = _options(size, scale, method, corners, antialias)
+        options = _options(len(size), scale and tuple(scale), method, corners, antialias)
         if (result := _core.resize_plain_tensor(x, size, options, adjoint)) is not None:
             return result
     call = _Transformable.apply if has_tangents or _are_functorch_transforms_active() else _operator
     return call(x, size, scale, method, corners, antialias, adjoint)
 
 
+@lru_cache(256)
 def _options(
-    size: Sequence[int], scale: Sequence[float] | None, method: str, corners: bool, antialias: bool
+    spatial: int, scale: tuple[float, ...] | None, method: str, corners: bool, antialias: bool
 ) -> tuple[Any, ...]:
     tie, align = _TIES.get(method), "corners" if corners else None
     name = "nearest" if tie else method
-    return _SPATIAL_AXES[len(size)], scale, None, name, tie, antialias, align, None, 0.0, "torch"
+    return _SPATIAL_AXES[spatial], scale, None, name, tie, antialias, align, None, 0.0, "torch"
 
 
 def _kernel(x: Tensor, *arguments: Any) -> Tensor:
-    *options, adjoint = arguments
-    return _core.resize(x.detach(), options[0], _options(*options), adjoint, None, True)
+    size, scale, *choices, adjoint = arguments
+    options = _options(len(size), scale and tuple(scale), *choices)
+    return _core.resize(x.detach(), size, options, adjoint, None, True)
 
 
 def _memory_order(x: Tensor) -> Sequence[int]:
