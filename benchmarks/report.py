@@ -74,7 +74,8 @@ def plot(records: dict[str, Any], path: Path) -> None:
         labels = [f"{line.row}: {line.worst.group}" for line in shown]
         colours = ["tab:green" if line.row.startswith("gpu") else "tab:blue" for line in shown]
         bars = axes.barh(labels, [line.worst.ratio for line in shown], color=colours)
-        axes.bar_label(bars, fmt="%.2fx", padding=3, fontsize=8)
+        inside = {"label_type": "center", "color": "white"} if axes is floors else {"padding": 9}
+        axes.bar_label(bars, fmt="%.2fx", fontsize=8, **inside)
         targets = [line.worst.limit or line.worst.bar for line in shown]
         axes.scatter(targets, labels, marker="|", c="black", label="bar")
         axes.set_xlabel(title)
