@@ -205,8 +205,12 @@ def test_tracing_and_export_record_the_operator(noise):
     exported = torch.export.export(Model(), (x,)).module()
     for traced in exported, make_fx(Model())(x), torch.fx.symbolic_trace(Model()):
         assert_close(traced(y), theirs(y, (4, 9), mode="bilinear"))
+
+
+@pytest.mark.skipif(not hasattr(torch.jit, "trace"), reason="this PyTorch has no torch.jit.trace")
+def test_jit_tracing_is_refused(noise):
     with pytest.raises(RuntimeError, match=r"use torch\.export"):
-        torch.jit.trace(Model(), x)
+        torch.jit.trace(lambda x: interpolate(x, scale_factor=2), noise(1, 1, 4, 4))
 
 
 def test_an_empty_batch(noise):
