@@ -17,9 +17,12 @@ demo: .venv/demo.ready
 	$(INSTALL) -Cbuild-dir=build/release
 	$(BIN)/python examples/terrain.py
 
+# The GPU tests take gigabytes and race streams against each other, so they get one process.
+WORKERS ?= $(if $(CUPY),0,$(JOBS))
+# Workers keep their OpenMP threads, which must not spin on a core that another worker needs.
 test: developer-build
 	$(BIN)/ctest --test-dir build/developer --output-on-failure
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=passive $(BIN)/pytest -n $(WORKERS) --maxprocesses 4 --dist worksteal
 
 # For example: make bench ROWS="cpu/ppoly gpu --write"
 ROWS ?= cpu $(if $(CUPY),gpu)
@@ -27,26 +30,27 @@ bench: .venv/bench.ready
 	$(INSTALL) -Cbuild-dir=build/release
 	$(BIN)/python -m benchmarks $(ROWS)
 
+# clang-tidy 22 does not search system headers, where older ones spend most of their time.
 lint: .venv/lint.ready developer-build
-	scripts/require-packages clang-format-19 clang-tidy-19 libomp-19-dev
+	scripts/require-packages clang-format-19 clang-tidy-22 libomp-22-dev
 	clang-format-19 --dry-run --Werror $(SOURCES)
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
-	echo $(filter %.cpp,$(SOURCES)) | xargs -n 1 -P $(JOBS) clang-tidy-19 --quiet -p build/developer
+	echo $(filter %.cpp,$(SOURCES)) | xargs -n 1 -P $(JOBS) clang-tidy-22 --quiet -p build/developer
 
 format: .venv/lint.ready
 	scripts/require-packages clang-format-19
 	clang-format-19 -i $(SOURCES)
 	$(BIN)/ruff format
 
-# The C++ tests under ASan and UBSan, on the CPU.
+# The C++ tests under ASan and UBSan, on the CPU. Optimizing would cost more time than it saves.
 sanitize: .venv/build.ready
 	scripts/require-packages libgtest-dev
 	$(BIN)/cmake -S . -B build/sanitize -G Ninja -DKNOTWORK_CUDA=OFF -DKNOTWORK_TESTS=ON -DCMAKE_BUILD_TYPE=None \
-	  -DCMAKE_CXX_FLAGS="-O1 -fsanitize=address,undefined -fno-sanitize-recover=all"
+	  -DCMAKE_CXX_FLAGS="-O0 -fsanitize=address,undefined -fno-sanitize-recover=all"
 	$(BIN)/cmake --build build/sanitize -j $(JOBS)
-	$(BIN)/ctest --test-dir build/sanitize --output-on-failure
+	$(BIN)/ctest --test-dir build/sanitize --output-on-failure -j $(JOBS)
 
 clean:
 	rm -rf build .venv
