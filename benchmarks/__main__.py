@@ -10,7 +10,17 @@ from functools import partial
 from pathlib import Path
 
 import knotwork as kw
-from benchmarks import cubic, one_point, ppoly, report, resize_awkward, resize_cpu, resize_gpu
+from benchmarks import (
+    cubic,
+    one_point,
+    ppoly,
+    report,
+    resize_awkward,
+    resize_cpu,
+    resize_gpu,
+    routines,
+    slices,
+)
 from knotwork import _core
 
 ROWS = {
@@ -27,11 +37,21 @@ ROWS = {
     "gpu/cubek": resize_gpu.cubek,
     "gpu/bytes": resize_gpu.in_bytes,
     "gpu/awkward": partial(resize_awkward.on_device, "cuda"),
+    "gpu/slice": slices.plain,
+    "gpu/crop": slices.crop,
+    "gpu/strided": slices.strided,
+    "gpu/piecewise": routines.piecewise,
+    "gpu/polyval": routines.polyval,
+    "gpu/sum": routines.sums,
+    "gpu/sort": routines.sort,
+    "gpu/trim": routines.trim,
     "cpu/ppoly": ppoly.on_cpu,
     "cpu/cubic-box": cubic.box_on_cpu,
     "cpu/one-point": one_point.on_cpu,
     "cpu/resize": resize_cpu.on_cpu,
     "cpu/awkward": partial(resize_awkward.on_device, "cpu"),
+    "cpu/slices": slices.on_cpu,
+    "cpu/routines": routines.on_cpu,
     "cpu/threads": cubic.threads_on_cpu,
 }
 RECORDS = Path(__file__).with_name("results.json")

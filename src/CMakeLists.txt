@@ -2,22 +2,29 @@ add_library(knotwork STATIC
   api/checks.cpp
   api/copy.cpp
   api/interpolator.cpp
+  api/mask.cpp
   api/nd_ppoly.cpp
   api/packed_cubic.cpp
   api/pieces.cpp
+  api/piecewise.cpp
+  api/polynomial.cpp
   api/ppoly.cpp
   api/query.cpp
   api/queue.cpp
+  api/reduce.cpp
   api/resample.cpp
   api/resample_pass.cpp
   api/resize.cpp
   api/runtime.cpp
   api/sample.cpp
+  api/slicing.cpp
   api/solve.cpp
+  api/sort.cpp
   api/spline_grid.cpp
   api/storage.cpp
   api/tap_cache.cpp
   core/banded.cpp
+  core/copy.cpp
   core/error.cpp
   core/piece_roots.cpp
   core/resize_rules.cpp
@@ -25,14 +32,19 @@ add_library(knotwork STATIC
   core/tap_layout.cpp
   core/tap_table.cpp
   core/views.cpp
+  cpu/cast.cpp
   cpu/copy.cpp
   cpu/memory.cpp
   cpu/piece_routines.cpp
+  cpu/piecewise.cpp
+  cpu/polynomial.cpp
+  cpu/reduce.cpp
   cpu/resample.cpp
   cpu/resample_long.cpp
   cpu/sample.cpp
   cpu/search.cpp
   cpu/solve.cpp
+  cpu/sort.cpp
   cpu/threads.cpp)
 add_library(knotwork::knotwork ALIAS knotwork)
 
@@ -49,6 +61,8 @@ target_compile_options(knotwork PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-semantic-interposition>")
 set_target_properties(knotwork PROPERTIES POSITION_INDEPENDENT_CODE ON)
 set_property(SOURCE api/runtime.cpp PROPERTY COMPILE_DEFINITIONS KNOTWORK_VERSION="${PROJECT_VERSION}")
+# GCC vectorises a choice between floats only if comparing them cannot trap.
+set_property(SOURCE cpu/cast.cpp cpu/reduce.cpp PROPERTY COMPILE_OPTIONS -fno-trapping-math)
 knotwork_enable_warnings(knotwork)
 
 if(knotwork_highway)
@@ -61,9 +75,13 @@ if(knotwork_has_cuda)
   target_sources(knotwork PRIVATE
     cuda/configuration.cu
     cuda/copy.cu
+    cuda/copy_packs.cu
     cuda/device.cpp
     cuda/memory.cpp
     cuda/piece_routines.cu
+    cuda/piecewise.cu
+    cuda/polynomial.cu
+    cuda/reduce.cu
     cuda/resample.cu
     cuda/resample_deep.cu
     cuda/resample_direct.cu
@@ -78,12 +96,15 @@ if(knotwork_has_cuda)
     cuda/sample_unrolled.cu
     cuda/search.cu
     cuda/solve.cu
+    cuda/sort.cu
     cuda/tiling.cu
     cuda/usage.cpp)
   target_link_libraries(knotwork PRIVATE CUDA::cudart_static)
   # One kernel reads bytes as subnormal floats, so those must survive a user's --use_fast_math.
   target_compile_options(knotwork PRIVATE
     "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--ftz=false>")
+  # NumPy rounds each product and each sum, and these match it bit for bit.
+  set_property(SOURCE cuda/polynomial.cu PROPERTY COMPILE_OPTIONS --fmad=false)
   cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH cuda_root)
   set_property(SOURCE cuda/configuration.cu PROPERTY COMPILE_DEFINITIONS
     KNOTWORK_CUDA_ROOT="${cuda_root}" KNOTWORK_NVCC="${CMAKE_CUDA_COMPILER}")

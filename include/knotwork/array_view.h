@@ -106,8 +106,9 @@ struct BasicView {
 using ArrayView = detail::BasicView<const void>;
 using MutableArrayView = detail::BasicView<void>;
 
-/// Copies between views of one shape, with any strides, on the host or one GPU. The destination has
-/// the source's dtype or a floating one. A copy from a GPU to the host waits for the stream.
+/// Copies between views of one shape, with any strides, on the host or one GPU. They may overlap.
+/// Equal dtypes are moved bit for bit; others are cast as in NumPy, but never from complex to real.
+/// A copy from a GPU to the host waits for the stream.
 void copy(const ArrayView& source, const MutableArrayView& destination,
           const Context& context = {});
 

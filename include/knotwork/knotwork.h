@@ -4,5 +4,7 @@
 #include "knotwork/interpolator.h"
 #include "knotwork/ppoly.h"
 #include "knotwork/resize.h"
+#include "knotwork/routines.h"
 #include "knotwork/runtime.h"
+#include "knotwork/slicing.h"
 #include "knotwork/spline_view.h"

@@ -5,6 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 # NOMINSIZE: a small call spends most of its time in this code.
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
+  arguments.cpp
   call.cpp
   interpolator.cpp
   module.cpp
@@ -12,7 +13,9 @@ nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   owned_array.cpp
   ppoly.cpp
   resize.cpp
+  routines.cpp
   runtime.cpp
+  slicing.cpp
   tensor.cpp)
 target_link_libraries(_core PRIVATE knotwork knotwork_internals)
 # Keeps the static CUDA runtime apart from those that other libraries load.

@@ -10,7 +10,9 @@ void bind_owned_array(nb::module_& module);
 void bind_interpolator(nb::module_& module);
 void bind_ppoly(nb::module_& module);
 void bind_resize(nb::module_& module);
+void bind_routines(nb::module_& module);
 void bind_runtime(nb::module_& module);
+void bind_slicing(nb::module_& module);
 void bind_tensor(nb::module_& module);
 
 }  // namespace knotwork::python

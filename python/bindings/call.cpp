@@ -1,7 +1,6 @@
 #include "call.h"
 
 #include <algorithm>
-#include <climits>
 
 #include "owned_array.h"
 #include "tensor.h"
@@ -134,11 +133,14 @@ Operand Call::allocate_at_home(const Dims& shape, DType dtype) {
 
 Operand Call::output(nb::handle out, const Dims& shape, DType dtype) {
   if (out.is_none()) return allocate(shape, dtype);
-  Operand result = import_operand(out, name_, "out", Access::kWrite);
-  join(result);
-  sources_.push_back(std::exchange(result.source, nb::borrow(out)));
-  if (result.is_stand_in) stand_in_ = sources_.back();
-  return result;
+  return write(import_operand(out, name_, "out", Access::kWrite), out);
+}
+
+Operand Call::write(Operand operand, nb::handle argument) {
+  join(operand);
+  sources_.push_back(std::exchange(operand.source, nb::borrow(argument)));
+  if (operand.is_stand_in) stand_in_ = sources_.back();
+  return operand;
 }
 
 nb::object Call::finish(const Operand& result) {
@@ -147,36 +149,6 @@ nb::object Call::finish(const Operand& result) {
     return result.source;
   queue_.reset();
   return result.kind.attr("wrap")(result.source);
-}
-
-std::int64_t to_int64(nb::handle number, const char* call, const char* what) {
-  const bool is_whole_float =
-      PyFloat_Check(number.ptr()) && std::fmod(PyFloat_AS_DOUBLE(number.ptr()), 1) == 0;
-  const nb::object integer = is_whole_float ? nb::int_(number) : nb::borrow(number);
-  const Py_ssize_t value = PyNumber_AsSsize_t(integer.ptr(), nullptr);
-  if (value == -1 && PyErr_Occurred()) {
-    PyErr_Clear();
-    fail<DTypeError>(call, what, " takes integers, not ", nb::repr(number).c_str());
-  }
-  return value;
-}
-
-int to_int(nb::handle number, const char* call, const char* what) {
-  return static_cast<int>(
-      std::clamp<std::int64_t>(to_int64(number, call, what), -INT_MAX, INT_MAX));
-}
-
-Orders to_orders(nb::handle nu, int rank, const char* call) {
-  if (nu.is_none()) return Orders::filled(rank, 0);
-  Orders orders;
-  const auto add = [&](nb::handle order) { orders.push_back(to_int(order, call, "nu")); };
-  if (PyObject_Length(nu.ptr()) < 0) {
-    PyErr_Clear();
-    add(nu);
-  } else {
-    for (const nb::handle order : nu) add(order);
-  }
-  return orders;
 }
 
 }  // namespace knotwork::python

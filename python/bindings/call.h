@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "api/queue.h"
+#include "arguments.h"
 #include "knotwork/points.h"
 #include "operand.h"
 
@@ -50,11 +51,14 @@ class Call {
   Operand allocate(const Dims& shape, DType dtype, const Dims& order = {});
   /// A result of the home's kind.
   Operand allocate_at_home(const Dims& shape, DType dtype);
+  /// An array of the caller's that the call writes to, once imported with `Access::kWrite`.
+  Operand write(Operand operand, nb::handle argument);
   /// The caller's `out`, or a new result if that is None.
   Operand output(nb::handle out, const Dims& shape, DType dtype);
   /// What to return to Python, once the result's work has been queued.
   nb::object finish(const Operand& result);
 
+  Device device() const { return home_.device; }
   Context context();
 
   /// Runs work on about `elements` numbers, without the GIL unless it is too brief to matter.
@@ -92,12 +96,5 @@ class Call {
   /// Publishes or releases the call's own allocations, after its work.
   std::optional<Queue> queue_;
 };
-
-/// Any whole number, held to the range of the type.
-std::int64_t to_int64(nb::handle number, const char* call, const char* what);
-int to_int(nb::handle number, const char* call, const char* what);
-
-/// An order of derivative: None for zeros, an integer, or a sequence of integers.
-Orders to_orders(nb::handle nu, int rank, const char* call);
 
 }  // namespace knotwork::python

@@ -10,12 +10,17 @@ NB_MODULE(_core, module) {
       std::rethrow_exception(thrown);
     } catch (const knotwork::DTypeError& error) {
       PyErr_SetString(PyExc_TypeError, error.what());
+    } catch (const knotwork::AxisError& error) {
+      const nb::object type = nb::module_::import_("numpy.exceptions").attr("AxisError");
+      PyErr_SetString(type.ptr(), error.what());
     }
   });
   bind_owned_array(module);
   bind_interpolator(module);
   bind_ppoly(module);
   bind_resize(module);
+  bind_routines(module);
   bind_runtime(module);
+  bind_slicing(module);
   bind_tensor(module);
 }

@@ -46,31 +46,20 @@ class Reader {
     return value;
   }
 
-  /// Calls `read` on each item of a sequence, or `repeats` times on anything else.
-  template <typename Read>
-  static void for_each(nb::handle given, int repeats, Read read) {
-    if (nb::isinstance<nb::tuple>(given)) {
-      for (const nb::handle item : nb::borrow<nb::tuple>(given)) read(item);
-    } else if (is_sequence(given)) {
-      for (const nb::handle item : given) read(item);
-    } else {
-      for (int i = 0; i < repeats && !given.is_none(); ++i) read(given);
-    }
-  }
-
   /// From (axes, scale, window, method, its parameter, antialias, align, edge, fill, like).
   ResizeOptions options(const nb::tuple& fields, int rank) const {
     const nb::object axes = fields[0], window = fields[2], antialias = fields[5];
     ResizeOptions options;
-    for_each(axes, 1,
-             [&](nb::handle axis) { options.axes.push_back(to_int(axis, call_, "axes")); });
+    for_each_item(axes, 1,
+                  [&](nb::handle axis) { options.axes.push_back(to_int(axis, call_, "axes")); });
     if (!axes.is_none() && options.axes.empty()) fail(call_, "axes must name at least one axis");
     const int count = axes.is_none() ? rank : options.axes.size();
-    for_each(fields[1], count, [&](nb::handle f) { options.scale.push_back(number(f, "scale")); });
+    for_each_item(fields[1], count,
+                  [&](nb::handle f) { options.scale.push_back(number(f, "scale")); });
     if (is_sequence(window) && nb::len(window) == 2 && !is_sequence(window[0])) {
       options.window.push_back(pair(window));
     } else {
-      for_each(window, 1, [&](nb::handle item) { options.window.push_back(pair(item)); });
+      for_each_item(window, 1, [&](nb::handle item) { options.window.push_back(pair(item)); });
     }
     options.method = filter(fields[3], fields[4]);
     if (!antialias.is_none()) options.antialias = bool(nb::bool_(antialias));
@@ -86,7 +75,7 @@ class Reader {
                   const ResizeOptions& options) const {
     const auto axes = resized_axes(call_, options, shape.size());
     int count = 0;
-    for_each(sizes, std::max(options.axes.size(), 1), [&](nb::handle item) {
+    for_each_item(sizes, std::max(options.axes.size(), 1), [&](nb::handle item) {
       const std::int64_t size = to_int64(item, call_, what);
       if (size < 0) fail(call_, what, " must not be negative, but is ", nb::repr(sizes).c_str());
       if (count < axes.size()) shape[axes[count]] = size;
@@ -102,13 +91,6 @@ class Reader {
   }
 
  private:
-  static bool is_sequence(nb::handle given) {
-    if (!PySequence_Check(given.ptr())) return false;
-    if (PyObject_Length(given.ptr()) >= 0) return true;
-    PyErr_Clear();  // a 0-d array
-    return false;
-  }
-
   Window pair(nb::handle given) const {
     if (!is_sequence(given) || nb::len(given) != 2) {
       fail(call_, "a window must be a pair (low, high), but is ", nb::repr(given).c_str());
@@ -182,12 +164,9 @@ nb::object run_resize(const Operand& operand, nb::handle size, const nb::tuple& 
 
 nb::object resize_array(nb::handle array, nb::handle size, const nb::tuple& fields, bool is_adjoint,
                         nb::handle out, bool keeps_format) {
-  Operand operand;
-  return run_resize(
-      view_tensor(array, operand)
-          ? operand
-          : import_operand(array, name_of(is_adjoint), is_adjoint ? "the cotangent" : "x"),
-      size, fields, is_adjoint, out, keeps_format);
+  const char* what = is_adjoint ? "the cotangent" : "x";
+  return run_resize(import_for_one_read(array, name_of(is_adjoint), what), size, fields, is_adjoint,
+                    out, keeps_format);
 }
 
 /// None unless it is a tensor that PyTorch's dispatcher would have nothing to do for.

@@ -82,6 +82,12 @@ bool allocate_tensor(nb::handle kind, const MutableArrayView& layout, Operand& r
   return exchange(tensor, result);
 }
 
-void bind_tensor(nb::module_& module) { module.def("install_tensor_hooks", install); }
+void bind_tensor(nb::module_& module) {
+  module.def("install_tensor_hooks", install);
+  module.def("is_plain_tensor", [](nb::handle tensor) {
+    Operand operand;
+    return view_tensor(tensor, operand);
+  });
+}
 
 }  // namespace knotwork::python

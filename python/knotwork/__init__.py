@@ -1,6 +1,8 @@
 """Fast interpolation on N-dimensional grids, on the CPU and on CUDA GPUs."""
 
 from knotwork import _core
+from knotwork import numpy as numpy
+from knotwork import slicing as slicing
 from knotwork._interpolator import Interpolator, Uniform
 from knotwork._resize import Cubic, Lanczos, Nearest, resize, resize_adjoint
 from knotwork._runtime import get_num_threads, set_num_threads, show_config, strategy

@@ -10,7 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from knotwork import Interpolator, Uniform, _arrays, _core, resize, resize_adjoint, strategy
+from knotwork import (
+    Interpolator,
+    Uniform,
+    _arrays,
+    _core,
+    resize,
+    resize_adjoint,
+    slicing,
+    strategy,
+)
+from knotwork import numpy as knp
 from knotwork._arrays import HOST, Array
 from knotwork.scipy.interpolate import NdPPoly, PPoly
 
@@ -26,6 +36,8 @@ class Case:
     dtype: str
     run: Callable[[np.random.Generator, Upload], list[Array]]
     """Makes its inputs from the generator, and returns its results."""
+    kernels: tuple[str, ...] = ()
+    """The kernels that it can reach, for a call that ignores the names of others."""
 
 
 def _points(rng: np.random.Generator, rank: int) -> np.ndarray[Any, Any]:
@@ -73,6 +85,28 @@ def _resize(
     return [function(x, size, axes=(1, 2), method=method) for size in ((19, 26), (45, 61))]
 
 
+def _slice(dtype: str, is_turned: bool, rng: np.random.Generator, upload: Upload) -> list[Array]:
+    x = upload((256 * rng.random((3, 70, 90))).astype(dtype))
+    if is_turned:
+        # In a Vandermonde matrix, the last axis is the slowest.
+        return [slicing.slice(knp.polynomial.polyvander(x, 9), [1], [None])]
+    bounds = [None, 60, 1], [None, 2, -2], [1, -3, 1]
+    y = slicing.slice(x, *bounds)
+    return [y, slicing.slice_backward(y, x.shape, *bounds)]
+
+
+def _routines(dtype: str, rng: np.random.Generator, upload: Upload) -> list[Array]:
+    values = (100 * rng.random((3, 70, 900))).astype(dtype)
+    x, conditions = upload(values), [upload(values < 30), upload(values > 80)]
+    reductions = product((knp.mean, knp.min, knp.argmax), (None, 1, (0, 2)))
+    return [
+        *(reduce(x, axis, keepdims=True) for reduce, axis in reductions),
+        knp.piecewise(x, conditions, [1, lambda selected: selected, 2]),
+        knp.polyval([0.001, -0.1, 3], x),
+        knp.sort_complex(upload(values.reshape(21, -1))),
+    ]
+
+
 def _cases() -> Iterator[Case]:
     """Each engine adds its cases here."""
     for rank, method, dtype, uniform in product(
@@ -88,10 +122,22 @@ def _cases() -> Iterator[Case]:
     ):
         name = f"{method} {dtype} resize{'_adjoint' * adjoint} of {channels} channels"
         yield Case(name, dtype, partial(_resize, channels, method, dtype, adjoint))
+    for dtype in _TOLERANCE:
+        yield Case(f"{dtype} slice", dtype, partial(_slice, dtype, False), ("packs", "portable"))
+        yield Case(f"{dtype} routines", dtype, partial(_routines, dtype), ("portable",))
+    for dtype in "float32", "float64":
+        yield Case(
+            f"transposed {dtype} slice",
+            dtype,
+            partial(_slice, dtype, True),
+            ("transpose", "portable"),
+        )
 
 
 def _results(case: Case, device: int, kernel: str) -> list[np.ndarray[Any, Any]] | None:
     """Return None if the kernel does not serve this case."""
+    if case.kernels and kernel not in ("reference", *case.kernels):
+        return None
     kind = _arrays.NUMPY if device == HOST else _arrays.kind_named("owned")
     try:
         with strategy(kernel):
@@ -104,7 +150,7 @@ def _results(case: Case, device: int, kernel: str) -> list[np.ndarray[Any, Any]]
 
 
 def _agrees(found: np.ndarray[Any, Any], expected: np.ndarray[Any, Any], dtype: str) -> bool:
-    found, expected = found.astype(float), expected.astype(float)
+    found, expected = found.astype(complex), expected.astype(complex)
     tolerance = _TOLERANCE[dtype] * max(np.nanmax(np.abs(expected)), 255 * (dtype == "uint8"))
     return found.shape == expected.shape and np.allclose(found, expected, 0, tolerance, True)
 

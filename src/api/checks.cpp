@@ -49,6 +49,40 @@ void check_output(std::string_view call, std::string_view what, const ArrayView&
   }
 }
 
+void check_result(std::string_view call, const ArrayView& out, const Dims& shape, DType dtype,
+                  Device device) {
+  check_writable(call, "out", out, device);
+  if (out.shape != shape) fail(call, "out must have shape ", shape, ", but has ", out.shape);
+  if (out.dtype != dtype &&
+      !(is_number(dtype) && is_number(out.dtype) && family(out.dtype) >= family(dtype))) {
+    fail<DTypeError>(call, "out must be able to hold ", dtype, ", but has dtype ", out.dtype);
+  }
+}
+
+void check_castable(std::string_view call, std::string_view what, DType from, DType to) {
+  if (from == to) return;
+  if (!is_number(from) || !is_number(to) || (from.is_complex() && !to.is_complex())) {
+    fail<DTypeError>(call, what, " has dtype ", from, ", which cannot be cast to ", to);
+  }
+}
+
+int checked_axis(std::string_view call, std::int64_t axis, int rank) {
+  if (axis < -rank || axis >= rank) {
+    fail<AxisError>(call, "axis ", axis, " is out of range for an array with ", rank, " axes");
+  }
+  return static_cast<int>(axis < 0 ? axis + rank : axis);
+}
+
+std::bitset<kMaxArrayRank + 1> listed_axes(std::string_view call, const Dims& axes, int rank) {
+  std::bitset<kMaxArrayRank + 1> listed;
+  for (const std::int64_t given : axes) {
+    const int axis = checked_axis(call, given, rank);
+    if (listed[axis]) fail(call, "axis ", axis, " is repeated in ", axes);
+    listed.set(axis);
+  }
+  return listed;
+}
+
 std::optional<Stray> find_outside(const ArrayView& array, double low, double high,
                                   bool nan_is_outside, const Context& context) {
   const Queue queue("knotwork", array.device, context);

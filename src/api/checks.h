@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,18 @@ void check_writable(std::string_view call, std::string_view what, const ArrayVie
 /// An array that can take a result of this shape, dtype and device.
 void check_output(std::string_view call, std::string_view what, const ArrayView& out,
                   const Dims& shape, DType dtype, Device device);
+
+/// Like `check_output`, for a result of any kind: `out` has its dtype, or one no lower among bool,
+/// integer, floating and complex.
+void check_result(std::string_view call, const ArrayView& out, const Dims& shape, DType dtype,
+                  Device device);
+/// Numbers that can be cast to a dtype of numbers, which a complex one cannot be to a real one.
+void check_castable(std::string_view call, std::string_view what, DType from, DType to);
+
+/// An axis that may count from the back, as one that counts from the front.
+int checked_axis(std::string_view call, std::int64_t axis, int rank);
+/// Whether each axis is listed. None may be listed twice.
+std::bitset<kMaxArrayRank + 1> listed_axes(std::string_view call, const Dims& axes, int rank);
 
 struct Stray {
   Dims index;

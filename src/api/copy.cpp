@@ -1,27 +1,24 @@
 #include "api/copy.h"
 
 #include "api/checks.h"
+#include "api/kernel_choice.h"
+#include "core/copy.h"
 #include "core/views.h"
 
 namespace knotwork {
 
 namespace {
 
-void copy_reals(const Queue& queue, const ArrayView& source, const MutableArrayView& destination) {
-  queue.run(CopyProblem{source.data, destination.data, source.dtype, destination.dtype,
-                        LoopNest<2>(source.shape, source.strides, destination.strides)});
-}
-
-void copy_on_one_device(const ArrayView& source, const MutableArrayView& destination,
-                        const Context& context) {
-  const Queue queue("copy", source.device, context);
-  if (may_overlap(source, destination)) {
-    copy_on_one_device(queue.copy_of(source, source.dtype).view, destination, context);
-  } else if (destination.dtype.is_complex() && !source.dtype.is_complex()) {
-    copy_reals(queue, source, complex_part(destination, 0));
-    fill_with_zeros(queue, complex_part(destination, 1));
-  } else {
-    copy_reals(queue, as_reals(source), as_reals(destination));
+void run(const Queue& queue, const CopyProblem& problem) {
+  if (!queue.device().is_cuda()) {
+    cpu::run(problem);
+  } else if constexpr (kHasCuda) {
+    const auto kernels = cuda::copy_kernels();
+    auto chosen = std::ranges::find_if(
+        kernels, [&](const auto& kernel) { return is_chosen(queue, kernel, problem); });
+    // Other engines copy too, under the names of their own kernels.
+    if (chosen == kernels.end()) chosen = kernels.end() - 1;
+    chosen->run(problem, queue.context().stream);
   }
 }
 
@@ -37,7 +34,7 @@ void copy_across(const ArrayView& source, const MutableArrayView& destination,
     const ArrayView dense = ready ? source : ArrayView(packed.view);
     if (uploads && cuda::is_capturing(context.stream)) {
       // A graph would go back to the host address at every replay.
-      copy_on_one_device(to.new_storage()->place(dense), destination, context);
+      copy(to, to.new_storage()->place(dense), destination);
       return;
     }
     const Staging landing(to, destination, source.dtype, is_dense(destination));
@@ -51,14 +48,14 @@ void copy_across(const ArrayView& source, const MutableArrayView& destination,
 }  // namespace
 
 void copy(const ArrayView& source, const MutableArrayView& destination, const Context& context) {
-  check_number("copy", "the source", source.dtype);
-  if (destination.dtype != source.dtype || destination.shape != source.shape) {
-    check_output("copy", "the destination", destination, source.shape, source.dtype,
-                 destination.device);
+  check_castable("copy", "the source", source.dtype, destination.dtype);
+  check_writable("copy", "the destination", destination, destination.device);
+  if (destination.shape != source.shape) {
+    fail("copy", "the destination must have shape ", source.shape, ", but has ", destination.shape);
   }
   if (source.size() == 0) return;
   if (source.device == destination.device) {
-    copy_on_one_device(source, destination, context);
+    copy(Queue("copy", source.device, context), source, destination);
   } else if (source.device.is_cuda() && destination.device.is_cuda()) {
     fail("copy", "a stream belongs to one GPU, so go through the host from ", source.device, " to ",
          destination.device);
@@ -67,9 +64,47 @@ void copy(const ArrayView& source, const MutableArrayView& destination, const Co
   }
 }
 
-void fill_with_zeros(const Queue& queue, const MutableArrayView& destination) {
-  const MutableArrayView reals = as_reals(destination);
-  copy_reals(queue, {nullptr, reals.dtype, reals.shape, Dims::filled(reals.rank(), 0)}, reals);
+void copy(const Queue& queue, const ArrayView& source, const MutableArrayView& destination,
+          bool adds) {
+  if (destination.size() == 0) return;
+  if (shares_elements(source, destination)) {
+    const Scratch buffer = queue.scratch(source.shape, source.dtype);
+    run(queue, CopyProblem::between(source, buffer.view, false));
+    copy(queue, buffer.view, destination, adds);
+  } else if (source.rank() < destination.rank()) {
+    copy(queue, broadcast(source, destination.shape), destination, adds);
+  } else if (source.dtype == destination.dtype && !adds) {
+    run(queue, CopyProblem::between(source, destination, false));
+  } else if (destination.dtype.is_complex() && !source.dtype.is_complex()) {
+    run(queue, CopyProblem::between(source, complex_part(destination, 0), adds));
+    if (!adds) fill_with_zeros(queue, complex_part(destination, 1));
+  } else {
+    run(queue, CopyProblem::between(as_reals(source), as_reals(destination), adds));
+  }
+}
+
+void copy_among_zeros(const Queue& queue, const ArrayView& source,
+                      const MutableArrayView& destination, const Dims& first, const Dims& step) {
+  if (source.size() == 0) return fill_with_zeros(queue, destination);
+  const Input input = queue.input(source, destination.dtype, !shares_elements(source, destination));
+  run(queue, CopyProblem::padded(input.view, destination, first, step));
+}
+
+Word16 bits_as(DType dtype, const ArrayView& number) {
+  Word16 bits{};
+  copy(number, {&bits, dtype, {}, {}});
+  return bits;
+}
+
+void fill(const Queue& queue, const MutableArrayView& destination, Word16 bits) {
+  if (destination.size() == 0) return;
+  if (destination.dtype.is_complex() && (bits.low || bits.high)) {
+    const bool is_narrow = destination.dtype == kComplex64;
+    fill(queue, complex_part(destination, 0), {is_narrow ? bits.low & UINT32_MAX : bits.low, 0});
+    fill(queue, complex_part(destination, 1), {is_narrow ? bits.low >> 32 : bits.high, 0});
+  } else {
+    run(queue, CopyProblem::filled(destination, bits.low));
+  }
 }
 
 Staging::Staging(const Queue& queue, const MutableArrayView& target, DType dtype, bool layout_suits)

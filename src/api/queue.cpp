@@ -96,6 +96,12 @@ Scratch Queue::copy_of(const ArrayView& source, DType dtype) const {
   return result;
 }
 
+Input Queue::input(const ArrayView& array, DType dtype, bool layout_suits) const {
+  if (layout_suits && array.dtype == dtype && array.device == device_) return {nullptr, array};
+  const Scratch copied = copy_of(array, dtype);
+  return {copied.memory, copied.view};
+}
+
 Device current_cuda_device() {
   if constexpr (kHasCuda) {
     static const bool kHasDevice = cuda::device_count() > 0;

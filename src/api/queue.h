@@ -19,6 +19,12 @@ struct Scratch {
   MutableArrayView view;
 };
 
+/// An array as a kernel needs it, with the memory of the copy if one had to be made.
+struct Input {
+  std::shared_ptr<void> memory;
+  ArrayView view;
+};
+
 /// The work of one call on one device, which is current for as long as the queue lives.
 class Queue {
  public:
@@ -43,6 +49,9 @@ class Queue {
   Scratch scratch(const Dims& shape, DType dtype) const;
   /// A dense copy on this device.
   Scratch copy_of(const ArrayView& source, DType dtype) const;
+
+  /// The array itself if it has the dtype, and else a copy.
+  Input input(const ArrayView& array, DType dtype, bool layout_suits = true) const;
 
   /// Hands a problem or routine to the backend.
   template <typename Problem>

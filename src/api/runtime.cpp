@@ -34,6 +34,7 @@ std::vector<std::string_view> kernel_names(Device device) {
     add(cpu::sample_kernels());
     add(cpu::resample_kernels());
   } else if constexpr (kHasCuda) {
+    add(cuda::copy_kernels());
     add(cuda::sample_kernels());
     add(std::span(&cuda::direct_kernel(), 1));
     add(cuda::resample_kernels());

@@ -1,41 +1,57 @@
 #pragma once
 
-#include "core/loop_nest.h"
-#include "core/numbers.h"
+#include <cstdint>
+
+#include "knotwork/array_view.h"
 
 namespace knotwork {
 
-/// A strided copy between real arrays on one device. Equal dtypes are moved bit for bit; otherwise
-/// the destination is floating. A null source stands for zeros.
+/// One loop of a copy, over `extent` places of the destination. The source has `count` items, which
+/// land at `first`, `first + step` and so on.
+struct CopyLevel {
+  std::int64_t extent, destination_stride, source_stride;
+  std::int64_t first, step, count;
+
+  bool is_whole() const { return count == extent; }
+  /// How many of the source's items land before a place.
+  std::int64_t items_before(std::int64_t place) const;
+};
+
+/// A strided copy on one device, reduced to its fewest loops. Strides count elements.
+///
+/// Equal dtypes are moved as unsigned words, the widest that the addresses allow. Only then can the
+/// source leave places out, and those get `fill`.
 struct CopyProblem {
+  /// From the fastest in the destination to the slowest. Destination strides are positive.
+  using Levels = detail::FixedVector<CopyLevel, kMaxArrayRank + 2>;
+
   const void* source;
   void* destination;
-  DType source_dtype;
-  DType destination_dtype;
-  LoopNest<2> loops;
+  DType source_dtype, destination_dtype;
+  Levels levels;
+  bool adds = false;
+  /// Repeats every eight bytes.
+  std::uint64_t fill = 0;
 
-  /// Copies `count` elements along the innermost loop, from flat index `first` on.
-  KNOTWORK_INLINE void copy_run(std::int64_t first, std::int64_t count) const {
-    const auto start = loops.offsets(first);
-    const auto step = loops.strides[0];
-    const auto run = [&]<typename From, typename To>(Type<From>, Type<To>, auto convert) {
-      const From* from = static_cast<const From*>(source) + start.of[0];
-      To* to = static_cast<To*>(destination) + start.of[1];
-      for (std::int64_t i = 0; i < count; ++i) to[i * step.of[1]] = convert(from + i * step.of[0]);
-    };
-    if (source_dtype.kind == destination_dtype.kind &&
-        source_dtype.bytes == destination_dtype.bytes) {
-      visit_unsigned(source_dtype.bytes, [&]<typename Word>(Type<Word> word) {
-        run(word, word, [](const Word* from) { return from ? *from : Word(0); });
-      });
-    } else {
-      visit_real(source_dtype, [&]<typename From>(Type<From> from_type) {
-        visit_floating(destination_dtype, [&]<typename To>(Type<To> to_type) {
-          run(from_type, to_type, [](const From* from) { return To(static_cast<double>(*from)); });
-        });
-      });
-    }
-  }
+  /// Between real views of one shape, or views of one dtype if nothing is added.
+  static CopyProblem between(const ArrayView& source, const MutableArrayView& destination,
+                             bool adds);
+  /// Item `k` of each axis lands at `first + k * step`, among zeros. The dtypes are equal.
+  static CopyProblem padded(const ArrayView& source, const MutableArrayView& destination,
+                            const Dims& first, const Dims& step);
+  /// Every element gets the same bits. Unless those are zero, an element has at most eight bytes.
+  static CopyProblem filled(const MutableArrayView& destination, std::uint64_t bits);
+
+  bool moves_words() const { return !adds && source_dtype == destination_dtype; }
+  bool is_padded() const;
+  /// The places in the destination.
+  std::int64_t size() const;
+  /// The level with the shortest steps in the source, if those are much shorter than the first
+  /// level's. Else 0.
+  int transposed_level() const;
+
+  /// The part that covers `extent` places of a level, from `start` on.
+  CopyProblem narrowed(int level, std::int64_t start, std::int64_t extent) const;
 };
 
 }  // namespace knotwork

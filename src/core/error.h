@@ -13,6 +13,11 @@ struct DTypeError : std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };
 
+/// An axis that the array does not have. Python sees NumPy's AxisError.
+struct AxisError : std::invalid_argument {
+  using std::invalid_argument::invalid_argument;
+};
+
 void print(std::ostream& stream, const Dims& dims);
 void print(std::ostream& stream, double number);
 inline void print(std::ostream& stream, DType dtype) { stream << dtype.name(); }

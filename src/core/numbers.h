@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <type_traits>
@@ -9,37 +10,43 @@
 
 namespace knotwork {
 
-/// A 16-bit IEEE-style float, for storage only.
+/// A 16-bit IEEE-style float, for storage only. Its conversions have no branches, so they
+/// vectorise.
 template <int FractionBits>
 struct ShortFloat {
-  static constexpr int kOne = 1 << FractionBits;
-  static constexpr int kInfinity = 0x8000 - kOne;
-  /// A subnormal number counts units of 2^kUnit.
-  static constexpr int kUnit = 2 - (1 << (14 - FractionBits)) - FractionBits;
-
   std::uint16_t bits;
 
+  /// Rounds to the nearest, with ties to even.
   KNOTWORK_HOST_DEVICE explicit ShortFloat(double x) {
     const double size = std::fabs(x);
-    int code = x != x ? kInfinity + kOne / 2 : kInfinity;
-    if (size < 1e39) {
-      const int leading = size > 0 ? std::ilogb(size) - FractionBits : kUnit;
-      const int unit = leading > kUnit ? leading : kUnit;
-      // A fraction that rounds up to 2 carries into the exponent, as it should.
-      code = (unit - kUnit) * kOne + static_cast<int>(std::rint(std::ldexp(size, -unit)));
-      if (code > kInfinity) code = kInfinity;
-    }
-    bits = static_cast<std::uint16_t>(std::signbit(x) ? code | 0x8000 : code);
+    const auto wide = std::bit_cast<std::int64_t>(size < kHuge ? size : double{kHuge}) - kRebias;
+    const std::int64_t half = (std::int64_t{1} << (kDropped - 1)) - 1 + (wide >> kDropped & 1);
+    // A fraction that rounds up to 2 carries into the exponent, as it should.
+    const std::int64_t normal = (wide + half) >> kDropped;
+    const std::int64_t subnormal = std::bit_cast<std::int64_t>(size + kUnits) - kUnitsBits;
+    const std::int64_t code = x != x ? kInfinity + kOne / 2 : normal > kOne ? normal : subnormal;
+    bits = static_cast<std::uint16_t>(code | std::bit_cast<std::uint64_t>(x) >> 63 << 15);
   }
 
   KNOTWORK_HOST_DEVICE explicit operator double() const {
-    const int code = bits & 0x7fff;
-    const int shift = code >= kOne ? code / kOne - 1 : 0;
-    const double size = code < kInfinity    ? std::ldexp(double(code - shift * kOne), kUnit + shift)
-                        : code == kInfinity ? HUGE_VAL
-                                            : double(NAN);
-    return bits & 0x8000 ? -size : size;
+    const std::int64_t code = bits & 0x7fff, wide = code << kDropped;
+    const double subnormal = std::bit_cast<double>(kUnitsBits + code) - kUnits;
+    const std::int64_t size = code < kOne        ? std::bit_cast<std::int64_t>(subnormal)
+                              : code < kInfinity ? wide + kRebias
+                                                 : wide | std::int64_t{0x7ff} << 52;
+    return std::bit_cast<double>(size | std::uint64_t{bits} >> 15 << 63);
   }
+
+ private:
+  static constexpr int kOne = 1 << FractionBits, kInfinity = 0x8000 - kOne;
+  static constexpr int kDropped = 52 - FractionBits;
+  static constexpr std::int64_t kBias = (1 << (14 - FractionBits)) - 1;
+  static constexpr std::int64_t kRebias = (1023 - kBias) << 52;
+  /// The power of two that has infinity's code.
+  static constexpr double kHuge = std::bit_cast<double>((1024 + kBias) << 52);
+  /// The last bit of this double is worth the smallest subnormal.
+  static constexpr std::int64_t kUnitsBits = (1024 - kBias + kDropped) << 52;
+  static constexpr double kUnits = std::bit_cast<double>(kUnitsBits);
 };
 
 using Float16 = ShortFloat<10>;
@@ -64,6 +71,16 @@ constexpr bool is_number(DType dtype) {
   return false;
 }
 
+/// Each of these can stand for the numbers of those before it.
+enum class Family : std::uint8_t { kBool, kInteger, kFloating, kComplex };
+
+constexpr Family family(DType dtype) {
+  if (dtype.is_inexact()) return dtype.is_complex() ? Family::kComplex : Family::kFloating;
+  return dtype.kind == DType::kBool ? Family::kBool : Family::kInteger;
+}
+
+inline constexpr DType kBool = dtype_of<bool>(), kInt64 = dtype_of<std::int64_t>();
+
 /// Calls `visit(Type<T>)` with the unsigned integer of `bytes` bytes.
 template <typename Visit>
 KNOTWORK_INLINE auto visit_unsigned(int bytes, Visit visit) {
@@ -71,6 +88,25 @@ KNOTWORK_INLINE auto visit_unsigned(int bytes, Visit visit) {
   if (bytes == 2) return visit(Type<std::uint16_t>{});
   if (bytes == 4) return visit(Type<std::uint32_t>{});
   return visit(Type<std::uint64_t>{});
+}
+
+/// The widest unit that memory is moved in.
+struct alignas(16) Word16 {
+  std::uint64_t low, high;
+};
+
+/// Like `visit_unsigned`, up to 16 bytes.
+template <typename Visit>
+void visit_word(int bytes, Visit visit) {
+  bytes == 16 ? visit(Type<Word16>{}) : visit_unsigned(bytes, visit);
+}
+
+/// Calls `visit(Type<T>)` with the type of an integer dtype. Bool counts as uint8.
+template <typename Visit>
+KNOTWORK_INLINE auto visit_integer(DType dtype, Visit visit) {
+  if (dtype.kind != DType::kInt) return visit_unsigned(dtype.bytes, visit);
+  return visit_unsigned(dtype.bytes,
+                        [&]<typename U>(Type<U>) { return visit(Type<std::make_signed_t<U>>{}); });
 }
 
 /// Calls `visit(Type<T>)` with the type of a real floating dtype.
@@ -88,9 +124,7 @@ KNOTWORK_INLINE auto visit_real(DType dtype, Visit visit) {
   if (dtype.kind == DType::kFloat || dtype.kind == DType::kBFloat) {
     return visit_floating(dtype, visit);
   }
-  if (dtype.kind != DType::kInt) return visit_unsigned(dtype.bytes, visit);
-  return visit_unsigned(dtype.bytes,
-                        [&]<typename U>(Type<U>) { return visit(Type<std::make_signed_t<U>>{}); });
+  return visit_integer(dtype, visit);
 }
 
 KNOTWORK_INLINE double load_real(const void* data, DType dtype, std::int64_t offset) {

@@ -66,6 +66,17 @@ std::optional<std::int64_t> merged_stride(const ArrayView& view, int first, int 
 
 bool is_dense(const ArrayView& view) { return merged_stride(view, 0, view.rank()) == 1; }
 
+std::optional<Dims> broadcast_shape(const Dims& a, const Dims& b) {
+  if (a.size() < b.size()) return broadcast_shape(b, a);
+  Dims shape = a;
+  for (int k = 0; k < b.size(); ++k) {
+    std::int64_t& extent = shape[a.size() - b.size() + k];
+    if (extent == 1) extent = b[k];
+    if (b[k] != 1 && b[k] != extent) return std::nullopt;
+  }
+  return shape;
+}
+
 namespace {
 
 std::pair<std::uintptr_t, std::uintptr_t> address_range(const ArrayView& view) {

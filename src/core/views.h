@@ -22,6 +22,14 @@ std::optional<std::int64_t> merged_stride(const ArrayView& view, int first, int 
 
 bool is_dense(const ArrayView& view);
 
+/// Dense, and starting on a 16-byte boundary.
+inline bool is_dense_and_aligned(const ArrayView& view) {
+  return is_dense(view) && reinterpret_cast<std::uintptr_t>(view.data) % 16 == 0;
+}
+
+/// The shape that two broadcast to, if there is one.
+std::optional<Dims> broadcast_shape(const Dims& a, const Dims& b);
+
 /// Whether the address ranges of two views meet.
 bool may_overlap(const ArrayView& a, const ArrayView& b);
 

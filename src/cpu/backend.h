@@ -4,9 +4,9 @@
 #include <span>
 #include <string>
 
-#include "core/copy.h"
 #include "core/piece_roots.h"
 #include "core/resample.h"
+#include "core/routines.h"
 #include "core/sample.h"
 #include "core/search.h"
 #include "core/solve.h"
@@ -37,5 +37,14 @@ void run(const FromBSpline& routine);
 void run(const FindRoots& routine);
 void run(const CarryConstants& routine);
 void run(const IntegrateLines& routine);
+
+void run(const ReduceProblem& problem);
+void run(const PiecewiseProblem& problem);
+void run(const CountTrue& problem);
+void run(const MaskedMove& problem);
+void run(const HornerProblem& problem);
+void run(const PowersProblem& problem);
+void run(const CompanionProblem& problem);
+void run(const SortProblem& problem);
 
 }  // namespace knotwork::cpu

@@ -41,6 +41,19 @@ inline std::int64_t grain_for(double operations) {
   return static_cast<std::int64_t>(std::max(1.0, kOperationsPerGrain / std::max(1.0, operations)));
 }
 
+/// Calls `visit(first, count)` on runs that cover [begin, end), each within one row of `row` items
+/// and at most `longest` long.
+template <typename Visit>
+void for_each_run(std::int64_t begin, std::int64_t end, std::int64_t row, int longest,
+                  Visit visit) {
+  for (std::int64_t left = row - begin % row; begin < end; left = left > 0 ? left : row) {
+    const int count = static_cast<int>(std::min<std::int64_t>({end - begin, left, longest}));
+    visit(begin, count);
+    begin += count;
+    left -= count;
+  }
+}
+
 /// Calls `element(index)`, which costs about `operations`, for each index in [0, count).
 template <typename Element>
 void for_each(std::int64_t count, double operations, const Element& element) {

@@ -2,9 +2,9 @@
 
 #include <span>
 
-#include "core/copy.h"
 #include "core/piece_roots.h"
 #include "core/resample.h"
+#include "core/routines.h"
 #include "core/sample.h"
 #include "core/search.h"
 #include "core/solve.h"
@@ -14,16 +14,17 @@
 namespace knotwork::cuda {
 
 using SampleKernel = knotwork::SampleKernel<Stream>;
+using CopyKernel = Kernel<CopyProblem, Stream>;
 using FormulaKernel = Kernel<FormulaProblem, Stream>;
 using ResampleKernel = knotwork::ResampleKernel<Stream>;
 
+std::span<const CopyKernel> copy_kernels();
 std::span<const SampleKernel> sample_kernels();
 /// The last is the portable one.
 std::span<const ResampleKernel> resample_kernels();
 /// The resample kernel that needs no tables, and so is considered before they are made.
 const FormulaKernel& direct_kernel();
 
-void run(const CopyProblem& problem, Stream stream);
 void run(const SweepProblem& problem, Stream stream);
 void run(const FormulaProblem& problem, Stream stream);
 void run(const SumWeights& routine, Stream stream);
@@ -36,5 +37,14 @@ void run(const FromBSpline& routine, Stream stream);
 void run(const FindRoots& routine, Stream stream);
 void run(const CarryConstants& routine, Stream stream);
 void run(const IntegrateLines& routine, Stream stream);
+
+void run(const ReduceProblem& problem, Stream stream);
+void run(const PiecewiseProblem& problem, Stream stream);
+void run(const CountTrue& problem, Stream stream);
+void run(const MaskedMove& problem, Stream stream);
+void run(const HornerProblem& problem, Stream stream);
+void run(const PowersProblem& problem, Stream stream);
+void run(const CompanionProblem& problem, Stream stream);
+void run(const SortProblem& problem, Stream stream);
 
 }  // namespace knotwork::cuda

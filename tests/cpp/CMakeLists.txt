@@ -7,6 +7,8 @@ add_executable(knotwork_tests
   interpolator_test.cpp
   ppoly_test.cpp
   resize_test.cpp
+  routines_test.cpp
+  slicing_test.cpp
   spline_view_test.cpp)
 target_link_libraries(knotwork_tests PRIVATE knotwork::knotwork knotwork_internals GTest::gtest_main)
 if(knotwork_highway)

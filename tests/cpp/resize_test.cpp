@@ -14,18 +14,6 @@ double dot(const std::vector<double>& a, const std::vector<double>& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-/// False if the kernel does not serve the call.
-template <typename Call>
-bool attempt(Call call) {
-  try {
-    call();
-  } catch (const std::invalid_argument& error) {
-    if (std::string_view(error.what()).find("kernel needs") == std::string_view::npos) throw;
-    return false;
-  }
-  return true;
-}
-
 }  // namespace
 
 TEST_P(Resize, GivesKnownValues) {

@@ -27,6 +27,18 @@ inline void expect_near(const std::vector<double>& found, const std::vector<doub
   }
 }
 
+/// False if the kernel does not serve the call.
+template <typename Call>
+bool attempt(Call call) {
+  try {
+    call();
+  } catch (const std::invalid_argument& error) {
+    if (std::string_view(error.what()).find("kernel needs") == std::string_view::npos) throw;
+    return false;
+  }
+  return true;
+}
+
 /// Runs a test on the CPU and on a GPU. Its arrays last as long as the test.
 class OnEachDevice : public testing::TestWithParam<Device> {
  protected:

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from knotwork import _core
-from knotwork._arrays.kind import HOST, Array, ArrayTypeError, ArrayValueError, Kind
+from knotwork._arrays.kind import HOST, Array, ArrayTypeError, ArrayValueError, Dims, Kind
 from knotwork._arrays.numpy_kind import KIND as NUMPY
 
-__all__ = ["HOST", "NUMPY", "Array", "Kind"]
+__all__ = ["HOST", "NUMPY", "Array", "Dims", "Kind"]
 
 _KIND_OF_PACKAGE = {
     "cupy": "cupy",
@@ -64,8 +64,7 @@ def kind_on(device: int, kind: Kind) -> Any:
 
 
 @cache
-def _kind_of(array_type: type) -> Any:
-    """Return None for numbers and lists, which belong to no library or device."""
+def _kind_of_type(array_type: type) -> Any:
     for base in array_type.__mro__:
         name = _KIND_OF_PACKAGE.get(base.__module__.partition(".")[0])
         if name and (name != "numba" or hasattr(array_type, "__cuda_array_interface__")):
@@ -74,8 +73,18 @@ def _kind_of(array_type: type) -> Any:
     return NUMPY if is_array else None
 
 
+def kind_of(array: Array) -> Any:
+    """Return None for numbers and lists, which belong to no library or device."""
+    return _kind_of_type(type(array))  # type: ignore[arg-type]
+
+
+def shape_of(array: Array) -> Dims:
+    """Read no more than the metadata of anything that has a shape."""
+    return tuple(array.shape) if hasattr(array, "shape") else np.shape(array)
+
+
 def _describe(array: Array, writing: bool, call: str, what: str) -> tuple[Any, object, int]:
-    kind = _kind_of(type(array))  # type: ignore[arg-type]
+    kind = kind_of(array)
     try:
         memory, stream = (kind or NUMPY).describe(array, writing)
     except ArrayTypeError as error:

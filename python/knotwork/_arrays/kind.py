@@ -51,6 +51,14 @@ class Kind(ABC):
     def wrap(self, owned: _core.OwnedArray) -> Array:
         """Return an array that shares knotwork's memory."""
 
+    def as_bytes(self, array: Array) -> Array:
+        """Return a view with a further last axis over the bytes of each element."""
+        return array[..., None].view(np.uint8)
+
+    def converted(self, value: object, like: Array) -> Array:
+        """Return ``value`` in the dtype of ``like``, if this library can cast to that."""
+        return value
+
     def has_gpu(self) -> bool:
         """Return whether this installation of the library can hold GPU arrays."""
         return False

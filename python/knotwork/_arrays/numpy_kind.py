@@ -61,6 +61,12 @@ class NumPyKind(Kind):
         dtype = "float32" if dtype == "bfloat16" else dtype
         return np.ndarray(shape, dtype, strides=in_bytes(strides, dtype) if permuted else None)
 
+    def as_bytes(self, array: Array) -> Array:
+        return super().as_bytes(np.asarray(array))
+
+    def converted(self, value: object, like: Array) -> Array:
+        return np.asarray(value, like.dtype)
+
     def wrap(self, owned: _core.OwnedArray) -> Array:
         return owned.numpy()
 

@@ -32,6 +32,12 @@ class TorchKind(Kind):
         array = torch.empty_strided(shape, strides, dtype=getattr(torch, dtype), device=place)
         return array, array.data_ptr(), self.stream(device)
 
+    def as_bytes(self, array: Array) -> Array:
+        return array[..., None].view(torch.uint8)
+
+    def converted(self, value: object, like: Array) -> Array:
+        return torch.as_tensor(value, dtype=like.dtype, device=like.device)
+
     def has_gpu(self) -> bool:
         return bool(torch.cuda.is_available())
 

@@ -1,5 +1,6 @@
-"""Stand-ins for functions of ``torch.nn.functional``."""
+"""Differentiable operators for PyTorch."""
 
 from knotwork.torch._interpolate import interpolate
+from knotwork.torch._slice import slice
 
-__all__ = ["interpolate"]
+__all__ = ["interpolate", "slice"]

@@ -1,7 +1,4 @@
-"""The operator ``knotwork::resize``: a resize of the spatial axes, or its transpose.
-
-Each is the other's backward, so derivatives of any order come from this one operator.
-"""
+"""The operator ``knotwork::resize``: a resize of the spatial axes, or its transpose."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -10,13 +7,13 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._C import _are_functorch_transforms_active, _is_tracing, _len_torch_dispatch_stack
+from torch._C import _is_tracing, _len_torch_dispatch_stack
 from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
 
 from knotwork import _core
+from knotwork.torch._linear_op import register
 
-_NAME = "knotwork::resize"
 _TIES = {"nearest": "floor", "nearest-exact": "up"}
 _SPATIAL_AXES = {1: (2,), 2: (2, 3), 3: (2, 3, 4)}
 
@@ -35,13 +32,11 @@ def resize(
         return _operator(x, size, scale, method, corners, antialias, adjoint)
     if _is_tracing():
         raise RuntimeError("interpolate: torch.jit.trace would fix the sizes; use torch.export")
-    has_tangents = forward_ad._current_level >= 0
-    if not (has_tangents or _len_torch_dispatch_stack()):
+    if not (forward_ad._current_level >= 0 or _len_torch_dispatch_stack()):
         options = _options(len(size), scale and tuple(scale), method, corners, antialias)
         if (result := _core.resize_plain_tensor(x, size, options, adjoint)) is not None:
             return result
-    call = _Transformable.apply if has_tangents or _are_functorch_transforms_active() else _operator
-    return call(x, size, scale, method, corners, antialias, adjoint)
+    return _eager(x, size, scale, method, corners, antialias, adjoint)
 
 
 @lru_cache(256)
@@ -74,43 +69,21 @@ def _fake(x: Tensor, size: Sequence[int], *_: Any) -> Tensor:
     return torch.empty_permuted(shape, [*_memory_order(x)], dtype=x.dtype, device=x.device)
 
 
-def _remember(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-    x, *ctx.arguments = inputs
-    ctx.input_size = x.shape[2:]
+def _transposed(shape: Sequence[int], size: Sequence[int], *arguments: Any) -> tuple[Any, ...]:
+    *choices, adjoint = arguments
+    return shape[2:], *choices, not adjoint
 
 
-def _backward(ctx: Any, cotangent: Tensor) -> tuple[Tensor | None, ...]:
-    _, scale, method, corners, antialias, adjoint = ctx.arguments
-    gradient = resize(cotangent, ctx.input_size, scale, method, corners, antialias, not adjoint)
-    return gradient, *[None] * len(ctx.arguments)
+def _batched(x: Tensor, *arguments: Any) -> Tensor:
+    return resize(x.flatten(0, 1), *arguments).unflatten(0, x.shape[:2])
 
 
-def _batched(info: Any, axes: Sequence[Any], x: Tensor, *arguments: Any) -> tuple[Tensor, int]:
-    x = x.movedim(axes[0], 0)
-    return resize(x.flatten(0, 1), *arguments).unflatten(0, x.shape[:2]), 0
-
-
-torch.library.define(
-    _NAME,
-    "(Tensor x, SymInt[] size, float[]? scale, str method, bool corners, bool antialias, "
-    "bool adjoint) -> Tensor",
-    tags=torch.Tag.pt2_compliant_tag,
+_operator, _eager = register(
+    "resize",
+    "SymInt[] size, float[]? scale, str method, bool corners, bool antialias, bool adjoint",
+    function=resize,
+    kernel=_kernel,
+    fake=_fake,
+    transposed=_transposed,
+    batched=_batched,
 )
-torch.library.impl(_NAME, ("cpu", "cuda"), _kernel)
-torch.library.register_fake(_NAME, _fake)
-torch.library.register_autograd(_NAME, _backward, setup_context=_remember)
-torch.library.register_vmap(_NAME, _batched)
-_operator = torch.ops.knotwork.resize.default
-
-
-class _Transformable(torch.autograd.Function):  # type: ignore[misc]
-    """Adds forward mode and ``torch.func``, which a registered operator cannot have."""
-
-    forward = staticmethod(lambda *arguments: _operator(*arguments))
-    setup_context = staticmethod(_remember)
-    backward = staticmethod(_backward)
-    vmap = staticmethod(_batched)
-
-    @staticmethod
-    def jvp(ctx: Any, tangent: Tensor, *_: None) -> Tensor:
-        return resize(tangent, *ctx.arguments)

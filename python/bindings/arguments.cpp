@@ -1,0 +1,65 @@
+#include "arguments.h"
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+
+#include "core/error.h"
+#include "core/numbers.h"
+
+namespace knotwork::python {
+
+bool is_sequence(nb::handle given) {
+  if (!PySequence_Check(given.ptr())) return false;
+  if (PyObject_Length(given.ptr()) >= 0) return true;
+  PyErr_Clear();  // a 0-d array
+  return false;
+}
+
+std::int64_t to_int64(nb::handle number, const char* call, const char* what) {
+  const bool is_whole_float =
+      PyFloat_Check(number.ptr()) && std::fmod(PyFloat_AS_DOUBLE(number.ptr()), 1) == 0;
+  const nb::object integer = is_whole_float ? nb::int_(number) : nb::borrow(number);
+  const Py_ssize_t value = PyNumber_AsSsize_t(integer.ptr(), nullptr);
+  if (value == -1 && PyErr_Occurred()) {
+    PyErr_Clear();
+    fail<DTypeError>(call, what, " takes integers, not ", nb::repr(number).c_str());
+  }
+  return value;
+}
+
+int to_int(nb::handle number, const char* call, const char* what) {
+  return static_cast<int>(
+      std::clamp<std::int64_t>(to_int64(number, call, what), -INT_MAX, INT_MAX));
+}
+
+Orders to_orders(nb::handle nu, int rank, const char* call) {
+  if (nu.is_none()) return Orders::filled(rank, 0);
+  Orders orders;
+  const auto add = [&](nb::handle order) { orders.push_back(to_int(order, call, "nu")); };
+  if (PyObject_Length(nu.ptr()) < 0) {
+    PyErr_Clear();
+    add(nu);
+  } else {
+    for (const nb::handle order : nu) add(order);
+  }
+  return orders;
+}
+
+Dims to_dims(nb::handle numbers, const char* call, const char* what) {
+  Dims dims;
+  for_each_item(numbers, 1, [&](nb::handle item) { dims.push_back(to_int64(item, call, what)); });
+  return dims;
+}
+
+DType to_dtype(std::string_view name, const char* call) {
+  for (const auto kind :
+       {DType::kFloat, DType::kComplex, DType::kInt, DType::kUInt, DType::kBool, DType::kBFloat}) {
+    for (const std::uint8_t bytes : {8, 4, 2, 1, 16}) {
+      if (const DType dtype{kind, bytes}; is_number(dtype) && dtype.name() == name) return dtype;
+    }
+  }
+  fail<DTypeError>(call, "cannot compute in dtype ", name);
+}
+
+}  // namespace knotwork::python

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string_view>
+
+#include "bindings.h"
+#include "knotwork/points.h"
+
+// Arguments that are not arrays. `call` and `what` name them in errors.
+namespace knotwork::python {
+
+bool is_sequence(nb::handle given);
+
+/// Calls `read` on each item of a sequence, or `repeats` times on anything else.
+template <typename Read>
+void for_each_item(nb::handle given, int repeats, Read read) {
+  if (nb::isinstance<nb::tuple>(given)) {
+    for (const nb::handle item : nb::borrow<nb::tuple>(given)) read(item);
+  } else if (is_sequence(given)) {
+    for (const nb::handle item : given) read(item);
+  } else {
+    for (int i = 0; i < repeats && !given.is_none(); ++i) read(given);
+  }
+}
+
+/// Any whole number, held to the range of the type.
+std::int64_t to_int64(nb::handle number, const char* call, const char* what);
+int to_int(nb::handle number, const char* call, const char* what);
+
+/// An order of derivative: None for zeros, an integer, or a sequence of integers.
+Orders to_orders(nb::handle nu, int rank, const char* call);
+
+/// One integer, or a sequence of them.
+Dims to_dims(nb::handle numbers, const char* call, const char* what);
+
+/// From NumPy's name, or "bfloat16".
+DType to_dtype(std::string_view name, const char* call);
+
+}  // namespace knotwork::python

@@ -1,0 +1,65 @@
+"""Dtypes by name, which is all that the libraries agree on."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from knotwork import _core
+from knotwork._arrays import Array, kind_of
+
+_INTEGERS = frozenset(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
+_EXACT = _INTEGERS | {"bool"}
+_NUMBERS = _EXACT | {"float16", "float32", "float64", "complex64", "complex128"}
+
+
+def name_of(dtype: Any) -> str:
+    """Read a dtype of any library, or anything that NumPy takes for one."""
+    name = str(dtype).removeprefix("torch.")
+    return name if name in _NUMBERS or name == "bfloat16" else np.dtype(dtype).name
+
+
+def typed(value: Array) -> Array:
+    """Give a Python integer its NumPy type. The bindings would read it as a float."""
+    return np.asarray(value)[()] if type(value) is int else value
+
+
+def held(array: Array, call: str, what: str) -> str:
+    """Return the dtype that ``array`` is read as, and raise if it does not hold numbers."""
+    return _core.dtype_name(typed(array), call, what)
+
+
+@cache
+def common(*names: str) -> str:
+    """Return NumPy's result type, with bfloat16 as a second half precision."""
+    if "bfloat16" in names and set(names) <= {"bfloat16", "bool", "int8", "uint8"}:
+        return "bfloat16"
+    return np.result_type(*(name.replace("bfloat16", "float32") for name in names)).name
+
+
+def inexact(name: str) -> str:
+    return "float64" if name in _EXACT else name
+
+
+def assignable(value: Array, dtype: str) -> Array:
+    """Make a number exact for an integer dtype. As in NumPy, one that does not fit raises."""
+    if dtype not in _EXACT or kind_of(value) is not None:
+        return value
+    exact = np.array(value, dtype)
+    return value if exact.ndim else exact[()]
+
+
+def is_opaque(array: Array) -> bool:
+    """Return whether the elements have a fixed size, but kernels cannot read them as numbers."""
+    if isinstance(array, np.ndarray):
+        return _is_opaque(array.dtype, array.flags.aligned, False)
+    dtype = getattr(array, "dtype", None)
+    kind = dtype is not None and kind_of(array)
+    return bool(kind) and kind.name in ("cupy", "jax", "torch") and _is_opaque(dtype, True, True)
+
+
+@cache
+def _is_opaque(dtype: Any, is_aligned: bool, has_bfloat16: bool) -> bool:
+    name = str(dtype).removeprefix("torch.")
+    is_number = name in _NUMBERS or (has_bfloat16 and name == "bfloat16")
+    return not (is_number and is_aligned) and not getattr(dtype, "hasobject", False)

@@ -1,0 +1,56 @@
+"""NumPy's argument conventions for ``piecewise``."""
+
+from collections.abc import Sequence
+from math import prod
+from typing import Any
+
+from knotwork import _core
+from knotwork._arrays import Array, dtypes, kind_of, shape_of
+
+
+def piecewise(x: Array, condlist: Array, funclist: Sequence[Any], *args: Any, **kw: Any) -> Array:
+    """Give each element the piece of the last condition that holds for it.
+
+    A piece is a number, an array as long as its selection, or a function. That is called with the
+    selected elements of ``x``, ``args`` and ``kw``, unless there are none. One further piece is
+    for the elements that no condition selects, which otherwise are 0.
+    """
+    x = dtypes.typed(x)
+    dtype = dtypes.held(x, "piecewise", "x")
+    conditions, pieces = _conditions(condlist, len(shape_of(x))), list(funclist)
+    count = len(conditions)
+    if len(pieces) not in (count, count + 1):
+        raise ValueError(
+            f"piecewise: {count} conditions take {count} or {count + 1} pieces, "
+            f"but there are {len(pieces)}"
+        )
+    otherwise = 0
+    if len(pieces) > count and _is_number(pieces[-1]):
+        otherwise = pieces.pop()
+    elif len(pieces) > count:
+        like = conditions[0] if conditions and shape_of(conditions[0]) != shape_of(x) else x
+        conditions.append(_core.piecewise(like, conditions, [False] * count, True, "bool"))
+
+    used, values = [], []
+    for condition, piece in zip(conditions, pieces, strict=True):
+        if callable(piece):
+            selected = _core.extract(x, condition)
+            if prod(selected.shape) == 0:
+                continue
+            piece = piece(selected, *args, **kw)
+        used.append(condition)
+        values.append(dtypes.assignable(piece, dtype))
+    return _core.piecewise(x, used, values, dtypes.assignable(otherwise, dtype), dtype)
+
+
+def _is_number(item: Any) -> bool:
+    return not callable(item) and kind_of(item) is None and not isinstance(item, Sequence)
+
+
+def _conditions(condlist: Array, rank: int) -> list[Array]:
+    """Tell a list of conditions from a lone one, as NumPy does."""
+    if isinstance(condlist, Sequence):
+        is_lone = rank > 0 and len(condlist) > 0 and _is_number(condlist[0])
+    else:
+        is_lone = len(shape_of(condlist)) <= (rank > 0)
+    return [condlist] if is_lone else [condlist[k] for k in range(len(condlist))]

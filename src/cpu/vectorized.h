@@ -1,0 +1,23 @@
+#pragma once
+
+// Plain loops need no hand-written SIMD, only a compiler that is allowed more than SSE2. They are
+// bound by memory before AVX-512 would help.
+namespace knotwork::cpu {
+
+#ifdef __x86_64__
+template <typename Loop>
+[[gnu::target("avx2"), gnu::flatten]] auto with_avx2(const Loop& loop) {
+  return loop();
+}
+#endif
+
+/// Calls `loop()`, compiled for AVX2 if this processor has it. Both ways give the same bits.
+template <typename Loop>
+auto vectorized(const Loop& loop) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) return with_avx2(loop);
+#endif
+  return loop();
+}
+
+}  // namespace knotwork::cpu
