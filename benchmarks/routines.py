@@ -82,9 +82,7 @@ def on_cpu() -> Iterator[Result]:
         return compare(group, ours, {"NumPy": theirs}, 1, cell=cell, check=check)
 
     rng = np.random.default_rng(0)
-    layouts = [((4096, 4096), axis) for axis in (None, 0, 1)] + [
-        ((2**21, 3), axis) for axis in (0, 1)
-    ]
+    layouts = [*product([(4096, 4096)], (None, 0, 1)), *product([(2**21, 3), (2**17, 100)], (0, 1))]
     for dtype, (shape, axis) in product(("float32", "float64", "int64"), layouts):
         x = (
             rng.integers(-9, 10**6, shape)
@@ -93,7 +91,8 @@ def on_cpu() -> Iterator[Result]:
         )
         x = x.astype(dtype)
         for name in "sum", "prod", "mean", "max", "argmin":
-            yield versus("reductions", name, x, axis, cell=f"{name} {dtype} {shape} axis={axis}")
+            group = "argmin, rows of 100" if (name, shape[1], axis) == ("argmin", 100, 1) else name
+            yield versus(group, name, x, axis, cell=f"{name} {dtype} {shape} axis={axis}")
 
     x = rng.random(1 << 22)
     for cell, values in ("random", x), ("sorted", np.sort(x)):

@@ -47,26 +47,31 @@ nb::tuple to_bounds(const Selection& selection) {
   return nb::make_tuple(begin, end, nb::none());
 }
 
-Operand output(Call& call, const char* name, nb::handle out, bool accumulate, const Dims& shape,
-               DType dtype) {
+/// Calls `work(source, result, context)` on `out`, or on a new array of `shape_of(source)`.
+template <typename ShapeOf, typename Work>
+nb::object transfer(const char* name, const Operand& source, nb::handle out, bool accumulate,
+                    ShapeOf shape_of, Work work) {
   if (accumulate && out.is_none()) fail(name, "accumulate needs an out to add to");
-  const Operand result = call.output(out, shape, dtype);
-  if (result.view.shape != shape)
+  const Operand given =
+      out.is_none() ? Operand() : import_operand(out, name, "out", Access::kWrite);
+  Call call(name, Home::of(source, {&given, 1}));
+  const ArrayView input = call.read(source);
+  const Dims shape = shape_of(input);
+  const Operand result = out.is_none() ? call.allocate(shape, input.dtype) : call.write(given, out);
+  if (result.view.shape != shape) {
     fail(name, "out must have shape ", shape, ", but has ", result.view.shape);
-  return result;
+  }
+  call.run(result.view.size(), [&] { work(input, result.view, call.context()); });
+  return call.finish(result);
 }
 
 nb::object slice_array(nb::handle array, const nb::tuple& bounds, nb::handle out, bool accumulate) {
   constexpr const char* kCall = "slice";
-  const Operand operand = import_for_one_read(array, kCall, "x");
   const Selection selection = to_selection(bounds, kCall);
-  Call call(kCall, Home::of(operand, {}));
-  const ArrayView x = call.read(operand);
-  const Operand result =
-      output(call, kCall, out, accumulate, sliced_shape(x.shape, selection), x.dtype);
-  call.run(result.view.size(),
-           [&] { slice(x, selection, result.view, {accumulate}, call.context()); });
-  return call.finish(result);
+  return transfer(
+      kCall, import_for_one_read(array, kCall, "x"), out, accumulate,
+      [&](auto& x) { return sliced_shape(x.shape, selection); },
+      [&](auto& x, auto& y, auto context) { slice(x, selection, y, {accumulate}, context); });
 }
 
 /// With `repeats`, the value is the bytes of one element, and those are the last axis of the array.
@@ -85,16 +90,13 @@ void assign(nb::handle array, nb::handle value, const nb::tuple& bounds, bool re
 nb::object backward(nb::handle array, nb::handle extents, const nb::tuple& bounds, nb::handle out,
                     bool accumulate) {
   constexpr const char* kCall = "slice_backward";
-  const Operand operand = import_for_one_read(array, kCall, "the cotangent");
   const Selection selection = to_selection(bounds, kCall);
-  Call call(kCall, Home::of(operand, {}));
-  const ArrayView cotangent = call.read(operand);
-  const Operand result =
-      output(call, kCall, out, accumulate, to_dims(extents, kCall, "shape"), cotangent.dtype);
-  call.run(result.view.size(), [&] {
-    slice_backward(cotangent, selection, result.view, {accumulate}, call.context());
-  });
-  return call.finish(result);
+  return transfer(
+      kCall, import_for_one_read(array, kCall, "the cotangent"), out, accumulate,
+      [&](auto&) { return to_dims(extents, kCall, "shape"); },
+      [&](auto& y, auto& x, auto context) {
+        slice_backward(y, selection, x, {accumulate}, context);
+      });
 }
 
 nb::tuple bounds_along_axis(nb::handle shape, nb::handle axis, nb::handle begin, nb::handle end) {

@@ -98,9 +98,13 @@ def slice_backward(
 ) -> Array:
     """Return the transpose of ``slice``: zeros of ``shape``, with ``cotangent`` selected."""
     bounds = begin, end, step
-    if not _goes_as_bytes("slice_backward", cotangent, out, accumulate):
+    # NumPy's zeros cost nothing until they are written to.
+    has_free_zeros = type(cotangent) is np.ndarray and out is None and not accumulate
+    if not (has_free_zeros or _goes_as_bytes("slice_backward", cotangent, out, accumulate)):
         return _core.slice_backward(cotangent, shape, bounds, out, bool(accumulate))
     _check_shape("slice_backward", "the cotangent", cotangent, _core.sliced_shape(shape, bounds))
+    if has_free_zeros:
+        return slice_assign(np.zeros(shape, cotangent.dtype), cotangent, *bounds)
     _check_shape("slice_backward", "out", out, tuple(shape))
     raw = _as_bytes(cotangent)
     result = _core.slice_backward(raw, (*shape, raw.shape[-1]), bounds, _as_bytes(out), False)

@@ -67,6 +67,7 @@ void copy(const ArrayView& source, const MutableArrayView& destination, const Co
 void copy(const Queue& queue, const ArrayView& source, const MutableArrayView& destination,
           bool adds) {
   if (destination.size() == 0) return;
+  const bool is_widened = destination.dtype.is_complex() && !source.dtype.is_complex();
   if (shares_elements(source, destination)) {
     const Scratch buffer = queue.scratch(source.shape, source.dtype);
     run(queue, CopyProblem::between(source, buffer.view, false));
@@ -75,9 +76,14 @@ void copy(const Queue& queue, const ArrayView& source, const MutableArrayView& d
     copy(queue, broadcast(source, destination.shape), destination, adds);
   } else if (source.dtype == destination.dtype && !adds) {
     run(queue, CopyProblem::between(source, destination, false));
-  } else if (destination.dtype.is_complex() && !source.dtype.is_complex()) {
-    run(queue, CopyProblem::between(source, complex_part(destination, 0), adds));
-    if (!adds) fill_with_zeros(queue, complex_part(destination, 1));
+  } else if (is_widened && adds) {
+    run(queue, CopyProblem::between(source, complex_part(destination, 0), true));
+  } else if (is_widened) {
+    const int rank = source.rank() + 1;
+    const ArrayView parts(source.data, source.dtype, concat(source.shape, {1}),
+                          concat(source.strides, {0}), source.device);
+    copy_among_zeros(queue, parts, as_reals(destination), Dims::filled(rank, 0),
+                     Dims::filled(rank, 1));
   } else {
     run(queue, CopyProblem::between(as_reals(source), as_reals(destination), adds));
   }

@@ -62,9 +62,7 @@ KNOTWORK_INLINE To cast(From x) {
     return Bool(x != 0);
   } else if constexpr (std::is_same_v<From, Bool>) {
     return To(x != Bool{});
-  } else if constexpr (std::is_class_v<From> || std::is_class_v<To>) {
-    return To(static_cast<double>(x));
-  } else if constexpr (std::is_integral_v<To> && !std::is_integral_v<From>) {
+  } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
     if (x >= From(0x1p63) && x < From(0x1p64)) return To(std::uint64_t(x));
     return To(std::fabs(x) < From(0x1p63) ? std::int64_t(x) : INT64_MIN);
   } else {

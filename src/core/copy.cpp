@@ -57,11 +57,11 @@ void sort_and_merge(CopyProblem::Levels& levels) {
   levels = merged;
 }
 
-/// Turns a run of adjacent bytes into fewer, wider words.
-void widen(CopyProblem& problem) {
+/// Turns a run of adjacent bytes into fewer, wider words, of at most `widest` bytes.
+void widen(CopyProblem& problem, int widest) {
   CopyLevel& run = problem.levels[0];
   if (run.destination_stride != 1 || run.source_stride != 1 || run.step != 1) return;
-  std::uint64_t multiples = 16 | reinterpret_cast<std::uintptr_t>(problem.source) |
+  std::uint64_t multiples = widest | reinterpret_cast<std::uintptr_t>(problem.source) |
                             reinterpret_cast<std::uintptr_t>(problem.destination) | run.extent |
                             run.first | run.count;
   const auto outer = problem.levels | std::views::drop(1);
@@ -76,13 +76,13 @@ void widen(CopyProblem& problem) {
   if (run.extent == 1 && !outer.empty()) problem.levels.erase(0);
 }
 
-void simplify(CopyProblem& problem) {
+void simplify(CopyProblem& problem, int widest) {
   for (CopyLevel& level : problem.levels) {
     if (level.destination_stride < 0) turn_around(problem, level);
   }
   if (problem.moves_words()) split_into_bytes(problem);
   sort_and_merge(problem.levels);
-  if (problem.moves_words()) widen(problem);
+  if (problem.moves_words()) widen(problem, widest);
 }
 
 CopyProblem unsimplified(const ArrayView& source, const MutableArrayView& destination) {
@@ -106,7 +106,7 @@ CopyProblem CopyProblem::between(const ArrayView& source, const MutableArrayView
                                  bool adds) {
   CopyProblem problem = unsimplified(source, destination);
   problem.adds = adds;
-  simplify(problem);
+  simplify(problem, 16);
   return problem;
 }
 
@@ -124,15 +124,36 @@ CopyProblem CopyProblem::padded(const ArrayView& source, const MutableArrayView&
       level.source_stride = -level.source_stride;
     }
   }
-  simplify(problem);
+  simplify(problem, problem.is_padded() ? sizeof(fill) : 16);
   return problem;
 }
 
 CopyProblem CopyProblem::filled(const MutableArrayView& destination, std::uint64_t bits) {
-  CopyProblem problem = between(destination, destination, false);
-  problem.levels[0].count = 0;
+  CopyProblem problem = unsimplified(destination, destination);
   for (int bytes = destination.dtype.bytes; bytes < 8; bytes *= 2) bits |= bits << 8 * bytes;
   problem.fill = bits;
+  return problem.blanked();
+}
+
+CopyProblem CopyProblem::blanked() const {
+  // This is simplified as a copy of the destination onto itself.
+  CopyProblem problem = *this;
+  problem.source = destination;
+  for (CopyLevel& level : problem.levels) {
+    level = whole(level.extent, level.destination_stride, level.destination_stride);
+  }
+  simplify(problem, sizeof(fill));
+  problem.levels[0].count = 0;
+  return problem;
+}
+
+CopyProblem CopyProblem::unpadded() const {
+  CopyProblem problem = *this;
+  for (CopyLevel& level : problem.levels) {
+    problem.destination =
+        advance(problem.destination, destination_dtype, level.first * level.destination_stride);
+    level = whole(level.count, level.step * level.destination_stride, level.source_stride);
+  }
   return problem;
 }
 

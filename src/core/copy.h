@@ -20,7 +20,7 @@ struct CopyLevel {
 /// A strided copy on one device, reduced to its fewest loops. Strides count elements.
 ///
 /// Equal dtypes are moved as unsigned words, the widest that the addresses allow. Only then can the
-/// source leave places out, and those get `fill`.
+/// source leave places out. Those get `fill`, and words are then no wider than that.
 struct CopyProblem {
   /// From the fastest in the destination to the slowest. Destination strides are positive.
   using Levels = detail::FixedVector<CopyLevel, kMaxArrayRank + 2>;
@@ -30,7 +30,7 @@ struct CopyProblem {
   DType source_dtype, destination_dtype;
   Levels levels;
   bool adds = false;
-  /// Repeats every eight bytes.
+  /// Repeats every eight bytes. It is zero unless the source is empty.
   std::uint64_t fill = 0;
 
   /// Between real views of one shape, or views of one dtype if nothing is added.
@@ -50,6 +50,9 @@ struct CopyProblem {
   /// level's. Else 0.
   int transposed_level() const;
 
+  /// A padded problem is these two in turn: all `fill`, and then the source's items alone.
+  CopyProblem blanked() const;
+  CopyProblem unpadded() const;
   /// The part that covers `extent` places of a level, from `start` on.
   CopyProblem narrowed(int level, std::int64_t start, std::int64_t extent) const;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "knotwork/array_view.h"
@@ -49,6 +50,17 @@ struct LoopNest {
     size /= extents[level];
     extents[level] = 1;
     strides[level] = {};
+  }
+
+  /// All loops but the innermost.
+  LoopNest outer_loops() const {
+    LoopNest outer = *this;
+    if (size > 0) outer.remove(0);
+    if (levels > 1) {
+      std::copy_n(extents + 1, --outer.levels, outer.extents);
+      std::copy_n(strides + 1, outer.levels, outer.strides);
+    }
+    return outer;
   }
 
  private:

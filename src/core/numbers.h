@@ -2,7 +2,9 @@
 
 #include <bit>
 #include <cmath>
+#include <concepts>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 #include "knotwork/config.h"
@@ -10,43 +12,60 @@
 
 namespace knotwork {
 
-/// A 16-bit IEEE-style float, for storage only. Its conversions have no branches, so they
-/// vectorise.
+/// A 16-bit IEEE-style float, for storage only. It converts to and from float and double without
+/// branches, so that loops vectorise.
 template <int FractionBits>
 struct ShortFloat {
   std::uint16_t bits;
 
   /// Rounds to the nearest, with ties to even.
-  KNOTWORK_HOST_DEVICE explicit ShortFloat(double x) {
-    const double size = std::fabs(x);
-    const auto wide = std::bit_cast<std::int64_t>(size < kHuge ? size : double{kHuge}) - kRebias;
-    const std::int64_t half = (std::int64_t{1} << (kDropped - 1)) - 1 + (wide >> kDropped & 1);
+  template <std::floating_point Real>
+  KNOTWORK_HOST_DEVICE explicit ShortFloat(Real x) {
+    using W = Wider<Real>;
+    using Bits = typename W::Bits;
+    const Real size = std::fabs(x);
+    const Bits given = std::bit_cast<Bits>(size);
+    const Bits wide = (given < W::kHuge ? given : Bits{W::kHuge}) - W::kRebias;
+    const Bits half = (Bits{1} << (W::kDropped - 1)) - 1 + (wide >> W::kDropped & 1);
     // A fraction that rounds up to 2 carries into the exponent, as it should.
-    const std::int64_t normal = (wide + half) >> kDropped;
-    const std::int64_t subnormal = std::bit_cast<std::int64_t>(size + kUnits) - kUnitsBits;
-    const std::int64_t code = x != x ? kInfinity + kOne / 2 : normal > kOne ? normal : subnormal;
-    bits = static_cast<std::uint16_t>(code | std::bit_cast<std::uint64_t>(x) >> 63 << 15);
+    const Bits normal = (wide + half) >> W::kDropped;
+    const Bits subnormal = std::bit_cast<Bits>(size + W::units()) - W::kUnits;
+    const Bits code = x != x ? kInfinity + kOne / 2 : normal > kOne ? normal : subnormal;
+    bits = static_cast<std::uint16_t>(code | (std::bit_cast<Bits>(x) >> W::kSignShift & 0x8000));
   }
 
-  KNOTWORK_HOST_DEVICE explicit operator double() const {
-    const std::int64_t code = bits & 0x7fff, wide = code << kDropped;
-    const double subnormal = std::bit_cast<double>(kUnitsBits + code) - kUnits;
-    const std::int64_t size = code < kOne        ? std::bit_cast<std::int64_t>(subnormal)
-                              : code < kInfinity ? wide + kRebias
-                                                 : wide | std::int64_t{0x7ff} << 52;
-    return std::bit_cast<double>(size | std::uint64_t{bits} >> 15 << 63);
+  template <std::floating_point Real>
+  KNOTWORK_HOST_DEVICE explicit operator Real() const {
+    using W = Wider<Real>;
+    using Bits = typename W::Bits;
+    const Bits code = bits & 0x7fff, wide = code << W::kDropped;
+    const Real subnormal = std::bit_cast<Real>(W::kUnits + code) - W::units();
+    const Bits size = code < kOne        ? std::bit_cast<Bits>(subnormal)
+                      : code < kInfinity ? wide + W::kRebias
+                                         : wide | (2 * W::kOwnBias + 1) << W::kFractionBits;
+    return std::bit_cast<Real>(size | Bits(bits & 0x8000) << W::kSignShift);
   }
 
  private:
   static constexpr int kOne = 1 << FractionBits, kInfinity = 0x8000 - kOne;
-  static constexpr int kDropped = 52 - FractionBits;
-  static constexpr std::int64_t kBias = (1 << (14 - FractionBits)) - 1;
-  static constexpr std::int64_t kRebias = (1023 - kBias) << 52;
-  /// The power of two that has infinity's code.
-  static constexpr double kHuge = std::bit_cast<double>((1024 + kBias) << 52);
-  /// The last bit of this double is worth the smallest subnormal.
-  static constexpr std::int64_t kUnitsBits = (1024 - kBias + kDropped) << 52;
-  static constexpr double kUnits = std::bit_cast<double>(kUnitsBits);
+  static constexpr int kBias = (1 << (14 - FractionBits)) - 1;
+
+  /// Numbers that relate the two formats, as bits of the wider.
+  template <typename Real>
+  struct Wider {
+    using Bits = std::conditional_t<sizeof(Real) == 8, std::int64_t, std::int32_t>;
+    static constexpr int kFractionBits = std::numeric_limits<Real>::digits - 1;
+    static constexpr int kDropped = kFractionBits - FractionBits,
+                         kSignShift = 8 * sizeof(Real) - 16;
+    static constexpr Bits kOwnBias = std::numeric_limits<Real>::max_exponent - 1;
+    static constexpr Bits kRebias = (kOwnBias - kBias) << kFractionBits;
+    /// The power of two that has infinity's code.
+    static constexpr Bits kHuge = (kOwnBias + 1 + kBias) << kFractionBits;
+    /// The power of two whose last bit is worth the smallest subnormal.
+    static constexpr Bits kUnits = (kOwnBias + 1 - kBias + kDropped) << kFractionBits;
+
+    KNOTWORK_INLINE static Real units() { return std::bit_cast<Real>(Bits{kUnits}); }
+  };
 };
 
 using Float16 = ShortFloat<10>;
@@ -94,6 +113,16 @@ KNOTWORK_INLINE auto visit_unsigned(int bytes, Visit visit) {
 struct alignas(16) Word16 {
   std::uint64_t low, high;
 };
+
+/// The first bytes of 16, on a little-endian machine.
+template <typename Word>
+KNOTWORK_INLINE Word low_word(const Word16& bits) {
+  if constexpr (sizeof(Word) == 16) {
+    return bits;
+  } else {
+    return Word(bits.low);
+  }
+}
 
 /// Like `visit_unsigned`, up to 16 bytes.
 template <typename Visit>

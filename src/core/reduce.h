@@ -57,12 +57,13 @@ struct Largest {
   using State = T;
   using Result = T;
 
-  std::int64_t flipped_bits;
+  using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+  Bits flipped_bits;
 
   Largest(bool smallest, DType dtype) {
-    const bool is_unsigned = dtype.kind == DType::kUInt;
-    flipped_bits = std::is_integral_v<T> ? (smallest ? -1 : 0) ^ (is_unsigned ? INT64_MIN : 0)
-                                         : (smallest ? INT64_MIN : 0);
+    constexpr Bits kSign = std::numeric_limits<Bits>::min(),
+                   kReversal = std::is_integral_v<T> ? -1 : kSign;
+    flipped_bits = (smallest ? kReversal : 0) ^ (dtype.kind == DType::kUInt ? kSign : 0);
   }
 
   KNOTWORK_INLINE static State identity() {
@@ -75,14 +76,19 @@ struct Largest {
     }
   }
   KNOTWORK_INLINE State lift(T x, std::int64_t /*index*/) const { return finish(x); }
-  KNOTWORK_INLINE static State combine(State a, State b) { return (a > b) | is_nan(a) ? a : b; }
+  KNOTWORK_INLINE static State combine(State a, State b) {
+    if constexpr (std::is_floating_point_v<T>) {
+      // The choice lets through a NaN in `b`, and all ones are a NaN. This form vectorises.
+      return std::bit_cast<T>(std::bit_cast<Bits>(a > b ? a : b) | -Bits(is_nan(a)));
+    } else {
+      return a > b || is_nan(a) ? a : b;
+    }
+  }
   KNOTWORK_INLINE Result finish(State x) const {
     if constexpr (kIsComplex<T>) {
       return flipped_bits ? -x : x;
-    } else if constexpr (sizeof(T) == 4) {
-      return std::bit_cast<T>(std::bit_cast<std::int32_t>(x) ^ std::int32_t(flipped_bits >> 32));
     } else {
-      return std::bit_cast<T>(std::bit_cast<std::int64_t>(x) ^ flipped_bits);
+      return std::bit_cast<T>(std::bit_cast<Bits>(x) ^ flipped_bits);
     }
   }
 
@@ -104,10 +110,14 @@ struct IndexOfLargest {
   KNOTWORK_INLINE static State identity() { return {Largest<T>::identity(), INT64_MAX}; }
   KNOTWORK_INLINE State lift(T x, std::int64_t index) const { return {largest.lift(x, 0), index}; }
   KNOTWORK_INLINE static bool wins(State a, State b) {
-    return a.index < b.index ? !Largest<T>::beats(b.value, a.value)
-                             : Largest<T>::beats(a.value, b.value);
+    return Largest<T>::beats(a.value, b.value) |
+           (!Largest<T>::beats(b.value, a.value) & (a.index < b.index));
   }
-  KNOTWORK_INLINE static State combine(State a, State b) { return wins(b, a) ? b : a; }
+  KNOTWORK_INLINE static State combine(State a, State b) {
+    // Arithmetic, since a branch here is as unpredictable as the data.
+    return {Largest<T>::combine(a.value, b.value),
+            a.index ^ ((a.index ^ b.index) & -std::int64_t(wins(b, a)))};
+  }
   KNOTWORK_INLINE Result finish(State state) const { return state.index; }
 };
 

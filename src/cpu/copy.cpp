@@ -41,13 +41,22 @@ struct Tile {
 };
 
 template <typename Word>
-void move_line(const Word* __restrict from, Word* __restrict to, Side line) {
+void move_line(const Word* from, Word* to, Side line) {
   const auto [count, from_stride, to_stride] = line;
-  if (to_stride == 1 && from_stride == 1) {
+  if (to_stride == 1 && from_stride == 1 && !is_amd()) {
+    // On Zen, this is six times slower if the addresses nearly agree modulo 4096.
     std::memcpy(to, from, count * sizeof(Word));
   } else if (to_stride == 1 && from_stride >= -1 && from_stride <= 3) {
-    dispatch_int<-1, 0, 2, 3>(int(from_stride), [&]<int Stride>(Int<Stride>) {
-      for (std::int64_t i = 0; i < line.count; ++i) to[i] = from[i * Stride];
+    dispatch_int<-1, 0, 1, 2, 3>(int(from_stride), [&]<int Stride>(Int<Stride>) {
+      // Two long streams keep more memory in flight than one.
+      const std::int64_t half = line.count * sizeof(Word) >= 16384 ? line.count / 2 : 0;
+#pragma omp simd
+      for (std::int64_t i = 0; i < half; ++i) {
+        to[i] = from[i * Stride];
+        to[half + i] = from[(half + i) * Stride];
+      }
+#pragma omp simd
+      for (std::int64_t i = 2 * half; i < line.count; ++i) to[i] = from[i * Stride];
     });
   } else {
 #pragma GCC unroll 4
@@ -92,8 +101,10 @@ class TiledCopy {
     const int partner = problem.transposed_level();
     if (partner > 1) std::swap(levels_[1], levels_[partner]);
     const std::int64_t area = kTileBytes / problem.destination_dtype.bytes;
-    sides_[0] = std::min(levels_[0].extent, partner ? kTransposedWidth : area);
-    sides_[1] = std::min(levels_[1].extent, area / sides_[0]);
+    sides_[0] = std::min(levels_[0].extent, partner               ? kTransposedWidth
+                                            : problem.is_padded() ? area
+                                                                  : 16 * area);
+    sides_[1] = std::min(levels_[1].extent, ceil_div(area, sides_[0]));
 
     if (problem.moves_words()) {
       visit_word(problem.source_dtype.bytes, [&]<typename T>(Type<T>) { write_ = move_tile<T>; });

@@ -1,7 +1,6 @@
 #include "core/piecewise.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "cpu/backend.h"
 #include "cpu/threads.h"
@@ -10,13 +9,6 @@
 namespace knotwork::cpu {
 
 namespace {
-
-template <typename Word>
-Word to_word(const Word16& bits) {
-  Word word;
-  std::memcpy(&word, &bits, sizeof(Word));
-  return word;
-}
 
 /// Without a branch, which a random condition would mispredict half the time.
 template <typename Word>
@@ -31,10 +23,10 @@ Word choose(bool first, Word a, Word b) {
 template <typename Word>
 void choose_run(const PiecewiseProblem& problem, std::int64_t first, int count) {
   Word* __restrict const out = static_cast<Word*>(problem.output) + first;
-  if (!problem.keeps) std::fill_n(out, count, to_word<Word>(problem.otherwise));
+  if (!problem.keeps) std::fill_n(out, count, low_word<Word>(problem.otherwise));
   for (int piece = 0; piece < problem.pieces; ++piece) {
     const std::uint8_t* const condition = problem.conditions[piece] + first;
-    const Word value = to_word<Word>(problem.values[piece]);
+    const Word value = low_word<Word>(problem.values[piece]);
     for (int i = 0; i < count; ++i) out[i] = choose(condition[i] != 0, value, out[i]);
   }
 }

@@ -4,26 +4,27 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
+
 #include <span>
 #include <vector>
 
 #include "core/cast.h"
 #include "cpu/backend.h"
 #include "cpu/threads.h"
+#include "cpu/vectorized.h"
 
 namespace knotwork::cpu {
 
 namespace {
 
-/// An integer that rises with a number, and is the same for both zeros.
+/// An integer that, read with a sign, rises with a number, and is the same for both zeros.
 template <typename T>
 std::uint64_t rank_of(T x) {
   if constexpr (kIsComplex<T>) {
     return rank_of(x.real);
   } else {
     const auto bits = std::bit_cast<std::int64_t>(double(x) + 0.0);
-    return bits ^ (bits >> 63 | INT64_MIN);
+    return bits ^ (bits >> 63 & INT64_MAX);
   }
 }
 
@@ -35,6 +36,19 @@ bool is_less(T a, T b) {
   } else {
     return a < b;
   }
+}
+
+/// The lowest and highest rank.
+template <typename T>
+std::pair<std::uint64_t, std::uint64_t> range_of(std::span<const T> keys) {
+  return vectorized([&] {
+    std::int64_t lowest = INT64_MAX, highest = INT64_MIN;
+    for (const T& key : keys) {
+      lowest = std::min(lowest, std::int64_t(rank_of(key)));
+      highest = std::max(highest, std::int64_t(rank_of(key)));
+    }
+    return std::pair<std::uint64_t, std::uint64_t>(lowest, highest);
+  });
 }
 
 constexpr std::size_t kFew = 24;
@@ -53,24 +67,23 @@ void insertion_sort(std::span<const T> from, T* to) {
 template <typename T>
 void radix_sort(std::span<T> keys, T* spare, T* result) {
   if (keys.size() <= kFew) return insertion_sort<T>(keys, result);
-  std::uint64_t lowest = UINT64_MAX, highest = 0;
-  for (const T key : keys) {
-    lowest = std::min(lowest, rank_of(key));
-    highest = std::max(highest, rank_of(key));
-  }
+  const auto [lowest, highest] = range_of<T>(keys);
   if (lowest == highest) {
     if constexpr (kIsComplex<T>) std::ranges::sort(keys, {}, &T::imag);
     if (result == spare) std::ranges::copy(keys, spare);
     return;
   }
   constexpr int kMostBits = 12;
-  const int bits = std::min(int(std::bit_width(keys.size())) + 1, kMostBits);
+  const int bits = std::min(int(std::bit_width(keys.size())), kMostBits);
   const int shift = std::max(int(std::bit_width(highest - lowest)) - bits, 0);
   const auto digit = [&](T key) { return (rank_of(key) - lowest) >> shift; };
   std::vector<std::size_t> ends(((highest - lowest) >> shift) + 2);
   for (const T key : keys) ++ends[digit(key) + 1];
-  const bool is_nearly_done = std::ranges::max(ends) <= kFew;
-  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  bool is_nearly_done = true;
+  for (std::size_t total = 0; std::size_t& end : ends) {
+    is_nearly_done &= end <= kFew;
+    end = total += end;
+  }
   for (const T key : keys) spare[ends[digit(key)]++] = key;
   if (is_nearly_done) return insertion_sort<T>({spare, keys.size()}, result);
 

@@ -11,6 +11,15 @@ template <typename Loop>
 }
 #endif
 
+/// AMD's processors and the others like their memory streamed in different ways.
+inline bool is_amd() {
+#ifdef __x86_64__
+  return __builtin_cpu_is("amd");
+#else
+  return false;
+#endif
+}
+
 /// Calls `loop()`, compiled for AVX2 if this processor has it. Both ways give the same bits.
 template <typename Loop>
 auto vectorized(const Loop& loop) {

@@ -1,4 +1,4 @@
-#include <cstdlib>
+
 
 #include "core/cast.h"
 #include "cuda/backend.h"
@@ -8,25 +8,42 @@ namespace knotwork::cuda {
 
 namespace {
 
-template <typename Word, bool Padded, int kCount>
+template <typename Word>
+constexpr int kWordsPerThread = sizeof(Word) == 16 ? 2
+                                : sizeof(Word) < 4 ? 8
+                                                   : 4;
+
+/// With no source, it writes `fill`.
+template <typename Word>
 __global__ void __launch_bounds__(kThreads)
     move_kernel(const Word* __restrict__ source, Word* __restrict__ destination, unsigned size,
                 Word fill, const __grid_constant__ Loops loops) {
+  constexpr int kCount = kWordsPerThread<Word>;
   unsigned indices[kCount];
   Place places[kCount];
   Word words[kCount];
 #pragma unroll
   for (int i = 0; i < kCount; ++i) indices[i] = min(item_index<kCount>(i), size - 1);
-  loops.locate<Padded>(indices, places);
+  loops.locate<false>(indices, places);
 #pragma unroll
   for (int i = 0; i < kCount; ++i) {
     words[i] = fill;
-    if (places[i].has_source) words[i] = source[int(places[i].source)];
+    if (source) words[i] = source[int(places[i].source)];
   }
 #pragma unroll
   for (int i = 0; i < kCount; ++i) {
     if (item_index<kCount>(i) < size) destination[places[i].destination] = words[i];
   }
+}
+
+void move_words(const CopyProblem& problem, const void* source, Stream stream) {
+  const auto size = unsigned(problem.size());
+  if (size == 0) return;
+  visit_word(problem.source_dtype.bytes, [&]<typename Word>(Type<Word>) {
+    launch(move_kernel<Word>, items_per_thread(size, kWordsPerThread<Word>), stream,
+           static_cast<const Word*>(source), static_cast<Word*>(problem.destination), size,
+           low_word<Word>({problem.fill, 0}), Loops(problem.levels, 0));
+  });
 }
 
 constexpr int kCastsPerThread = 4;
@@ -64,30 +81,18 @@ __global__ void __launch_bounds__(kThreads)
 }
 
 void copy_portable(const CopyProblem& problem, Stream stream) {
-  const Loops loops(problem.levels, 0);
-  const auto size = unsigned(problem.size());
-  if (problem.moves_words()) {
-    visit_word(problem.source_dtype.bytes, [&]<typename Word>(Type<Word>) {
-      const auto go = [&]<int kCount>() {
-        launch(problem.is_padded() ? move_kernel<Word, true, kCount>
-                                   : move_kernel<Word, false, kCount>,
-               items_per_thread(size, kCount), stream, static_cast<const Word*>(problem.source),
-               static_cast<Word*>(problem.destination), size, fill_word<Word>(problem), loops);
-      };
-      constexpr int kBase = sizeof(Word) == 16 ? 2 : 4;
-      if (getenv("KW_U") && atoi(getenv("KW_U")) == 4)
-        go.template operator()<2 * kBase>();
-      else
-        go.template operator()<kBase>();
-    });
-    return;
+  if (problem.is_padded()) {
+    move_words(problem.blanked(), nullptr, stream);
+    const CopyProblem items = problem.unpadded();
+    return move_words(items, items.source, stream);
   }
-  visit_working(working_dtype(problem.source_dtype, problem.destination_dtype),
-                [&]<typename Working>(Type<Working>) {
-                  launch(cast_kernel<Working>, items_per_thread(size, kCastsPerThread), stream,
-                         problem.source, problem.source_dtype, problem.destination,
-                         problem.destination_dtype, problem.adds, size, loops);
-                });
+  if (problem.moves_words()) return move_words(problem, problem.source, stream);
+  const DType from = problem.source_dtype, to = problem.destination_dtype;
+  const auto size = unsigned(problem.size());
+  visit_working(working_dtype(from, to), [&]<typename Working>(Type<Working>) {
+    launch(cast_kernel<Working>, items_per_thread(size, kCastsPerThread), stream, problem.source,
+           from, problem.destination, to, problem.adds, size, Loops(problem.levels, 0));
+  });
 }
 
 template <typename Word>

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <bit>
-#include <cstring>
 
 #include "core/copy.h"
 #include "core/numbers.h"
@@ -92,14 +91,6 @@ __device__ unsigned item_index(int i) {
 
 inline LaunchShape items_per_thread(std::int64_t items, int count) {
   return {dim3(unsigned(ceil_div(items, kThreads * count)))};
-}
-
-template <typename Word>
-Word fill_word(const CopyProblem& problem) {
-  const Word16 bits{problem.fill, problem.fill};
-  Word word;
-  std::memcpy(&word, &bits, sizeof(Word));
-  return word;
 }
 
 // These take problems that fit in 32 bits.

@@ -1,6 +1,5 @@
 // The copy kernel for destinations with dense rows. A thread stores aligned packs of 16 bytes,
 // wherever the words of a pack come from.
-#include <cstdlib>
 
 #include "cuda/copy.cuh"
 
@@ -9,6 +8,8 @@ namespace knotwork::cuda {
 namespace {
 
 constexpr int kPackBytes = 16;
+/// For each thread. On an H200, four are 1 to 3% slower.
+constexpr int kPacks = 2;
 
 struct Rows {
   const void* source;
@@ -29,8 +30,39 @@ struct alignas(kPackBytes) WordPack {
   static constexpr int kWords = kPackBytes / sizeof(Word), kPerUnit = sizeof(Unit) / sizeof(Word);
   Unit units[kWords / kPerUnit] = {};
 
-  __device__ Word get(int i) const { return Word(units[i / kPerUnit] >> shift(i)); }
   __device__ void set(int i, Word word) { units[i / kPerUnit] |= Unit(word) << shift(i); }
+  __device__ void fill(std::uint64_t bits) {
+    for (Unit& unit : units) unit = Unit(bits);
+  }
+  /// Zeroes the words outside [begin, end), which may reach past the pack.
+  __device__ void keep(int begin, int end) {
+    const auto ones_below = [](int words) {
+      return __funnelshift_lc(~0U, 0, max(words, 0) * 8 * sizeof(Word));
+    };
+#pragma unroll
+    for (int k = 0; k < 4; ++k) {
+      units[k] &= ones_below(min(end - k * kPerUnit, kPerUnit)) &
+                  ~ones_below(min(begin - k * kPerUnit, kPerUnit));
+    }
+  }
+  /// Stores the words in [begin, end), as whole units where it can.
+  __device__ void store(Word* to, int begin, int end) const {
+    Unit head = 0, tail = 0;
+#pragma unroll
+    for (int k = 0; k < kWords / kPerUnit; ++k) {
+      if (k * kPerUnit >= begin && (k + 1) * kPerUnit <= end)
+        reinterpret_cast<Unit*>(to)[k] = units[k];
+      if (k == begin / kPerUnit) head = units[k];
+      if (k == end / kPerUnit) tail = units[k];
+    }
+#pragma unroll
+    for (int i = 1; i < kPerUnit; ++i) {
+      const int in_head = (begin & -kPerUnit) + i, in_tail = (end & -kPerUnit) + i - 1;
+      if (begin % kPerUnit && in_head >= begin && in_head < end)
+        to[in_head] = Word(head >> shift(i));
+      if (in_tail >= begin && in_tail < end) to[in_tail] = Word(tail >> shift(i - 1));
+    }
+  }
   __device__ static int shift(int i) { return i % kPerUnit * 8 * sizeof(Word); }
 };
 
@@ -61,7 +93,7 @@ struct Funnel {
   }
 };
 
-template <typename Word, bool Padded, int kPacks>
+template <typename Word, bool Padded>
 __global__ void __launch_bounds__(kThreads) packs_kernel(const __grid_constant__ Rows rows) {
   constexpr int kWords = WordPack<Word>::kWords;
   const Loop& row = rows.row;
@@ -83,38 +115,47 @@ __global__ void __launch_bounds__(kThreads) packs_kernel(const __grid_constant__
   for (int p = 0; p < kPacks; ++p) columns[p] -= (lead + places[p].destination) % kWords;
 
   WordPack<Word> packs[kPacks];
-  bool is_read[kPacks] = {};
+  bool is_done[kPacks] = {};
+  if constexpr (Padded) {
+    const int span = row.count * row.step.divisor;
+#pragma unroll
+    for (int p = 0; p < kPacks; ++p) {
+      const int distance = columns[p] - row.first;
+      is_done[p] = !places[p].has_source || distance <= -kWords || distance >= span || span == 0;
+      if (is_done[p]) packs[p].fill(rows.fill);
+    }
+  }
   if constexpr (sizeof(Word) < 4) {
-    const bool reverses = row.source_stride < 0;
     if (abs(row.source_stride) == 1 && row.step.divisor == 1) {
+      const bool reverses = row.source_stride < 0;
       Funnel<Word> funnels[kPacks];
+      bool is_read[kPacks];
 #pragma unroll
       for (int p = 0; p < kPacks; ++p) {
         const int item = columns[p] - row.first;
         const int lowest = places[p].source + (reverses ? 1 - kWords - item : item);
-        is_read[p] = lowest >= rows.lowest_safe && lowest <= rows.highest_safe &&
-                     (!Padded || (places[p].has_source && item >= 0 && item + kWords <= row.count));
+        is_read[p] = !is_done[p] && lowest >= rows.lowest_safe && lowest <= rows.highest_safe;
         if (is_read[p]) funnels[p].load(source + lowest);
       }
 #pragma unroll
       for (int p = 0; p < kPacks; ++p) {
-        if (is_read[p]) funnels[p].realign(reverses, packs[p]);
+        if (!is_read[p]) continue;
+        funnels[p].realign(reverses, packs[p]);
+        const int begin = row.first - columns[p], end = begin + row.count;
+        if (Padded && (begin > 0 || end < kWords)) packs[p].keep(begin, end);
+        is_done[p] = true;
       }
     }
   }
 #pragma unroll
   for (int p = 0; p < kPacks; ++p) {
-    if (is_read[p]) continue;
-    if (sizeof(Word) < 4 && Padded && !(places[p].has_source && row.count > 0)) {
-      for (auto& unit : packs[p].units) unit = rows.fill;
-      continue;
-    }
+    if (is_done[p]) continue;
 #pragma unroll
     for (int i = 0; i < kWords; ++i) {
       unsigned item = columns[p] + i;
-      const bool exists = Padded ? row.find_item(item, item) & places[p].has_source : item < length;
+      const bool exists = Padded ? row.find_item(item, item) : item < length;
       const int offset = places[p].source + item * row.source_stride;
-      packs[p].set(i, exists ? __ldg(source + offset) : Word(rows.fill));
+      packs[p].set(i, exists ? __ldg(source + offset) : Word(0));
     }
   }
 
@@ -125,10 +166,7 @@ __global__ void __launch_bounds__(kThreads) packs_kernel(const __grid_constant__
     if (int(columns[p]) >= 0 && columns[p] + kWords <= length) {
       *reinterpret_cast<WordPack<Word>*>(target) = packs[p];
     } else {
-#pragma unroll
-      for (int i = 0; i < kWords; ++i) {
-        if (columns[p] + i < length) target[i] = packs[p].get(i);
-      }
+      packs[p].store(target, max(-int(columns[p]), 0), min(int(length - columns[p]), kWords));
     }
   }
 }
@@ -154,7 +192,6 @@ bool packs_serve(const CopyProblem& problem) {
 }
 
 bool packs_pay(const CopyProblem& problem) {
-  if (const char* k = getenv("KW_PAY")) return atoi(k);
   const std::int64_t row_bytes = problem.levels[0].extent * problem.source_dtype.bytes;
   return 4 * row_bytes >= 3 * kPackBytes * packs_per_row(problem);
 }
@@ -176,14 +213,9 @@ void copy_packs(const CopyProblem& problem, Stream stream) {
                   int(highest + 1 - words - margin),
                   problem.fill,
                   Loops(problem.levels, 1)};
-  const int U = getenv("KW_U") ? atoi(getenv("KW_U")) : 2;
   visit_unsigned(problem.source_dtype.bytes, [&]<typename Word>(Type<Word>) {
-    if (U == 2)
-      launch(problem.is_padded() ? packs_kernel<Word, true, 2> : packs_kernel<Word, false, 2>,
-             items_per_thread(packs, 2), stream, rows);
-    else
-      launch(problem.is_padded() ? packs_kernel<Word, true, 4> : packs_kernel<Word, false, 4>,
-             items_per_thread(packs, 4), stream, rows);
+    launch(problem.is_padded() ? packs_kernel<Word, true> : packs_kernel<Word, false>,
+           items_per_thread(packs, kPacks), stream, rows);
   });
 }
 

@@ -22,18 +22,17 @@ __global__ void __launch_bounds__(kThreads)
   auto* const out =
       reinterpret_cast<Pack<Word, Count>*>(static_cast<Word*>(problem.output) + first);
   const auto exists = [&](int p) { return own + p * kThreads < packs; };
-  const auto word = [](const Word16& bits) { return reinterpret_cast<const Word&>(bits); };
 
   Pack<Word, Count> results[kPacksPerThread];
 #pragma unroll
   for (int p = 0; p < kPacksPerThread; ++p) {
-    for (Word& result : results[p].of) result = word(problem.otherwise);
+    for (Word& result : results[p].of) result = low_word<Word>(problem.otherwise);
     if (problem.keeps && exists(p)) results[p] = out[own + p * kThreads];
   }
 #pragma unroll 2
   for (int piece = 0; piece < problem.pieces; ++piece) {
     const std::uint8_t* const condition = problem.conditions[piece] + first + own * Count;
-    const Word value = word(problem.values[piece]);
+    const Word value = low_word<Word>(problem.values[piece]);
 #pragma unroll
     for (int p = 0; p < kPacksPerThread; ++p) {
       const Conditions holds =

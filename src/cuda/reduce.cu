@@ -1,7 +1,6 @@
 // A team of threads makes each result. If that leaves the device idle, several blocks each make a
 // part of it, and a second launch joins the parts.
 #include <bit>
-#include <cstdlib>
 #include <cub/block/block_reduce.cuh>
 #include <cub/warp/warp_reduce.cuh>
 
@@ -14,45 +13,77 @@ namespace knotwork::cuda {
 
 namespace {
 
-/// The loads that each thread keeps in flight.
-constexpr int kLoads = 8;
-int knob(const char* name, int value) { return getenv(name) ? atoi(getenv(name)) : value; }
+/// What each thread loads at once.
+constexpr int kChunkBytes = 64;
+template <typename Value>
+constexpr int kLoads = kChunkBytes / sizeof(Value);
 
+constexpr int log2(int power) { return std::countr_zero(unsigned(power)); }
+
+/// A team is made of squads, and each squad reads a chunk of the innermost reduced loop at a time.
+/// The sizes are powers of two, given by their logarithms.
 struct Teams {
-  /// A power of two up to a warp, or a whole block.
-  int members;
+  /// Up to a warp, or a whole block.
+  int team_shift;
+  int squad_shift = 0;
   /// Whether neighbouring threads are in one team, or else in neighbouring teams.
-  bool are_adjacent;
-  /// Members that read a chunk together: `kLoads` values each, interleaved.
-  int lanes;
-  std::int64_t chunks_per_run, chunks;
-  int parts;
-  /// Set for the launch that joins the parts.
-  bool joins = false;
+  bool are_adjacent = true;
+  int parts = 1;
+  std::int64_t chunks_per_run = 1;
+  /// How far a squad moves on between its chunks.
+  std::int64_t runs_per_leap = 0, chunks_per_leap = 0;
   /// The states of the parts, result by result.
   void* partial = nullptr;
 
-  __host__ __device__ int per_block() const { return kThreads / members; }
+  __host__ __device__ int members() const { return 1 << team_shift; }
+  __host__ __device__ int per_block() const { return kThreads >> team_shift; }
 };
+
+/// The problem, with its innermost reduced loop taken out as the run.
+struct Job {
+  const void* input;
+  void* output;
+  DType input_dtype, output_dtype;
+  Teams teams;
+  std::int64_t run_length;
+  LoopNest<2>::Offsets step;
+  LoopNest<2> kept, runs;
+};
+
+/// `LoopNest::offsets`, which unrolled would take too many registers.
+__device__ LoopNest<2>::Offsets offsets(const LoopNest<2>& loops, std::int64_t index) {
+  LoopNest<2>::Offsets result{};
+#pragma unroll 1
+  for (int level = 0;; ++level) {
+    const bool is_last = level + 1 == loops.levels;
+    const std::int64_t outer = is_last ? 0 : index / loops.extents[level];
+    for (int k = 0; k < 2; ++k)
+      result.of[k] += (index - outer * loops.extents[level]) * loops.strides[level].of[k];
+    if (is_last) return result;
+    index = outer;
+  }
+}
 
 template <typename Value>
 struct Chunk {
-  Value of[kLoads];
+  Value of[kLoads<Value>];
 };
 
-/// The first `count` values, which is at least one. The other slots repeat the last.
 template <typename Value, typename T>
 __device__ Chunk<Value> load_chunk(const T* from, std::int64_t stride, int count) {
   Chunk<Value> chunk;
 #pragma unroll
-  for (int i = 0; i < kLoads; ++i) chunk.of[i] = cast<Value>(from[min(i, count - 1) * stride]);
+  for (int i = 0; i < kLoads<Value>; ++i, from += stride) {
+    chunk.of[i] = cast<Value>(i < count ? *from : cast<T>(Value{}));
+  }
   return chunk;
 }
 
-// Calls, rather than copies of a switch over dtypes in every kernel, keep the build short.
+/// A call, rather than a copy of this switch in every kernel, keeps the build short.
 template <typename Value>
-__device__ __noinline__ Chunk<Value> load_any_chunk(const void* data, DType dtype, std::int64_t first,
-                                                    std::int64_t stride, int count) {
+__device__ __noinline__ Chunk<Value> load_any_chunk(const void* data, DType dtype,
+                                                    std::int64_t first, std::int64_t stride,
+                                                    int count) {
   Chunk<Value> chunk;
   visit_stored<Value>(dtype, [&]<typename T>(Type<T>) {
     chunk = load_chunk<Value>(static_cast<const T*>(data) + first, stride, count);
@@ -60,72 +91,48 @@ __device__ __noinline__ Chunk<Value> load_any_chunk(const void* data, DType dtyp
   return chunk;
 }
 
-template <typename Result>
-__device__ __noinline__ void store(Result result, void* data, DType dtype, std::int64_t offset) {
-  if constexpr (std::is_same_v<Result, Bounds>) {
-    *static_cast<Bounds*>(data) = result;
-  } else {
-    visit_stored<Result>(
-        dtype, [&]<typename T>(Type<T>) { static_cast<T*>(data)[offset] = cast<T>(result); });
-  }
-}
-
-__device__ __noinline__ auto nested_offsets(const LoopNest<2>& loops, std::int64_t index) {
-  return loops.offsets(index);
-}
-
-__device__ LoopNest<2>::Offsets offsets(const LoopNest<2>& loops, std::int64_t index) {
-  if (loops.levels > 1) return nested_offsets(loops, index);
-  return {{index * loops.strides[0].of[0], index * loops.strides[0].of[1]}};
-}
-
-/// One member's share of one part of a result.
-template <typename Monoid>
-__device__ auto fold_input(const ReduceProblem& problem, const Teams& teams, const Monoid& monoid,
-                           std::int64_t result, int member) {
+/// One member's share of one part of a result. `Native` input needs no cast.
+template <bool Native, typename Monoid>
+__device__ auto fold_input(const Job& job, const Monoid& monoid, std::int64_t result, int member) {
   using Value = typename Monoid::Value;
-  const LoopNest<2>& loops = problem.reduced;
-  const auto step = loops.strides[0];
-  const std::int64_t origin = offsets(problem.kept, result).of[0];
-  const int lanes = teams.lanes, lane = member & (lanes - 1), shift = __ffs(lanes) - 1;
-  const int squads = teams.members >> shift, leap = teams.parts * squads, span = kLoads * lanes;
+  const Teams& teams = job.teams;
+  const int shift = teams.squad_shift, lane = member & ((1 << shift) - 1);
+  const std::int64_t origin = offsets(job.kept, result).of[0];
+  const std::int64_t stride = job.step.of[0] << shift, index_stride = job.step.of[1] << shift;
   auto state = monoid.identity();
-  const auto fold = [&](const Chunk<Value>& chunk, std::int64_t index, int count) {
+  const auto fold = [&](std::int64_t offset, std::int64_t index, int count) {
+    const auto chunk =
+        Native ? load_chunk<Value>(static_cast<const Value*>(job.input) + offset, stride, count)
+               : load_any_chunk<Value>(job.input, job.input_dtype, offset, stride, count);
 #pragma unroll
-    for (int i = 0; i < kLoads; ++i) {
-      const auto item = monoid.lift(chunk.of[i], index + i * lanes * step.of[1]);
-      if (i < count) state = monoid.combine(state, item);
+    for (int i = 0; i < kLoads<Value>; ++i, index += index_stride) {
+      if (i < count) state = monoid.combine(state, monoid.lift(chunk.of[i], index));
     }
   };
 
-  const DType dtype = problem.input_dtype;
-  const bool is_native = dtype.kind == problem.value_dtype.kind && dtype.bytes == sizeof(Value);
-  const Value* const values = static_cast<const Value*>(problem.input);
-  std::int64_t chunk = blockIdx.y * squads + (member >> shift);
-  if (is_native && loops.levels == 1) {
+  const unsigned squad = ((blockIdx.y << teams.team_shift) + member) >> shift;
+  std::int64_t run = squad < teams.chunks_per_run ? 0 : squad / unsigned(teams.chunks_per_run);
+  std::int64_t chunk = squad - run * teams.chunks_per_run;
 #pragma unroll 1
-    for (; (chunk + 1) * span <= loops.size; chunk += leap) {
-      const std::int64_t first = chunk * span + lane;
-      fold(load_chunk<Value>(values + origin + first * step.of[0], lanes * step.of[0], kLoads),
-           first * step.of[1], kLoads);
+  while (run < job.runs.size) {
+    const std::int64_t first = (chunk * kLoads<Value> << shift) + lane;
+    const std::int64_t left = (job.run_length - 1 - first >> shift) + 1;
+    const auto start = offsets(job.runs, run);
+    const std::int64_t offset = origin + start.of[0] + first * job.step.of[0];
+    const std::int64_t index = start.of[1] + first * job.step.of[1];
+    if (Native && left >= kLoads<Value>) {
+      fold(offset, index, kLoads<Value>);
+    } else {
+      fold(offset, index, int(min(left, std::int64_t{kLoads<Value>})));
     }
-  }
-#pragma unroll 1
-  for (; chunk < teams.chunks; chunk += leap) {
-    const std::int64_t run = loops.levels == 1 ? 0 : chunk / teams.chunks_per_run;
-    const std::int64_t first = (chunk - run * teams.chunks_per_run) * span + lane;
-    const int count = int(min((loops.extents[0] - first + lanes - 1) >> shift, std::int64_t{kLoads}));
-    if (count <= 0) continue;
-    const auto start = offsets(loops, run * loops.extents[0] + first);
-    const std::int64_t offset = origin + start.of[0], stride = lanes * step.of[0];
-    fold(is_native ? load_chunk<Value>(values + offset, stride, count)
-                   : load_any_chunk<Value>(problem.input, dtype, offset, stride, count),
-         start.of[1], count);
+    run += teams.runs_per_leap;
+    chunk += teams.chunks_per_leap;
+    if (chunk >= teams.chunks_per_run) chunk -= teams.chunks_per_run, ++run;
   }
   return state;
 }
 
-/// Thread `t` gets the state of team `t / members`, if it is the first of those threads.
+/// Joins the states of each team. The `k`-th team's ends up in thread `k * members`.
 template <typename Monoid, typename State>
 __device__ State join_teams(const Teams& teams, State state, int team, int member) {
   using BlockReduce = cub::BlockReduce<State, kThreads>;
@@ -134,97 +141,141 @@ __device__ State join_teams(const Teams& teams, State state, int team, int membe
   __shared__ typename WarpReduce::TempStorage warp_storage[kThreads / kWarp];
   __shared__ State regrouped[kThreads];
   const auto combine = [](State a, State b) { return Monoid::combine(a, b); };
-  if (teams.members == 1) return state;
-  if (teams.members == kThreads) return BlockReduce(block_storage).Reduce(state, combine);
+  if (teams.members() == 1) return state;
+  if (teams.members() == kThreads) return BlockReduce(block_storage).Reduce(state, combine);
   if (!teams.are_adjacent) {
-    regrouped[team * teams.members + member] = state;
+    regrouped[team * teams.members() + member] = state;
     __syncthreads();
     state = regrouped[threadIdx.x];
   }
-  const bool is_first = (threadIdx.x & (teams.members - 1)) == 0;
+  const bool is_first = (threadIdx.x & (teams.members() - 1)) == 0;
   return WarpReduce(warp_storage[threadIdx.x / kWarp])
       .HeadSegmentedReduce(state, is_first, combine);
 }
 
-template <typename Monoid>
-__global__ void __launch_bounds__(kThreads, 4)
-    reduce_kernel(const __grid_constant__ ReduceProblem problem, const Teams teams,
-                  const Monoid monoid) {
+template <typename Result>
+__device__ void store(const Job& job, std::int64_t result, Result value) {
+  if constexpr (std::is_same_v<Result, Bounds>) {
+    *static_cast<Bounds*>(job.output) = value;
+  } else {
+    const std::int64_t offset = offsets(job.kept, result).of[1];
+    visit_stored<Result>(job.output_dtype, [&]<typename T>(Type<T>) {
+      static_cast<T*>(job.output)[offset] = cast<T>(value);
+    });
+  }
+}
+
+template <typename Monoid, bool Native>
+__global__ void __launch_bounds__(kThreads)
+    reduce_kernel(const __grid_constant__ Job job, const Monoid monoid, bool joins_parts) {
   using State = typename Monoid::State;
-  const int members = teams.members, per_block = teams.per_block(), thread = threadIdx.x;
-  const int team = teams.are_adjacent ? thread / members : thread % per_block;
-  const int member = teams.are_adjacent ? thread % members : thread / per_block;
-  const std::int64_t first_result = std::int64_t{blockIdx.x} * per_block;
+  const Teams& teams = job.teams;
+  const int thread = threadIdx.x, members = teams.members();
+  const int team =
+      teams.are_adjacent ? thread >> teams.team_shift : thread & (teams.per_block() - 1);
+  const int member =
+      teams.are_adjacent ? thread & (members - 1) : (thread << teams.team_shift) / kThreads;
+  const std::int64_t first_result = std::int64_t{blockIdx.x} * teams.per_block();
   State* const partial = static_cast<State*>(teams.partial);
 
-  if (teams.joins) wait_for_previous_kernel();
+  if (joins_parts) wait_for_previous_kernel();
   let_next_kernel_start();
   State state = monoid.identity();
-  if (const std::int64_t result = first_result + team; result < problem.kept.size) {
-    if (teams.joins) {
+  if (const std::int64_t result = first_result + team; result < job.kept.size) {
+    if (joins_parts) {
 #pragma unroll 2
       for (int part = member; part < teams.parts; part += members) {
         state = monoid.combine(state, partial[result * teams.parts + part]);
       }
     } else {
-      state = fold_input(problem, teams, monoid, result, member);
+      state = fold_input<Native>(job, monoid, result, member);
     }
   }
   state = join_teams<Monoid>(teams, state, team, member);
 
-  const std::int64_t result = first_result + thread / members;
-  if (thread % members != 0 || result >= problem.kept.size) return;
-  if (teams.parts > 1 && !teams.joins) {
+  const std::int64_t result = first_result + (thread >> teams.team_shift);
+  if ((thread & (members - 1)) != 0 || result >= job.kept.size) return;
+  if (teams.parts > 1 && !joins_parts) {
     partial[result * teams.parts + blockIdx.y] = state;
   } else {
-    store(monoid.finish(state), problem.output, problem.output_dtype,
-          offsets(problem.kept, result).of[1]);
+    store(job, result, monoid.finish(state));
   }
 }
 
-/// The smallest team that gives each member at most `share` of `count` items.
-int team_for(std::int64_t count, int share) {
-  const auto wanted = std::bit_ceil(std::uint64_t(ceil_div(count, share)));
-  return wanted >= kThreads ? kThreads : int(std::min<std::uint64_t>(wanted, kWarp));
+/// The logarithm of the fewest threads that have at most `share` of `count` items each.
+int shift_for(std::int64_t count, std::int64_t share) {
+  return std::bit_width(std::uint64_t(std::max<std::int64_t>(ceil_div(count, share), 1) - 1));
 }
 
-Teams form_teams(const ReduceProblem& problem) {
+int allowed_team(int shift) {
+  return shift >= log2(kThreads) ? log2(kThreads) : std::min(shift, log2(kWarp));
+}
+
+Teams form_teams(const ReduceProblem& problem, std::int64_t resident_blocks) {
   const std::int64_t results = problem.kept.size, size = problem.reduced.size;
   const std::int64_t run = std::max<std::int64_t>(problem.reduced.extents[0], 1);
-  Teams teams{team_for(size, kLoads * knob("KW_SHARE", 2)), problem.reduces_fastest_axis()};
-  if (!teams.are_adjacent) {
-    // A warp reads across 32 results, if there are that many.
-    const int across = int(
-        std::min<std::uint64_t>(std::bit_ceil(std::uint64_t(results)), knob("KW_ACROSS", kWarp)));
-    teams.members = std::min({teams.members, kThreads / across, kWarp});
+  const int loads = kChunkBytes / problem.value_dtype.bytes;
+  // Several chunks for each member spread the cost of joining the team's states.
+  const int wanted = shift_for(size, 4 * loads);
+  Teams teams{.are_adjacent = problem.reduces_fastest_axis()};
+  if (teams.are_adjacent) {
+    constexpr int kSpansSector = 3;
+    teams.team_shift =
+        allowed_team(std::max(wanted, std::min(shift_for(size, loads), kSpansSector)));
+  } else {
+    // Half a block reads across the results, if there are that many.
+    const int across = std::min(shift_for(results, 1), log2(kThreads / 2));
+    teams.team_shift = std::min({wanted, log2(kThreads) - across, log2(kWarp)});
   }
-  teams.lanes = int(
-      std::min<std::uint64_t>(std::bit_ceil(std::uint64_t(ceil_div(run, kLoads))), teams.members));
-  teams.chunks_per_run = ceil_div(run, kLoads * teams.lanes);
-  teams.chunks = size / run * teams.chunks_per_run;
+  teams.squad_shift = std::min({shift_for(run, loads), teams.team_shift, log2(kWarp)});
+  teams.chunks_per_run = ceil_div(run, loads << teams.squad_shift);
 
-  const std::int64_t blocks = ceil_div(results, teams.per_block());
-  const std::int64_t rounds = ceil_div(teams.chunks, teams.members / teams.lanes);
-  const int enough_blocks = knob("KW_BLOCKS", 32) * limits().multiprocessors;
-  teams.parts = int(std::max<std::int64_t>(1, std::min(enough_blocks / blocks, rounds / 4)));
+  const int squads = teams.members() >> teams.squad_shift;
+  const std::int64_t rounds = ceil_div(size / run * teams.chunks_per_run, squads);
+  // One wave of blocks is the fastest on an H200: four take 2% longer.
+  const std::int64_t room = resident_blocks / ceil_div(results, teams.per_block());
+  teams.parts = int(std::max<std::int64_t>(1, std::min(room, rounds / 2)));
+  teams.runs_per_leap = teams.parts * squads / teams.chunks_per_run;
+  teams.chunks_per_leap = teams.parts * squads % teams.chunks_per_run;
   return teams;
+}
+
+template <typename Monoid, bool Native>
+void reduce(const ReduceProblem& problem, const Monoid& monoid, Stream stream) {
+  constexpr auto kKernel = reduce_kernel<Monoid, Native>;
+  int per_multiprocessor = 1;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, kKernel, kThreads, 0),
+        "size a reduction");
+  Job job{problem.input,
+          problem.output,
+          problem.input_dtype,
+          problem.output_dtype,
+          form_teams(problem, per_multiprocessor * limits().multiprocessors),
+          problem.reduced.extents[0],
+          problem.reduced.strides[0],
+          problem.kept,
+          problem.reduced.outer_loops()};
+  Teams& teams = job.teams;
+  const auto blocks = [&] { return unsigned(ceil_div(job.kept.size, teams.per_block())); };
+  const std::size_t bytes = job.kept.size * teams.parts * sizeof(typename Monoid::State);
+  const auto partial = teams.parts > 1 ? allocate_scratch(bytes, stream) : nullptr;
+  teams.partial = partial.get();
+  launch(kKernel, {dim3(blocks(), teams.parts)}, stream, job, monoid, false);
+  if (teams.parts == 1) return;
+  teams.team_shift = allowed_team(shift_for(teams.parts, 2));
+  teams.are_adjacent = true;
+  launch(kKernel, {.blocks = blocks(), .early = can_start_early()}, stream, job, monoid, true);
 }
 
 }  // namespace
 
 void run(const ReduceProblem& problem, Stream stream) {
-  Teams teams = form_teams(problem);
-  const auto blocks = [&] { return unsigned(ceil_div(problem.kept.size, teams.per_block())); };
   problem.visit_monoid([&]<typename Monoid>(Monoid monoid) {
-    const std::size_t bytes = problem.kept.size * teams.parts * sizeof(typename Monoid::State);
-    const auto partial = teams.parts > 1 ? allocate_scratch(bytes, stream) : nullptr;
-    teams.partial = partial.get();
-    launch(reduce_kernel<Monoid>, {dim3(blocks(), teams.parts)}, stream, problem, teams, monoid);
-    if (teams.parts == 1) return;
-    teams.members = team_for(teams.parts, 2);
-    teams.are_adjacent = teams.joins = true;
-    launch(reduce_kernel<Monoid>, {.blocks = blocks(), .early = can_start_early()}, stream, problem,
-           teams, monoid);
+    if constexpr (!kIsComplex<typename Monoid::Value>) {
+      if (problem.input_dtype == problem.value_dtype)
+        return reduce<Monoid, true>(problem, monoid, stream);
+    }
+    reduce<Monoid, false>(problem, monoid, stream);
   });
 }
 

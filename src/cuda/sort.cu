@@ -1,7 +1,6 @@
 // A merge sort. Blocks sort tiles in shared memory, and then each pass merges pairs of sorted runs.
-// CUB's own knows nothing of rows, and its tiles are too small for keys of 16 bytes.
+// CUB's merge sort has no rows, and its radix sorts would take 16 passes over a complex128.
 #include <bit>
-#include <cstdlib>
 
 #include "core/cast.h"
 #include "core/sort.h"
@@ -12,6 +11,11 @@
 namespace knotwork::cuda {
 
 namespace {
+
+/// For each thread. An odd number keeps threads in different banks; 7 and 11 are 5 to 8% slower on
+/// an H200.
+constexpr int kKeys = 9;
+constexpr int kTile = kThreads * kKeys;
 
 template <typename T>
 struct alignas(sizeof(T)) Key {
@@ -49,7 +53,7 @@ __device__ Index merge_path(const Key<T>* a, Index a_count, const Key<T>* b, Ind
 
 /// Takes a thread's keys from the merge of [begin, middle) and [middle, end) of a tile. It looks at
 /// up to `kKeys` places past the end, and keys past the end are garbage.
-template <typename T, int kKeys>
+template <typename T>
 __device__ void merge(const Key<T>* tile, int begin, int middle, int end, int diagonal,
                       Key<T> (&keys)[kKeys]) {
   int a = begin + merge_path(tile + begin, middle - begin, tile + middle, end - middle, diagonal);
@@ -64,7 +68,7 @@ __device__ void merge(const Key<T>* tile, int begin, int middle, int end, int di
   }
 }
 
-template <typename T, int kKeys>
+template <typename T>
 __device__ void put_back(const Key<T> (&keys)[kKeys], Key<T>* tile) {
   __syncthreads();
 #pragma unroll
@@ -78,10 +82,9 @@ struct Tiling {
   int threads;
 };
 
-template <typename T, int kKeys>
+template <typename T>
 __global__ void __launch_bounds__(kThreads)
     sort_tiles(const Key<T>* __restrict__ input, Key<T>* __restrict__ output, const Tiling tiling) {
-  constexpr int kTile = kThreads * kKeys;
   __shared__ Key<T> tile[kTile + kKeys];
   const int thread = threadIdx.x, member = thread & (tiling.threads - 1);
   const std::int64_t row =
@@ -96,13 +99,13 @@ __global__ void __launch_bounds__(kThreads)
   for (int i = 0; i < kKeys; ++i) {
     const int place = i * tiling.threads + member;
     keys[i] = {T(NAN) * T(NAN)};
- if (place < count) keys[i] = input[first + place];
+    if (place < count) keys[i] = input[first + place];
   }
 #pragma unroll
   for (int round = 0; round < kKeys; ++round) {
 #pragma unroll
     for (int i = 0; i + 1 < kKeys; ++i) {
- if (i % 2 != round % 2) continue;
+      if (i % 2 != round % 2) continue;
       const Key<T> left = keys[i], right = keys[i + 1];
       const bool swaps = right < left;
       keys[i] = choose(swaps, right, left);
@@ -124,7 +127,6 @@ __global__ void __launch_bounds__(kThreads)
 }
 
 /// The two runs that a tile of a pass is merged from, and the tile's place in their merge.
-template <int kTile>
 struct RunPair {
   std::int64_t first, a_count, b_count, diagonal;
 
@@ -140,7 +142,7 @@ struct RunPair {
   }
 };
 
-template <typename T, int kKeys>
+template <typename T>
 struct FindSplit {
   const Key<T>* input;
   std::int64_t* splits;
@@ -148,18 +150,17 @@ struct FindSplit {
   int level;
 
   __device__ void operator()(std::int64_t tile) const {
-    const RunPair<kKeys * kThreads> runs(tiling, level, tile);
+    const RunPair runs(tiling, level, tile);
     const Key<T>* const a = input + runs.first;
     splits[tile] = merge_path(a, runs.a_count, a + runs.a_count, runs.b_count, runs.diagonal);
   }
 };
 
-template <typename T, int kKeys>
+template <typename T>
 __global__ void __launch_bounds__(kThreads)
-    merge_tiles(const FindSplit<T, kKeys> pass, Key<T>* __restrict__ output) {
-  constexpr int kTile = kThreads * kKeys;
+    merge_tiles(const FindSplit<T> pass, Key<T>* __restrict__ output) {
   __shared__ Key<T> tile[kTile + kKeys];
-  const RunPair<kTile> runs(pass.tiling, pass.level, blockIdx.x);
+  const RunPair runs(pass.tiling, pass.level, blockIdx.x);
   const std::int64_t left = runs.a_count + runs.b_count - runs.diagonal;
   const std::int64_t a_first = pass.splits[blockIdx.x];
   const int count = int(min(left, std::int64_t{kTile}));
@@ -185,10 +186,10 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-template <typename T, int kKeys>
+template <typename T>
 void merge_sort(const SortProblem& problem, Stream stream) {
   const auto wanted = std::bit_ceil(std::uint64_t(ceil_div(problem.length, kKeys)));
-  const Tiling tiling{problem.rows, problem.length, ceil_div(problem.length, kThreads * kKeys),
+  const Tiling tiling{problem.rows, problem.length, ceil_div(problem.length, kTile),
                       int(std::min<std::uint64_t>(wanted, kThreads))};
   const std::int64_t tiles =
       ceil_div(tiling.rows, kThreads / tiling.threads) * tiling.tiles_per_row;
@@ -196,14 +197,13 @@ void merge_sort(const SortProblem& problem, Stream stream) {
   auto *sorted = static_cast<Key<T>*>(problem.output), *spare = static_cast<Key<T>*>(problem.spare);
   if (passes % 2) std::swap(sorted, spare);
   const LaunchShape shape{dim3(unsigned(tiles))};
-  launch(sort_tiles<T, kKeys>, shape, stream, static_cast<const Key<T>*>(problem.input), sorted,
-         tiling);
+  launch(sort_tiles<T>, shape, stream, static_cast<const Key<T>*>(problem.input), sorted, tiling);
   if (passes == 0) return;
   const auto splits = allocate_scratch(tiles * sizeof(std::int64_t), stream);
   for (int level = 0; level < passes; ++level) {
-    const FindSplit<T, kKeys> pass{sorted, static_cast<std::int64_t*>(splits.get()), tiling, level};
+    const FindSplit<T> pass{sorted, static_cast<std::int64_t*>(splits.get()), tiling, level};
     for_each(tiles, pass, stream);
-    launch(merge_tiles<T, kKeys>, shape, stream, pass, spare);
+    launch(merge_tiles<T>, shape, stream, pass, spare);
     std::swap(sorted, spare);
   }
 }
@@ -211,15 +211,7 @@ void merge_sort(const SortProblem& problem, Stream stream) {
 }  // namespace
 
 void run(const SortProblem& problem, Stream stream) {
-  const int k = getenv("KW_KEYS") ? atoi(getenv("KW_KEYS")) : 7;
-  visit_inexact(problem.dtype, [&]<typename T>(Type<T>) {
-    if (k == 7)
-      merge_sort<T, 7>(problem, stream);
-    else if (k == 9)
-      merge_sort<T, 9>(problem, stream);
-    else
-      merge_sort<T, 11>(problem, stream);
-  });
+  visit_inexact(problem.dtype, [&]<typename T>(Type<T>) { merge_sort<T>(problem, stream); });
 }
 
 }  // namespace knotwork::cuda
