@@ -44,8 +44,8 @@ Selection trim_zeros(const ArrayView& x, const TrimOptions& options = {},
 struct Piece {
   /// Nonzero where the piece applies. Its shape is the start of the output's.
   ArrayView condition;
-  /// One number on the host, or an array that broadcasts to the shape of `out[condition]`. An array
-  /// makes the call wait for the GPU.
+  /// One number, which may be on the host, or an array that broadcasts to the shape of
+  /// `out[condition]`. An array makes the call wait for the GPU.
   ArrayView values;
 };
 

@@ -61,7 +61,7 @@ nb::object pack_floats(nb::handle list) {
 }
 
 /// From (array, address, shape, strides in bytes, DLPack type code, item size, device).
-MutableArrayView view_fields(const nb::tuple& fields) {
+MutableArrayView view_fields(const nb::tuple& fields, const char* call, const char* what) {
   MutableArrayView view;
   view.data = PyLong_AsVoidPtr(fields[1].ptr());
   view.dtype = {DType::Kind(nb::cast<int>(fields[4])), nb::cast<std::uint8_t>(fields[5])};
@@ -69,7 +69,12 @@ MutableArrayView view_fields(const nb::tuple& fields) {
   const auto shape = nb::cast<nb::tuple>(fields[2]), strides = nb::cast<nb::tuple>(fields[3]);
   for (std::size_t a = 0; a < shape.size(); ++a) {
     view.shape.push_back(PyLong_AsLongLong(shape[a].ptr()));
-    view.strides.push_back(PyLong_AsLongLong(strides[a].ptr()) / view.dtype.bytes);
+    const std::int64_t bytes = PyLong_AsLongLong(strides[a].ptr());
+    if (bytes % view.dtype.bytes != 0 && view.shape.back() > 1) {
+      fail(call, what, " must have strides of whole elements on a GPU, but has ",
+           nb::repr(strides).c_str());
+    }
+    view.strides.push_back(bytes / view.dtype.bytes);
   }
   return view;
 }
@@ -112,7 +117,7 @@ Operand import_operand(nb::handle argument, const char* call, const char* what, 
   operand.source = described[1];
   operand.stream = to_stream(described[2]);
   if (nb::isinstance<nb::tuple>(operand.source)) {
-    operand.view = view_fields(nb::borrow<nb::tuple>(operand.source));
+    operand.view = view_fields(nb::borrow<nb::tuple>(operand.source), call, what);
   } else if (nb::isinstance<nb::capsule>(operand.source)) {
     operand.view = view_capsule(operand.source);
   } else if (nb::isinstance<OwnedArray>(operand.source)) {

@@ -83,8 +83,9 @@ nb::object extract(nb::handle array, nb::handle condition) {
                       [&](auto& selected, auto) { mask.extract(x, selected); });
 }
 
-nb::object piecewise_like(nb::handle array, const nb::list& conditions, const nb::list& values,
-                          nb::handle otherwise, std::string_view dtype) {
+/// The result spans the first `rank` axes of the array.
+nb::object piecewise_like(nb::handle array, int rank, const nb::list& conditions,
+                          const nb::list& values, nb::handle otherwise, std::string_view dtype) {
   constexpr const char* kCall = "piecewise";
   std::vector<Operand> operands = {import_for_one_read(array, kCall, "x"),
                                    import_operand(otherwise, kCall, "the default")};
@@ -96,7 +97,8 @@ nb::object piecewise_like(nb::handle array, const nb::list& conditions, const nb
   const std::vector<ArrayView>& views = routine.views;
   std::vector<Piece> pieces;
   for (std::size_t k = 2; k < views.size(); k += 2) pieces.push_back({views[k], views[k + 1]});
-  return routine.make(routine.call.allocate(views[0].shape, to_dtype(dtype, kCall)),
+  const Dims shape = views[0].shape.slice(0, std::min(rank, views[0].rank()));
+  return routine.make(routine.call.allocate(shape, to_dtype(dtype, kCall)),
                       [&](auto& out, auto context) { piecewise(pieces, views[1], out, context); });
 }
 
@@ -166,7 +168,7 @@ void bind_routines(nb::module_& module) {
   module.def("cast", cast_array, any, any, any);
   module.def("dtype_name", dtype_name, any, any, any);
   module.def("extract", extract, any, any);
-  module.def("piecewise", piecewise_like, any, any, any, any, any);
+  module.def("piecewise", piecewise_like, any, any, any, any, any, any);
   module.def("polycompanion", companion, any);
   module.def("polyval", evaluate, any, any, any, any, any);
   module.def("polyvander", vandermonde, any, any, any);

@@ -5,7 +5,7 @@
 ``accumulate``, a result is added to ``out``.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -36,10 +36,11 @@ def slice(
 ) -> Array:
     """Return a dense copy of the selection."""
     bounds = begin, end, step
-    if not _goes_as_bytes("slice", x, out, accumulate):
+    if accumulate or not _goes_as_bytes("slice", x, out):
+        _check_exactly_writable("slice", "out", out if accumulate else None)
         return _core.slice(x, bounds, out, bool(accumulate))
     _check_shape("slice", "out", out, _core.sliced_shape(x.shape, bounds))
-    return _from_bytes(_core.slice(_as_bytes(x), bounds, _as_bytes(out), False), x, out)
+    return _in_bytes(lambda source, target: _core.slice(source, bounds, target, False), x, out)
 
 
 def slice_axis(
@@ -72,6 +73,7 @@ def slice_assign(
     """
     bounds = begin, end, step
     if not dtypes.is_opaque(x):
+        _check_exactly_writable("slice_assign", "x", x)
         if kind_of(value) is None and hasattr(x, "dtype"):
             value = dtypes.assignable(value, dtypes.name_of(x.dtype))
         _core.slice_assign(x, value, bounds, False)
@@ -81,9 +83,9 @@ def slice_assign(
     value = kind_of(x).converted(value, x)
     if getattr(value, "dtype", None) != x.dtype:
         raise TypeError(f"slice_assign: the value must be an array of dtype {x.dtype}")
-    _check_shape("slice_assign", "the value", value if value.ndim else None, shape)
-    _core.slice_assign(_as_bytes(x), _as_bytes(value), bounds, value.ndim == 0)
-    return x
+    repeats = value.ndim == 0
+    _check_shape("slice_assign", "the value", None if repeats else value, shape)
+    return _in_bytes(lambda v, target: _core.slice_assign(target, v, bounds, repeats), value, x)
 
 
 def slice_backward(
@@ -99,16 +101,20 @@ def slice_backward(
     """Return the transpose of ``slice``: zeros of ``shape``, with ``cotangent`` selected."""
     bounds = begin, end, step
     # NumPy's zeros cost nothing until they are written to.
-    has_free_zeros = type(cotangent) is np.ndarray and out is None and not accumulate
-    if not (has_free_zeros or _goes_as_bytes("slice_backward", cotangent, out, accumulate)):
+    has_free_zeros = out is None and type(cotangent) is np.ndarray and cotangent.dtype != object
+    if accumulate or not (has_free_zeros or _goes_as_bytes("slice_backward", cotangent, out)):
+        _check_exactly_writable("slice_backward", "out", out if accumulate else None)
         return _core.slice_backward(cotangent, shape, bounds, out, bool(accumulate))
+    shape = _core.sliced_shape(shape, (None, None, None))
     _check_shape("slice_backward", "the cotangent", cotangent, _core.sliced_shape(shape, bounds))
+    _check_shape("slice_backward", "out", out, shape)
     if has_free_zeros:
         return slice_assign(np.zeros(shape, cotangent.dtype), cotangent, *bounds)
-    _check_shape("slice_backward", "out", out, tuple(shape))
-    raw = _as_bytes(cotangent)
-    result = _core.slice_backward(raw, (*shape, raw.shape[-1]), bounds, _as_bytes(out), False)
-    return _from_bytes(result, cotangent, out)
+
+    def move(source: Array, target: Array) -> Array:
+        return _core.slice_backward(source, (*shape, source.shape[-1]), bounds, target, False)
+
+    return _in_bytes(move, cotangent, out)
 
 
 def slice_like_backward(
@@ -122,22 +128,36 @@ def slice_like_backward(
     return slice_backward(cotangent, shape, *bounds, out=out, accumulate=accumulate)
 
 
-def _goes_as_bytes(call: str, source: Array, out: Array, accumulate: bool) -> bool:
+def _goes_as_bytes(call: str, source: Array, out: Array) -> bool:
+    if not dtypes.is_opaque(source):
+        return False
+    wanted = getattr(out, "dtype", source.dtype)
+    if wanted != source.dtype and getattr(source.dtype, "kind", "") in [*"SUMm"]:
+        raise TypeError(f"{call}: out must have dtype {source.dtype}, but has {wanted}")
+    return bool(wanted == source.dtype) and (out is None or kind_of(out) is not None)
+
+
+def _in_bytes(move: Callable[[Array, Array], Array], source: Array, out: Array) -> Array:
+    """Call ``move(source, out)`` on views that have a further axis over each element's bytes."""
+    raw = kind_of(source).as_bytes(source)
     if out is None:
-        return not accumulate and dtypes.is_opaque(source)
-    if accumulate and isinstance(out, np.ndarray) and out.dtype.char in "gG":
-        raise TypeError(f"{call}: cannot accumulate in {out.dtype}")
-    return not accumulate and dtypes.is_opaque(source) and getattr(out, "dtype", "") == source.dtype
+        return move(raw, None).view(source.dtype)[..., 0]
+    target = kind_of(out).as_bytes(out)
+    for begin, end in dtypes.byte_ranges(out.dtype):
+        move(raw[..., begin:end], target[..., begin:end])
+    return out
+
+
+def _check_exactly_writable(call: str, what: str, array: Array) -> None:
+    """Refuse to update part of an array that would be converted, and so changed, as a whole."""
+    if not isinstance(array, np.ndarray):
+        return
+    if array.dtype.char in "gGO":
+        raise TypeError(f"{call}: cannot update {what} in dtype {array.dtype}")
+    if hasattr(array, "filled") and np.ma.is_masked(array):
+        raise TypeError(f"{call}: {what} must not have masked elements; pass its .data")
 
 
 def _check_shape(call: str, what: str, array: Array, shape: tuple[int, ...]) -> None:
     if array is not None and shape_of(array) != shape:
         raise ValueError(f"{call}: {what} must have shape {shape}, but has {shape_of(array)}")
-
-
-def _as_bytes(array: Array) -> Array:
-    return None if array is None else kind_of(array).as_bytes(array)
-
-
-def _from_bytes(result: Array, like: Array, out: Array) -> Array:
-    return result.view(like.dtype)[..., 0] if out is None else out

@@ -12,18 +12,21 @@ bool is_host_number(const ArrayView& values) {
   return values.rank() == 0 && !values.device.is_cuda();
 }
 
-/// A piece that has passed its checks. Numbers need only the bools, and arrays the mask.
+/// A piece that has passed its checks. An array needs the mask, and a number only the bools.
 struct ReadyPiece {
-  Input bools;
+  Input bools, number;
   std::optional<Mask> mask;
 
   ReadyPiece(const Queue& queue, const Piece& piece, const ArrayView& out) {
     check_castable(queue.call(), "a piece", piece.values.dtype, out.dtype);
-    if (is_host_number(piece.values)) {
+    const bool is_on_host = is_host_number(piece.values);
+    if (!is_on_host) check_device(queue.call(), "a piece", piece.values.device, out.device);
+    if (piece.values.rank() == 0) {
       bools = spread_condition(queue, piece.condition, out.shape);
+      if (!is_on_host)
+        number = queue.input(piece.values, out.dtype, is_dense_and_aligned(piece.values));
       return;
     }
-    check_device(queue.call(), "a piece", piece.values.device, out.device);
     const Dims& selected = mask.emplace(queue, piece.condition, out.shape).selected_shape();
     if (broadcast_shape(piece.values.shape, selected) != selected) {
       fail(queue.call(), "a piece must broadcast to the shape that its condition selects, ",
@@ -60,13 +63,15 @@ void piecewise(std::span<const Piece> pieces, const ArrayView& otherwise,
     pass.keeps = true;
   };
   for (std::size_t k = 0; k < pieces.size(); ++k) {
-    const auto& [bools, mask] = ready[k];
+    const auto& [bools, number, mask] = ready[k];
     if (mask || pass.pieces == PiecewiseProblem::kMostPieces) flush();
     if (mask) {
       mask->place(pieces[k].values, result.view());
     } else {
       pass.conditions[pass.pieces] = static_cast<const std::uint8_t*>(bools.view.data);
-      pass.values[pass.pieces++] = bits_as(out.dtype, pieces[k].values);
+      pass.sources[pass.pieces] = number.view.data;
+      if (!number.view.data) pass.values[pass.pieces] = bits_as(out.dtype, pieces[k].values);
+      ++pass.pieces;
     }
   }
   flush();

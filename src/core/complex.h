@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <type_traits>
 
 #include "knotwork/config.h"
 
@@ -32,7 +33,7 @@ struct Complex {
   }
   /// By real and then imaginary part, and false if any part is NaN.
   friend KNOTWORK_INLINE bool operator>(Complex a, Complex b) {
-    return a.imag == a.imag && b.imag == b.imag &&
+    return !std::isnan(a.imag) && !std::isnan(b.imag) &&
            (a.real > b.real || (a.real == b.real && a.imag > b.imag));
   }
 };
@@ -46,8 +47,10 @@ template <typename T>
 KNOTWORK_INLINE bool is_nan(T x) {
   if constexpr (kIsComplex<T>) {
     return is_nan(x.real) || is_nan(x.imag);
+  } else if constexpr (std::is_integral_v<T>) {
+    return false;
   } else {
-    return x != x;
+    return std::isnan(x);
   }
 }
 

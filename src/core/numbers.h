@@ -30,7 +30,7 @@ struct ShortFloat {
     // A fraction that rounds up to 2 carries into the exponent, as it should.
     const Bits normal = (wide + half) >> W::kDropped;
     const Bits subnormal = std::bit_cast<Bits>(size + W::units()) - W::kUnits;
-    const Bits code = x != x ? kInfinity + kOne / 2 : normal > kOne ? normal : subnormal;
+    const Bits code = std::isnan(x) ? kInfinity + kOne / 2 : normal > kOne ? normal : subnormal;
     bits = static_cast<std::uint16_t>(code | (std::bit_cast<Bits>(x) >> W::kSignShift & 0x8000));
   }
 

@@ -21,6 +21,8 @@ struct PiecewiseProblem {
   int pieces = 0;
   const std::uint8_t* conditions[kMostPieces] = {};
   Word16 values[kMostPieces] = {};
+  /// Where a value is to be read from instead, if it is on the GPU.
+  const void* sources[kMostPieces] = {};
 };
 
 /// A mask, cut into segments that can be worked on at once.

@@ -32,7 +32,8 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll 2
   for (int piece = 0; piece < problem.pieces; ++piece) {
     const std::uint8_t* const condition = problem.conditions[piece] + first + own * Count;
-    const Word value = low_word<Word>(problem.values[piece]);
+    Word value = low_word<Word>(problem.values[piece]);
+    if (problem.sources[piece]) value = *static_cast<const Word*>(problem.sources[piece]);
 #pragma unroll
     for (int p = 0; p < kPacksPerThread; ++p) {
       const Conditions holds =

@@ -95,7 +95,8 @@ def test_trimming(library, c):
 
 def test_trimming_keeps_nan_and_compares_in_the_series_precision():
     assert np.isnan(own.trimcoef([1, np.nan, 0], 0.1)[1])
-    assert len(own.trimcoef(np.float32([1, 0.1]), 0.1)) == 1
+    for dtype in "float16", "float32", "complex64":
+        assert len(own.trimcoef(np.array([1, 1e-3], dtype), 1e-3)) == 1
     assert own.trimseq(()) == ()
 
 

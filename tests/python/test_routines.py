@@ -42,6 +42,20 @@ def test_piecewise_calls_a_function_with_its_selection_only(library):
     assert_identical(library.numpy(found), np.float32([-3, -2, -1, 0, 1, 2, 7, 7, 7]))
 
 
+def test_piecewise_takes_each_result_before_the_next_call(xp):
+    x, buffer = xp(np.arange(4.0)), xp(np.zeros(2))
+    functions = [lambda v: xp.module.add(v, 1, buffer), lambda v: xp.module.multiply(v, 10, buffer)]
+    assert xp.numpy(knp.piecewise(x, [x < 2], functions)).tolist() == [1, 2, 20, 30]
+
+
+def test_piecewise_with_reductions_and_masks(xp):
+    x = xp(np.arange(4, dtype="float32"))
+    found = knp.piecewise(x, [x < 1, x > 2], [knp.max(x), xp([5, 6])[1], knp.mean(x)])
+    assert xp.numpy(found).tolist() == [3, 1.5, 1.5, 6]
+    masked = np.ma.array([1.0, 2, 3], mask=[0, 1, 0])
+    assert knp.piecewise(masked, [masked > 0, masked < 0], [1, -1]).tolist() == [1, 1, 1]
+
+
 def test_piecewise_on_long_runs_of_one_condition(xp):
     x = np.linspace(-1, 1, 17_000_003, dtype="float32")
     own = xp(x)
@@ -63,8 +77,11 @@ def test_piecewise_on_long_runs_of_one_condition(xp):
         (np.zeros((3, 0)), [[True, False, True]], [np.zeros((2, 0))]),
     ],
 )
-def test_piecewise_reads_its_arguments_as_numpy_does(x, conditions, pieces):
-    assert_identical(knp.piecewise(x, conditions, pieces), np.piecewise(x, conditions, pieces))
+def test_piecewise_reads_its_arguments_as_numpy_does(xp, x, conditions, pieces):
+    expected = np.piecewise(x, conditions, pieces)
+    assert_identical(knp.piecewise(x, conditions, pieces), expected)
+    conditions, *pieces = (xp(a) if type(a) is np.ndarray else a for a in (conditions, *pieces))
+    assert_identical(xp.numpy(knp.piecewise(xp(x), conditions, pieces)), expected)
 
 
 @pytest.mark.parametrize(

@@ -287,3 +287,50 @@ def test_a_read_only_destination_is_refused(dtype):
         slicing.slice(np.ones(4, dtype), [], [], out=x)
     with pytest.raises(TypeError, match="x must be an array, but is a list"):
         slicing.slice_assign([0], 1, [], [])
+
+
+def test_lists_keep_every_bit(xp):
+    for dtype, value in ("uint64", [2**64 - 1, 1]), ("int64", [2**62 + 1, 1.0]), ("int8", []):
+        x = slicing.slice_assign(xp(np.zeros(len(value), dtype)), value, [], [])
+        assert xp.numpy(x).tolist() == value
+
+
+def test_a_view_of_some_fields_leaves_the_others():
+    records = np.ones(3, "f8,i4,i4")
+    view = records[["f0", "f2"]]
+    slicing.slice_assign(view, (5, 6), [0], [2])
+    assert records.tolist() == [(5, 1, 6), (5, 1, 6), (1, 1, 1)]
+    slicing.slice_backward(view[1:], 3, [0], [2], out=view)
+    assert records.tolist() == [(5, 1, 6), (1, 1, 1), (0, 1, 0)]
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        np.ma.array([1, 2], mask=[0, 1]),
+        np.array([1, 2**70]),
+        np.ma.array([1, 2], ">f4", mask=[0, 1]),
+    ],
+)
+def test_arrays_that_would_be_converted_are_not_updated(x):
+    before = x.tolist()
+    for attempt in (
+        lambda: slicing.slice_assign(x, 9, [0], [1]),
+        lambda: slicing.slice([1, 1], [], [], out=x, accumulate=True),
+        lambda: slicing.slice_backward([1], [2], [0], [1], out=x, accumulate=True),
+    ):
+        with pytest.raises(TypeError, match=r"masked elements|in dtype object"):
+            attempt()
+    assert x.tolist() == before
+
+
+def test_text_and_dates_are_not_cast():
+    with pytest.raises(TypeError, match="out must have dtype <U1, but has <U5"):
+        slicing.slice(np.array(["a"]), [], [], out=np.zeros(1, "U5"))
+    found = slicing.slice_backward(np.array([1, 2.5], object), [3], [0], [2])
+    assert_identical(found, [1, 2.5, 0])
+
+
+def test_strides_of_part_of_an_element_are_refused_on_a_gpu(cupy):
+    with pytest.raises(ValueError, match=r"strides of whole elements on a GPU, but has \(12, 8\)"):
+        slicing.slice(cupy.ndarray((4, 1), "c8", cupy.zeros(6).data, (12, 8)), [], [])

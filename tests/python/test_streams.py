@@ -9,6 +9,8 @@ from libraries import LIBRARIES
 from truth import assert_close
 
 import knotwork as kw
+from knotwork import numpy as knp
+from knotwork import slicing
 from knotwork.scipy.interpolate import PPoly
 
 GRID = [kw.Uniform(0, 1, 40), np.linspace(0, 1, 41) ** 2, kw.Uniform(0, 1, 42)]
@@ -270,3 +272,60 @@ def test_a_resize_follows_pytorchs_stream(cupy, stall):
         found = kw.resize(x.fill_(3), 16, axes=(2, 3))
         assert not stream.query()
         assert (found == 3).all()
+
+
+def routines(x):
+    """Every slice and routine that should not wait, including those that upload or need scratch."""
+    y = slicing.slice(x, [None, 1], [None, None], [-1, 2])
+    slicing.slice_assign(y, y[::-1], [], [])
+    slicing.slice_assign(y, 3, [0], [1])
+    slicing.slice_assign(y, [[1.0, 2.0]], [1, 0], [2, 2])
+    return [
+        slicing.slice_backward(y, x.shape, [None, 1], [None, None], [1, 2]),
+        knp.sum(x),
+        knp.argmax(x, 0),
+        knp.piecewise(x, [x[:, 0] > 0.5], [knp.max(x), 2]),
+        knp.polyval([1, 2, 3], x),
+        knp.polynomial.polyval(0.5, x[:4]),
+        knp.polynomial.polyvander(x, 2),
+        knp.sort_complex(x),
+    ]
+
+
+@pytest.mark.parametrize("is_captured", [False, True])
+def test_slices_and_routines_follow_the_stream(cupy, stall, rng, is_captured):
+    x = rng.random((50, 9000))
+    data = cupy.asarray(x)
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        late = cupy.zeros_like(data)
+        routines(late)
+        if is_captured:
+            stream.begin_capture()
+            found = routines(late)
+            graph = stream.end_capture()
+        stall()
+        late[...] = data
+        if is_captured:
+            graph.launch(stream)
+        else:
+            found = routines(late)
+        assert not stream.done
+        for result, expected in zip(found, routines(x), strict=True):
+            assert_close(result.get(), expected)
+
+
+def test_slices_and_routines_name_mixed_devices(cupy):
+    on_host, on_gpu = np.ones(2), cupy.ones(2)
+    for a, b in (on_host, on_gpu), (on_gpu, on_host):
+        for attempt in (
+            partial(slicing.slice, a, [], [], out=b),
+            partial(slicing.slice_assign, a, b, [], []),
+            partial(slicing.slice_backward, a, [2], [], [], out=b),
+            partial(knp.sum, a, (), out=b),
+            partial(knp.piecewise, a, [b], [1]),
+            partial(knp.piecewise, a, [b], [abs]),
+            partial(knp.piecewise, a, [a], [b]),
+            partial(knp.polyval, a, b),
+        ):
+            with pytest.raises(ValueError, match=r"cpu.*cuda:0|cuda:0.*cpu"):
+                attempt()

@@ -109,3 +109,24 @@ def test_an_assignment_is_seen_by_autograd():
     slicing.slice_assign(x, np.float32(2), [0], [1])
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         loss.backward()
+
+
+@pytest.mark.parametrize("requires_grad", [False, True])
+def test_bounds_of_any_integer_type(requires_grad):
+    x = torch.arange(6.0, requires_grad=requires_grad)
+    for wrap in int, lambda n: np.int32([n]), lambda n: [torch.tensor(n, dtype=torch.int32)]:
+        assert kt.slice(x, wrap(1), wrap(5), wrap(2)).tolist() == [1, 3]
+
+
+def test_a_gradient_with_no_memory_is_zeros(x):
+    (gradient,) = torch.autograd.grad(x.requires_grad_().sgn().sum(), x)
+    assert knp.max(gradient) == 0
+    assert torch.equal(ours(gradient), torch.zeros_like(theirs(x)))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float8_e4m3fn"])
+def test_plain_slicing_refuses_to_drop_a_gradient(dtype):
+    x = torch.zeros(3, dtype=getattr(torch, dtype), requires_grad=True)
+    for attempt in lambda: slicing.slice(x, [], []), lambda: slicing.slice_assign(x, 1, [], []):
+        with pytest.raises(TypeError, match="requires a gradient"):
+            attempt()

@@ -42,20 +42,29 @@ def inexact(name: str) -> str:
 
 
 def assignable(value: Array, dtype: str) -> Array:
-    """Make a number exact for an integer dtype. As in NumPy, one that does not fit raises."""
+    """Make a number or list exact for an integer dtype. As in NumPy, overflow raises."""
     if dtype not in _EXACT or kind_of(value) is not None:
         return value
     exact = np.array(value, dtype)
-    return value if exact.ndim else exact[()]
+    # Unlike an array, these belong to no device.
+    return exact.data if exact.ndim else exact[()]
 
 
 def is_opaque(array: Array) -> bool:
     """Return whether the elements have a fixed size, but kernels cannot read them as numbers."""
     if isinstance(array, np.ndarray):
-        return _is_opaque(array.dtype, array.flags.aligned, False)
-    dtype = getattr(array, "dtype", None)
-    kind = dtype is not None and kind_of(array)
-    return bool(kind) and kind.name in ("cupy", "jax", "torch") and _is_opaque(dtype, True, True)
+        return _is_opaque(array.dtype, array.flags.aligned, False) and not hasattr(array, "filled")
+    kind = kind_of(array)
+    can_view = kind is not None and kind.name in ("cupy", "jax", "torch")
+    return can_view and _is_opaque(array.dtype, True, True)
+
+
+def byte_ranges(dtype: Any) -> list[tuple[int, int]]:
+    """Return the parts of an element that are its own. A view of some fields has gaps."""
+    fields = [dtype.fields[name] for name in getattr(dtype, "names", None) or ()]
+    ranges = [(offset, offset + field.itemsize) for field, offset, *_ in fields]
+    has_gaps = 0 < sum(end - begin for begin, end in ranges) < dtype.itemsize
+    return ranges if has_gaps else [(0, dtype.itemsize)]
 
 
 @cache

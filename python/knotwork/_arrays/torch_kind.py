@@ -4,7 +4,15 @@ import torch
 from torch.utils.dlpack import to_dlpack
 
 from knotwork import _core
-from knotwork._arrays.kind import HOST, Array, ArrayTypeError, Dims, DLPackExport, Kind
+from knotwork._arrays.kind import (
+    HOST,
+    Array,
+    ArrayTypeError,
+    ArrayValueError,
+    Dims,
+    DLPackExport,
+    Kind,
+)
 
 
 class TorchKind(Kind):
@@ -22,6 +30,10 @@ class TorchKind(Kind):
             if writing:
                 raise ArrayTypeError("must not be a lazily conjugated or negated view")
             array = array.resolve_conj().resolve_neg()
+        if array._is_zerotensor():  # some gradients are these, and they have no memory
+            if writing:
+                raise ArrayValueError("is read-only")
+            array = torch.zeros(array.shape, dtype=array.dtype, device=array.device)
         if writing:
             torch.autograd.graph.increment_version(array)
         # The detached twin keeps this storage alive even if `array.data` is later replaced.
@@ -33,7 +45,9 @@ class TorchKind(Kind):
         return array, array.data_ptr(), self.stream(device)
 
     def as_bytes(self, array: Array) -> Array:
-        return array[..., None].view(torch.uint8)
+        # Bytes would hide the need for a gradient from `describe`.
+        needs_gradient = array.requires_grad and torch.is_grad_enabled()
+        return array[..., None] if needs_gradient else array[..., None].view(torch.uint8)
 
     def converted(self, value: object, like: Array) -> Array:
         return torch.as_tensor(value, dtype=like.dtype, device=like.device)

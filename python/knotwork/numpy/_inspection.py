@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from math import prod
 from typing import Any
 
 from knotwork._arrays import Array, kind_of, shape_of
@@ -10,10 +11,6 @@ from knotwork._arrays import Array, kind_of, shape_of
 def shape(a: Array) -> tuple[int, ...]:
     """Return the shape of an array, a nested list or a number."""
     return shape_of(a)
-
-
-def _has_elements(item: Any) -> bool:
-    return hasattr(item, "dtype") and isinstance(getattr(item, "nbytes", None), int)
 
 
 def who(vardict: Mapping[str, Any] | None = None) -> None:
@@ -28,13 +25,14 @@ def who(vardict: Mapping[str, Any] | None = None) -> None:
     total = 0
     for name in sorted(vardict, key=str):
         array = vardict[name]
-        if kind_of(array) is None or not _has_elements(array):
+        if kind_of(array) is None or isinstance(array, type) or not hasattr(array, "dtype"):
             continue
+        size = prod(array.shape) * getattr(array.dtype, "itemsize", 0)
         first = first_names.setdefault(id(array), name)
-        total += array.nbytes if first == name else 0
+        total += size if first == name else 0
         label = f"{name}" if first == name else f"{name} ({first})"
         extents = " x ".join(map(str, array.shape))
-        rows.append((label, extents, str(array.nbytes), str(array.dtype).removeprefix("torch.")))
+        rows.append((label, extents, str(size), str(array.dtype).removeprefix("torch.")))
 
     if first_names:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from math import prod
 from typing import Any
 
+import numpy as np
+
 from knotwork import _core
 from knotwork._arrays import Array, dtypes, kind_of, shape_of
 
@@ -17,7 +19,8 @@ def piecewise(x: Array, condlist: Array, funclist: Sequence[Any], *args: Any, **
     """
     x = dtypes.typed(x)
     dtype = dtypes.held(x, "piecewise", "x")
-    conditions, pieces = _conditions(condlist, len(shape_of(x))), list(funclist)
+    rank = len(shape_of(x))
+    conditions, pieces = _conditions(condlist, rank), list(funclist)
     count = len(conditions)
     if len(pieces) not in (count, count + 1):
         raise ValueError(
@@ -28,19 +31,22 @@ def piecewise(x: Array, condlist: Array, funclist: Sequence[Any], *args: Any, **
     if len(pieces) > count and _is_number(pieces[-1]):
         otherwise = pieces.pop()
     elif len(pieces) > count:
-        like = conditions[0] if conditions and shape_of(conditions[0]) != shape_of(x) else x
-        conditions.append(_core.piecewise(like, conditions, [False] * count, True, "bool"))
+        covered = max((len(shape_of(condition)) for condition in conditions), default=rank)
+        conditions.append(_core.piecewise(x, covered, conditions, [False] * count, True, "bool"))
 
     used, values = [], []
-    for condition, piece in zip(conditions, pieces, strict=True):
+    for k, (condition, piece) in enumerate(zip(conditions, pieces, strict=True)):
         if callable(piece):
             selected = _core.extract(x, condition)
             if prod(selected.shape) == 0:
                 continue
             piece = piece(selected, *args, **kw)
+            if kind_of(piece) is not None and any(map(callable, pieces[k + 1 :])):
+                # A later function may write to the same buffer.
+                piece = _core.cast(piece, dtypes.held(piece, "piecewise", "a piece"), "piecewise")
         used.append(condition)
         values.append(dtypes.assignable(piece, dtype))
-    return _core.piecewise(x, used, values, dtypes.assignable(otherwise, dtype), dtype)
+    return _core.piecewise(x, rank, used, values, dtypes.assignable(otherwise, dtype), dtype)
 
 
 def _is_number(item: Any) -> bool:
@@ -53,4 +59,6 @@ def _conditions(condlist: Array, rank: int) -> list[Array]:
         is_lone = rank > 0 and len(condlist) > 0 and _is_number(condlist[0])
     else:
         is_lone = len(shape_of(condlist)) <= (rank > 0)
-    return [condlist] if is_lone else [condlist[k] for k in range(len(condlist))]
+    conditions = [condlist] if is_lone else [condlist[k] for k in range(len(condlist))]
+    # A mask plays no part in a condition.
+    return [np.asarray(c) if isinstance(c, np.ndarray) else c for c in conditions]

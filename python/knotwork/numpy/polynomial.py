@@ -62,9 +62,11 @@ def trimcoef(c: Array, tol: float = 0) -> Array:
         raise ValueError(f"trimcoef: tol must not be negative, but is {tol}")
     (series,) = _as_series("trimcoef", [c], trim=False)
     dtype = dtypes.name_of(series.dtype)
-    if length := _length("trimcoef", series, float(tol)):
+    with np.errstate(over="ignore"):
+        tol = float(np.array(tol, dtypes.common(dtype, "float16")).real)  # as precise as the series
+    if length := _length("trimcoef", series, tol):
         return _core.cast(series[:length], dtype, "trimcoef")
-    return _core.piecewise(series[:1], [], [], 0, dtype)
+    return _core.piecewise(series[:1], 1, [], [], 0, dtype)
 
 
 def _at_least_1d(array: Array) -> Array:

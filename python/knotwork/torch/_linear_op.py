@@ -52,7 +52,7 @@ def register(
     operator = getattr(torch.ops.knotwork, name).default
 
     # Forward mode and torch.func, which a registered operator cannot have.
-    methods = {
+    methods: dict[str, Callable[..., Any]] = {
         "forward": lambda *arguments: operator(*arguments),
         "setup_context": remember,
         "backward": backward,

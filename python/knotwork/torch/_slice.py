@@ -1,10 +1,11 @@
 """``slice``, and its operator ``knotwork::slice``."""
 
 import builtins
+import operator
 from collections.abc import Sequence
 from typing import Any
 
-from torch import Tensor
+from torch import SymInt, Tensor
 from torch._C import _is_tracing, _len_torch_dispatch_stack
 from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
@@ -28,7 +29,8 @@ def slice(
         return handle_torch_function(slice, (x,), x, begin, end, step)
     if _is_plain(x):
         return slicing.slice(x, begin, end, step)
-    if step is None or len(step) == 0:
+    begin, end, step = _listed(begin), _listed(end), _listed(step)
+    if not step:
         step = [1] * len(begin)
     if not len(begin) == len(end) == len(step) <= x.ndim or x.ndim == 0 or 0 in step:
         raise ValueError(
@@ -39,6 +41,13 @@ def slice(
     begins = [_entry(b, 0 if s > 0 else -1) for b, s in zip(begin, steps, strict=True)]
     ends = [_entry(e, _FAR if s > 0 else -_FAR) for e, s in zip(end, steps, strict=True)]
     return _apply(x, begins, ends, steps, None)
+
+
+def _listed(given: Any) -> list[Any]:
+    """Return plain integers and None. A narrow integer of another type would overflow."""
+    given = given.tolist() if hasattr(given, "tolist") else given
+    items = given if isinstance(given, Sequence) else [] if given is None else [given]
+    return [n if n is None or isinstance(n, (int, SymInt)) else operator.index(n) for n in items]
 
 
 def _entry(given: Any, default: int) -> Any:
