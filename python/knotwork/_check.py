@@ -85,11 +85,14 @@ def _resize(
     return [function(x, size, axes=(1, 2), method=method) for size in ((19, 26), (45, 61))]
 
 
-def _slice(dtype: str, is_turned: bool, rng: np.random.Generator, upload: Upload) -> list[Array]:
+def _transposed_slice(rng: np.random.Generator, upload: Upload) -> list[Array]:
+    with strategy("auto"):
+        turned = PPoly(upload(rng.random((40, 70))), _nodes(rng, 71)).c  # stored cell by cell
+    return [slicing.slice(turned, [1], [None])]
+
+
+def _slice(dtype: str, rng: np.random.Generator, upload: Upload) -> list[Array]:
     x = upload((256 * rng.random((3, 70, 90))).astype(dtype))
-    if is_turned:
-        # In a Vandermonde matrix, the last axis is the slowest.
-        return [slicing.slice(knp.polynomial.polyvander(x, 9), [1], [None])]
     bounds = [None, 60, 1], [None, 2, -2], [1, -3, 1]
     y = slicing.slice(x, *bounds)
     return [y, slicing.slice_backward(y, x.shape, *bounds)]
@@ -123,15 +126,9 @@ def _cases() -> Iterator[Case]:
         name = f"{method} {dtype} resize{'_adjoint' * adjoint} of {channels} channels"
         yield Case(name, dtype, partial(_resize, channels, method, dtype, adjoint))
     for dtype in _TOLERANCE:
-        yield Case(f"{dtype} slice", dtype, partial(_slice, dtype, False), ("packs", "portable"))
+        yield Case(f"{dtype} slice", dtype, partial(_slice, dtype), ("packs", "portable"))
         yield Case(f"{dtype} routines", dtype, partial(_routines, dtype), ("portable",))
-    for dtype in "float32", "float64":
-        yield Case(
-            f"transposed {dtype} slice",
-            dtype,
-            partial(_slice, dtype, True),
-            ("transpose", "portable"),
-        )
+    yield Case("transposed slice", "float64", _transposed_slice, ("transpose", "portable"))
 
 
 def _results(case: Case, device: int, kernel: str) -> list[np.ndarray[Any, Any]] | None:

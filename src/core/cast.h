@@ -62,6 +62,21 @@ KNOTWORK_INLINE To cast(From x) {
     return Bool(x != 0);
   } else if constexpr (std::is_same_v<From, Bool>) {
     return To(x != Bool{});
+#if __CUDA_ARCH__ >= 800
+  } else if constexpr (std::is_same_v<To, float> && std::is_same_v<From, Float16>) {
+    float wide;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(x.bits));
+    return wide;
+  } else if constexpr (std::is_same_v<From, float> && std::is_class_v<To>) {
+    To narrow(0.0F);
+    if constexpr (std::is_same_v<To, Float16>)
+      asm("cvt.rn.f16.f32 %0, %1;" : "=h"(narrow.bits) : "f"(x));
+    if constexpr (std::is_same_v<To, BFloat16>)
+      asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(narrow.bits) : "f"(x));
+    return narrow;
+#endif
+  } else if constexpr (std::is_same_v<To, float> && std::is_same_v<From, BFloat16>) {
+    return std::bit_cast<float>(std::uint32_t{x.bits} << 16);
   } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
     if (x >= From(0x1p63) && x < From(0x1p64)) return To(std::uint64_t(x));
     return To(std::fabs(x) < From(0x1p63) ? std::int64_t(x) : INT64_MIN);

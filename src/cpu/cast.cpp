@@ -6,6 +6,21 @@ namespace knotwork::cpu {
 
 namespace {
 
+/// The same as `cast`. AVX2 cannot convert 64-bit integers, so each half goes into a double's
+/// fraction.
+template <typename To, typename From>
+To vectorizable_cast(From x) {
+  if constexpr (std::is_same_v<From, std::int64_t> && std::is_same_v<To, double>) {
+    const auto biased = std::uint64_t(x) ^ std::uint64_t{1} << 63;
+    const auto high = std::bit_cast<double>(std::bit_cast<std::uint64_t>(0x1p84) | biased >> 32);
+    const auto low =
+        std::bit_cast<double>(std::bit_cast<std::uint64_t>(0x1p52) | (biased & UINT32_MAX));
+    return high - (0x1p84 + 0x1p63 + 0x1p52) + low;
+  } else {
+    return cast<To>(x);
+  }
+}
+
 template <typename From, typename To>
 void cast_run(const From* from, std::int64_t from_stride, int count, To* to,
               std::int64_t to_stride) {
@@ -14,7 +29,7 @@ void cast_run(const From* from, std::int64_t from_stride, int count, To* to,
     if (from_stride == 1 && to_stride == 1) {
       return vectorized([=] {
 #pragma omp simd
-        for (int i = 0; i < count; ++i) to[i] = cast<To>(from[i]);
+        for (int i = 0; i < count; ++i) to[i] = vectorizable_cast<To>(from[i]);
       });
     }
   }

@@ -43,13 +43,15 @@ struct Tile {
 template <typename Word>
 void move_line(const Word* from, Word* to, Side line) {
   const auto [count, from_stride, to_stride] = line;
-  if (to_stride == 1 && from_stride == 1 && !is_amd()) {
-    // On Zen, this is six times slower if the addresses nearly agree modulo 4096.
-    std::memcpy(to, from, count * sizeof(Word));
+  const std::size_t bytes = count * sizeof(Word);
+  const bool is_long = bytes >= 16384;
+  // On Zen, memcpy is slower on short lines, and can be six times slower on long ones.
+  if (to_stride == 1 && from_stride == 1 && !(is_amd() && (is_long || bytes < 1024))) {
+    std::memcpy(to, from, bytes);
   } else if (to_stride == 1 && from_stride >= -1 && from_stride <= 3) {
     dispatch_int<-1, 0, 1, 2, 3>(int(from_stride), [&]<int Stride>(Int<Stride>) {
       // Two long streams keep more memory in flight than one.
-      const std::int64_t half = line.count * sizeof(Word) >= 16384 ? line.count / 2 : 0;
+      const std::int64_t half = is_long ? line.count / 2 : 0;
 #pragma omp simd
       for (std::int64_t i = 0; i < half; ++i) {
         to[i] = from[i * Stride];

@@ -20,6 +20,12 @@ constexpr int kRun = (32 << 10) / sizeof(T);
 /// Rows are read four at a time. On Zen 3, that many streams are 25% faster than one.
 constexpr int kRows = 4;
 
+/// Whether a run is read as four streams. Streams within one page gain nothing.
+template <typename T>
+bool is_long(int count) {
+  return count * sizeof(T) >= kRows * 4096;
+}
+
 template <typename Monoid>
 using StateOf = typename Monoid::State;
 
@@ -51,17 +57,16 @@ StateOf<Monoid> fold_run(Monoid monoid, StateOf<Monoid> state, const T* values, 
   const auto at = [&](std::int64_t i) { return monoid.lift(values[i], 0); };
   StateOf<Monoid> lanes[kLanes];
   for (auto& lane : lanes) lane = monoid.identity();
-  // A short run is read in order, since streams within one page gain nothing.
   std::int64_t done = count - count % (kRows * kLanes);
-  const bool is_long = count * sizeof(T) >= kRows * 4096;
-  const std::int64_t gap = is_long ? done / kRows : kLanes;
+  const bool is_split = is_long<T>(count);
+  const std::int64_t gap = is_split ? done / kRows : kLanes;
   // A Xeon gains 25% from asking for the next run early, and Zen loses as much.
   const bool prefetches = !is_amd();
   for (std::int64_t read = 0; read < done; read += kRows * kLanes) {
     for (int k = 0; prefetches && k < kRows * kLanes; k += 64 / sizeof(T)) {
       __builtin_prefetch(values + kRun<T> + read + k, 0, 1);
     }
-    const std::int64_t first = is_long ? read / kRows : read;
+    const std::int64_t first = is_split ? read / kRows : read;
 #pragma omp simd
     for (int k = 0; k < kLanes; ++k) {
       const std::int64_t i = first + k;
@@ -84,7 +89,7 @@ StateOf<Monoid> fold_run(Monoid monoid, StateOf<Monoid> state, const T* values, 
 /// The position of the first value that passes a test, or `count`. `Step` is 1 or -1.
 template <int Step, typename T, typename Test>
 int find(const T* values, int count, Test test) {
-  constexpr int kBlock = 16;
+  constexpr int kBlock = 64;
   using Flag = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
   int position = 0;
   for (; position + kBlock <= count; position += kBlock) {
@@ -137,12 +142,15 @@ auto fold_run(IndexOfLargest<T> monoid, StateOf<IndexOfLargest<T>> state, const 
   constexpr int kLanes = 64 / sizeof(T);
   const Largest<T> largest = monoid.largest;
   const auto at = [&](int i) { return monoid.lift(values[i], index + i * step); };
-  // A long run is quicker to rule out, or to fetch, by its value alone.
-  if (count * sizeof(T) >= kRows * 4096 &&
-      !monoid.wins({fold_run(largest, largest.identity(), values, count, 0, 0), index}, state)) {
-    return state;
-  }
   if constexpr (!kIsComplex<T>) {
+    if (is_long<T>(count)) {
+      // The value alone is quicker to get, and often rules the run out.
+      const T best = fold_run(largest, largest.identity(), values, count, 0, 0);
+      if (!monoid.wins({best, index}, state)) return state;
+      const T wanted = largest.finish(best);
+      return monoid.combine(
+          state, at(find<1>(values, count, [&](T x) { return (x == wanted) | is_nan(x); })));
+    }
     if (count >= kLanes)
       return monoid.combine(state, at(position_of_largest<kLanes>(largest, values, count)));
   }
@@ -269,12 +277,15 @@ class Reducer {
   void across(const Tasks::Group& group, std::int64_t begin, std::int64_t end,
               State* states) const {
     Value buffers[kRows][kWidest];
-    while (begin < end) {
-      const int count = end - begin >= kRows ? kRows : 1;
+    // One row from each quarter at a time, and then those that are left.
+    const std::int64_t quarter = (end - begin) / kRows;
+    for (std::int64_t step = 0; step < end - begin - (kRows - 1) * quarter; ++step) {
+      const int count = step < quarter ? kRows : 1;
+      const std::int64_t first = begin + step + (kRows - count) * quarter;
       const Value* rows[kRows];
       std::int64_t indices[kRows];
       for (int row = 0; row < count; ++row) {
-        const auto start = problem_.reduced.offsets(begin++);
+        const auto start = problem_.reduced.offsets(first + row * quarter);
         rows[row] = load(group.start.of[0] + start.of[0], problem_.kept.strides[0].of[0],
                          group.count, buffers[row]);
         indices[row] = start.of[1];

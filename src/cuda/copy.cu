@@ -46,13 +46,14 @@ void move_words(const CopyProblem& problem, const void* source, Stream stream) {
   });
 }
 
-constexpr int kCastsPerThread = 4;
+template <typename Working>
+constexpr int kCastsPerThread = 32 / sizeof(Working);
 
 template <typename Working>
 __global__ void __launch_bounds__(kThreads)
     cast_kernel(const void* source, DType source_dtype, void* destination, DType destination_dtype,
                 bool adds, unsigned size, const __grid_constant__ Loops loops) {
-  constexpr int kCount = kCastsPerThread;
+  constexpr int kCount = kCastsPerThread<Working>;
   unsigned indices[kCount];
   Place places[kCount];
   Working values[kCount] = {};
@@ -90,8 +91,9 @@ void copy_portable(const CopyProblem& problem, Stream stream) {
   const DType from = problem.source_dtype, to = problem.destination_dtype;
   const auto size = unsigned(problem.size());
   visit_working(working_dtype(from, to), [&]<typename Working>(Type<Working>) {
-    launch(cast_kernel<Working>, items_per_thread(size, kCastsPerThread), stream, problem.source,
-           from, problem.destination, to, problem.adds, size, Loops(problem.levels, 0));
+    launch(cast_kernel<Working>, items_per_thread(size, kCastsPerThread<Working>), stream,
+           problem.source, from, problem.destination, to, problem.adds, size,
+           Loops(problem.levels, 0));
   });
 }
 

@@ -178,7 +178,7 @@ __global__ void __launch_bounds__(kThreads)
   const std::int64_t first_result = std::int64_t{blockIdx.x} * teams.per_block();
   State* const partial = static_cast<State*>(teams.partial);
 
-  if (joins_parts) wait_for_previous_kernel();
+  wait_for_previous_kernel();
   let_next_kernel_start();
   State state = monoid.identity();
   if (const std::int64_t result = first_result + team; result < job.kept.size) {
@@ -260,11 +260,13 @@ void reduce(const ReduceProblem& problem, const Monoid& monoid, Stream stream) {
   const std::size_t bytes = job.kept.size * teams.parts * sizeof(typename Monoid::State);
   const auto partial = teams.parts > 1 ? allocate_scratch(bytes, stream) : nullptr;
   teams.partial = partial.get();
-  launch(kKernel, {dim3(blocks(), teams.parts)}, stream, job, monoid, false);
+  const bool early = can_start_early();
+  launch(kKernel, {.blocks = dim3(blocks(), teams.parts), .early = early}, stream, job, monoid,
+         false);
   if (teams.parts == 1) return;
   teams.team_shift = allowed_team(shift_for(teams.parts, 2));
   teams.are_adjacent = true;
-  launch(kKernel, {.blocks = blocks(), .early = can_start_early()}, stream, job, monoid, true);
+  launch(kKernel, {.blocks = blocks(), .early = early}, stream, job, monoid, true);
 }
 
 }  // namespace

@@ -38,6 +38,11 @@ def test_slices_and_their_transposes(xp, x, step):
     assert marks(xp, slicing.slice_backward(y, x.shape, *bounds)) == marks(xp, x)
 
 
+def test_a_transpose(xp, x):
+    y = slicing.slice(x.T, [], [])
+    assert marks(xp, y) == {(column, row): mark for (row, column), mark in marks(xp, x).items()}
+
+
 def test_assignment_and_accumulation_far_apart(xp, x):
     slicing.slice_assign(x, 5, [1, 2], [None, 3], [ROWS - 3, 1])
     corners = [-2, -3], [None, None], [3 - ROWS, 5 - COLUMNS]

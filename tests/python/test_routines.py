@@ -144,7 +144,8 @@ def test_trim_zeros_agrees_with_numpy_on_odd_input():
 
 
 def assert_sorts(xp, own, x):
-    found, expected = xp.numpy(knp.sort_complex(own)), np.sort_complex(x)
+    # With AVX-512, NumPy 2.5 leaves some float16 arrays unsorted.
+    found, expected = xp.numpy(knp.sort_complex(own)), np.sort(x.astype(np.sort_complex(x).dtype))
     assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
     np.testing.assert_array_equal(found.real, expected.real)
     np.testing.assert_array_equal(found.imag, expected.imag)

@@ -108,6 +108,18 @@ def test_every_alignment_of_both_ends(xp, rng, dtype, step):
         assert_identical(xp.numpy(slicing.slice_backward(value, (5, 150), *place)), expected)
 
 
+@pytest.mark.parametrize("dtype", WORD_SIZES)
+@pytest.mark.parametrize("shape", [(64, 64), (65, 31), (17, 200), (3, 33, 2, 70)])
+def test_transposes_around_the_size_of_a_tile(xp, each_copy_kernel, rng, dtype, shape):
+    x = random_bits(rng, shape, dtype)
+
+    def body():
+        found = slicing.slice(xp(x).T, [None], [None], [-1])
+        assert_identical(xp.numpy(found), x.T[::-1])
+
+    each_copy_kernel(body)
+
+
 @pytest.mark.parametrize("dtype", NUMBERS)
 def test_accumulation_adds_only_to_the_selection(xp, rng, dtype):
     for _ in range(ROUNDS // 6):
@@ -137,24 +149,26 @@ def test_a_value_is_cast_as_numpy_casts_it(xp, rng, source):
         if "complex" in source and "complex" not in target:
             continue
         value = rng.uniform(0, 120, (7, 300)).astype(source)
-        if "int" in source and "int" in target:
+        if "int" in source and ("int" in target or target == "float64"):
             value = random_bits(rng, value.shape, source)
         x = scatter(rng, xp, np.zeros(value.shape, target))
         slicing.slice_assign(x.own, scatter(rng, xp, value).own, [], [])
         assert_identical(xp.numpy(x.own), value.astype(target))
 
 
-def test_float16_conversions_are_exact_for_every_value_and_tie(xp):
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_float16_conversions_are_exact_for_every_value_and_tie(xp, dtype):
     halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
-    wide = slicing.slice(xp(halves), [], [], out=xp(np.zeros(2**16)))
-    np.testing.assert_array_equal(xp.numpy(wide), halves.astype(float))
-    finite = np.append(halves[:0x7C00].astype(float), 2.0**16)
+    wide = slicing.slice(xp(halves), [], [], out=xp(np.zeros(2**16, dtype)))
+    np.testing.assert_array_equal(xp.numpy(wide), halves.astype(dtype))
+    finite = np.append(halves[:0x7C00].astype(float), 2.0**16).astype(dtype)
     ties = (finite[:-1] + finite[1:]) / 2
     values = np.concatenate([finite, ties, np.nextafter(ties, 0), np.nextafter(ties, 1e9)])
-    values = np.concatenate([values, -values, [1e300, np.inf, -np.inf, 5e-324, np.nan]])
+    values = np.concatenate([values, -values, [3e38, np.inf, -np.inf, 1e-45]]).astype(dtype)
     found = slicing.slice(xp(values), [], [], out=xp(np.zeros(len(values), "float16")))
     with np.errstate(over="ignore"):
         assert_identical(xp.numpy(found), values.astype("float16"))
+    assert np.isnan(xp.numpy(slicing.slice(xp(np.full(1, np.nan, dtype)), [], [], out=found[:1])))
 
 
 def test_overlap_gives_numpys_result(xp, rng):
