@@ -7,48 +7,41 @@ namespace knotwork {
 namespace {
 
 constexpr int kSegmentRows = 256;
+constexpr int kLongLine = 4 * kSegmentRows;
 /// With this many lines, there is enough parallel work without cutting them.
 constexpr std::int64_t kManyLines = 4096;
 
 }  // namespace
 
-BandedSystem::BandedSystem(const BandedFactors& factors)
-    : forward(factors.forward()),
-      backward(factors.backward()),
-      lead_in(std::max(forward.lead_in(kSegmentRows), backward.lead_in(kSegmentRows))) {}
+BandedSystem::BandedSystem(BandedFactors factored) : factors(std::move(factored)) {
+  if (factors.size() > kLongLine) lead_in = factors.lead_in(kSegmentRows, kLongLine);
+}
 
 LineSolver::LineSolver(const BandedSystem& system, Storage& storage)
-    : forward_{storage.place(system.forward.steps), storage.place(system.forward.multipliers)},
-      backward_{storage.place(system.backward.steps), storage.place(system.backward.multipliers)},
+    : factors_(storage.place(system.factors.rows())),
+      multipliers_(storage.place(system.factors.multipliers())),
+      rows_(system.factors.size()),
       lead_in_(system.lead_in) {}
 
 void LineSolver::solve(const Queue& queue, const ArrayView& right_sides,
                        const MutableArrayView& solutions, int axis) const {
   const MutableArrayView reals = as_reals(solutions);
-  SweepProblem problem{};
-  problem.dtype = reals.dtype;
-  problem.outer = element_count(reals.shape.slice(0, axis));
-  problem.inner = element_count(reals.shape.slice(axis + 1, reals.rank()));
-  problem.rows = static_cast<int>(reals.shape[axis]);
-  if (problem.lines() == 0) return;
-  const bool cut = problem.rows > 4 * kSegmentRows && problem.lines() < kManyLines;
-  problem.segment_rows = cut ? kSegmentRows : problem.rows;
-  problem.lead_in = lead_in_;
-
-  const auto sweep = [&](const PlacedSweep& factor, const ArrayView& from,
-                         const MutableArrayView& to) {
-    problem.steps = factor.steps;
-    problem.multipliers = factor.multipliers;
-    problem.backward = &factor == &backward_;
-    problem.source = from.data;
-    problem.source_rows = static_cast<int>(from.shape[axis]);
-    problem.destination = to.data;
-    queue.run(problem);
-  };
-  const Scratch halfway =
-      cut ? queue.scratch(solutions.shape, solutions.dtype) : Scratch{{}, solutions};
-  sweep(forward_, right_sides, halfway.view);
-  sweep(backward_, halfway.view, solutions);
+  const std::int64_t outer = element_count(reals.shape.slice(0, axis));
+  const std::int64_t inner = element_count(reals.shape.slice(axis + 1, reals.rank()));
+  if (outer * inner == 0) return;
+  const bool is_cut = lead_in_ && outer * inner < kManyLines;
+  queue.run(SolveProblem{.factors = factors_,
+                         .multipliers = multipliers_,
+                         .source = right_sides.data,
+                         .destination = solutions.data,
+                         .dtype = reals.dtype,
+                         .outer = outer,
+                         .inner = inner,
+                         .rows = rows_,
+                         .source_length = static_cast<int>(right_sides.shape[axis]),
+                         .destination_length = static_cast<int>(solutions.shape[axis]),
+                         .segment_rows = is_cut ? kSegmentRows : rows_,
+                         .lead_in = lead_in_.value_or(0)});
 }
 
 }  // namespace knotwork

@@ -7,10 +7,11 @@ namespace knotwork {
 
 /// A factored banded system, on the host.
 struct BandedSystem {
-  explicit BandedSystem(const BandedFactors& factors);
+  explicit BandedSystem(BandedFactors factored);
 
-  Sweep forward, backward;
-  int lead_in;
+  BandedFactors factors;
+  /// None if lines must not be cut into segments.
+  std::optional<int> lead_in;
 };
 
 /// A banded system placed on a device. It must not outlive the system or the storage.
@@ -18,18 +19,15 @@ class LineSolver {
  public:
   LineSolver(const BandedSystem& system, Storage& storage);
 
-  /// Solves every line along `axis`. Both arrays are dense, and of one floating dtype.
+  /// Solves every line along `axis`. The arrays are dense, distinct, and of one floating dtype.
   void solve(const Queue& queue, const ArrayView& right_sides, const MutableArrayView& solutions,
              int axis) const;
 
  private:
-  struct PlacedSweep {
-    const SweepRow* steps;
-    const double* multipliers;
-  };
-
-  PlacedSweep forward_, backward_;
-  int lead_in_;
+  const FactorRow* factors_;
+  const double* multipliers_;
+  int rows_;
+  std::optional<int> lead_in_;
 };
 
 }  // namespace knotwork

@@ -7,61 +7,133 @@
 
 namespace knotwork {
 
-namespace {
-constexpr int kMaxBand = SweepProblem::kMaxBand;
+void BandedFactors::reserve(std::int64_t rows, int width) {
+  rows_.reserve(rows + kMaxBand);
+  multipliers_.reserve(rows * (width - 1) + std::int64_t{4} * kMaxBand * kMaxBand);
 }
 
-int Sweep::lead_in(int segment_rows) const {
-  constexpr double kNegligible = 0x1p-70;
-  const auto rows = static_cast<std::int64_t>(steps.size());
-  std::int64_t longest = 0;
-  for (std::int64_t begin = segment_rows; begin < rows; begin += segment_rows) {
-    // influence[j] bounds the effect on the segment of an error j + 1 rows before `row`.
-    std::array<double, kMaxBand + 1> influence{};
-    std::fill_n(influence.begin(), kMaxBand, 1.0);
-    std::int64_t row = begin;
-    while (row > 0 && *std::max_element(influence.begin(), influence.end()) > kNegligible) {
-      const SweepRow& step = steps[--row];
-      const double own = influence[0];
-      for (int j = 0; j < kMaxBand; ++j) {
-        influence[j] = influence[j + 1];
-        if (j < step.count) influence[j] += own * std::abs(multipliers[step.first + j]);
-      }
-    }
-    longest = std::max(longest, begin - row);
-  }
-  return static_cast<int>(longest);
-}
-
-void BandedFactors::add_row(int first_column, std::span<const double> entries, int source) {
-  const int row = static_cast<int>(lower_.steps.size());
-  const int before = row - first_column;
-  int after = static_cast<int>(entries.size()) - 1 - before;
-  if (before < 0 || before > kMaxBand || after > kMaxBand) {
+void BandedFactors::add_row(int first_column, std::span<const double> entries, int source,
+                            int target) {
+  const int before = size() - first_column;
+  int width = static_cast<int>(entries.size());
+  if (before < 0 || before > kMaxBand || width - 1 - before > kMaxBand) {
     throw std::logic_error("knotwork: a matrix row lies outside the supported band");
   }
-  std::array<double, 2 * kMaxBand + 1> work{};
-  std::copy(entries.begin(), entries.end(), work.begin());
-
+  double work[2 * kMaxBand + 1];
+  const auto widen = [&](int least) {
+    while (width < least) work[width++] = 0;
+  };
+  std::ranges::copy(entries, work);
+  widen(before + 1);
   for (int j = 0; j < before; ++j) {
-    const SweepRow& above = upper_.steps[first_column + j];
-    for (int k = 0; k < above.count; ++k) {
-      work[j + 1 + k] -= work[j] * upper_.multipliers[above.first + k];
-    }
-    after = std::max(after, j + above.count - before);
+    const FactorRow& above = rows_[first_column + j];
+    const double* upper = multipliers_.data() + above.first + above.before;
+    widen(j + 1 + int(above.after));
+    for (int k = 0; k < above.after; ++k) work[j + 1 + k] -= work[j] * upper[k];
   }
-  after = std::max(after, 0);
   const double scale = 1 / work[before];
   regular_ &= std::isfinite(scale) && scale != 0;
 
-  lower_.steps.push_back({scale, std::ssize(lower_.multipliers), before, source});
-  for (int j = before - 1; j >= 0; --j) lower_.multipliers.push_back(work[j] * scale);
-  upper_.steps.push_back({1.0, std::ssize(upper_.multipliers), after, row});
-  for (int k = 1; k <= after; ++k) upper_.multipliers.push_back(work[before + k] * scale);
+  rows_.push_back({scale, std::ssize(multipliers_), before, width - 1 - before, source, target});
+  for (int j = before - 1; j >= 0; --j) multipliers_.push_back(work[j] * scale);
+  for (int j = before + 1; j < width; ++j) multipliers_.push_back(work[j] * scale);
 }
 
-Sweep BandedFactors::backward() const {
-  return {{upper_.steps.rbegin(), upper_.steps.rend()}, upper_.multipliers};
+BandedFactors BandedFactors::transposed() const {
+  // The scales, which should now come last, are carried back through both sweeps.
+  const auto for_each_entry = [&](auto visit) {
+    for (int i = 0; i < size(); ++i) {
+      const FactorRow& row = rows_[i];
+      for (int j = 0; j < row.before + row.after; ++j) {
+        const int column = j < row.before ? i - 1 - j : i + 1 + j - int(row.before);
+        visit(column, i - column, multipliers_[row.first + j] * rows_[column].scale / row.scale);
+      }
+    }
+  };
+  BandedFactors result;
+  for (const FactorRow& row : rows_) {
+    result.rows_.push_back({row.scale, 0, 0, 0, row.target, row.source});
+  }
+  for_each_entry([&](int i, int offset, double /*multiplier*/) {
+    FactorRow& row = result.rows_[i];
+    row.before = std::max(int(row.before), -offset);
+    row.after = std::max(int(row.after), offset);
+  });
+  std::int64_t count = 0;
+  for (FactorRow& row : result.rows_) {
+    row.first = count;
+    count += row.before + row.after;
+  }
+  result.multipliers_.resize(count);
+  for_each_entry([&](int i, int offset, double multiplier) {
+    const FactorRow& row = result.rows_[i];
+    result.multipliers_[row.first + (offset < 0 ? -offset : row.before + offset) - 1] = multiplier;
+  });
+  return result;
+}
+
+std::optional<int> BandedFactors::lead_in(int segment_rows, int most) const {
+  constexpr double kNegligible = 0x1p-70;
+  int longest = 0;
+  for (std::int64_t cut = segment_rows; cut < size(); cut += segment_rows) {
+    for (const bool is_forward : {true, false}) {
+      // influence[j] bounds the effect on the segment of an error j + 1 rows beyond those taken.
+      std::array<double, kMaxBand + 1> influence{};
+      std::fill_n(influence.begin(), kMaxBand, 1.0);
+      const std::int64_t available = is_forward ? cut : size() - cut;
+      int taken = 0;
+      for (int live = kMaxBand; live > 0 && taken < available; ++taken) {
+        if (taken == most) return std::nullopt;
+        const FactorRow& row = rows_[is_forward ? cut - 1 - taken : cut + taken];
+        const double* own = multipliers_.data() + row.first + (is_forward ? 0 : row.before);
+        const int count = int(is_forward ? row.before : row.after);
+        const double passed = influence[0];
+        live = std::max(live, count);
+        for (int j = 0; j < live; ++j) {
+          influence[j] = influence[j + 1] + (j < count ? passed * std::abs(own[j]) : 0);
+        }
+        while (live > 0 && influence[live - 1] <= kNegligible) influence[--live] = 0;
+      }
+      longest = std::max(longest, taken);
+    }
+  }
+  return longest;
+}
+
+// Taking equations from both sides of the seam in turn makes the matrix banded, at twice the width.
+// Ahead of them comes a row for each repeated unknown, which copies the original.
+BandedFactors factorise_cyclic(const CyclicSystem& system) {
+  const int period = system.equations, middle = system.first + system.width / 2;
+  const int repeats = system.length - period;
+  const auto row_of = [&](int unknown) {
+    const int i = ((unknown - middle) % period + period) % period;
+    return repeats + (i < period - i ? 2 * i : 2 * (period - i) - 1);
+  };
+  BandedFactors factors;
+  factors.reserve(system.length, 2 * system.width - 1);
+
+  std::vector<int> repeated;
+  for (int j = 0; j < repeats; ++j) repeated.push_back(j < middle ? j : j + period);
+  std::ranges::sort(repeated, {}, row_of);
+  for (const int unknown : repeated) {
+    std::vector<double> entries(row_of(unknown) - factors.size() + 1);
+    entries.front() = 1;
+    entries.back() = -1;
+    factors.add_row(factors.size(), entries, -1, unknown);
+  }
+
+  std::vector<double> given(system.width), entries;
+  std::vector<int> columns(system.width);
+  for (int turn = 0; turn < period; ++turn) {
+    const int i = turn % 2 == 0 ? turn / 2 : period - 1 - turn / 2;
+    system.entries(i, given.data());
+    for (int j = 0; j < system.width; ++j) columns[j] = row_of(system.first + i + j);
+    const auto [lowest, highest] = std::ranges::minmax(columns);
+    entries.assign(highest - lowest + 1, 0);
+    for (int j = 0; j < system.width; ++j) entries[columns[j] - lowest] += given[j];
+    factors.add_row(lowest, entries, i, middle + i);
+  }
+  return factors;
 }
 
 }  // namespace knotwork

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -7,34 +9,52 @@
 
 namespace knotwork {
 
-/// A triangular factor, as the steps of a substitution.
-struct Sweep {
-  std::vector<SweepRow> steps;
-  std::vector<double> multipliers;
-
-  /// How many rows before each multiple of `segment_rows` a sweep must start for the rows that it
-  /// skipped to change the result by less than a rounding error.
-  int lead_in(int segment_rows) const;
-};
-
 /// The LU factors of a banded matrix, built a row at a time. Each row keeps its own width, so wide
 /// end conditions do not slow the rest. There is no pivoting, which spline systems do not need.
 class BandedFactors {
  public:
+  /// Makes room for this many rows of `width` entries, and a few wider ones.
+  void reserve(std::int64_t rows, int width);
+
   /// Appends the row whose entries start at `first_column`. Its right-hand side is element `source`
   /// of a line of values, or zero if that is -1.
-  void add_row(int first_column, std::span<const double> entries, int source);
+  void add_row(int first_column, std::span<const double> entries, int source) {
+    add_row(first_column, entries, source, size());
+  }
+  /// Likewise, where the unknown on this row's diagonal is element `target` of a solution, or is
+  /// not wanted if that is -1.
+  void add_row(int first_column, std::span<const double> entries, int source, int target);
 
+  int size() const { return static_cast<int>(rows_.size()); }
   /// Whether every pivot so far is finite and nonzero.
   bool is_regular() const { return regular_; }
-  const Sweep& forward() const { return lower_; }
-  Sweep backward() const;
+  const std::vector<FactorRow>& rows() const { return rows_; }
+  const std::vector<double>& multipliers() const { return multipliers_; }
+
+  /// The factors of the transposed map, from targets to sources.
+  BandedFactors transposed() const;
+
+  /// How many rows early a sweep must start, at any multiple of `segment_rows`, for the rows that
+  /// it skips to change the result by less than a rounding error. None if that is over `most`.
+  std::optional<int> lead_in(int segment_rows, int most) const;
 
  private:
-  Sweep lower_;
-  /// In row order, and scaled to a unit diagonal.
-  Sweep upper_;
+  std::vector<FactorRow> rows_;
+  std::vector<double> multipliers_;
   bool regular_ = true;
 };
+
+/// A system whose unknowns repeat with period `equations`.
+struct CyclicSystem {
+  int equations;
+  /// Equation `i` has `width` entries, an odd number, on the unknowns from `first + i` on.
+  int first, width;
+  /// A solution holds unknowns 0 to `length`, which include every equation's middle one.
+  int length;
+  /// Writes the entries of equation `i`, whose right-hand side is element `i` of a line.
+  std::function<void(int i, double* entries)> entries;
+};
+
+BandedFactors factorise_cyclic(const CyclicSystem& system);
 
 }  // namespace knotwork

@@ -128,7 +128,7 @@ void SplineAxis::add_end_conditions(BandedFactors& factors, Ends ends, bool at_s
   const auto taps = static_cast<std::size_t>(degree_);
   for (int i = 0; i < conditions; ++i) {
     const int depth = at_start ? i : conditions - 1 - i;
-    double row[SweepProblem::kMaxBand + 1] = {}, right[SweepProblem::kMaxBand];
+    double row[kMaxBand + 1] = {}, right[kMaxBand];
     if (ends == Ends::kNatural) {
       const int node = at_start ? 0 : axis_.cells;
       const int cell = at_start ? 0 : node - 1;
@@ -151,7 +151,7 @@ BandedFactors SplineAxis::factorise(Ends ends) const {
   for (int node = 0; node <= axis_.cells; ++node) {
     if (node == axis_.cells) add_end_conditions(factors, ends, false);
     const int cell = std::min(node, axis_.cells - 1);
-    double row[SweepProblem::kMaxBand];
+    double row[kMaxBand];
     weights_at(cell, node, 0, row);
     factors.add_row(node, {row + (node - cell), static_cast<std::size_t>(degree_)}, node);
     if (node == 0) add_end_conditions(factors, ends, true);

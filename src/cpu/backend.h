@@ -25,7 +25,7 @@ std::span<const ResampleKernel> resample_kernels();
 std::string simd_target();
 
 void run(const CopyProblem& problem);
-void run(const SweepProblem& problem);
+void run(const SolveProblem& problem);
 void run(const FormulaProblem& problem);
 void run(const SumWeights& routine);
 /// Returns the flat index, or -1.

@@ -25,7 +25,7 @@ std::span<const ResampleKernel> resample_kernels();
 /// The resample kernel that needs no tables, and so is considered before they are made.
 const FormulaKernel& direct_kernel();
 
-void run(const SweepProblem& problem, Stream stream);
+void run(const SolveProblem& problem, Stream stream);
 void run(const FormulaProblem& problem, Stream stream);
 void run(const SumWeights& routine, Stream stream);
 /// Waits, and returns the flat index, or -1.

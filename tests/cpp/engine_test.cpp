@@ -38,6 +38,36 @@ TEST_P(Engine, SolvesAnyBandAtLengthsAroundASegment) {
   }
 }
 
+TEST_P(Engine, SolvesCyclicSystemsAndTheirTransposes) {
+  for (const int width : {3, 5}) {
+    for (const int period : {1, 2, 3, 4, 7, 8, 1500}) {
+      const int length = period + width;
+      const auto entry = [&](int i, int j) { return j == width / 2 ? width : std::sin(3 * i + j); };
+      const BandedSystem system(
+          factorise_cyclic({period, 0, width, length, [&](int i, double* row) {
+                              for (int j = 0; j < width; ++j) row[j] = entry(i, j);
+                            }}));
+      const BandedSystem transposed(system.factors.transposed());
+      const std::vector<double> x = random_numbers(period), y = random_numbers(length);
+      Queue queue("test", GetParam(), {});
+      const auto storage = queue.new_storage();
+      const MutableArrayView forward = blank({length}), backward = blank({period});
+      LineSolver(system, *storage).solve(queue, put(x), forward, 0);
+      LineSolver(transposed, *storage).solve(queue, put(y), backward, 0);
+
+      const std::vector<double> c = get(forward), back = get(backward);
+      std::vector<double> product(period);
+      for (int k = 0; k < period * width; ++k) {
+        product[k / width] += entry(k / width, k % width) * c[k / width + k % width];
+      }
+      expect_near(product, x);
+      expect_near({c.begin() + period, c.end()}, {c.begin(), c.end() - period});
+      EXPECT_NEAR(std::inner_product(c.begin(), c.end(), y.begin(), 0.0),
+                  std::inner_product(x.begin(), x.end(), back.begin(), 0.0), 1e-12);
+    }
+  }
+}
+
 // A B-spline whose coefficients are the means of their inner knots is the identity.
 TEST_P(Engine, SamplesAnyDegree) {
   const std::vector<double> x = random_numbers(200, 0, 7);
