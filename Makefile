@@ -21,6 +21,7 @@ demo: .venv/demo.ready
 WORKERS ?= $(if $(CUPY),0,$(JOBS))
 # Workers keep their OpenMP threads, which must not spin on a core that another worker needs.
 test: developer-build
+	scripts/require-packages ferret-datasets
 	$(BIN)/ctest --test-dir build/developer --output-on-failure
 	OMP_WAIT_POLICY=passive $(BIN)/pytest -n $(WORKERS) --maxprocesses 4 --dist worksteal
 

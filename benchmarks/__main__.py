@@ -13,6 +13,7 @@ import knotwork as kw
 from benchmarks import (
     cubic,
     one_point,
+    plans,
     ppoly,
     report,
     resize_awkward,
@@ -20,6 +21,7 @@ from benchmarks import (
     resize_gpu,
     routines,
     slices,
+    tables,
 )
 from knotwork import _core
 
@@ -28,6 +30,11 @@ ROWS = {
     "gpu/cubic-box": partial(cubic.on_gpu, lowest=0.5, bar=2),
     "gpu/cubic-host": cubic.from_host,
     "gpu/cubic-all": partial(cubic.on_gpu, lowest=0, bar=3.5),
+    "gpu/cubic-big": cubic.big_on_gpu,
+    "gpu/table-2d": partial(tables.on_gpu, tables.TWO_D, 10**7, bar=15),
+    "gpu/table-4d": partial(tables.on_gpu, tables.FOUR_D, 10**7, bar=15),
+    "gpu/table-6d": partial(tables.on_gpu, tables.SIX_D, 10**6, bar=30),
+    "gpu/plan": partial(plans.on_device, "cupy", 10**6),
     "gpu/up-2d": partial(resize_gpu.up_2d, backward=False),
     "gpu/up-2d-back": partial(resize_gpu.up_2d, backward=True),
     "gpu/down-2d": resize_gpu.down_2d,
@@ -47,6 +54,9 @@ ROWS = {
     "gpu/trim": routines.trim,
     "cpu/ppoly": ppoly.on_cpu,
     "cpu/cubic-box": cubic.box_on_cpu,
+    "cpu/table": tables.on_cpu,
+    "cpu/fit": tables.fit_on_cpu,
+    "cpu/plan": partial(plans.on_device, "numpy", 10**5),
     "cpu/one-point": one_point.on_cpu,
     "cpu/resize": resize_cpu.on_cpu,
     "cpu/awkward": partial(resize_awkward.on_device, "cpu"),

@@ -65,6 +65,29 @@ def on_gpu(lowest: float, bar: float) -> Iterator[Result]:
     yield compare(f"points in [{lowest:g}, 1)^3", ours, peers, bar, floor=floor, wait=wait_for_gpu)
 
 
+def big_on_gpu() -> Iterator[Result]:
+    """A float32 table that outgrows the L2 cache."""
+    import cupy
+    from cupyx.scipy.ndimage import map_coordinates
+
+    side, count, rng = 256, 1 << 24, cupy.random.default_rng(0)
+    c = rng.random((side,) * 3, "float32")
+    points = 1 + (side - 3) * rng.random((count, 3), "float32")
+    grid = [kw.Uniform(1, side - 2, side - 2)] * 3
+    ours = partial(kw.Interpolator.from_coefficients(grid, c, method="cubic"), points)
+    indices = cupy.ascontiguousarray(points.T)
+    peers = {
+        f"CuPy, mode={mode}": partial(map_coordinates, c, indices, mode=mode, prefilter=False)
+        for mode in ("constant", "nearest")
+    }
+
+    def check(found: Any, theirs: Any, name: str) -> None:
+        assert float(abs(found - theirs).max()) < 2e-6, name
+
+    floor = (c.nbytes + 4 * 4 * count) / gpu_rates()[0]
+    yield compare("256^3 float32", ours, peers, 2.5, floor=floor, check=check, wait=wait_for_gpu)
+
+
 def numba_kernel() -> Any:
     from numba import cuda
 

@@ -1,12 +1,15 @@
 add_library(knotwork STATIC
   api/checks.cpp
   api/copy.cpp
+  api/interp_along.cpp
   api/interpolator.cpp
   api/mask.cpp
   api/nd_ppoly.cpp
+  api/on_grid.cpp
   api/packed_cubic.cpp
   api/pieces.cpp
   api/piecewise.cpp
+  api/plan.cpp
   api/polynomial.cpp
   api/ppoly.cpp
   api/query.cpp
@@ -21,8 +24,12 @@ add_library(knotwork STATIC
   api/solve.cpp
   api/sort.cpp
   api/spline_grid.cpp
+  api/spline_space.cpp
+  api/spline_table.cpp
   api/storage.cpp
   api/tap_cache.cpp
+  core/axis_fit.cpp
+  core/axis_taps.cpp
   core/banded.cpp
   core/copy.cpp
   core/error.cpp
@@ -32,11 +39,13 @@ add_library(knotwork STATIC
   core/tap_layout.cpp
   core/tap_table.cpp
   core/views.cpp
+  cpu/along.cpp
   cpu/cast.cpp
   cpu/copy.cpp
   cpu/memory.cpp
   cpu/piece_routines.cpp
   cpu/piecewise.cpp
+  cpu/plan.cpp
   cpu/polynomial.cpp
   cpu/reduce.cpp
   cpu/resample.cpp
@@ -45,6 +54,8 @@ add_library(knotwork STATIC
   cpu/search.cpp
   cpu/solve.cpp
   cpu/sort.cpp
+  cpu/splat.cpp
+  cpu/table_routines.cpp
   cpu/threads.cpp)
 add_library(knotwork::knotwork ALIAS knotwork)
 
@@ -62,7 +73,7 @@ target_compile_options(knotwork PRIVATE
 set_target_properties(knotwork PROPERTIES POSITION_INDEPENDENT_CODE ON)
 set_property(SOURCE api/runtime.cpp PROPERTY COMPILE_DEFINITIONS KNOTWORK_VERSION="${PROJECT_VERSION}")
 # GCC vectorises a choice between floats only if comparing them cannot trap.
-set_property(SOURCE cpu/cast.cpp cpu/reduce.cpp PROPERTY COMPILE_OPTIONS -fno-trapping-math)
+set_property(SOURCE cpu/cast.cpp cpu/reduce.cpp cpu/search.cpp PROPERTY COMPILE_OPTIONS -fno-trapping-math)
 knotwork_enable_warnings(knotwork)
 
 if(knotwork_highway)
@@ -73,6 +84,7 @@ endif()
 
 if(knotwork_has_cuda)
   target_sources(knotwork PRIVATE
+    cuda/along.cu
     cuda/configuration.cu
     cuda/copy.cu
     cuda/copy_packs.cu
@@ -80,6 +92,7 @@ if(knotwork_has_cuda)
     cuda/memory.cpp
     cuda/piece_routines.cu
     cuda/piecewise.cu
+    cuda/plan.cu
     cuda/polynomial.cu
     cuda/reduce.cu
     cuda/resample.cu
@@ -90,6 +103,8 @@ if(knotwork_has_cuda)
     cuda/resample_shrink.cu
     cuda/retirement.cpp
     cuda/sample.cu
+    cuda/sample_pairs.cu
+    cuda/sample_planned.cu
     cuda/sample_powers.cu
     cuda/sample_quads.cu
     cuda/sample_tiles.cu
@@ -97,6 +112,8 @@ if(knotwork_has_cuda)
     cuda/search.cu
     cuda/solve.cu
     cuda/sort.cu
+    cuda/splat.cu
+    cuda/table_routines.cu
     cuda/tiling.cu
     cuda/usage.cpp)
   target_link_libraries(knotwork PRIVATE CUDA::cudart_static)

@@ -36,6 +36,8 @@ struct Context {
   Stream stream = nullptr;
   /// "auto", "reference", or one of `kernel_names(device)`.
   std::string_view strategy = "auto";
+  /// If false, a transpose may add in any order, which can be faster.
+  bool deterministic = true;
 };
 
 }  // namespace knotwork

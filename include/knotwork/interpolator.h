@@ -1,55 +1,17 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 #include <limits>
 #include <memory>
-#include <variant>
-#include <vector>
+#include <optional>
+#include <span>
 
 #include "knotwork/array_view.h"
-#include "knotwork/options.h"
+#include "knotwork/grid.h"
 #include "knotwork/points.h"
 #include "knotwork/spline_view.h"
 
 namespace knotwork {
-
-/// `count` evenly spaced nodes, both ends included, at `numpy.linspace`'s values.
-struct Uniform {
-  double first;
-  double last;
-  std::int64_t count;
-};
-
-/// Each axis is uniform, or a strictly monotone 1-d array. Arrays may always be on the host.
-using Grid = std::vector<std::variant<Uniform, ArrayView>>;
-
-/// One setting for all axes, or one for each.
-template <typename T>
-struct PerAxis {
-  PerAxis(T shared) : values{shared} {}
-  PerAxis(std::initializer_list<T> each) : values(each) {}
-  explicit PerAxis(std::vector<T> each) : values(std::move(each)) {}
-
-  T operator[](int axis) const { return values[values.size() == 1 ? 0 : axis]; }
-
-  std::vector<T> values;
-};
-
-struct InterpolatorOptions {
-  PerAxis<Method> method = Method::kLinear;
-  PerAxis<Ends> ends = Ends::kNotAKnot;
-  PerAxis<Outside> outside = Outside::kFill;
-  double fill = std::numeric_limits<double>::quiet_NaN();
-  /// The axis of the values at which the grid starts. The other axes stay in place.
-  int axis = 0;
-  /// If false, values that need neither a fit nor a change of dtype are borrowed.
-  bool copy = true;
-  /// If false, a fit does not look for NaN and inf, and so does not wait for the GPU.
-  bool check = true;
-  /// Kept alive for as long as borrowed values may still be read.
-  std::shared_ptr<const void> owner = nullptr;
-};
 
 /// A tensor-product spline through values on a grid. Immutable, thread-safe and cheap to copy.
 class Interpolator {
@@ -57,7 +19,8 @@ class Interpolator {
   /// Fits on the device that holds `values`.
   Interpolator(const Grid& grid, const ArrayView& values, const InterpolatorOptions& options = {},
                const Context& context = {});
-  /// An axis of n nodes takes n + degree - 1 B-spline coefficients.
+  /// An axis of n nodes takes n + degree B-spline coefficients, or one fewer for an odd degree. A
+  /// period that is longer than the axis counts as one more node.
   static Interpolator from_coefficients(const Grid& grid, const ArrayView& coefficients,
                                         const InterpolatorOptions& options = {},
                                         const Context& context = {});
@@ -67,8 +30,8 @@ class Interpolator {
   /// A copy on another device, not refitted.
   Interpolator to(Device device, const Context& context = {}) const;
 
-  /// Writes the values at `points` to `out`, which has `result_shape(points)` and any floating
-  /// dtype. On a grid of one axis, every element of `points` is a point.
+  /// Writes the values at `points` to `out`, which has `result_shape(points)`, and a floating
+  /// dtype or `dtype()`. On a grid of one axis, every element of `points` is a point.
   void operator()(const Points& points, const MutableArrayView& out,
                   const Context& context = {}) const;
   /// Likewise for the derivative of order `nu[a]` along each axis `a`.
@@ -77,7 +40,17 @@ class Interpolator {
   /// `gradient` has the shape of `value`, and then an axis of length `rank()`.
   void value_and_gradient(const Points& points, const MutableArrayView& value,
                           const MutableArrayView& gradient, const Context& context = {}) const;
+  /// `out` has `result_shape(points)`, and then two axes of length `rank()`.
+  void hessian(const Points& points, const MutableArrayView& out,
+               const Context& context = {}) const;
   Dims result_shape(const Points& points) const;
+
+  /// For each axis: 1-d coordinates, a single one, which drops the axis, or none for its nodes.
+  /// They are read on the host, so any that are on a GPU make the call wait.
+  using Targets = std::span<const std::optional<ArrayView>>;
+  /// Writes the values at every combination of the targets.
+  void on_grid(Targets targets, const MutableArrayView& out, const Context& context = {}) const;
+  Dims on_grid_shape(Targets targets) const;
 
   int rank() const;
   /// The dtype of the coefficients.
@@ -87,23 +60,19 @@ class Interpolator {
   /// Writes what `from_coefficients` takes to `out`, which may be on any device.
   void copy_coefficients(const MutableArrayView& out, const Context& context = {}) const;
 
-  /// Throws unless the dtype, rank and degrees match. Work queued later on the context's stream
-  /// sees the finished fit. `component` is a flat index into the values at one node.
-  template <std::floating_point T, int Rank, int Degree>
-  SplineView<T, Rank, Degree> view(const Context& context = {}) const {
-    return component_view<T, Rank, Degree>(kScalar, context);
+  /// Takes one degree, one for each axis, or `kPchip`. Throws unless those, the dtype and the rank
+  /// match. Work queued later on the context's stream sees the finished fit. `component` is a flat
+  /// index into the values at one node.
+  template <std::floating_point T, int Rank, int... Degrees>
+  SplineView<T, Rank, Degrees...> view(const Context& context = {}) const {
+    return component_view<T, Rank, Degrees...>(kScalar, context);
   }
-  template <std::floating_point T, int Rank, int Degree>
-  SplineView<T, Rank, Degree> component_view(std::int64_t component,
-                                             const Context& context = {}) const {
-    SplineView<T, Rank, Degree> result;
-    const Loan loan = lend({dtype_of<T>(), Rank, Degree, component}, context);
-    for (int a = 0; a < Rank; ++a) {
-      result.axes_[a] = loan.axes[a];
-      result.strides_[a] = loan.strides[a];
-    }
-    result.coefficients_ = static_cast<const T*>(loan.coefficients);
-    result.fill_ = static_cast<T>(loan.fill);
+  template <std::floating_point T, int Rank, int... Degrees>
+  SplineView<T, Rank, Degrees...> component_view(std::int64_t component,
+                                                 const Context& context = {}) const {
+    SplineView<T, Rank, Degrees...> result;
+    result.table_ = lend({dtype_of<T>(), Rank, {Degrees...}, component}, result.axes_,
+                         result.strides_, context);
     return result;
   }
 
@@ -112,19 +81,14 @@ class Interpolator {
   struct Request {
     DType dtype;
     int rank;
-    int degree;
+    Orders degrees;
     std::int64_t component;
-  };
-  struct Loan {
-    const detail::Axis* axes;
-    const std::int64_t* strides;
-    const void* coefficients;
-    double fill;
   };
   static constexpr std::int64_t kScalar = std::numeric_limits<std::int64_t>::min();
 
   explicit Interpolator(std::shared_ptr<const State> state) : state_(std::move(state)) {}
-  Loan lend(const Request& request, const Context& context) const;
+  detail::Table lend(const Request& request, detail::Axis* axes, std::int64_t* strides,
+                     const Context& context) const;
 
   std::shared_ptr<const State> state_;
 };

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "knotwork/array_view.h"
+#include "knotwork/interp_along.h"
 #include "knotwork/interpolator.h"
+#include "knotwork/plan.h"
 #include "knotwork/ppoly.h"
 #include "knotwork/resize.h"
 #include "knotwork/routines.h"

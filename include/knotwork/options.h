@@ -4,13 +4,24 @@
 
 namespace knotwork {
 
-/// Each value is the degree of its spline.
-enum class Method : std::uint8_t { kLinear = 1, kCubic = 3, kQuintic = 5 };
+/// The value of each but the last is the degree of its spline.
+enum class Method : std::uint8_t {
+  kNearest,  ///< a tie goes to the higher index
+  kLinear,
+  kQuadratic,
+  kCubic,
+  kQuartic,
+  kQuintic,
+  kPchip,  ///< a cubic that is monotone between nodes
+};
 
-/// What settles the coefficients that the values leave free.
+/// What settles the coefficients that the values leave free: degree / 2 conditions at each end.
 enum class Ends : std::uint8_t {
   kNotAKnot,  ///< the outermost pieces are one polynomial
-  kNatural,   ///< a cubic's second derivative, or a quintic's third and fourth, vanish at the ends
+  kNatural,   ///< the second derivative vanishes, or from degree 4 on, the third and fourth
+  kFlat,      ///< the first derivative vanishes, and from degree 4 on, the second too
+  kMirror,    ///< the spline is symmetric about the end node
+  kReflect,   ///< it is symmetric about the point half a step beyond that
 };
 
 /// What a coordinate beyond the grid gives.

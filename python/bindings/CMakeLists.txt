@@ -7,10 +7,13 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   arguments.cpp
   call.cpp
+  grid.cpp
+  interp_along.cpp
   interpolator.cpp
   module.cpp
   operand.cpp
   owned_array.cpp
+  plan.cpp
   ppoly.cpp
   resize.cpp
   routines.cpp

@@ -7,7 +7,10 @@ namespace knotwork::python {
 namespace nb = nanobind;
 
 void bind_owned_array(nb::module_& module);
+void bind_grid(nb::module_& module);
+void bind_interp_along(nb::module_& module);
 void bind_interpolator(nb::module_& module);
+void bind_plan(nb::module_& module);
 void bind_ppoly(nb::module_& module);
 void bind_resize(nb::module_& module);
 void bind_routines(nb::module_& module);

@@ -15,6 +15,13 @@ Home Home::of(const Operand& main, std::span<const Operand> others) {
   return {nb::borrow(array_hooks.numpy_kind), Device::cpu()};
 }
 
+Home Home::among(std::span<const Operand> operands) {
+  const Home found = of({}, operands);
+  const auto first =
+      std::ranges::find_if(operands, [](const Operand& operand) { return bool(operand.kind); });
+  return found.device.is_cuda() || first == operands.end() ? found : of(*first, {});
+}
+
 std::string& current_strategy() {
   thread_local std::string strategy = "auto";
   return strategy;

@@ -19,6 +19,8 @@ struct Home {
 
   /// That of `main` or, if that is a list, of the first of the `others` that is on a GPU.
   static Home of(const Operand& main, std::span<const Operand> others);
+  /// That of the first array that is on a GPU, or else of the first that is not a list.
+  static Home among(std::span<const Operand> operands);
 };
 
 /// The calling thread's choice under `knotwork.strategy`.

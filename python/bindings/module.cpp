@@ -16,7 +16,10 @@ NB_MODULE(_core, module) {
     }
   });
   bind_owned_array(module);
+  bind_grid(module);
+  bind_interp_along(module);
   bind_interpolator(module);
+  bind_plan(module);
   bind_ppoly(module);
   bind_resize(module);
   bind_routines(module);

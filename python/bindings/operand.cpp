@@ -47,6 +47,13 @@ bool view_numpy(nb::handle array, Access access, MutableArrayView& view) {
   return usable;
 }
 
+/// Whether an integer fits int64 and might not fit float64, as a timestamp does.
+bool needs_int64(nb::handle integer) {
+  int overflow = 0;
+  const long long value = PyLong_AsLongLongAndOverflow(integer.ptr(), &overflow);
+  return overflow == 0 && std::abs(static_cast<double>(value)) >= 0x1p53;
+}
+
 /// A short, flat list of floats, such as one point, as the bytes of a float64 array. Else null.
 nb::object pack_floats(nb::handle list) {
   const Py_ssize_t count = PyList_GET_SIZE(list.ptr());
@@ -95,8 +102,8 @@ Operand import_operand(nb::handle argument, const char* call, const char* what, 
     operand.kind = nb::borrow(array_hooks.numpy_kind);
     return operand;
   }
-  if (access == Access::kRead &&
-      (PyFloat_Check(argument.ptr()) || PyLong_CheckExact(argument.ptr()))) {
+  if (access == Access::kRead && (PyFloat_Check(argument.ptr()) ||
+                                  (PyLong_CheckExact(argument.ptr()) && !needs_int64(argument)))) {
     if (!PyFloat_Check(argument.ptr())) operand.source = nb::float_(argument);
     operand.view = {&reinterpret_cast<PyFloatObject*>(operand.source.ptr())->ob_fval, {}};
     return operand;

@@ -8,6 +8,8 @@
 
 namespace knotwork::python {
 
+using namespace nb::literals;
+
 namespace {
 
 template <typename... Framework>
@@ -31,13 +33,21 @@ std::uintptr_t lend(const OwnedArray& array, nb::handle stream) {
 }
 
 /// A copy of any array, of the given kind and on the given device.
-nb::object move(nb::handle array, nb::object kind, int device) {
-  const Operand source = import_operand(array, "knotwork", "the array");
-  Call call("knotwork", {std::move(kind), to_device(device)});
+nb::object move(nb::handle array, nb::object kind, int device, const char* name, const char* what) {
+  const Operand source = import_operand(array, name, what);
+  Call call(name, {std::move(kind), to_device(device)});
   const ArrayView view = call.read_in_place(source);
   const Operand result = call.allocate_at_home(view.shape, view.dtype);
   call.run(view.size(), [&] { copy(view, result.view, call.context()); });
   return call.finish(result);
+}
+
+/// The kind and the device of an object that is made from these arrays.
+nb::tuple home_of(const nb::tuple& arrays, const char* call, const char* what) {
+  std::vector<Operand> operands;
+  for (const nb::handle array : arrays) operands.push_back(import_operand(array, call, what));
+  const Home home = Home::among(operands);
+  return nb::make_tuple(home.kind, to_index(home.device));
 }
 
 }  // namespace
@@ -51,7 +61,9 @@ void bind_owned_array(nb::module_& module) {
       .def("lend", lend)
       .def("capsule", as_ndarray<>, nb::rv_policy::reference)
       .def("numpy", as_ndarray<nb::numpy>, nb::rv_policy::reference);
-  module.def("move", move);
+  module.def("move", move, "array"_a.none(), "kind"_a, "device"_a, "call"_a = "knotwork",
+             "what"_a = "the array");
+  module.def("home_of", home_of);
   module.def("install_array_hooks", [](nb::object describe, nb::object numpy_kind) {
     const nb::object numpy = nb::module_::import_("numpy"), dtype = numpy.attr("dtype");
     array_hooks = {describe.release(),         nb::getattr(numpy, "ndarray").release(),

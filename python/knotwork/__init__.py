@@ -3,7 +3,10 @@
 from knotwork import _core
 from knotwork import numpy as numpy
 from knotwork import slicing as slicing
-from knotwork._interpolator import Interpolator, Uniform
+from knotwork._grid import Uniform
+from knotwork._interp_along import interp_along
+from knotwork._interpolator import Interpolator
+from knotwork._plan import Plan
 from knotwork._resize import Cubic, Lanczos, Nearest, resize, resize_adjoint
 from knotwork._runtime import get_num_threads, set_num_threads, show_config, strategy
 
@@ -12,8 +15,10 @@ __all__ = [
     "Interpolator",
     "Lanczos",
     "Nearest",
+    "Plan",
     "Uniform",
     "get_num_threads",
+    "interp_along",
     "resize",
     "resize_adjoint",
     "set_num_threads",
@@ -23,5 +28,5 @@ __all__ = [
 __version__: str = _core.version()
 
 # Pickles name the public module, so that the private ones are free to move.
-Interpolator.__module__ = Uniform.__module__ = __name__
+Interpolator.__module__ = Plan.__module__ = Uniform.__module__ = __name__
 Nearest.__module__ = Cubic.__module__ = Lanczos.__module__ = __name__

@@ -12,9 +12,11 @@ import numpy as np
 
 from knotwork import (
     Interpolator,
+    Plan,
     Uniform,
     _arrays,
     _core,
+    interp_along,
     resize,
     resize_adjoint,
     slicing,
@@ -61,6 +63,25 @@ def _spline(
     f = Interpolator(grid, values, method=method, outside="linear" if uniform else "fill")
     points = upload(_points(rng, rank)[: _POINTS // 30 if rank > 3 else None])
     return [f(points), *f.value_and_gradient(points)]
+
+
+def _table(method: str, call: str, rng: np.random.Generator, upload: Upload) -> list[Array]:
+    grid, values = [_nodes(rng, 7)[::-1], Uniform(0, 0.9, 10)], rng.random((7, 10, 9))
+    options: dict[str, Any] = {"method": method, "period": [None, 1]}
+    if method == "skipna":
+        values[values < 0.3] = np.nan
+        options |= {"method": "linear", "skipna": True}
+    points = _points(rng, 2)
+    if call == "plan":
+        plan = Plan(grid, upload(points), **options)
+        return [plan(upload(values)), plan.adjoint(upload(rng.random(_POINTS)))]
+    f = Interpolator(grid, upload(values), **options)
+    return [f(upload(points)) if call == "points" else f.on_grid(*np.sort(points[:50].T))]
+
+
+def _columns(rng: np.random.Generator, upload: Upload) -> list[Array]:
+    x, values = np.cumsum(rng.random((2, 20, 70)), axis=1)
+    return [interp_along(_points(rng, 1)[:99, 0] * 9, upload(x), upload(values), axis=0)]
 
 
 def _polynomial(rank: int, rng: np.random.Generator, upload: Upload) -> list[Array]:
@@ -117,6 +138,10 @@ def _cases() -> Iterator[Case]:
     ):
         name = f"{rank}-d {method} {dtype} spline on {'uniform' if uniform else 'uneven'} axes"
         yield Case(name, dtype, partial(_spline, rank, method, dtype, uniform))
+    for method, call in product(("linear", "cubic", "pchip", "skipna"), ("points", "grid", "plan")):
+        if call != "plan" or method in ("linear", "cubic"):
+            yield Case(f"periodic {method} table: {call}", "float64", partial(_table, method, call))
+    yield Case("interp_along", "float64", _columns, ("portable",))
     for rank in range(1, 6):
         yield Case(f"{rank}-d piecewise polynomial", "float64", partial(_polynomial, rank))
     yield Case("piecewise calculus", "float64", _calculus)

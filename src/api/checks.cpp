@@ -42,6 +42,7 @@ void check_output(std::string_view call, std::string_view what, const ArrayView&
                   const Dims& shape, DType dtype, Device device) {
   check_writable(call, what, out, device);
   if (out.shape != shape) fail(call, what, " must have shape ", shape, ", but has ", out.shape);
+  if (out.dtype == dtype) return;
   if (!is_number(out.dtype) || !out.dtype.is_inexact() ||
       (dtype.is_complex() && !out.dtype.is_complex())) {
     fail<DTypeError>(call, what, " must have a ", dtype.is_complex() ? "complex" : "floating",

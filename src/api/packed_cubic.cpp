@@ -11,7 +11,7 @@ const void* PackedCubic::apply(const Queue& queue, const ArrayView& coefficients
   const int last = problem.rank - 1;
   if (queue.device().is_cuda() || problem.rank < 3 || problem.rank > kMaxTunedRank ||
       coefficients.rank() != problem.rank || coefficients.dtype.is_complex() ||
-      !problem.is_spline_of_degree(3)) {
+      !problem.is_spline_of_degree(3) || std::ranges::min(coefficients.shape) < kTaps) {
     return nullptr;
   }
   const std::int64_t size = coefficients.size(), bytes = size * coefficients.dtype.bytes;

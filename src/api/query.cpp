@@ -7,6 +7,8 @@ namespace knotwork {
 
 namespace {
 
+const Points::Arrays kNoArrays;
+
 Dims broadcast_shapes(std::string_view call, const Dims& a, const Dims& b) {
   Dims result = a.size() >= b.size() ? a : b;
   const Dims& shorter = a.size() >= b.size() ? b : a;
@@ -41,6 +43,9 @@ Query::Query(std::string_view call, const Points& points, int rank, Device devic
     shape_.erase(shape_.size() - 1);
   }
 }
+
+Query::Query(const Dims& shape, int rank)
+    : arrays_(kNoArrays), rank_(rank), rows_(false), shape_(shape) {}
 
 Dims Query::result_shape(const Dims& value_shape, int leading) const {
   Dims shape = value_shape.slice(0, leading);

@@ -12,6 +12,9 @@ class Query {
   /// With `elementwise`, a single array holds 1-d points and has no axis of coordinates.
   Query(std::string_view call, const Points& points, int rank, Device device, bool elementwise);
 
+  /// Points that a plan has located, and that have no coordinates any more.
+  Query(const Dims& shape, int rank);
+
   int rank() const { return rank_; }
   const Dims& shape() const { return shape_; }
   /// The shape of the results, with the points after the first `leading` value axes.

@@ -3,13 +3,15 @@
 #include <span>
 
 #include "api/queue.h"
-#include "core/tap_rule.h"
+#include "core/tap_table.h"
 
 namespace knotwork {
 
 struct ResampleStep {
   int axis;
   TapRule rule;
+  /// If set, this stands for the rule, of which only the two sizes count. It is not cached.
+  const TapTable* table = nullptr;
 };
 using ResampleSteps = detail::FixedVector<ResampleStep, kMaxGridRank>;
 

@@ -64,7 +64,8 @@ class Pass {
   }
 
   bool run() {
-    if (std::ranges::any_of(steps_, [&](const ResampleStep& step) { return is_long(step.rule); })) {
+    if (std::ranges::any_of(
+            steps_, [&](const ResampleStep& step) { return !step.table && is_long(step.rule); })) {
       if (steps_.size() == 1) run_formula();
       return steps_.size() == 1;
     }
@@ -80,8 +81,8 @@ class Pass {
     ResampleProblem problem = describe();
     if (!problem.has_dense_rows() && !(is_dense(input_) && is_dense(output_))) return run_densely();
     if (run_without_tables(problem)) return true;
-    row_table_ = tabulate(rows_.rule, problem.rows);
-    column_table_ = tabulate(columns_.rule, problem.columns);
+    row_table_ = tabulate(rows_, problem.rows);
+    column_table_ = tabulate(columns_, problem.columns);
     if constexpr (kHasCuda) {
       if (queue_.device().is_cuda()) {
         return run_on(cuda::resample_kernels(), problem, queue_.context().stream);
@@ -124,11 +125,18 @@ class Pass {
             channels_,        LoopNest<2>(others, input_.strides, output_.strides)};
   }
 
-  static std::shared_ptr<const TapTable> tabulate(const TapRule& rule, ResampleAxis& axis) {
-    std::shared_ptr<const TapTable> table = tap_table(rule);
+  static std::shared_ptr<const TapTable> tabulate(const ResampleStep& step, ResampleAxis& axis) {
+    const std::shared_ptr<void> no_owner;
+    auto table =
+        step.table ? std::shared_ptr<const TapTable>(no_owner, step.table) : tap_table(step.rule);
     axis.table_outputs = table->outputs();
     axis.interior = table->interior();
     return table;
+  }
+
+  PlacedTaps place(const ResampleStep& step, const TapTable& table, TapLayout layout) const {
+    return step.table ? place_taps(queue_, table, layout)
+                      : placed_taps(queue_, step.rule, table, layout);
   }
 
   bool run_part(const ArrayView& input, const MutableArrayView& output, Steps steps) const {
@@ -138,7 +146,7 @@ class Pass {
   /// Takes a long axis of lines as groups of `kMostLines`, and then the rest.
   bool run_in_groups(int axis) const {
     const std::int64_t rest = input_.shape[axis] % kMostLines, grouped = input_.shape[axis] - rest;
-    const ResampleStep step{columns_.axis + 1, columns_.rule};
+    const ResampleStep step{columns_.axis + 1, columns_.rule, columns_.table};
     const auto groups = [&](const auto& view) {
       return split_axis(narrow(view, axis, 0, grouped), axis, kMostLines);
     };
@@ -162,7 +170,7 @@ class Pass {
 
   bool run_without_tables([[maybe_unused]] const ResampleProblem& arrays) const {
     if constexpr (kHasCuda) {
-      if (!queue_.device().is_cuda()) return false;
+      if (!queue_.device().is_cuda() || rows_.table || columns_.table) return false;
       const cuda::FormulaKernel& kernel = cuda::direct_kernel();
       const FormulaProblem problem{arrays, rows_.rule, columns_.rule};
       if (!is_chosen(queue_, kernel, problem)) return false;
@@ -205,9 +213,8 @@ class Pass {
     const auto launch = [&](const Kernel& kernel, ResampleProblem& problem) {
       if (problem.size() == 0) return;
       const TapLayouts layouts = kernel.layouts(problem);
-      const PlacedTaps rows = placed_taps(queue_, rows_.rule, *row_table_, layouts.rows);
-      const PlacedTaps columns =
-          placed_taps(queue_, columns_.rule, *column_table_, layouts.columns);
+      const PlacedTaps rows = place(rows_, *row_table_, layouts.rows);
+      const PlacedTaps columns = place(columns_, *column_table_, layouts.columns);
       problem.rows.taps = rows.taps;
       problem.columns.taps = columns.taps;
       kernel.run(problem, arguments...);

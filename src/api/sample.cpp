@@ -5,6 +5,7 @@
 #include "api/checks.h"
 #include "api/copy.h"
 #include "api/kernel_choice.h"
+#include "core/table_routines.h"
 #include "core/views.h"
 
 namespace knotwork {
@@ -19,30 +20,15 @@ void run(const Queue& queue, const SampleProblem& problem) {
   }
 }
 
-/// Reads the coordinates in place if one stride walks them, and else makes a copy in `copies`.
-Column make_column(const Queue& queue, const ArrayView& coordinates, const Dims& shape,
-                   std::vector<Scratch>& copies) {
-  if (coordinates.rank() == 0 && !coordinates.device.is_cuda()) {
-    return {nullptr, 0, load_real(coordinates.data, coordinates.dtype, 0), false};
-  }
-  const ArrayView full = broadcast(coordinates, shape);
-  const bool is_float32 = full.dtype == kFloat32;
-  const auto stride = merged_stride(full, 0, full.rank());
-  if (stride && (is_float32 || full.dtype == kFloat64) && full.device == queue.device()) {
-    return {full.data, *stride, 0, is_float32};
-  }
-  copies.push_back(queue.copy_of(full, is_float32 ? kFloat32 : kFloat64));
-  return {copies.back().view.data, 1, 0, is_float32};
-}
-
 /// One output array of a request, in the terms of a sample problem.
 class Output {
  public:
-  Output(const Queue& queue, const SampleRequest& request, const MutableArrayView& target)
+  Output(const Queue& queue, const SampleRequest& request, const MutableArrayView& target,
+         DType dtype)
       : first_(request.leading),
         last_(first_ + request.query.shape().size()),
         value_rank_(request.value.rank()),
-        staging_(queue, target, request.components.dtype,
+        staging_(queue, target, dtype,
                  merged_stride(target, first_, last_) && !request.query.may_overlap(target) &&
                      !may_overlap(target, request.table)) {}
 
@@ -68,6 +54,33 @@ class Output {
 
 }  // namespace
 
+Input measure_since(const Queue& queue, double epoch, const ArrayView& coordinates) {
+  if (epoch == 0) return {nullptr, coordinates};
+  const Input given = queue.input(coordinates, coordinates.dtype);
+  const Scratch measured = queue.scratch(coordinates.shape, kFloat64);
+  queue.run(MeasureFromEpoch{given.view.data, given.view.dtype,
+                             LoopNest<1>(given.view.shape, given.view.strides), epoch,
+                             static_cast<double*>(measured.view.data)});
+  return {measured.memory, measured.view};
+}
+
+Column make_column(const Queue& queue, const Query& query, int axis, double epoch,
+                   std::vector<Input>& copies) {
+  ArrayView coordinates = query.coordinates(axis);
+  if (coordinates.rank() == 0 && !coordinates.device.is_cuda()) {
+    return {nullptr, 0, load_since(epoch, coordinates.data, coordinates.dtype, 0), false};
+  }
+  if (epoch != 0) coordinates = copies.emplace_back(measure_since(queue, epoch, coordinates)).view;
+  const ArrayView full = broadcast(coordinates, query.shape());
+  const bool is_float32 = full.dtype == kFloat32;
+  const auto stride = merged_stride(full, 0, full.rank());
+  if (stride && (is_float32 || full.dtype == kFloat64) && full.device == queue.device()) {
+    return {full.data, *stride, 0, is_float32};
+  }
+  copies.push_back(queue.input(full, is_float32 ? kFloat32 : kFloat64, false));
+  return {copies.back().view.data, 1, 0, is_float32};
+}
+
 void check_outputs(std::string_view call, const SampleRequest& request, Device device) {
   const DType dtype = request.components.dtype;
   Dims shape = request.query.result_shape(request.components.shape, request.leading);
@@ -84,17 +97,23 @@ void sample(const Queue& queue, SampleProblem& problem, const SampleRequest& req
   const int reals = components.dtype.is_complex() ? 2 : 1;
   problem.dtype = real_dtype(components.dtype);
   problem.points = element_count(request.query.shape());
-  std::vector<Scratch> copies;
+  problem.widens = !components.dtype.is_inexact() && request.value.dtype != components.dtype;
+  std::vector<Input> copies;
+  std::int64_t widest_step = 0;
   for (int a = 0; a < problem.rank; ++a) {
     SampleAxis& axis = problem.axes[a];
-    axis.coordinates =
-        make_column(queue, request.query.coordinates(a), request.query.shape(), copies);
+    if (!problem.planned.order)
+      axis.coordinates = make_column(queue, request.query, a, axis.grid.epoch, copies);
     axis.cell_stride *= reals;
     axis.tap_stride *= reals;
+    if (axis.grid.cells + axis.taps > 2)
+      widest_step = std::max(widest_step, std::abs(axis.cell_stride));
   }
-  const Output value(queue, request, request.value);
-  const auto gradient =
-      request.gradient ? std::make_unique<Output>(queue, request, *request.gradient) : nullptr;
+  const DType dtype = problem.widens ? kFloat64 : components.dtype;
+  const Output value(queue, request, request.value, dtype);
+  const auto gradient = request.gradient
+                            ? std::make_unique<Output>(queue, request, *request.gradient, dtype)
+                            : nullptr;
 
   // A kernel takes the longest evenly strided run of components. Any others are looped over here.
   LoopNest<3> nest(components.shape, components.strides, value.component_strides(),
@@ -104,6 +123,7 @@ void sample(const Queue& queue, SampleProblem& problem, const SampleRequest& req
   const auto step = nest.strides[longest];
   problem.channels = nest.extents[longest];
   problem.channel_stride = step.of[0] * reals;
+  problem.channels_lead = problem.channels > 1 && std::abs(problem.channel_stride) > widest_step;
   nest.remove(longest);
 
   const double fill = problem.fill;
@@ -114,7 +134,7 @@ void sample(const Queue& queue, SampleProblem& problem, const SampleRequest& req
       problem.value = value.at(offset.of[1], step.of[1], reals, part);
       problem.gradient =
           gradient ? gradient->at(offset.of[2], step.of[2], reals, part) : SampleOutput{};
-      problem.fill = part == 0 ? fill : 0;
+      problem.fill = part == 0 ? fill : request.imaginary_fill;
       problem.nan = part == 0 ? NAN : 0;
       run(queue, problem);
     }

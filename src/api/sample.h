@@ -16,7 +16,15 @@ struct SampleRequest {
   const MutableArrayView& value;
   /// Null unless wanted.
   const MutableArrayView* gradient;
+  double imaginary_fill = 0;
 };
+
+/// The coordinates less `epoch`, in float64. For an epoch of zero, they stay as they are.
+Input measure_since(const Queue& queue, double epoch, const ArrayView& coordinates);
+
+/// Reads one coordinate in place if one stride walks it, and else makes a copy in `copies`.
+Column make_column(const Queue& queue, const Query& query, int axis, double epoch,
+                   std::vector<Input>& copies);
 
 /// Checks the outputs of a request whose coefficients are on `device`.
 void check_outputs(std::string_view call, const SampleRequest& request, Device device);

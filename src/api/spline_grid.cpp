@@ -1,93 +1,82 @@
 #include "api/spline_grid.h"
 
-#include "api/checks.h"
+#include "api/copy.h"
 
 namespace knotwork {
 
-namespace {
-
-template <typename T>
-void check_per_axis(std::string_view call, const char* name, const PerAxis<T>& setting,
-                    std::size_t rank) {
-  if (setting.values.size() != 1 && setting.values.size() != rank) {
-    fail(call, name, " must be one value or one for each of the ", rank, " axes, but has ",
-         setting.values.size());
-  }
-}
-
-SplineAxis make_axis(const Queue& queue, const Grid::value_type& given, int index, Method method) {
-  const std::string what = join("grid axis ", index), name = join(queue.call(), ": ", what);
-  const int degree = static_cast<int>(method);
-  if (method != Method::kLinear && method != Method::kCubic && method != Method::kQuintic) {
-    fail(name, "the degree must be 1, 3 or 5, but is ", degree);
-  }
-  if (const auto* uniform = std::get_if<Uniform>(&given)) return {*uniform, degree, name};
-  const auto& nodes = std::get<ArrayView>(given);
-  check_axis(queue.call(), what, nodes, queue.device());
-  return {to_vector(nodes, queue.context()), nodes.dtype, degree, name};
-}
-
-}  // namespace
-
-SplineSpace::SplineSpace(const Queue& queue, const Grid& grid, InterpolatorOptions chosen)
-    : options(std::move(chosen)) {
-  const std::string_view call = queue.call();
-  options.owner = nullptr;  // it belongs with one set of values, not with all that share the grid
-  if (grid.empty() || grid.size() > kMaxGridRank) {
-    fail(call, "a grid has 1 to ", kMaxGridRank, " axes, but this has ", grid.size());
-  }
-  check_per_axis(call, "method", options.method, grid.size());
-  check_per_axis(call, "ends", options.ends, grid.size());
-  check_per_axis(call, "outside", options.outside, grid.size());
-
-  for (int a = 0; a < std::ssize(grid); ++a) {
-    axes.push_back(make_axis(queue, grid[a], a, options.method[a]));
-  }
-}
-
-void SplineSpace::factorise(std::string_view call) {
-  for (int a = 0; a < rank(); ++a) {
-    const SplineAxis& axis = axes[a];
-    auto& system = systems.emplace_back();
-    if (axis.degree() == 1 || axis.node_count() < axis.least_nodes(options.ends[a])) continue;
-    const BandedFactors factors = axis.factorise(options.ends[a]);
-    if (!factors.is_regular())
-      fail(call, "grid axis ", a, " is too uneven for a spline in float64");
-    system.emplace(factors);
-  }
-}
-
-bool SplineSpace::needs_fit() const {
-  return std::any_of(axes.begin(), axes.end(),
-                     [](const SplineAxis& axis) { return axis.degree() > 1; });
-}
-
 SplineGrid::SplineGrid(Queue& queue, std::shared_ptr<const SplineSpace> on_host)
-    : space(std::move(on_host)), storage(queue.new_storage()) {
+    : space(std::move(on_host)),
+      storage(queue.new_storage()),
+      solvers(space->rank()),
+      transposed_solvers(space->rank()) {
   for (int a = 0; a < space->rank(); ++a) {
     const SplineAxis& axis = space->axes[a];
-    axes.push_back(axis.for_kernel(storage->place(axis.knots()), storage->place(axis.buckets()),
-                                   space->options.outside[a]));
-    auto& solver = solvers.emplace_back();
-    if (const auto& system = space->systems[a]) solver.emplace(*system, *storage);
+    axes.push_back(axis.for_kernel(storage->place(axis.knots()), storage->place(axis.buckets())));
+    if (const auto& system = space->systems[a]) solvers[a].emplace(*system, *storage);
+    if (const auto& system = space->transposes[a]) transposed_solvers[a].emplace(*system, *storage);
   }
 }
 
 void SplineGrid::fit(const Queue& queue, const ArrayView& values,
-                     const MutableArrayView& coefficients) const {
-  Scratch latest;
-  if (!is_dense(values) || values.dtype != coefficients.dtype || values.device != queue.device()) {
-    latest = queue.copy_of(values, coefficients.dtype);
-  }
-  Dims shape = values.shape;
+                     const MutableArrayView& coefficients, int first) const {
+  Input latest = queue.input(values, coefficients.dtype, is_dense(values));
   for (int a = 0; a < space->rank(); ++a) {
-    const auto& solver = solvers[a];
-    if (!solver) continue;
-    shape[a] = coefficients.shape[a];
-    const bool is_last = shape == coefficients.shape;
-    Scratch next = is_last ? Scratch{{}, coefficients} : queue.scratch(shape, coefficients.dtype);
-    solver->solve(queue, latest.memory ? ArrayView(latest.view) : values, next.view, a);
-    latest = std::move(next);
+    const int axis = first + a;
+    Dims shape = latest.view.shape;
+    const std::int64_t nodes = std::exchange(shape[axis], coefficients.shape[axis]);
+    if (nodes == shape[axis]) continue;
+    const Scratch next = shape == coefficients.shape ? Scratch{{}, coefficients}
+                                                     : queue.scratch(shape, coefficients.dtype);
+    if (const auto& solver = solvers[a]) {
+      solver->solve(queue, latest.view, next.view, axis);
+    } else {  // a closing node repeats the first
+      copy(queue, latest.view, narrow(next.view, axis, 0, nodes));
+      copy(queue, select(latest.view, axis, 0), select(next.view, axis, nodes));
+    }
+    latest = {next.memory, next.view};
+  }
+}
+
+Scratch SplineGrid::fit_transposed(const Queue& queue, Scratch coefficients) const {
+  Scratch latest = std::move(coefficients);
+  for (int a = 0; a < space->rank(); ++a) {
+    Dims shape = latest.view.shape;
+    const std::int64_t nodes = shape[a] = space->axes[a].node_count();
+    if (shape == latest.view.shape) continue;
+    const Scratch next = queue.scratch(shape, latest.view.dtype);
+    if (const auto& solver = transposed_solvers[a]) {
+      solver->solve(queue, latest.view, next.view, a);
+    } else {
+      copy(queue, narrow(latest.view, a, 0, nodes), next.view);
+      copy(queue, select(latest.view, a, nodes), select(next.view, a, 0), true);
+    }
+    latest = next;
+  }
+  return latest;
+}
+
+SampleAxis SplineGrid::sample_axis(int a, std::int64_t stride, int order) const {
+  const bool is_pchip = space->is_pchip(a);
+  const int taps = is_pchip ? 1 : space->axes[a].degree() + 1;
+  return {axes[a], {},      stride,
+          stride,  taps,    is_pchip || axes[a].is_log ? order : std::min(order, taps),
+          false,   is_pchip};
+}
+
+void SplineGrid::describe(SampleProblem& problem, const Dims& strides, const Orders& nu) const {
+  problem.basis = Basis::kBSpline;
+  problem.rank = space->rank();
+  problem.fill = space->options.fill.real();
+  problem.skips_nan = space->skips_nan();
+  problem.least_weight = space->options.skipna.value_or(0);
+  for (int a = 0; a < problem.rank; ++a) {
+    SampleAxis& axis = problem.axes[a] = sample_axis(a, strides[a], nu[a]);
+    // A single node stands for every tap of a tuned kernel that the other axes suit.
+    if (space->axes[a].node_count() == 1 && nu[a] == 0 && !problem.planned.order &&
+        space->common_degree() == 3) {
+      axis.taps = 4;
+      axis.tap_stride = 0;
+    }
   }
 }
 

@@ -99,14 +99,19 @@ std::shared_ptr<const TapTable> tap_table(const TapRule& rule) {
   return Cache::instance().get({rule, std::nullopt, Device::cpu()}, make).table;
 }
 
+PlacedTaps place_taps(Queue& queue, const TapTable& table, TapLayout layout) {
+  const auto packing = std::make_shared<const TapPacking>(pack(table, layout));
+  const std::shared_ptr<Storage> storage = queue.new_storage();
+  if (!queue.device().is_cuda()) storage->borrow(packing);
+  return {storage, packing->at(storage->place(packing->bytes)), packing->bytes.size()};
+}
+
 PlacedTaps placed_taps(Queue& queue, const TapRule& rule, const TapTable& table, TapLayout layout) {
   const auto make = [&] {
     // A queue of its own publishes the upload before another thread can find it.
     Queue upload(queue.call(), queue.device(), queue.context());
-    const auto packing = std::make_shared<const TapPacking>(pack(table, layout));
-    const std::shared_ptr<Storage> storage = upload.new_storage();
-    if (!queue.device().is_cuda()) storage->borrow(packing);
-    return Entry{{}, {storage, packing->at(storage->place(packing->bytes))}, packing->bytes.size()};
+    const PlacedTaps made = place_taps(upload, table, layout);
+    return Entry{{}, made, made.bytes};
   };
   PlacedTaps placed = Cache::instance().get({rule, layout, queue.device()}, make).placed;
   queue.use(placed.storage);

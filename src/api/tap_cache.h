@@ -16,7 +16,11 @@ std::shared_ptr<const TapTable> tap_table(const TapRule& rule);
 struct PlacedTaps {
   std::shared_ptr<const Storage> storage;
   PackedTaps taps;
+  std::size_t bytes = 0;
 };
+
+/// A table in a layout, on the queue's device, and not cached.
+PlacedTaps place_taps(Queue& queue, const TapTable& table, TapLayout layout);
 
 /// The rule's table in a layout, on the queue's device and in use by the queue.
 PlacedTaps placed_taps(Queue& queue, const TapRule& rule, const TapTable& table, TapLayout layout);

@@ -156,9 +156,36 @@ KNOTWORK_INLINE auto visit_real(DType dtype, Visit visit) {
   return visit_integer(dtype, visit);
 }
 
+/// The spacing of `dtype`'s numbers just above |x|. Integers are exact.
+KNOTWORK_INLINE double ulp(double x, DType dtype) {
+  if (!dtype.is_inexact() || x == 0) return 0;
+  const int fraction_bits = dtype.bytes == 8              ? 52
+                            : dtype.bytes == 4            ? 23
+                            : dtype.kind == DType::kFloat ? 10
+                                                          : 7;
+  return std::ldexp(1.0, std::ilogb(x) - fraction_bits);
+}
+
 KNOTWORK_INLINE double load_real(const void* data, DType dtype, std::int64_t offset) {
   return visit_real(dtype, [&]<typename T>(Type<T>) {
     return static_cast<double>(static_cast<const T*>(data)[offset]);
+  });
+}
+
+/// Integers round half up and saturate, and take NaN as 0.
+KNOTWORK_INLINE void store_real(void* data, DType dtype, std::int64_t offset, double value) {
+  visit_real(dtype, [&]<typename T>(Type<T>) {
+    T& target = static_cast<T*>(data)[offset];
+    if constexpr (std::is_integral_v<T>) {
+      constexpr T kLowest = std::numeric_limits<T>::min(), kHighest = std::numeric_limits<T>::max();
+      const double whole = std::floor(value), rounded = whole + (value - whole >= 0.5);
+      target = rounded >= double(kHighest) ? kHighest
+               : rounded > double(kLowest) ? T(rounded)
+               : value == value            ? kLowest
+                                           : T(0);
+    } else {
+      target = T(value);
+    }
   });
 }
 

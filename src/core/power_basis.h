@@ -48,7 +48,7 @@ KNOTWORK_INLINE detail::Location locate_piece(const SampleAxis& axis, double q) 
   auto verdict = detail::Verdict::kCompute;
   if (axis.grid.outside == Outside::kFill && !breaks.covers(q)) verdict = detail::Verdict::kFill;
   if (q != q) verdict = detail::Verdict::kNaN;
-  return {piece, q - breaks.x[piece], 0.0, verdict};
+  return {piece, q - breaks.x[piece], 0.0, verdict, 1.0};
 }
 
 }  // namespace knotwork

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <limits>
-
 #include "core/resample.h"
 
 // The portable resample kernel: one element at a time, in float64. A source of taps has a method
@@ -79,23 +77,6 @@ struct TransposedFormulaTaps {
     }
   }
 };
-
-/// Integers round half up and saturate, and take NaN as 0.
-KNOTWORK_INLINE void store_real(void* data, DType dtype, std::int64_t offset, double value) {
-  visit_real(dtype, [&]<typename T>(Type<T>) {
-    T& target = static_cast<T*>(data)[offset];
-    if constexpr (std::is_integral_v<T>) {
-      constexpr T kLowest = std::numeric_limits<T>::min(), kHighest = std::numeric_limits<T>::max();
-      const double whole = std::floor(value), rounded = whole + (value - whole >= 0.5);
-      target = rounded >= double(kHighest) ? kHighest
-               : rounded > double(kLowest) ? T(rounded)
-               : value == value            ? kLowest
-                                           : T(0);
-    } else {
-      target = T(value);
-    }
-  });
-}
 
 /// Computes the `flat`-th element, with channels fastest, then columns, rows and planes.
 template <typename RowTaps, typename ColumnTaps>

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <climits>
 #include <cstdint>
 
 #include "core/kernel.h"
+#include "core/planned_points.h"
 #include "core/views.h"
 #include "knotwork/detail/axis.h"
 
@@ -47,6 +49,8 @@ struct SampleAxis {
   int order;
   /// For powers: whether the coordinate wraps.
   bool periodic;
+  /// A PCHIP axis has one tap here, and is reduced after all the others.
+  bool is_pchip;
 };
 
 /// An output array, in the dtype of the coefficients.
@@ -57,10 +61,12 @@ struct SampleOutput {
   /// From one component of a gradient to the next.
   std::int64_t axis_stride;
 
+  KNOTWORK_INLINE std::int64_t offset(std::int64_t point, std::int64_t channel, int axis) const {
+    return point * point_stride + channel * channel_stride + axis * axis_stride;
+  }
   template <typename T>
   KNOTWORK_INLINE T& at(std::int64_t point, std::int64_t channel, int axis = 0) const {
-    return static_cast<T*>(
-        data)[point * point_stride + channel * channel_stride + axis * axis_stride];
+    return static_cast<T*>(data)[offset(point, channel, axis)];
   }
 };
 
@@ -77,6 +83,13 @@ struct SampleArrays {
   double fill;
   /// What a NaN coordinate gives: NaN, or 0 in an imaginary part.
   double nan;
+  /// Whether each channel's coefficients lie together, and not those of each node.
+  bool channels_lead = false;
+  /// Whether to drop corners that are NaN, as long as the rest weigh `least_weight`.
+  bool skips_nan = false;
+  double least_weight = 0;
+  /// If set, these take the place of the coordinates.
+  PlannedPoints planned = {};
 
   template <typename T>
   KNOTWORK_INLINE const T* channel(std::int64_t index) const {
@@ -92,17 +105,45 @@ struct SampleArrays {
 
 /// Locate scattered points, weigh the taps around each, and contract with the coefficients.
 struct SampleProblem : SampleArrays {
-  DType dtype;  ///< float32 or float64
+  /// float32 or float64, or any real dtype if every axis is nearest.
+  DType dtype;
+  /// Whether a table of integers gives float64.
+  bool widens = false;
   Basis basis;
   int rank;
   SampleAxis axes[kMaxGridRank];
 
-  /// Whether this is a B-spline of the same `degree` on every axis.
+  template <typename Predicate>
+  bool every_axis(Predicate holds) const {
+    return std::all_of(axes, axes + rank, holds);
+  }
+
+  /// Whether a result is one coefficient.
+  bool is_nearest() const {
+    return basis == Basis::kBSpline &&
+           every_axis([](const SampleAxis& axis) { return axis.taps == 1 && !axis.is_pchip; });
+  }
+
+  /// Whether it is free of what only the portable kernel does.
+  bool is_tunable() const {
+    return dtype.is_inexact() && every_axis([&](const SampleAxis& axis) {
+             return !axis.is_pchip && axis.order <= (skips_nan          ? 0
+                                                     : axis.grid.is_log ? 1
+                                                                        : INT_MAX);
+           });
+  }
+
+  /// Whether this is a tunable B-spline of the same `degree` on every axis.
   bool is_spline_of_degree(int degree) const {
-    for (int a = 0; a < rank; ++a) {
-      if (axes[a].taps != degree + 1) return false;
-    }
-    return basis == Basis::kBSpline;
+    return basis == Basis::kBSpline &&
+           every_axis([&](const SampleAxis& axis) { return axis.taps == degree + 1; }) &&
+           is_tunable();
+  }
+
+  /// Likewise of degree 1, except that some axes may be nearest.
+  bool is_multilinear() const {
+    return basis == Basis::kBSpline && !is_nearest() &&
+           every_axis([](const SampleAxis& axis) { return axis.taps <= 2; }) && is_tunable();
   }
 
   /// The same problem for `count` points from `first` on.
@@ -115,6 +156,17 @@ struct SampleProblem : SampleArrays {
     }
     for (SampleOutput* out : {&result.value, &result.gradient}) {
       out->data = advance(out->data, dtype, first * out->point_stride);
+    }
+    return result;
+  }
+
+  /// The same problem for `count` channels from `first` on.
+  SampleProblem some_channels(std::int64_t first, std::int64_t count) const {
+    SampleProblem result = *this;
+    result.channels = count;
+    result.coefficients = advance(coefficients, dtype, first * channel_stride);
+    for (SampleOutput* out : {&result.value, &result.gradient}) {
+      out->data = advance(out->data, dtype, first * out->channel_stride);
     }
     return result;
   }

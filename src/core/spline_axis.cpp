@@ -1,10 +1,12 @@
 #include "core/spline_axis.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <numeric>
 
 #include "core/error.h"
+#include "core/numbers.h"
 #include "knotwork/detail/bspline.h"
 
 namespace knotwork {
@@ -16,76 +18,161 @@ constexpr std::int64_t kBucketsPerCell = 4;
 constexpr std::int64_t kMaxBuckets = 1 << 24;
 
 void check_node_count(std::int64_t count, std::string_view name) {
-  if (count < 2) fail(name, "an axis needs at least 2 nodes, but this has ", count);
+  if (count < 1) fail(name, "an axis needs at least 1 node, but this has ", count);
   if (count > kMaxNodes) fail(name, "an axis has at most ", kMaxNodes, " nodes, not ", count);
 }
 
-/// The spacing of `dtype`'s numbers just above |x|. Integers are exact.
-double ulp(double x, DType dtype) {
-  if (!dtype.is_inexact() || x == 0) return 0;
-  const int fraction_bits = dtype == kFloat64   ? 52
-                            : dtype == kFloat32 ? 23
-                            : dtype == kFloat16 ? 10
-                                                : 7;
-  return std::ldexp(1.0, std::ilogb(x) - fraction_bits);
+double rounding_near(double a, double b, DType dtype = kFloat64) {
+  return 4 * ulp(std::max(std::abs(a), std::abs(b)), dtype);
+}
+
+/// The least coordinate that goes to `high`. Its fraction of the step decides, rounding included.
+double nearest_threshold(double low, double high, bool tie_goes_up) {
+  const double middle = std::midpoint(low, high), doubt = rounding_near(low, high);
+  double below = std::max(middle - doubt, low), above = std::min(middle + doubt, high);
+  for (;;) {
+    const double x = std::midpoint(below, above), fraction = (x - low) / (high - low);
+    if (x == below || x == above) return above;
+    (fraction > 0.5 || (fraction == 0.5 && tie_goes_up) ? above : below) = x;
+  }
 }
 
 }  // namespace
 
-SplineAxis::SplineAxis(const Uniform& uniform, int degree, std::string_view name)
-    : degree_(degree), reversed_(uniform.last < uniform.first) {
+SplineAxis::SplineAxis(const Uniform& uniform, const AxisSettings& settings, std::string_view name)
+    : settings_(settings), reversed_(uniform.count > 1 && uniform.last < uniform.first) {
   check_node_count(uniform.count, name);
   if (!std::isfinite(uniform.first) || !std::isfinite(uniform.last) ||
-      uniform.first == uniform.last) {
+      (uniform.first == uniform.last && uniform.count > 1)) {
     fail(name, "the ends of a Uniform axis must be finite and distinct, but are ", uniform.first,
          " and ", uniform.last);
   }
-  set_span(std::min(uniform.first, uniform.last), std::max(uniform.first, uniform.last),
-           uniform.count, kFloat64, name);
-  axis_.step = (axis_.last - axis_.first) / axis_.cells;
-  axis_.scale = axis_.cells / (axis_.last - axis_.first);
-  axis_.bucket_count = axis_.cells;
-  axis_.origin = uniform.first;
-  axis_.origin_index = reversed_ ? axis_.cells : 0;
+  const double far_end = uniform.count > 1 ? uniform.last : uniform.first;
+  set_span(std::min(uniform.first, far_end), std::max(uniform.first, far_end), uniform.count,
+           kFloat64, name);
+  if (uniform.log) {
+    if (axis_.first <= 0)
+      fail(name, "the ends of a log axis must be positive, but one is ", axis_.first);
+    if (settings.period != 0) fail(name, "a log axis cannot have a period");
+    axis_.is_log = true;
+    axis_.first = std::log(axis_.first);
+    axis_.last = std::log(axis_.last);
+    // Ways to compute a node, such as numpy.geomspace, differ by this much.
+    axis_.snap = 8 * DBL_EPSILON * std::max({1.0, -axis_.first, axis_.last});
+    axis_.low = axis_.first - axis_.snap;
+    axis_.high = axis_.last + axis_.snap;
+  }
+  if (intervals_ == 0) return;
+
+  axis_.step = mean_step();
+  axis_.scale = intervals_ / (axis_.last - axis_.first);
+  axis_.origin = reversed_ ? axis_.last : axis_.first;
+  axis_.origin_index = reversed_ ? intervals_ : 0;
+  axis_.lead = degree_ % 2 == 0 ? 0.5 : 0;
   if (!std::isfinite(axis_.scale) ||
-      axis_.step < ulp(std::max(-axis_.first, axis_.last), kFloat64)) {
+      axis_.step < std::max(ulp(std::max(-axis_.first, axis_.last), kFloat64), 2 * axis_.snap)) {
     fail(name, "a step of ", axis_.step, " is too small to tell nodes near ", uniform.first,
          " apart");
   }
+
+  const double last = axis_.last;
+  close_seam(kFloat64, name);
+  // Ties, and a last node that is not an end, are only exact on an uneven axis.
+  const bool stays_uniform =
+      intervals_ < node_count_ ||
+      (std::abs(axis_.last - last - axis_.step) <= rounding_near(axis_.first, axis_.last) &&
+       (degree_ > 1 || detail::uniform_node(axis_, node_count_ - 1) == last));
+  axis_.bucket_count = axis_.cells;
+  if (stays_uniform && degree_ > 0) return;
+  std::vector<double> nodes(node_count_);
+  for (int i = 0; i < node_count_; ++i) nodes[i] = detail::uniform_node(axis_, i);
+  nodes.front() = axis_.first;
+  nodes.back() = last;
+  build_knots(std::move(nodes));
 }
 
-SplineAxis::SplineAxis(std::vector<double> nodes, DType dtype, int degree, std::string_view name)
-    : degree_(degree) {
+SplineAxis::SplineAxis(GivenNodes given, const AxisSettings& settings, std::string_view name)
+    : settings_(settings) {
+  std::vector<double>& nodes = given.nodes;
   const std::int64_t count = std::ssize(nodes);
   check_node_count(count, name);
-  reversed_ = nodes[1] < nodes[0];
+  axis_.epoch = given.epoch;
+  reversed_ = count > 1 && nodes[1] < nodes[0];
   for (std::int64_t i = 0; i < count; ++i) {
     if (!std::isfinite(nodes[i]))
       fail(name, "nodes must be finite, but node ", i, " is ", nodes[i]);
     if (i > 0 && !(reversed_ ? nodes[i] < nodes[i - 1] : nodes[i] > nodes[i - 1])) {
-      fail(name, "nodes must be strictly monotone, but node ", i, " is ", nodes[i], " after ",
-           nodes[i - 1]);
+      fail(name, "nodes must be strictly monotone, but node ", i, " is ", nodes[i] + given.epoch,
+           " after ", nodes[i - 1] + given.epoch);
     }
   }
-  if (reversed_) std::reverse(nodes.begin(), nodes.end());
-  set_span(nodes.front(), nodes.back(), count, dtype, name);
-
-  const double first_step = nodes[1] - nodes[0], last_step = nodes[count - 1] - nodes[count - 2];
-  knots_.reserve(count + std::int64_t{2} * degree);
-  for (int j = degree; j > 0; --j) knots_.push_back(axis_.first - j * first_step);
-  knots_.insert(knots_.end(), nodes.begin(), nodes.end());
-  for (int j = 1; j <= degree; ++j) knots_.push_back(axis_.last + j * last_step);
-  build_buckets();
+  if (reversed_) std::ranges::reverse(nodes);
+  set_span(nodes.front(), nodes.back(), count, given.dtype, name);
+  if (intervals_ == 0) return;
+  close_seam(given.dtype, name);
+  build_knots(std::move(nodes));
 }
 
 void SplineAxis::set_span(double first, double last, std::int64_t count, DType dtype,
                           std::string_view name) {
+  const double period = settings_.period;
   if (!std::isfinite(last - first)) fail(name, "the span from ", first, " to ", last, " overflows");
+  if (!(period >= 0 && std::isfinite(first + period))) {
+    fail(name, "a period must be positive and finite, but is ", period);
+  }
+  node_count_ = static_cast<int>(count);
+  intervals_ = node_count_ - 1;
+  degree_ = count == 1 ? 0 : settings_.degree;
+  axis_.bucket_count = axis_.cells = intervals_ + (degree_ % 2 == 0);
   axis_.first = first;
   axis_.last = last;
-  axis_.low = first - ulp(first, dtype);
-  axis_.high = last + ulp(last, dtype);
-  axis_.cells = static_cast<int>(count - 1);
+  axis_.low = first - (settings_.like_scipy ? 0 : ulp(first, dtype));
+  axis_.high = last + (settings_.like_scipy ? 0 : ulp(last, dtype));
+  reach_ = {axis_.low, axis_.high};
+  ends_ = {first + axis_.epoch, last + axis_.epoch};
+  const bool continues =
+      settings_.outside == Outside::kLinear || settings_.outside == Outside::kExtend;
+  axis_.outside = period > 0 || (continues && degree_ == 0) ? Outside::kClamp : settings_.outside;
+}
+
+void SplineAxis::close_seam(DType dtype, std::string_view name) {
+  const double period = settings_.period, span = axis_.last - axis_.first;
+  if (period == 0) return;
+  const double doubt =
+      std::max(rounding_near(axis_.first, axis_.last, dtype), rounding_near(period, 0));
+  if (period < span - doubt) {
+    fail(name, "a period of ", period, " is shorter than the axis, which spans ", span);
+  }
+  axis_.period = period;
+  if (period <= span + doubt) return;
+  axis_.high = axis_.last = axis_.first + period;
+  ++intervals_;
+  ++axis_.cells;
+}
+
+void SplineAxis::build_knots(std::vector<double> nodes) {
+  if (intervals_ == node_count_) nodes.push_back(axis_.last);
+  const auto node = [&](int i) {
+    const int end = std::clamp(i, 0, intervals_), inward = i < 0 ? 1 : -1;
+    if (i == end) return nodes[i];
+    if (!is_periodic()) return nodes[end] + std::abs(i - end) * (nodes[end] - nodes[end + inward]);
+    const int inside = (i % intervals_ + intervals_) % intervals_,
+              turns = (i - inside) / intervals_;
+    return nodes[inside] + turns * (axis_.last - axis_.first);
+  };
+  const bool tie_goes_up = !reversed_ && !settings_.like_scipy;
+  knots_.reserve(std::int64_t{axis_.cells} + 1 + std::int64_t{2} * degree_);
+  for (int i = -degree_; i <= axis_.cells + degree_; ++i) {
+    if (degree_ % 2 == 1) {
+      knots_.push_back(node(i));
+    } else if (degree_ == 0 && i > 0 && i < axis_.cells) {
+      knots_.push_back(nearest_threshold(nodes[i - 1], nodes[i], tie_goes_up));
+    } else {
+      knots_.push_back(std::midpoint(node(i - 1), node(i)));
+    }
+  }
+  if (degree_ > 0 && degree_ % 2 == 0) nodes_ = std::move(nodes);
+  build_buckets();
 }
 
 void SplineAxis::build_buckets() {
@@ -93,70 +180,38 @@ void SplineAxis::build_buckets() {
   axis_.scale = axis_.bucket_count / (axis_.last - axis_.first);
   // Rounding cannot mislead a query: it goes through the same monotone `bucket_of` as the nodes.
   buckets_.assign(axis_.bucket_count + 1, 0);
+  int most = 0;
   for (int node = 1; node < axis_.cells; ++node) {
-    ++buckets_[detail::bucket_of(axis_, knots_[degree_ + node]) + 1];
+    most = std::max(most, ++buckets_[detail::bucket_of(axis_, knots_[degree_ + node]) + 1]);
   }
-  axis_.widest_bucket = 1 + *std::max_element(buckets_.begin(), buckets_.end());
+  axis_.widest_bucket = 1 + most;
   std::partial_sum(buckets_.begin(), buckets_.end(), buckets_.begin());
 }
 
-detail::Axis SplineAxis::for_kernel(const double* knots, const int* buckets,
-                                    Outside outside) const {
+detail::Axis SplineAxis::for_kernel(const double* knots, const int* buckets) const {
   detail::Axis axis = axis_;
   axis.nodes = knots_.empty() ? nullptr : knots + degree_;
   axis.buckets = buckets;
-  axis.outside = outside;
   return axis;
 }
 
-int SplineAxis::least_nodes(Ends ends) const {
-  return std::max(2, ends == Ends::kNotAKnot ? degree_ + 1 : (degree_ + 1) / 2);
+double SplineAxis::distance(int from, int to) const {
+  return knots_.empty() ? to - from : (position(to) - position(from)) / mean_step();
 }
 
 void SplineAxis::weights_at(int cell, int node, int order, double* weights) const {
-  // Measured from the node in mean steps, so that high derivatives neither overflow nor vanish.
-  const double unit = (axis_.last - axis_.first) / axis_.cells;
-  const auto knot = [&](int i) {
-    return knots_.empty() ? cell + i - node
-                          : (knots_[degree_ + cell + i] - knots_[degree_ + node]) / unit;
-  };
-  detail::bspline_weights(knot, 0.0, degree_, order, weights);
-}
-
-void SplineAxis::add_end_conditions(BandedFactors& factors, Ends ends, bool at_start) const {
-  const int conditions = (degree_ - 1) / 2;
-  const auto taps = static_cast<std::size_t>(degree_);
-  for (int i = 0; i < conditions; ++i) {
-    const int depth = at_start ? i : conditions - 1 - i;
-    double row[kMaxBand + 1] = {}, right[kMaxBand];
-    if (ends == Ends::kNatural) {
-      const int node = at_start ? 0 : axis_.cells;
-      const int cell = at_start ? 0 : node - 1;
-      weights_at(cell, node, degree_ - 1 - depth, row);
-      factors.add_row(node, {row + (node - cell), taps}, -1);
-    } else {
-      // The highest derivative does not jump at this inner node.
-      const int node = at_start ? 1 + depth : axis_.cells - 1 - depth;
-      weights_at(node - 1, node, degree_, row);
-      weights_at(node, node, degree_, right);
-      for (int j = 0; j <= degree_; ++j) row[j + 1] -= right[j];
-      factors.add_row(node - 1, {row, taps + 2}, -1);
-    }
+  if (knots_.empty()) {
+    const auto knot = [&](int i) { return cell + i - node - axis_.lead; };
+    return detail::bspline_weights(knot, 0.0, degree_, order, weights);
   }
-}
-
-BandedFactors SplineAxis::factorise(Ends ends) const {
-  BandedFactors factors;
-  // The end nodes come outermost, so they are matched to rounding however uneven the axis is.
-  for (int node = 0; node <= axis_.cells; ++node) {
-    if (node == axis_.cells) add_end_conditions(factors, ends, false);
-    const int cell = std::min(node, axis_.cells - 1);
-    double row[kMaxBand];
-    weights_at(cell, node, 0, row);
-    factors.add_row(node, {row + (node - cell), static_cast<std::size_t>(degree_)}, node);
-    if (node == 0) add_end_conditions(factors, ends, true);
+  const double* const knots = &knots_[degree_ + cell];
+  const double x = position(node), unit = mean_step();
+  if (degree_ == 3 && order == 0) {  // the bulk of a long fit, which unrolls
+    detail::bspline_weights([&](int i) { return knots[i]; }, x, 3, 0, weights);
+  } else {
+    detail::bspline_weights([&](int i) { return (knots[i] - x) / unit; }, 0.0, degree_, order,
+                            weights);
   }
-  return factors;
 }
 
 }  // namespace knotwork

@@ -1,51 +1,83 @@
 #pragma once
 
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "core/banded.h"
 #include "knotwork/detail/axis.h"
-#include "knotwork/interpolator.h"
+#include "knotwork/grid.h"
 
 namespace knotwork {
 
-/// A checked grid axis and the tables that locate points on it, on the host. It always ascends.
+struct AxisSettings {
+  int degree;
+  Outside outside = Outside::kFill;
+  double period = 0;
+  bool like_scipy = false;
+};
+
+/// The nodes of an uneven axis.
+struct GivenNodes {
+  /// Measured from the epoch.
+  std::vector<double> nodes;
+  DType dtype = kFloat64;
+  double epoch = 0;
+};
+
+/// A checked grid axis and the tables that locate points on it, on the host. It always ascends. A
+/// period that is longer than the axis adds a closing node, which repeats the first.
 class SplineAxis {
  public:
   /// `name` starts any error message.
-  SplineAxis(const Uniform& uniform, int degree, std::string_view name);
-  /// `dtype` is the one that the nodes were given in.
-  SplineAxis(std::vector<double> nodes, DType dtype, int degree, std::string_view name);
+  SplineAxis(const Uniform& uniform, const AxisSettings& settings, std::string_view name);
+  SplineAxis(GivenNodes given, const AxisSettings& settings, std::string_view name);
 
+  /// Zero for a single node, whatever was asked for.
   int degree() const { return degree_; }
-  int node_count() const { return axis_.cells + 1; }
+  /// Without a closing node.
+  int node_count() const { return node_count_; }
+  /// The steps from node to node, the one to a closing node included.
+  int intervals() const { return intervals_; }
+  int cells() const { return axis_.cells; }
   int coefficient_count() const { return axis_.cells + degree_; }
   /// Whether the nodes were given in descending order.
   bool is_reversed() const { return reversed_; }
+  bool is_periodic() const { return axis_.period != 0; }
+  bool refuses_outside() const { return axis_.outside == Outside::kError; }
+  double epoch() const { return axis_.epoch; }
+  /// The coordinates that count as inside, measured from the epoch.
+  std::pair<double, double> reach() const { return reach_; }
+  /// The first and last nodes, as a caller would write them.
+  std::pair<double, double> ends() const { return ends_; }
 
   /// Both are empty on a uniform axis.
   const std::vector<double>& knots() const { return knots_; }
   const std::vector<int>& buckets() const { return buckets_; }
   /// The axis for a kernel that finds those two tables at the given addresses.
-  detail::Axis for_kernel(const double* knots, const int* buckets, Outside outside) const;
+  detail::Axis for_kernel(const double* knots, const int* buckets) const;
+  detail::Axis on_host() const { return for_kernel(knots_.data(), buckets_.data()); }
 
-  /// The fewest nodes that determine a spline with these ends.
-  int least_nodes(Ends ends) const;
-  /// Factors the system that turns values into coefficients.
-  BandedFactors factorise(Ends ends) const;
+  /// The derivative of each B-spline of `cell` at a node, with the mean step as the unit.
+  void weights_at(int cell, int node, int order, double* weights) const;
+  /// From one node to another, in that unit.
+  double distance(int from, int to) const;
 
  private:
   void set_span(double first, double last, std::int64_t count, DType dtype, std::string_view name);
+  void close_seam(DType dtype, std::string_view name);
+  void build_knots(std::vector<double> nodes);
   void build_buckets();
-  /// Adds the rows that settle the free coefficients at one end.
-  void add_end_conditions(BandedFactors& factors, Ends ends, bool at_start) const;
-  /// The derivative of each B-spline of `cell` at one of its two nodes, in any consistent unit.
-  void weights_at(int cell, int node, int order, double* weights) const;
+  double position(int node) const { return nodes_.empty() ? knots_[degree_ + node] : nodes_[node]; }
+  double mean_step() const { return (axis_.last - axis_.first) / intervals_; }
 
   detail::Axis axis_{};
-  int degree_;
+  AxisSettings settings_;
+  int degree_ = 0, node_count_ = 0, intervals_ = 0;
   bool reversed_ = false;
+  std::pair<double, double> reach_, ends_;
   std::vector<double> knots_;
+  /// Kept only where they are not among the knots.
+  std::vector<double> nodes_;
   std::vector<int> buckets_;
 };
 

@@ -17,6 +17,18 @@ TapTable::TapTable(const TapRule& rule) : inputs_(static_cast<int>(rule.inputs))
   measure_interior(std::min(rule.is_transposed && ratio > 0 ? 1 / ratio : ratio, double(inputs_)));
 }
 
+TapTable::TapTable(int inputs, std::vector<int> starts, std::vector<int> indices,
+                   std::vector<double> weights)
+    : inputs_(inputs),
+      starts_(std::move(starts)),
+      indices_(std::move(indices)),
+      weights_(std::move(weights)) {
+  find_interior();
+  const std::vector<int> first = firsts();
+  measure_interior(
+      first.size() > 1 ? double(first.back() - first.front()) / double(first.size() - 1) : 1);
+}
+
 std::size_t TapTable::bytes() const {
   return (starts_.capacity() + indices_.capacity()) * sizeof(int) +
          weights_.capacity() * sizeof(double);

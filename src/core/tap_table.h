@@ -11,6 +11,9 @@ namespace knotwork {
 class TapTable {
  public:
   explicit TapTable(const TapRule& rule);
+  /// From what the accessors below return.
+  TapTable(int inputs, std::vector<int> starts, std::vector<int> indices,
+           std::vector<double> weights);
 
   int inputs() const { return inputs_; }
   int outputs() const { return static_cast<int>(starts_.size()) - 1; }

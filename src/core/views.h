@@ -88,6 +88,14 @@ View rotate_axes(View view, int first, int middle, int last) {
   return view;
 }
 
+/// Inserts an axis of length 1.
+template <typename View>
+View with_unit_axis(View view, int axis) {
+  view.shape.push_back(1);
+  view.strides.push_back(0);
+  return rotate_axes(view, axis, view.rank() - 1, view.rank());
+}
+
 /// Axis `a` of the result is axis `order[a]` of the view.
 template <typename View>
 View permute(const View& view, const Dims& order) {

@@ -31,6 +31,18 @@ void run(const SumWeights& routine);
 /// Returns the flat index, or -1.
 std::int64_t run(const SearchProblem& problem);
 
+void run(const PlanProblem& problem);
+/// Adds in the order of the plan.
+void run(const SplatProblem& problem);
+void run(const FindCellStarts& routine);
+void run(const SumChunks& routine);
+void run(const GatherSplat& routine);
+
+void run(const AlongProblem& problem);
+void run(const MeasureFromEpoch& routine);
+void run(const SplitHoles& routine);
+void run(const Renormalise& routine);
+
 void run(const ShiftPowers& routine);
 void run(const FromBernstein& routine);
 void run(const FromBSpline& routine);

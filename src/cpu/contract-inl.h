@@ -8,6 +8,7 @@
 #endif
 
 #include "cpu/block-inl.h"
+#include "knotwork/detail/stencil.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace knotwork::cpu::HWY_NAMESPACE {
@@ -22,8 +23,16 @@ struct alignas(64) Offsets {
   }
 };
 
+HWY_INLINE Reals read(detail::AsItIs /*reading*/, Reals taps) { return taps; }
+HWY_INLINE Reals read(detail::ZeroIfNaN /*reading*/, Reals taps) {
+  return hn::IfThenZeroElse(hn::IsNaN(taps), taps);
+}
+HWY_INLINE Reals read(detail::OneUnlessNaN /*reading*/, Reals taps) {
+  return hn::IfThenZeroElse(hn::IsNaN(taps), all(1));
+}
+
 /// Any rank, taps and strides, with a point in each lane.
-template <typename T>
+template <typename T, typename Reading = detail::AsItIs>
 class GatherContraction {
  public:
   static void run(const SampleProblem& problem, const Block& block, const T* first, Row* results) {
@@ -92,7 +101,7 @@ class GatherContraction {
       load_interleaved<Taps>(tag, runs + p * Taps, taps);
       Reals sum = starts ? nothing() : total.load(p);
       for (int j = Taps - 1; j >= 0; --j)
-        sum = hn::MulAdd(weights[j].load(p), widen(kReals, taps[j]), sum);
+        sum = hn::MulAdd(weights[j].load(p), read(Reading{}, widen(kReals, taps[j])), sum);
       total.store(p, sum);
     }
   }
@@ -104,6 +113,20 @@ class GatherContraction {
   const Block& block_;
   const Offsets offsets_;
 };
+
+/// Leaves out corners that are NaN. The second row of results is the first without its holes.
+template <typename T>
+void contract_skipping_nan(const SampleProblem& problem, const Block& block, const T* first,
+                           Row* results) {
+  GatherContraction<T, detail::ZeroIfNaN>::run(problem, block, first, results);
+  GatherContraction<T, detail::OneUnlessNaN>::run(problem, block, first, results + 1);
+  for (int p = 0; p < block.size; ++p) {
+    const double weight = results[1].of[p], mean = results[0].of[p] / weight;
+    const bool is_enough = detail::weighs_enough<T>(weight, problem.least_weight);
+    results[0].of[p] = is_enough ? mean : NAN;
+    results[1].of[p] = is_enough ? mean : 1;
+  }
+}
 
 /// A spline whose last axis is dense. The outer axes are summed a point at a time, with a tap of
 /// the last axis in each lane; the last axis is then summed with a point in each lane.

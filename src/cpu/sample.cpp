@@ -9,10 +9,10 @@ namespace knotwork::cpu {
 namespace {
 
 void sample_portable(const SampleProblem& problem) {
-  dispatch_float(problem.dtype, [&]<typename T>(Type<T>) {
+  dispatch_sampler(problem, [&]<typename Sampler>(Type<Sampler>) {
     parallel_for(problem.points, sample_grain(problem), [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t point = begin; point < end; ++point) {
-        PointSampler<T> sampler(problem, point);
+        Sampler sampler(problem, point);
         for (std::int64_t channel = 0; channel < problem.channels; ++channel)
           sampler.write(channel);
       }
@@ -23,7 +23,7 @@ void sample_portable(const SampleProblem& problem) {
 #ifdef KNOTWORK_HAS_HIGHWAY
 bool rows_serves(const SampleProblem& problem) {
   return problem.rank <= kMaxTunedRank && problem.axes[problem.rank - 1].tap_stride == 1 &&
-         (problem.is_spline_of_degree(1) || problem.is_spline_of_degree(3));
+         (problem.is_spline_of_degree(1) || problem.is_spline_of_degree(3)) && !problem.skips_nan;
 }
 
 bool gather_serves(const SampleProblem& problem) {
@@ -33,15 +33,26 @@ bool gather_serves(const SampleProblem& problem) {
     if (problem.basis == Basis::kBSpline && taps > kMaxSimdDegree + 1) return false;
     weights += taps;
   }
-  return weights <= kMaxWeights;
+  return weights <= kMaxWeights && problem.is_tunable() &&
+         !(problem.skips_nan && problem.gradient.data);
+}
+
+bool channels_serve(const SampleProblem& problem) {
+  return problem.basis == Basis::kBSpline && gather_serves(problem) && !problem.gradient.data &&
+         !problem.skips_nan && problem.channel_stride == 1 && problem.value.channel_stride == 1 &&
+         stencil_size(problem) <= kMaxListedTaps;
 }
 #endif
 
 constexpr SampleKernel kKernels[] = {
 #ifdef KNOTWORK_HAS_HIGHWAY
+    {"channels", "the values of a spline of at most 256 taps, with dense channels last",
+     channels_serve, [](const SampleProblem& problem) { return problem.channels >= 8; },
+     sample_channels},
     {"rows", "a linear or cubic spline of 1 to 4 axes whose last axis is dense", rows_serves,
      nullptr, sample_rows},
-    {"gather", "at most 72 taps over all axes", gather_serves, nullptr, sample_gather},
+    {"gather", "floats, no PCHIP axis, and at most 72 taps over all axes", gather_serves, nullptr,
+     sample_gather},
 #endif
     {"portable", "nothing", [](const SampleProblem&) { return true; }, nullptr, sample_portable},
 };

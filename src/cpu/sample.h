@@ -10,10 +10,19 @@ inline constexpr int kMaxSimdDegree = 7;
 /// Points that a SIMD kernel takes through each stage together.
 inline constexpr int kBlock = 64;
 
+/// The largest stencil whose taps are listed one by one.
+inline constexpr int kMaxListedTaps = 256;
+
+inline double stencil_size(const SampleProblem& problem) {
+  double taps = 1;
+  for (int a = 0; a < problem.rank; ++a)
+    taps *= problem.axes[a].is_pchip ? 4 : problem.axes[a].taps;
+  return taps;
+}
+
 /// A grain of points that is a whole number of blocks.
 inline std::int64_t sample_grain(const SampleProblem& problem) {
-  double taps = static_cast<double>(problem.channels);
-  for (int a = 0; a < problem.rank; ++a) taps *= problem.axes[a].taps;
+  const double taps = stencil_size(problem) * static_cast<double>(problem.channels);
   return kBlock * grain_for(kBlock * (taps + 4 * problem.rank));
 }
 
@@ -35,5 +44,7 @@ inline int adjacent_axes(const SampleProblem& problem, int a) {
 void sample_gather(const SampleProblem& problem);
 /// Loads each run of taps along the last axis as one vector.
 void sample_rows(const SampleProblem& problem);
+/// Loads each tap across channels.
+void sample_channels(const SampleProblem& problem);
 
 }  // namespace knotwork::cpu

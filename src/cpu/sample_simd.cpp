@@ -9,9 +9,11 @@
 #define HWY_TARGET_INCLUDE "cpu/sample_simd.cpp"
 #include <hwy/foreach_target.h>
 
+#include "cpu/channels-inl.h"
 #include "cpu/contract-inl.h"
 #include "cpu/coordinates-inl.h"
 #include "cpu/fused_cubic-inl.h"
+#include "cpu/planned-inl.h"
 #include "cpu/weigh_powers-inl.h"
 #include "cpu/weigh_splines-inl.h"
 
@@ -23,9 +25,10 @@ using Contraction = void (*)(const SampleProblem&, const Block&, const T*, Row*)
 /// Serves as much of a range as it can, and returns where it stopped.
 using Shortcut = std::int64_t (*)(const SampleProblem&, Block&, std::int64_t, std::int64_t);
 
+/// `out` is the result of point 0.
 template <typename T>
 HWY_INLINE void write(const SampleProblem& problem, const Block& block, Row& result, T* out,
-                      std::int64_t stride, int count) {
+                      std::int64_t stride, std::int64_t first, int count) {
   for (int p = 0; block.has_verdicts && p < block.size; p += kLanes) {
     const Reals verdict = block.verdict.load(p);
     const Reals ruled =
@@ -33,9 +36,21 @@ HWY_INLINE void write(const SampleProblem& problem, const Block& block, Row& res
     result.store(p,
                  hn::IfThenElse(verdict == all(detail::Verdict::kCompute), result.load(p), ruled));
   }
+  if (const int* const order = problem.planned.order) {
+    for (int p = 0; p < count; ++p) out[order[first + p] * stride] = static_cast<T>(result.of[p]);
+    return;
+  }
+  out += first * stride;
   int p = 0;
   for (; stride == 1 && p + kLanes <= count; p += kLanes) store_as(result.load(p), out + p);
   for (; p < count; ++p) out[p * stride] = static_cast<T>(result.of[p]);
+}
+
+template <typename T>
+HWY_NOINLINE void redo_point(const SampleProblem& problem, std::int64_t point,
+                             std::int64_t channel) {
+  problem.skips_nan ? NonlinearSampler<T>(problem, point).write(channel)
+                    : LinearSampler<T>(problem, point).write(channel);
 }
 
 /// A tap of weight zero can spoil a linear node in two ways only: by making it NaN, or by changing
@@ -60,7 +75,7 @@ HWY_INLINE void redo_spoiled_nodes(const SampleProblem& problem, const Block& bl
       suspect = hn::And(suspect, block.verdict.load(p) == all(detail::Verdict::kCompute));
     const unsigned redo = lane_bits(hn::And(suspect, smallest == all(0)));
     for (int lane = 0; lane < kLanes && p + lane < count; ++lane) {
-      if (redo >> lane & 1) PointSampler<T>(problem, first + p + lane).write(channel);
+      if (redo >> lane & 1) redo_point<T>(problem, first + p + lane, channel);
     }
   }
 }
@@ -96,12 +111,13 @@ bool sample_few_inside(const SampleProblem& problem, Contraction<T> contract, st
     contract(problem, block, problem.channel<T>(channel), &computed);
     result.fill(count, problem.nan);
     for (int k = 0; k < kept; ++k) result.of[places[k]] = computed.of[k];
-    write(problem, block, result, &problem.value.at<T>(first, channel), problem.value.point_stride,
-          count);
+    write(problem, block, result, &problem.value.at<T>(0, channel), problem.value.point_stride,
+          first, count);
   }
   return true;
 }
 
+/// With no contraction, all channels are taken at once.
 template <typename T>
 void sample_range(const SampleProblem& problem, Contraction<T> contract, Shortcut shortcut,
                   std::int64_t begin, std::int64_t end) {
@@ -117,32 +133,64 @@ void sample_range(const SampleProblem& problem, Contraction<T> contract, Shortcu
     if (shortcut) first = shortcut(problem, block, first, end);
     if (first == end) break;
     const int count = static_cast<int>(std::min<std::int64_t>(kBlock, end - first));
-    read_coordinates(problem, first, count, block);
-    if (screens && sample_few_inside(problem, contract, first, count, block)) continue;
-    weigh(problem, block);
+    if (problem.planned.order) {
+      read_plan(problem, first, count, block);
+    } else {
+      read_coordinates(problem, first, count, block);
+      if (screens && sample_few_inside(problem, contract, first, count, block)) continue;
+      weigh(problem, block);
+    }
+    if (!contract) {
+      contract_channels<T>(problem, block, first, count);
+      continue;
+    }
     for (std::int64_t channel = 0; channel < problem.channels; ++channel) {
       contract(problem, block, problem.channel<T>(channel), results);
       for (int term = 0; term < terms; ++term) {
         const SampleOutput& out = term == 0 ? problem.value : problem.gradient;
-        write(problem, block, results[term], &out.at<T>(first, channel, std::max(term - 1, 0)),
-              out.point_stride, count);
+        write(problem, block, results[term], &out.at<T>(0, channel, std::max(term - 1, 0)),
+              out.point_stride, first, count);
       }
-      if (has_nodes) redo_spoiled_nodes<T>(problem, block, results, terms, first, count, channel);
+      if (has_nodes)
+        redo_spoiled_nodes<T>(problem, block, results + problem.skips_nan, terms, first, count,
+                              channel);
     }
   }
+}
+
+/// Channels that lie apart are taken a few at a time if that keeps their tables in the cache.
+inline std::int64_t channels_at_once(const SampleProblem& problem) {
+  constexpr std::int64_t kCacheBytes = 4 << 20;
+  const std::int64_t table = std::abs(problem.channel_stride);
+  if (!problem.channels_lead || problem.points * 8 < table) return problem.channels;
+  const std::int64_t scattered = table + (problem.planned.order ? problem.points : 0);
+  return std::max<std::int64_t>(kCacheBytes / (scattered * problem.dtype.bytes), 1);
 }
 
 template <typename T>
 void sample_with(const SampleProblem& problem, Contraction<T> contract,
                  Shortcut shortcut = nullptr) {
+  if (const std::int64_t group = channels_at_once(problem); group < problem.channels) {
+    for (std::int64_t first = 0; first < problem.channels; first += group) {
+      sample_with(problem.some_channels(first, std::min(group, problem.channels - first)),
+                  contract);
+    }
+    return;
+  }
   parallel_for(problem.points, sample_grain(problem), [&](std::int64_t begin, std::int64_t end) {
     sample_range(problem, contract, shortcut, begin, end);
   });
 }
 
 void run_gather(const SampleProblem& problem) {
-  dispatch_float(problem.dtype,
-                 [&]<typename T>(Type<T>) { sample_with<T>(problem, GatherContraction<T>::run); });
+  dispatch_float(problem.dtype, [&]<typename T>(Type<T>) {
+    sample_with<T>(problem,
+                   problem.skips_nan ? contract_skipping_nan<T> : GatherContraction<T>::run);
+  });
+}
+
+void run_channels(const SampleProblem& problem) {
+  dispatch_float(problem.dtype, [&]<typename T>(Type<T>) { sample_with<T>(problem, nullptr); });
 }
 
 void run_rows(const SampleProblem& problem) {
@@ -164,10 +212,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace knotwork::cpu {
 
+HWY_EXPORT(run_channels);
 HWY_EXPORT(run_gather);
 HWY_EXPORT(run_rows);
 HWY_EXPORT(target_name);
 
+void sample_channels(const SampleProblem& problem) { HWY_DYNAMIC_DISPATCH(run_channels)(problem); }
 void sample_gather(const SampleProblem& problem) { HWY_DYNAMIC_DISPATCH(run_gather)(problem); }
 void sample_rows(const SampleProblem& problem) { HWY_DYNAMIC_DISPATCH(run_rows)(problem); }
 std::string simd_target() { return HWY_DYNAMIC_DISPATCH(target_name)(); }

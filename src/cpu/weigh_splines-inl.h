@@ -33,6 +33,7 @@ class SplineLocations {
   /// Overwrites `x`.
   HWY_INLINE SplineLocations(const SampleAxis& axis, Row& x, Block& block)
       : grid_(axis.grid), degree_(axis.taps - 1), size_(block.size), position_(x) {
+    if (grid_.is_log) take_logarithms();
     apply_outside_rule(block);
     Row cell;
     grid_.nodes ? locate_uneven(cell) : locate_uniform(cell);
@@ -45,14 +46,33 @@ class SplineLocations {
   HWY_INLINE void weigh(int order, Row* weights) const {
     weigh_in_cell(order, weights);
     if (any_beyond_) weigh_beyond(order, weights);
+    for (int j = 0; grid_.is_log && order == 1 && j <= degree_; ++j) {
+      for (int p = 0; p < size_; p += kLanes)
+        weights[j].store(p, weights[j].load(p) * rate_.load(p));
+    }
   }
 
  private:
+  void take_logarithms() {
+    for (int p = 0; p < size_; ++p) {
+      rate_.of[p] = detail::rate_of_log(position_.of[p]);
+      position_.of[p] = detail::log_of(position_.of[p]);
+    }
+  }
+
+  HWY_INLINE Reals wrapped(Reals x) const {
+    const Reals first = all(grid_.first), last = all(grid_.last), period = all(grid_.period);
+    const Reals moved = hn::NegMulAdd(hn::Floor((x - first) / period), period, x);
+    const Reals held =
+        hn::IfThenElse(moved < first, first, hn::IfThenElse(moved > last, last, moved));
+    return hn::IfThenElse(hn::And(x >= first, x <= last), x, held);
+  }
+
   HWY_INLINE void apply_outside_rule(Block& block) {
     if (all_within(position_, size_, grid_.first, grid_.last)) return;
     const Reals first = all(grid_.first), last = all(grid_.last);
     for (int p = 0; p < size_; p += kLanes) {
-      const Reals x = position_.load(p);
+      const Reals x = grid_.period != 0 ? wrapped(position_.load(p)) : position_.load(p);
       const Reals edge = hn::IfThenElse(x >= first, hn::Min(x, last), first);
       const auto outside = hn::Or(x<all(grid_.low), x> all(grid_.high));
       block.rule(p, hn::IsNaN(x), detail::Verdict::kNaN);
@@ -62,7 +82,7 @@ class SplineLocations {
         block.rule(p, outside, detail::Verdict::kFill);
       } else if (grid_.outside == Outside::kError) {
         block.rule(p, outside, detail::Verdict::kNaN);
-      } else if (grid_.outside != Outside::kExtend) {
+      } else if (grid_.outside != Outside::kExtend && grid_.period == 0) {
         if (!any_beyond_) beyond_.fill(size_, 0);
         any_beyond_ = true;
         beyond_.store(p, hn::IfThenElseZero(outside, x - edge));
@@ -78,11 +98,11 @@ class SplineLocations {
     const detail::Axis grid = grid_;
     for (int p = 0; p < size_; p += kLanes) {
       const Reals x = position_.load(p);
-      Reals index = (x - all(grid.first)) * all(grid.scale);
+      Reals index = (x - all(grid.first)) * all(grid.scale) + all(grid.lead);
       if (degree_ == 1) {
         const Reals nearest = hn::Round(index);
         const Reals node = (nearest - all(grid.origin_index)) * all(grid.step) + all(grid.origin);
-        index = hn::IfThenElse(x == node, nearest, index);
+        index = hn::IfThenElse(hn::Abs(x - node) <= all(grid.snap), nearest, index);
         index = hn::IfThenElse(x == all(grid.last), all(grid.cells), index);
       }
       const Reals floor = clamped_floor(index, grid.cells);
@@ -164,7 +184,7 @@ class SplineLocations {
   const int size_;
   Row& position_;
   bool any_beyond_ = false;
-  Row beyond_;
+  Row beyond_, rate_;
   Row knots_[2 * kMaxSimdDegree];
 };
 

@@ -31,6 +31,18 @@ void run(const SumWeights& routine, Stream stream);
 /// Waits, and returns the flat index, or -1.
 std::int64_t run(const SearchProblem& problem, Stream stream);
 
+void run(const PlanProblem& problem, Stream stream);
+/// Adds in any order.
+void run(const SplatProblem& problem, Stream stream);
+void run(const FindCellStarts& routine, Stream stream);
+void run(const SumChunks& routine, Stream stream);
+void run(const GatherSplat& routine, Stream stream);
+
+void run(const AlongProblem& problem, Stream stream);
+void run(const MeasureFromEpoch& routine, Stream stream);
+void run(const SplitHoles& routine, Stream stream);
+void run(const Renormalise& routine, Stream stream);
+
 void run(const ShiftPowers& routine, Stream stream);
 void run(const FromBernstein& routine, Stream stream);
 void run(const FromBSpline& routine, Stream stream);

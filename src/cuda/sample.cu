@@ -6,17 +6,17 @@ namespace knotwork::cuda {
 
 namespace {
 
-template <typename T>
+template <typename Sampler>
 struct SamplePortably : SampleProblem {
   __device__ void operator()(std::int64_t index) const {
-    const SampleItem item(*this, index);
-    PointSampler<T>(*this, item.point).write(item.channel);
+    const SampleItem item(*this, channels, index);
+    Sampler(*this, item.point).write(item.channel);
   }
 };
 
 void sample_portable(const SampleProblem& problem, Stream stream) {
-  dispatch_float(problem.dtype, [&]<typename T>(Type<T>) {
-    for_each(problem.points * problem.channels, SamplePortably<T>{problem}, stream);
+  dispatch_sampler(problem, [&]<typename Sampler>(Type<Sampler>) {
+    for_each(problem.points * problem.channels, SamplePortably<Sampler>{problem}, stream);
   });
 }
 
@@ -25,20 +25,40 @@ bool powers_serve(const SampleProblem& problem) {
          problem.rank <= kMaxTunedRank;
 }
 
+bool is_tuned_linear(const SampleProblem& problem) {
+  return problem.is_multilinear() && !(problem.skips_nan && problem.gradient.data);
+}
+
+bool is_tuned_spline(const SampleProblem& problem) {
+  return is_tuned_linear(problem) || problem.is_spline_of_degree(3);
+}
+
+bool planned_serves(const SampleProblem& problem) {
+  return problem.planned.order && problem.rank <= kMaxTunedRank && is_tuned_spline(problem);
+}
+
 bool unrolled_serves(const SampleProblem& problem) {
-  return (problem.is_spline_of_degree(1) && problem.rank <= kMaxTunedRank) ||
-         (problem.is_spline_of_degree(3) && problem.rank == 1);
+  return !problem.planned.order && problem.rank == 1 && is_tuned_spline(problem);
+}
+
+bool pairs_serve(const SampleProblem& problem) {
+  return !problem.planned.order && is_tuned_linear(problem) && problem.rank >= 2 &&
+         problem.rank <= (problem.gradient.data ? kMaxTunedRank : kMaxPairedRank);
 }
 
 bool quads_serve(const SampleProblem& problem) {
-  return problem.is_spline_of_degree(3) && problem.rank >= 2 && problem.rank <= kMaxTunedRank;
+  return !problem.planned.order && problem.is_spline_of_degree(3) && problem.rank >= 2 &&
+         problem.rank <= kMaxTunedRank;
 }
 
 constexpr SampleKernel kKernels[] = {
     {"powers", "a piecewise polynomial of 1 to 4 axes", powers_serve, nullptr, sample_powers},
-    {"unrolled", "a linear spline of 1 to 4 axes, or a cubic one of 1", unrolled_serves, nullptr,
-     sample_unrolled},
-    {"tiles", "a cubic spline of 3 axes that splits into at most 32 tiles of shared memory",
+    {"planned", "a plan for a linear or cubic spline of 1 to 4 axes", planned_serves, nullptr,
+     sample_planned},
+    {"unrolled", "a linear or cubic spline of 1 axis", unrolled_serves, nullptr, sample_unrolled},
+    {"pairs", "a linear spline of 2 to 6 axes, or its gradient up to 4", pairs_serve, nullptr,
+     sample_pairs},
+    {"tiles", "a cubic spline of 3 axes that splits into at most 1024 tiles of shared memory",
      tiles_serve, tiles_pay, sample_tiles},
     {"quads", "a cubic spline of 2 to 4 axes", quads_serve, nullptr, sample_quads},
     {"portable", "nothing", [](const SampleProblem&) { return true; }, nullptr, sample_portable},

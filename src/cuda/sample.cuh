@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "core/dispatch.h"
 #include "core/sample.h"
 #include "cuda/launch.cuh"
@@ -7,14 +9,28 @@
 
 namespace knotwork::cuda {
 
-/// One result of a sample problem. Neighbouring threads take the channels of one point.
+/// A point, and one of its `channels`. Neighbouring threads take whichever lie closer in the table.
 struct SampleItem {
-  std::int64_t point, channel;
+  std::int64_t point, channel = 0;
 
-  __device__ SampleItem(const SampleArrays& arrays, std::int64_t index)
-      : point(arrays.channels == 1 ? index : index / arrays.channels),
-        channel(index - point * arrays.channels) {}
+  __device__ SampleItem(const SampleArrays& arrays, std::int64_t channels, std::int64_t index)
+      : point(index) {
+    if (channels == 1) return;
+    const std::int64_t inner = arrays.channels_lead ? arrays.points : channels,
+                       outer = index / inner;
+    point = arrays.channels_lead ? index - outer * inner : outer;
+    channel = arrays.channels_lead ? outer : index - outer * inner;
+  }
 };
+
+/// Contracts with the first `Rank` of an array of stencils.
+template <int Rank, typename T, typename Stencil>
+__device__ __forceinline__ auto contract(const T* first, const std::int64_t* strides,
+                                         const Stencil* stencils) {
+  return [&]<int... A>(std::integer_sequence<int, A...>) {
+    return detail::contract(first, strides, stencils[A]...);
+  }(std::make_integer_sequence<int, Rank>{});
+}
 
 /// A sample problem without its unused axes, which keeps a launch small.
 template <int Rank>
@@ -26,16 +42,36 @@ struct RankedProblem : SampleArrays {
   /// Whether every axis is uniform and undifferentiated.
   bool plain = true;
 
+  /// A thread serves up to `turns` channels of its point, `groups` apart.
+  std::int64_t groups;
+  int turns;
+  /// A bit for each nearest axis, which linear kernels take as two taps on one node.
+  unsigned nearest = 0;
+
   explicit RankedProblem(const SampleProblem& problem) : SampleArrays(problem) {
+    constexpr std::int64_t kMostTurns = 8, kEnoughThreads = 1 << 18;
+    groups = ceil_div(channels,
+                      std::clamp<std::int64_t>(points * channels / kEnoughThreads, 1, kMostTurns));
+    turns = int(ceil_div(channels, groups));
     std::copy_n(problem.axes, Rank, axes);
-    for (const SampleAxis& axis : axes) {
+    for (int a = 0; a < Rank; ++a) {
+      SampleAxis& axis = axes[a];
       all_float64 &= axis.coordinates.data && !axis.coordinates.is_float32;
       all_float32 &= axis.coordinates.data && axis.coordinates.is_float32;
-      plain &= !axis.grid.nodes && axis.order == 0;
+      plain &= !axis.grid.nodes && !axis.grid.is_log && axis.order == 0;
+      if (problem.basis == Basis::kBSpline && axis.taps == 1) {
+        nearest |= 1U << a;
+        axis.tap_stride = 0;
+      }
     }
   }
 
-  __host__ __device__ std::int64_t items() const { return points * channels; }
+  __host__ __device__ std::int64_t items() const { return points * groups; }
+
+  __device__ __forceinline__ void get_strides(std::int64_t* strides) const {
+#pragma unroll
+    for (int a = 0; a < Rank; ++a) strides[a] = axes[a].tap_stride;
+  }
 
   /// Reads several points with one branch, so that all their loads are in flight together.
   template <typename Index, int Count>
@@ -60,10 +96,11 @@ struct RankedProblem : SampleArrays {
     }
   }
 
-  /// Finds a point's cell and weighs its taps, on every axis of a spline.
-  template <typename Stencil>
-  __device__ __forceinline__ detail::Verdict place(const double* x, Stencil* stencils,
-                                                   int* cell) const {
+  /// Finds a point's cell and weighs its taps, on every axis of a spline. `grid_of(a)` is that
+  /// axis, with its tables wherever the kernel keeps them.
+  template <typename Stencil, typename GridOf>
+  __device__ __forceinline__ detail::Verdict place(const double* x, Stencil* stencils, int* cell,
+                                                   GridOf grid_of) const {
     auto verdict = detail::Verdict::kCompute;
     if constexpr (Stencil::kTaps == 4) {
       bool simple = plain;
@@ -77,23 +114,64 @@ struct RankedProblem : SampleArrays {
       }
     }
 #pragma unroll
-    for (int a = 0; a < Rank; ++a)
-      cell[a] = stencils[a].place(axes[a].grid, x[a], axes[a].order, verdict);
+    for (int a = 0; a < Rank; ++a) {
+      if (Stencil::kTaps == 2 && nearest >> a & 1) {
+        const detail::Location at = detail::locate(grid_of(a), x[a], false);
+        verdict = detail::worse(verdict, at.verdict);
+        cell[a] = at.cell;
+        stencils[a] = {{axes[a].order == 0 ? 1.0F : 0.0F}, {}};
+      } else {
+        cell[a] = stencils[a].place(grid_of(a), x[a], axes[a].order, verdict);
+      }
+    }
     return verdict;
   }
 
-  /// Reads and places an item's point, and returns the offset of its first tap.
-  template <typename Stencil>
-  __device__ __forceinline__ std::int64_t place(const SampleItem& item, Stencil* stencils,
-                                                detail::Verdict& verdict) const {
+  /// Reads and places a point, and returns the offset of its first tap.
+  template <typename Stencil, typename GridOf>
+  __device__ __forceinline__ std::int64_t place(std::int64_t point, Stencil* stencils,
+                                                detail::Verdict& verdict, GridOf grid_of) const {
     double x[1][Rank];
     int cell[Rank];
-    read({item.point}, x);
-    verdict = place(x[0], stencils, cell);
-    std::int64_t offset = item.channel * channel_stride;
+    read({point}, x);
+    verdict = place(x[0], stencils, cell, grid_of);
+    std::int64_t offset = 0;
 #pragma unroll
     for (int a = 0; a < Rank; ++a) offset += cell[a] * axes[a].cell_stride;
     return offset;
+  }
+
+  __device__ __forceinline__ auto own_grids() const {
+    return [this](int a) -> const detail::Axis& { return axes[a].grid; };
+  }
+
+  /// Redoes a linear result that came out as NaN, if corners that are NaN are to be skipped.
+  template <typename T, int Axes, typename Stencil>
+  __device__ __forceinline__ void skip_holes(const T* first, const Stencil* stencils,
+                                             detail::Jet<T, Axes>& jet) const {
+    if constexpr (Stencil::kTaps == 2 && Axes == 0) {
+      if (!skips_nan || !std::isnan(jet.terms[0])) return;
+      std::int64_t strides[Rank];
+      get_strides(strides);
+      jet = [&]<int... A>(std::integer_sequence<int, A...>) {
+        return detail::contract_skipping_nan(least_weight, first, strides, stencils[A]...);
+      }(std::make_integer_sequence<int, Rank>{});
+    }
+  }
+
+  /// Contracts and writes all of one thread's channels.
+  template <typename T, typename Stencil>
+  __device__ __forceinline__ void serve(const SampleItem& item, std::int64_t offset,
+                                        const Stencil* stencils, detail::Verdict verdict) const {
+    std::int64_t strides[Rank];
+    get_strides(strides);
+#pragma unroll 1
+    for (std::int64_t c = item.channel; c < channels; c += groups) {
+      const T* const first = channel<T>(c) + offset;
+      auto jet = contract<Rank>(first, strides, stencils);
+      skip_holes(first, stencils, jet);
+      write(item.point, c, verdict, jet);
+    }
   }
 
   template <typename T, int Axes>
@@ -109,8 +187,13 @@ struct RankedProblem : SampleArrays {
 
 /// Piecewise polynomials of 1 to 4 axes, a thread to a result.
 void sample_powers(const SampleProblem& problem, Stream stream);
-/// Linear splines of 1 to 4 axes and cubic ones of 1, a thread to a result.
+/// Planned linear and cubic splines of 1 to 4 axes, a thread to a result.
+void sample_planned(const SampleProblem& problem, Stream stream);
+/// Linear and cubic splines of 1 axis, a thread to a result.
 void sample_unrolled(const SampleProblem& problem, Stream stream);
+inline constexpr int kMaxPairedRank = 6;
+/// Linear splines of 2 or more axes, two threads to a result.
+void sample_pairs(const SampleProblem& problem, Stream stream);
 /// Cubic splines of 2 to 4 axes, four threads to a result.
 void sample_quads(const SampleProblem& problem, Stream stream);
 

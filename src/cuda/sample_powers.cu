@@ -31,7 +31,7 @@ struct SamplePowers : RankedProblem<Rank> {
   };
 
   __device__ void operator()(std::int64_t index) const {
-    const SampleItem item(*this, index);
+    const SampleItem item(*this, this->channels, index);
     double x[1][Rank];
     this->read({item.point}, x);
     Point point;
@@ -102,7 +102,7 @@ void sample_powers(const SampleProblem& problem, Stream stream) {
     dispatch_int<0, 2, 3, 4>(last_taps >= 2 && last_taps <= kMaxLastTaps ? last_taps : 0,
                              [&]<int Taps>(Int<Taps>) {
                                const SamplePowers<Rank, Taps> task(problem);
-                               for_each(task.items(), task, stream);
+                               for_each(problem.points * problem.channels, task, stream);
                              });
   });
 }

@@ -34,6 +34,23 @@ struct TileLayout {
   __host__ __device__ int size() const { return planes * patch_rows * patch_columns * kPatch; }
 };
 
+/// For a large table, tiles are as near to cubes as its shape allows.
+std::optional<Tiling> tile_with_cubes(const SampleProblem& problem, int capacity) {
+  Tiling tiling;
+  const auto split = [&](int a, int most_cells) {
+    const int cells = problem.axes[a].grid.cells;
+    tiling.counts[a] = int(ceil_div(cells, most_cells));
+    tiling.cells[a] = int(ceil_div(cells, tiling.counts[a]));
+  };
+  const int side = int(std::cbrt(capacity)) / kTaps * kTaps - (kTaps - 1);
+  split(1, side);
+  split(2, side);
+  tiling.cells[0] = 1;
+  split(0, capacity / (TileLayout(tiling.cells).size() / kTaps) - (kTaps - 1));
+  const double tiles = double(tiling.counts[0]) * tiling.counts[1] * tiling.counts[2];
+  return tiles <= Tiling::kMaxTiles ? std::optional(tiling) : std::nullopt;
+}
+
 /// The split with the fewest tiles that fit, if there is one.
 std::optional<Tiling> choose_tiling(const SampleProblem& problem, int shared_bytes) {
   const int capacity = shared_bytes / problem.dtype.bytes;
@@ -41,7 +58,7 @@ std::optional<Tiling> choose_tiling(const SampleProblem& problem, int shared_byt
     return int(ceil_div(problem.axes[a].grid.cells, parts));
   };
   std::optional<Tiling> best;
-  int most = Tiling::kMaxTiles;
+  int most = Tiling::kFewTiles;
   for (int rows = 1; rows <= most; ++rows) {
     for (int columns = 1; rows * columns <= most; ++columns) {
       const int plane[] = {1, split(1, rows), split(2, columns)};
@@ -53,7 +70,7 @@ std::optional<Tiling> choose_tiling(const SampleProblem& problem, int shared_byt
       most = best->tiles() - 1;
     }
   }
-  return best;
+  return best ? best : tile_with_cubes(problem, capacity);
 }
 
 template <typename T>
@@ -150,10 +167,29 @@ __device__ __forceinline__ detail::Jet<T, Gradient ? kRank : 0> contract_tile(
 
 /// The part of one tile's queue that a block serves.
 struct Share {
-  int tile, begin, end;
+  int tile, begin = 0, end = 0;
 
   /// Each queue is cut into equal parts of at most `quota` points, and block i takes the i-th part.
   __device__ Share(const TileQueues& queues, int quota) {
+    queues.starts ? look_up(queues) : work_out(queues, quota);
+  }
+
+ private:
+  __device__ void cut(int start, int length, int part, int parts) {
+    const int size = (length + parts - 1) / parts;
+    begin = start + part * size;
+    end = start + min((part + 1) * size, length);
+  }
+
+  __device__ void look_up(const TileQueues& queues) {
+    const int* const firsts = queues.first_parts;
+    tile = detail::bisect(0, Tiling::kMaxTiles, [&](int t) { return firsts[t] <= blockIdx.x; });
+    if (tile == Tiling::kMaxTiles) return;
+    cut(queues.starts[tile], queues.lengths[tile], blockIdx.x - firsts[tile],
+        firsts[tile + 1] - firsts[tile]);
+  }
+
+  __device__ void work_out(const TileQueues& queues, int quota) {
     const int lane = threadIdx.x % kWarp;
     const int own_length = queues.lengths[lane], own_parts = (own_length + quota - 1) / quota;
     int parts_so_far = own_parts;
@@ -162,14 +198,12 @@ struct Share {
       if (lane >= step) parts_so_far += earlier;
     }
     tile = __popc(__ballot_sync(kAllLanes, parts_so_far <= blockIdx.x));
-    begin = end = 0;
+
     if (tile == kWarp) return;
     const int length = __shfl_sync(kAllLanes, own_length, tile);
     const int parts = __shfl_sync(kAllLanes, own_parts, tile);
     const int part = blockIdx.x + parts - __shfl_sync(kAllLanes, parts_so_far, tile);
-    const int size = (length + parts - 1) / parts;
-    begin = tile * queues.capacity + part * size;
-    end = tile * queues.capacity + min((part + 1) * size, length);
+    cut(tile * queues.capacity, length, part, parts);
   }
 };
 
@@ -207,7 +241,7 @@ __global__ void __launch_bounds__(kTileThreads<Gradient>, 1)
   for (; place < share.end; place += kTileThreads<Gradient>) {
     detail::Stencil<T, 3, Gradient> stencils[kRank];
     int cell[kRank];
-    const detail::Verdict verdict = problem.place(x[0], stencils, cell);
+    const detail::Verdict verdict = problem.place(x[0], stencils, cell, problem.own_grids());
 #pragma unroll
     for (int a = 0; a < kRank; ++a) cell[a] -= origin[a];
     const unsigned current = std::exchange(point, next_point);
@@ -221,7 +255,8 @@ __global__ void __launch_bounds__(kTileThreads<Gradient>, 1)
 
 bool tiles_serve(const SampleProblem& problem) {
   constexpr int kMaxGridHeight = 65535, kMaxCells = 1 << 16;
-  if (problem.rank != kRank || !problem.is_spline_of_degree(3)) return false;
+  if (problem.rank != kRank || problem.planned.order || !problem.is_spline_of_degree(3))
+    return false;
   for (int a = 0; a < kRank; ++a) {
     if (problem.axes[a].grid.cells > kMaxCells) return false;
   }
@@ -230,8 +265,11 @@ bool tiles_serve(const SampleProblem& problem) {
 
 bool tiles_pay(const SampleProblem& problem) {
   // Where it overtakes "quads" on an H200. A table of one tile suits the L1 cache nearly as well.
-  const bool is_one_tile = choose_tiling(problem, limits().shared_bytes)->tiles() == 1;
-  return problem.channels == 1 && problem.points > (is_one_tile ? 1 << 19 : 1 << 18);
+  const Tiling tiling = *choose_tiling(problem, limits().shared_bytes);
+  const int tiles = tiling.tiles();
+  const int least =
+      tiling.has_few() ? (tiles == 1 ? 1 << 19 : 1 << 18) : std::max(1 << 19, tiles << 12);
+  return problem.channels == 1 && problem.points > least;
 }
 
 void sample_tiles(const SampleProblem& problem, Stream stream) {
@@ -239,13 +277,15 @@ void sample_tiles(const SampleProblem& problem, Stream stream) {
   const Tiling tiling = *choose_tiling(problem, device.shared_bytes);
   const TileLayout layout(tiling.cells);
   const int tiles = tiling.tiles();
+  const std::int64_t entries_per_point = tiling.has_few() ? tiles : 1;
   const std::int64_t batch =
-      ceil_div(problem.points, ceil_div(problem.points * tiles, kQueueEntries));
-  const auto scratch = allocate_scratch((Tiling::kMaxTiles + tiles * batch) * sizeof(int), stream);
-  const TileQueues queues{static_cast<int*>(scratch.get()),
-                          static_cast<unsigned*>(scratch.get()) + Tiling::kMaxTiles, int(batch)};
-  // Each tile can leave one block part idle. Whole waves of blocks keep those to a quarter.
-  const auto blocks = int(ceil_div(4 * tiles, device.multiprocessors)) * device.multiprocessors;
+      ceil_div(problem.points, ceil_div(problem.points * entries_per_point, kQueueEntries));
+  const auto scratch =
+      allocate_scratch((TileQueues::kHeader + entries_per_point * batch) * sizeof(int), stream);
+  const TileQueues queues(scratch.get(), tiling, int(batch));
+  // Each tile can leave one block part idle. Whole waves of blocks keep those to a small share.
+  const auto blocks = int(ceil_div((tiling.has_few() ? 4 : 2) * tiles, device.multiprocessors)) *
+                      device.multiprocessors;
   const auto quota = int(ceil_div(batch, blocks - tiles + 1));
 
   dispatch_spline<kRank>(problem, [&]<typename T, int, bool Gradient>() {
@@ -255,7 +295,7 @@ void sample_tiles(const SampleProblem& problem, Stream stream) {
     allow_all_shared_memory<tiles_kernel<T, Gradient>>();
     for (std::int64_t first = 0; first < problem.points; first += batch) {
       const RankedProblem<kRank> part(problem.part(first, std::min(batch, problem.points - first)));
-      fill_queues(part, tiling, queues, stream);
+      fill_queues(part, tiling, queues, quota, stream);
       launch(kernel, shape, stream, part, tiling, layout, queues, quota);
     }
   });

@@ -1,40 +1,31 @@
-#include "cuda/sample.cuh"
+#include "cuda/staged_axes.cuh"
 
 namespace knotwork::cuda {
 
 namespace {
 
-template <typename T, int Rank, int Degree, bool Gradient>
-struct SampleUnrolled : RankedProblem<Rank> {
-  using RankedProblem<Rank>::RankedProblem;
-
-  __device__ void operator()(std::int64_t index) const {
-    const SampleItem item(*this, index);
-    detail::Stencil<T, Degree, Gradient> stencils[Rank];
+template <typename T, int Degree, bool Gradient>
+__global__ void __launch_bounds__(kThreads)
+    unrolled_kernel(const __grid_constant__ RankedProblem<1> problem,
+                    const __grid_constant__ StagedAxes<1> staged) {
+  const auto grid_of = staged.load(problem);
+  for (std::int64_t index = thread_index(); index < problem.items(); index += thread_total()) {
+    const SampleItem item(problem, problem.groups, index);
+    detail::Stencil<T, Degree, Gradient> stencil;
     auto verdict = detail::Verdict::kCompute;
-    const T* first =
-        static_cast<const T*>(this->coefficients) + this->place(item, stencils, verdict);
-    std::int64_t strides[Rank];
-#pragma unroll
-    for (int a = 0; a < Rank; ++a) strides[a] = this->axes[a].tap_stride;
-    this->write(item.point, item.channel, verdict,
-                detail::contract<Rank>(first, strides, stencils));
+    const std::int64_t offset = problem.place(item.point, &stencil, verdict, grid_of);
+    problem.serve<T>(item, offset, &stencil, verdict);
   }
-};
+}
 
 }  // namespace
 
 void sample_unrolled(const SampleProblem& problem, Stream stream) {
-  const std::int64_t items = problem.points * problem.channels;
-  if (problem.is_spline_of_degree(1)) {
-    dispatch_spline<1, 2, 3, 4>(problem, [&]<typename T, int Rank, bool Gradient>() {
-      for_each(items, SampleUnrolled<T, Rank, 1, Gradient>(problem), stream);
-    });
-  } else {
-    dispatch_spline<1>(problem, [&]<typename T, int Rank, bool Gradient>() {
-      for_each(items, SampleUnrolled<T, Rank, 3, Gradient>(problem), stream);
-    });
-  }
+  dispatch_spline<1>(problem, [&]<typename T, int, bool Gradient>() {
+    launch_staged(problem.is_multilinear() ? unrolled_kernel<T, 1, Gradient>
+                                           : unrolled_kernel<T, 3, Gradient>,
+                  RankedProblem<1>(problem), stream);
+  });
 }
 
 }  // namespace knotwork::cuda

@@ -1,3 +1,5 @@
+#include <cub/block/block_scan.cuh>
+
 #include "cuda/tiling.cuh"
 
 namespace knotwork::cuda {
@@ -23,11 +25,26 @@ __global__ void clear_lengths(int* lengths) {
   lengths[threadIdx.x] = 0;
 }
 
+/// Turns the lengths into starts and parts, and clears them.
+__global__ void __launch_bounds__(Tiling::kMaxTiles)
+    lay_out_queues(const TileQueues queues, int quota) {
+  using Scan = cub::BlockScan<int, Tiling::kMaxTiles, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ Scan::TempStorage of_points, of_parts;
+  const int tile = threadIdx.x, length = std::exchange(queues.lengths[tile], 0);
+  int start, first_part, parts;
+  Scan(of_points).ExclusiveSum(length, start);
+  Scan(of_parts).ExclusiveSum((length + quota - 1) / quota, first_part, parts);
+  queues.starts[tile] = start;
+  queues.first_parts[tile] = first_part;
+  if (tile == 0) queues.first_parts[Tiling::kMaxTiles] = parts;
+}
+
 /// A block counts its points by tile, and then claims one run of each queue.
+template <int Tiles, bool Fills>
 __global__ void __launch_bounds__(kQueueThreads, 4)
     queue_kernel(const __grid_constant__ RankedProblem<kRank> problem, const Tiling tiling,
                  const Divisors divisors, const TileQueues queues) {
-  __shared__ int counts[Tiling::kMaxTiles];
+  __shared__ int counts[Tiles];
   const auto count = static_cast<unsigned>(problem.points);
   const unsigned first = blockIdx.x * kQueueThreads * kPointsPerThread + threadIdx.x;
   unsigned points[kPointsPerThread];
@@ -35,7 +52,7 @@ __global__ void __launch_bounds__(kQueueThreads, 4)
   for (int k = 0; k < kPointsPerThread; ++k) points[k] = min(first + k * kQueueThreads, count - 1);
   double x[kPointsPerThread][kRank];
   problem.read(points, x);
-  if (threadIdx.x < Tiling::kMaxTiles) counts[threadIdx.x] = 0;
+  for (int tile = threadIdx.x; tile < Tiles; tile += kQueueThreads) counts[tile] = 0;
 
   int tiles[kPointsPerThread] = {}, ranks[kPointsPerThread];
 #pragma unroll
@@ -47,7 +64,10 @@ __global__ void __launch_bounds__(kQueueThreads, 4)
         tiles[k] = tiles[k] * tiling.counts[a] + divisors.divide(a, cell_of(axis, x[k][a]));
       }
     };
-    if (axis.nodes) {
+    if (axis.is_log || axis.period != 0) {
+      add_axis(
+          [](const detail::Axis& along, double q) { return detail::locate(along, q, false).cell; });
+    } else if (axis.nodes) {
       add_axis([](const detail::Axis& along, double q) { return detail::uneven_cell(along, q); });
     } else {
       add_axis([](const detail::Axis& along, double q) { return detail::bucket_of(along, q); });
@@ -60,26 +80,36 @@ __global__ void __launch_bounds__(kQueueThreads, 4)
   }
   __syncthreads();
   wait_for_previous_kernel();
-  if (const int tile = threadIdx.x; tile < Tiling::kMaxTiles && counts[tile] > 0) {
-    counts[tile] = tile * queues.capacity + atomicAdd(&queues.lengths[tile], counts[tile]);
+  for (int tile = threadIdx.x; tile < Tiles; tile += kQueueThreads) {
+    if (counts[tile] == 0) continue;
+    counts[tile] = atomicAdd(&queues.lengths[tile], counts[tile]);
+    if (Fills)
+      counts[tile] += Tiles == Tiling::kFewTiles ? tile * queues.capacity : queues.starts[tile];
   }
   __syncthreads();
 #pragma unroll
   for (int k = 0; k < kPointsPerThread; ++k) {
     const unsigned point = first + k * kQueueThreads;
-    if (point < count) queues.points[counts[tiles[k]] + ranks[k]] = point;
+    if (Fills && point < count) queues.points[counts[tiles[k]] + ranks[k]] = point;
   }
 }
 
 }  // namespace
 
 void fill_queues(const RankedProblem<kRank>& problem, const Tiling& tiling,
-                 const TileQueues& queues, Stream stream) {
-  // Unlike a memset, this kernel overlaps with the reading of the points.
-  launch(clear_lengths, {1, Tiling::kMaxTiles}, stream, queues.lengths);
+                 const TileQueues& queues, int quota, Stream stream) {
   const auto blocks = unsigned(ceil_div(problem.points, kQueueThreads * kPointsPerThread));
-  launch(queue_kernel, {blocks, kQueueThreads, 0, can_start_early()}, stream, problem, tiling,
-         Divisors(tiling), queues);
+  const auto pass = [&](auto kernel) {
+    launch(kernel, {blocks, kQueueThreads, 0, can_start_early()}, stream, problem, tiling,
+           Divisors(tiling), queues);
+  };
+  // Unlike a memset, this kernel overlaps with the reading of the points.
+  launch(clear_lengths, {1, tiling.has_few() ? Tiling::kFewTiles : Tiling::kMaxTiles}, stream,
+         queues.lengths);
+  if (tiling.has_few()) return pass(queue_kernel<Tiling::kFewTiles, true>);
+  pass(queue_kernel<Tiling::kMaxTiles, false>);
+  launch(lay_out_queues, {1, Tiling::kMaxTiles}, stream, queues, quota);
+  pass(queue_kernel<Tiling::kMaxTiles, true>);
 }
 
 }  // namespace knotwork::cuda

@@ -9,7 +9,8 @@ add_executable(knotwork_tests
   resize_test.cpp
   routines_test.cpp
   slicing_test.cpp
-  spline_view_test.cpp)
+  spline_view_test.cpp
+  table_test.cpp)
 target_link_libraries(knotwork_tests PRIVATE knotwork::knotwork knotwork_internals GTest::gtest_main)
 if(knotwork_highway)
   target_sources(knotwork_tests PRIVATE simd_targets_test.cpp)

@@ -74,7 +74,7 @@ TEST_P(Engine, SamplesAnyDegree) {
   const Points points(put(x));
   const Query query("test", points, 1, GetParam(), true);
   for (const int degree : {1, 2, 3, 4, 5, 6, 7, 8, 20}) {
-    const SplineAxis axis({0, 0.5, 2, 2.25, 7}, kFloat64, degree, "test");
+    const SplineAxis axis(GivenNodes{{0, 0.5, 2, 2.25, 7}}, {degree}, "test");
     std::vector<double> means(axis.coefficient_count());
     for (int i = 0; i < axis.coefficient_count(); ++i) {
       means[i] = std::accumulate(&axis.knots()[i + 1], &axis.knots()[i + 1 + degree], 0.0) / degree;
@@ -84,14 +84,15 @@ TEST_P(Engine, SamplesAnyDegree) {
       const auto storage = queue.new_storage();
       SampleProblem problem{};
       problem.rank = 1;
-      problem.axes[0] = {axis.for_kernel(storage->place(axis.knots()),
-                                         storage->place(axis.buckets()), Outside::kFill),
-                         {},
-                         1,
-                         1,
-                         degree + 1,
-                         0,
-                         false};
+      problem.axes[0] = {
+          axis.for_kernel(storage->place(axis.knots()), storage->place(axis.buckets())),
+          {},
+          1,
+          1,
+          degree + 1,
+          0,
+          false,
+          false};
       const ArrayView table = put(means);
       const MutableArrayView value = blank({200}), slope = blank({200, 1});
       sample(queue, problem, {query, table, trailing_axes(table, 1), 0, value, &slope});

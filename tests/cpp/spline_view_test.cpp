@@ -4,16 +4,19 @@ namespace knotwork::test {
 
 static_assert(std::is_trivially_copyable_v<SplineView<float, 3, 3>>);
 
-template <int Degree>
-void expect_view_matches_reference(Outside outside) {
-  const std::vector<double> uneven = {3, 2, 1.5, 0.2, 0, -1}, values = random_numbers(84);
-  const Interpolator f({uneven, Uniform{0, 2, 7}}, {values, {6, 7, 2}},
-                       {.method = Method{Degree}, .outside = outside, .fill = 4});
+template <int... Degrees>
+void expect_view_matches_reference(InterpolatorOptions options,
+                                   const Uniform& uniform = {0, 2, 7}) {
+  const std::vector<double> uneven = {3, 2, 1.5, 0.2, 0, -1};
+  std::vector<double> values = random_numbers(12 * uniform.count);
+  for (std::size_t i = 0; options.skipna && i < values.size(); i += 5) values[i] = NAN;
+  options.method = {Method{Degrees}...};
+  const Interpolator f({uneven, uniform}, {values, {6, uniform.count, 2}}, options);
   const std::vector<double> points = random_numbers(400, -1.2, 3.2);
   std::vector<double> value(400), gradient(800);
   f.value_and_gradient(ArrayView(points, {200, 2}), {value, {200, 2}}, {gradient, {200, 2, 2}},
                        {.strategy = "reference"});
-  const auto view = f.component_view<double, 2, Degree>(1);
+  const auto view = f.component_view<double, 2, Degrees...>(1);
   for (std::size_t i = 0; i < 200; ++i) {
     const auto [z, slope] = view.value_and_gradient(points[2 * i], points[2 * i + 1]);
     expect_near({z, slope[0], slope[1], view(points[2 * i], points[2 * i + 1])},
@@ -25,10 +28,25 @@ void expect_view_matches_reference(Outside outside) {
 TEST(SplineView, MatchesTheReferenceUnderEveryRule) {
   for (const Outside outside :
        {Outside::kFill, Outside::kClamp, Outside::kLinear, Outside::kExtend}) {
-    expect_view_matches_reference<1>(outside);
-    expect_view_matches_reference<3>(outside);
-    expect_view_matches_reference<5>(outside);
+    const InterpolatorOptions options{.outside = outside, .fill = 4};
+    expect_view_matches_reference<1>(options);
+    expect_view_matches_reference<3>(options);
+    expect_view_matches_reference<5>(options);
+    expect_view_matches_reference<0, 4>(options);
+    expect_view_matches_reference<kPchip>(options);
   }
+}
+
+TEST(SplineView, CoversEveryKindOfAxis) {
+  for (const Uniform& axis : {Uniform{0.1, 3, 7, true}, {1, 1, 1}}) {
+    const InterpolatorOptions options{.outside = Outside::kLinear, .period = {4.5, 0}};
+    expect_view_matches_reference<3>(options, axis);
+    expect_view_matches_reference<kPchip>(options, axis);
+  }
+  expect_view_matches_reference<1>({.skipna = 0.3});
+  const std::vector<std::int64_t> times = {1'800'000'000'000'000'001, 1'800'000'000'000'001'001};
+  const std::vector<double> values = {0, 10};
+  EXPECT_EQ((Interpolator({times}, values).view<double, 1, 1>()(times[0] + 100)), 1);
 }
 
 TEST(SplineView, KeepsNodesAndGivesNaNForAnError) {

@@ -28,3 +28,13 @@ def test_the_resize_gallery_draws_its_pictures(tmp_path, monkeypatch):
         "resize_filters.png",
         "resize_conventions.png",
     }
+
+
+def test_the_ocean_keeps_every_valid_node(tmp_path, monkeypatch, capsys):
+    example = runpy.run_path(ROOT / "examples" / "ocean.py")
+    if not Path(example["DATA"]).exists():
+        pytest.skip("needs the package ferret-datasets")
+    monkeypatch.chdir(tmp_path)
+    example["main"]()
+    assert "knotwork loses 0 of 718,725 valid nodes" in capsys.readouterr().out
+    assert (tmp_path / "ocean.png").exists()

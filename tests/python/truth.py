@@ -1,7 +1,7 @@
 """Test data, and answers that owe nothing to knotwork."""
 
 import numpy as np
-from scipy.interpolate import NdBSpline, make_interp_spline
+from scipy.interpolate import BSpline, NdBSpline, make_interp_spline
 
 import knotwork as kw
 
@@ -51,3 +51,51 @@ def assert_close(found, expected, tolerance=1e-12):
 def assert_same_bits(found, expected):
     assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
     assert found.tobytes() == expected.tobytes()
+
+
+def _knots(nodes, degree):
+    """Nodes under an odd degree and midpoints under an even one."""
+    return nodes if degree % 2 else (nodes[1:] + nodes[:-1]) / 2
+
+
+def _periodic_cardinals(nodes, degree, period):
+    turns = np.arange(-degree - 1, degree + 2)
+    knots = _knots((nodes + period * turns[:, None]).ravel(), degree)
+    repeating = np.eye(len(nodes))[np.arange(len(knots) - degree - 1) % len(nodes)]
+    inverse = np.linalg.inv(BSpline(knots, repeating, degree)(nodes))
+    spline = BSpline(knots, repeating @ inverse, degree)
+    return lambda x, nu=0: spline(nodes[0] + (x - nodes[0]) % period, nu)
+
+
+def cardinals(nodes, degree, ends="not-a-knot", period=None):
+    """The function from coordinates, and an order, to the weight of each of the ascending nodes."""
+    count = len(nodes)
+    if period:
+        return _periodic_cardinals(nodes, degree, period)
+    if degree > 1 and ends in ("mirror", "reflect"):
+        shift = np.diff(nodes)[[0, -1]] / 2 * (ends == "reflect")
+        again = np.arange(count)[::-1] if ends == "reflect" else np.arange(1, count - 1)[::-1]
+        doubled = np.r_[nodes, 2 * (nodes[-1] + shift[1]) - nodes[again]]
+        both = _periodic_cardinals(doubled, degree, 2 * (np.ptp(nodes) + shift.sum()))
+        return lambda x, nu=0: both(x, nu) @ np.eye(count)[np.r_[np.arange(count), again]]
+    if degree == 1 or (degree > 1 and ends == "not-a-knot"):
+        return make_interp_spline(nodes, np.eye(count), degree)
+    beyond = np.arange(1, degree + 2 - degree % 2)
+    first, last = np.diff(nodes)[[0, -1]]
+    knots = _knots(np.r_[nodes[0] - first * beyond[::-1], nodes, nodes[-1] + last * beyond], degree)
+    basis, half = BSpline(knots, np.eye(len(knots) - degree - 1), degree), degree // 2
+    orders = np.arange(1, half + 1) + half * (ends == "natural")
+    matrix = np.vstack([basis(nodes), *(basis(nodes[[0, -1]], order) for order in orders)])
+    return BSpline(knots, np.linalg.inv(matrix)[:, :count], degree)
+
+
+def by_cardinals(axes, values, points, nu=None):
+    result = np.broadcast_to(values, (len(points), *values.shape))
+    for index, axis in enumerate(axes):
+        weights = axis(points[:, index], nu[index] if nu else 0)
+        result = np.einsum("pi...,pi->p...", result, weights)
+    return result
+
+
+def mesh(*axes):
+    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 
 #include "knotwork/config.h"
@@ -8,9 +9,10 @@
 
 namespace knotwork::detail {
 
-/// An ascending grid axis, as a kernel sees it.
+/// An ascending grid axis, as a kernel sees it. Cells run from node to node under an odd degree,
+/// and lie around the nodes under an even one.
 struct Axis {
-  /// Null on a uniform axis. Otherwise the nodes, with `degree` more knots before and after.
+  /// Null on a uniform axis. Otherwise the cells' ends, with `degree` more knots before and after.
   const double* nodes;
   /// Coordinates in bucket `b` lie in cells `buckets[b]` to `buckets[b + 1]`.
   const int* buckets;
@@ -19,13 +21,23 @@ struct Axis {
   double low, high;
   /// Buckets per unit. On a uniform axis, the buckets are the cells.
   double scale;
+  /// On a uniform axis, the fraction of the first cell that lies before `first`.
+  double lead;
   /// Uniform node `i` is `(i - origin_index) * step + origin`, rounded as `numpy.linspace` does.
   double origin, origin_index, step;
+  /// A coordinate this close to a uniform node is at it.
+  double snap;
+  /// If not zero, a coordinate that is outside is moved inside by a multiple of this.
+  double period;
+  /// The whole number that coordinates are measured from, if they are too large for float64.
+  double epoch;
   int cells;
   int bucket_count;
   /// The most cells that one bucket touches.
   int widest_bucket;
   Outside outside;
+  /// Whether all of the above is in terms of the logarithm of a coordinate.
+  bool is_log;
 };
 
 /// What a point gives. Across axes, the greatest verdict wins.
@@ -40,7 +52,20 @@ struct Location {
   /// How far the coordinate lies past the edge that it was moved to, or zero.
   double beyond;
   Verdict verdict;
+  /// The derivative of the logarithm on a log axis, and else 1.
+  double rate;
 };
+
+/// `x - epoch`, without first rounding a 64-bit integer.
+template <typename Coordinate>
+KNOTWORK_INLINE double since(double epoch, Coordinate x) {
+  if constexpr (std::integral<Coordinate> && sizeof(Coordinate) == 8) {
+    const Coordinate low = x & 0xffffffff;
+    return (static_cast<double>(x - low) - epoch) + static_cast<double>(low);
+  } else {
+    return static_cast<double>(x) - epoch;
+  }
+}
 
 /// floor(x) held to [0, count), and 0 for NaN.
 KNOTWORK_INLINE int clamped_index(double x, int count) {
@@ -82,10 +107,25 @@ KNOTWORK_INLINE double uniform_node(const Axis& axis, double index) {
   return product + axis.origin;
 }
 
+/// Infinity gives NaN.
+KNOTWORK_INLINE double wrapped(const Axis& axis, double x) {
+  x = std::fma(-std::floor((x - axis.first) / axis.period), axis.period, x);
+  return x < axis.first ? axis.first : x > axis.last ? axis.last : x;
+}
+
+KNOTWORK_INLINE double log_of(double x) { return x <= 0 ? -HUGE_VAL : std::log(x); }
+KNOTWORK_INLINE double rate_of_log(double x) { return x > 0 ? 1 / x : 0; }
+
 /// Finds the cell of `x`. With `exact_nodes`, a uniform node gets a position of exactly 0 or 1.
 KNOTWORK_INLINE Location locate(const Axis& axis, double x, bool exact_nodes) {
-  Location at{0, 0.0, 0.0, Verdict::kCompute};
-  if (!(x >= axis.first && x <= axis.last)) {
+  Location at{0, 0.0, 0.0, Verdict::kCompute, 1.0};
+  if (axis.is_log) {
+    at.rate = rate_of_log(x);
+    x = log_of(x);
+  }
+  const auto is_within = [&] { return x >= axis.first && x <= axis.last; };
+  if (!is_within() && axis.period != 0) x = wrapped(axis, x);
+  if (!is_within()) {
     const double edge = x > axis.last ? axis.last : axis.first;
     const bool inside = x >= axis.low && x <= axis.high;
     if (x != x || (!inside && axis.outside == Outside::kError)) {
@@ -101,10 +141,10 @@ KNOTWORK_INLINE Location locate(const Axis& axis, double x, bool exact_nodes) {
     at.cell = uneven_cell(axis, x);
     at.position = x;
   } else {
-    double index = (x - axis.first) * axis.scale;
+    double index = (x - axis.first) * axis.scale + axis.lead;
     if (exact_nodes) {
       const double nearest = std::rint(index);
-      if (x == uniform_node(axis, nearest)) index = nearest;
+      if (std::fabs(x - uniform_node(axis, nearest)) <= axis.snap) index = nearest;
       if (x == axis.last) index = axis.cells;
     }
     at.cell = clamped_index(index, axis.cells);

@@ -69,6 +69,7 @@ KNOTWORK_INLINE void cell_weights(const Axis& axis, const Location& at, int degr
 }
 
 /// The weights of one axis's `order`-th derivative, under its outside rule. `degree < Capacity`.
+/// On a log axis, an order above 1 is with respect to the logarithm.
 template <int Capacity, typename T>
 KNOTWORK_INLINE void spline_weights(const Axis& axis, const Location& at, int degree, int order,
                                     T* w) {
@@ -81,6 +82,10 @@ KNOTWORK_INLINE void spline_weights(const Axis& axis, const Location& at, int de
     cell_weights(axis, at, degree, 1, slopes);
     KNOTWORK_UNROLL
     for (int j = 0; j <= degree; ++j) w[j] += T(at.beyond) * slopes[j];
+  }
+  if (axis.is_log && order == 1) {
+    KNOTWORK_UNROLL
+    for (int j = 0; j <= degree; ++j) w[j] *= T(at.rate);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "knotwork/config.h"
@@ -56,31 +57,77 @@ KNOTWORK_INLINE T weighted_sum(const T (&weights)[Taps], Tap tap) {
   }
 }
 
-/// Contracts `Rank` axes of the coefficients at `first` with their stencils.
-template <int Rank, typename T, int Degree, bool Gradient>
-KNOTWORK_INLINE Jet<T, Gradient ? Rank : 0> contract(const T* first, const std::int64_t* strides,
-                                                     const Stencil<T, Degree, Gradient>* stencils) {
-  if constexpr (Rank == 0) {
-    return {{*first}};
-  } else {
-    Jet<T, Gradient ? Rank - 1 : 0> inner[Degree + 1];
-    KNOTWORK_UNROLL
-    for (int j = 0; j <= Degree; ++j) {
-      inner[j] = contract<Rank - 1>(first + j * strides[0], strides + 1, stencils + 1);
-    }
-    const auto values = [&](int j) { return inner[j].terms[0]; };
-    Jet<T, Gradient ? Rank : 0> jet;
-    jet.terms[0] = weighted_sum(stencils->weights, values);
-    if constexpr (Gradient) {
-      jet.terms[1] = weighted_sum(stencils->slopes, values);
-      KNOTWORK_UNROLL
-      for (int term = 1; term < Rank; ++term) {
-        jet.terms[term + 1] =
-            weighted_sum(stencils->weights, [&](int j) { return inner[j].terms[term]; });
-      }
-    }
-    return jet;
+/// Ways to read a coefficient. The last two give the sums whose quotient skips NaN.
+struct AsItIs {
+  template <typename T>
+  KNOTWORK_INLINE static T read(T coefficient) {
+    return coefficient;
   }
+};
+struct ZeroIfNaN {
+  template <typename T>
+  KNOTWORK_INLINE static T read(T coefficient) {
+    return coefficient == coefficient ? coefficient : T(0);
+  }
+};
+struct OneUnlessNaN {
+  template <typename T>
+  KNOTWORK_INLINE static T read(T coefficient) {
+    return coefficient == coefficient ? T(1) : T(0);
+  }
+};
+
+template <typename Reading = AsItIs, typename T>
+KNOTWORK_INLINE Jet<T, 0> contract(const T* first, const std::int64_t* /*strides*/) {
+  return {{Reading::read(*first)}};
+}
+
+/// Contracts the coefficients at `first` with a stencil for each axis.
+template <typename Reading = AsItIs, typename T, int Degree, bool Gradient, typename... Inner>
+KNOTWORK_INLINE Jet<T, Gradient ? 1 + sizeof...(Inner) : 0> contract(
+    const T* first, const std::int64_t* strides, const Stencil<T, Degree, Gradient>& stencil,
+    const Inner&... others) {
+  constexpr int kRank = 1 + sizeof...(Inner);
+  Jet<T, Gradient ? kRank - 1 : 0> inner[Degree + 1];
+  KNOTWORK_UNROLL
+  for (int j = 0; j <= Degree; ++j) {
+    inner[j] = contract<Reading>(first + j * strides[0], strides + 1, others...);
+  }
+  const auto values = [&](int j) { return inner[j].terms[0]; };
+  Jet<T, Gradient ? kRank : 0> jet;
+  jet.terms[0] = weighted_sum(stencil.weights, values);
+  if constexpr (Gradient) {
+    jet.terms[1] = weighted_sum(stencil.slopes, values);
+    KNOTWORK_UNROLL
+    for (int term = 1; term < kRank; ++term) {
+      jet.terms[term + 1] =
+          weighted_sum(stencil.weights, [&](int j) { return inner[j].terms[term]; });
+    }
+  }
+  return jet;
+}
+
+/// Whether the corners that are not NaN weigh enough, allowing for rounding in `T`.
+template <typename T>
+KNOTWORK_INLINE bool weighs_enough(double weight, double least) {
+  constexpr double kSlack = sizeof(T) == 4 ? 0x1p-19 : 0x1p-48;
+  return weight > 0 && weight >= least * (1 - kSlack);
+}
+
+/// Likewise, without the corners that are NaN.
+template <typename T, typename... Stencils>
+KNOTWORK_INLINE auto contract_skipping_nan(double least_weight, const T* first,
+                                           const std::int64_t* strides,
+                                           const Stencils&... stencils) {
+  auto jet = contract<ZeroIfNaN>(first, strides, stencils...);
+  const auto valid = contract<OneUnlessNaN>(first, strides, stencils...);
+  const T weight = weighs_enough<T>(valid.terms[0], least_weight) ? valid.terms[0] : T(NAN);
+  jet.terms[0] /= weight;
+  KNOTWORK_UNROLL
+  for (int term = 1; term < int(sizeof(jet) / sizeof(T)); ++term) {
+    jet.terms[term] = (jet.terms[term] - jet.terms[0] * valid.terms[term]) / weight;
+  }
+  return jet;
 }
 
 }  // namespace knotwork::detail

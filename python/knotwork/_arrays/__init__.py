@@ -94,10 +94,15 @@ def _describe(array: Array, writing: bool, call: str, what: str) -> tuple[Any, o
     return kind, memory, stream
 
 
-def to_numpy(array: Array) -> np.ndarray[Any, Any]:
+def to_numpy(array: Array, call: str = "knotwork", what: str = "an array") -> np.ndarray[Any, Any]:
     """Return a host copy."""
-    result: np.ndarray[Any, Any] = _core.move(array, NUMPY, HOST)
+    result: np.ndarray[Any, Any] = _core.move(array, NUMPY, HOST, call, what)
     return result
+
+
+def without_device(array: np.ndarray[Any, Any]) -> Array:
+    """Return the same numbers in a form that, like a list, goes wherever it is needed."""
+    return array.data if array.ndim else array[()]
 
 
 def parse_device(device: object, call: str) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from knotwork import _core
-from knotwork._arrays import Array, kind_of
+from knotwork._arrays import Array, kind_of, without_device
 
 _INTEGERS = frozenset(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
 _EXACT = _INTEGERS | {"bool"}
@@ -45,9 +45,7 @@ def assignable(value: Array, dtype: str) -> Array:
     """Make a number or list exact for an integer dtype. As in NumPy, overflow raises."""
     if dtype not in _EXACT or kind_of(value) is not None:
         return value
-    exact = np.array(value, dtype)
-    # Unlike an array, these belong to no device.
-    return exact.data if exact.ndim else exact[()]
+    return without_device(np.array(value, dtype))
 
 
 def is_opaque(array: Array) -> bool:

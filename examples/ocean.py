@@ -1,0 +1,62 @@
+"""Regrids an ocean climatology across its seam, and loses no valid node beside the coast.
+
+The data is the Levitus (1982) annual climatology, from Debian's package ferret-datasets.
+"""
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy.interpolate import RegularGridInterpolator
+from scipy.io import netcdf_file
+
+import knotwork as kw
+
+DATA = "/usr/share/ferret-vis/data/levitus_climatology.cdf"
+PICTURE = "ocean.png"
+DEPTH = 60
+
+
+def load() -> tuple[list[np.ndarray], np.ndarray]:
+    """Return depths, latitudes and longitudes from 20.5 to 379.5, and temperatures with holes."""
+    with netcdf_file(DATA, mmap=False) as file:
+        temperature = file.variables["TEMP"]
+        grid = [file.variables[name].data for name in temperature.dimensions]
+        is_missing = temperature.data == temperature.missing_value
+        return grid, np.where(is_missing, np.nan, temperature.data)
+
+
+def draw(maps: dict[str, np.ndarray], extent: tuple[float, ...]) -> None:
+    figure = Figure(figsize=(11, 4.6), layout="constrained")
+    panels = figure.subplots(1, len(maps), sharey=True)
+    for axes, (title, field) in zip(panels, maps.items(), strict=True):
+        image = axes.imshow(field, "turbo", origin="lower", extent=extent, vmin=0, vmax=24)
+        axes.set(title=title, xlabel="degrees east", facecolor="0.85")
+    panels[0].set_ylabel("degrees north")
+    figure.colorbar(image, ax=panels, label=f"Temperature at {DEPTH} m, °C")
+    figure.savefig(PICTURE, dpi=100)
+
+
+def main() -> None:
+    grid, temperature = load()
+    ours = kw.Interpolator(grid, temperature, period=[None, None, 360], skipna=0.5)
+    scipys = RegularGridInterpolator(grid, temperature, bounds_error=False)
+
+    def with_scipy(depth: np.ndarray, latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
+        return scipys(np.ix_(depth, latitude, (longitude - grid[2][0]) % 360 + grid[2][0]))
+
+    # Twice as fine, and centred on Greenwich: every second point is a node of the old grid.
+    finer = grid[0], np.arange(-89.5, 90, 0.5), np.arange(-179.5, 180, 0.5)
+    known = np.roll(temperature, 200, axis=2)
+    valid = ~np.isnan(known)
+    for name, regridded in (("knotwork", ours.on_grid(*finer)), ("SciPy", with_scipy(*finer))):
+        lost = np.count_nonzero(regridded[:, ::2, ::2][valid] != known[valid])
+        print(f"{name} loses {lost:,} of {np.count_nonzero(valid):,} valid nodes.")
+
+    # The seam, at 20 degrees east, runs through the Mediterranean and past the Cape.
+    window = np.array([DEPTH]), np.linspace(-50, -10, 480), np.linspace(0, 45, 540)
+    maps = {"SciPy": with_scipy(*window)[0], "knotwork": ours.on_grid(*window)[0]}
+    draw(maps, (0, 45, -50, -10))
+    print(f"Saved {PICTURE}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "knotwork/config.h"
+
+namespace knotwork::detail {
+
+/// A number with its derivatives along two directions, and along both. Arithmetic on these
+/// differentiates what is not linear in the table.
+struct Dual {
+  double value = 0, first = 0, second = 0, mixed = 0;
+
+  KNOTWORK_INLINE friend Dual operator+(const Dual& a, const Dual& b) {
+    return {a.value + b.value, a.first + b.first, a.second + b.second, a.mixed + b.mixed};
+  }
+  KNOTWORK_INLINE friend Dual operator*(const Dual& a, double b) {
+    return {a.value * b, a.first * b, a.second * b, a.mixed * b};
+  }
+  KNOTWORK_INLINE friend Dual operator-(const Dual& a, const Dual& b) { return a + b * -1; }
+  KNOTWORK_INLINE friend Dual operator*(const Dual& a, const Dual& b) {
+    return {a.value * b.value, a.first * b.value + a.value * b.first,
+            a.second * b.value + a.value * b.second,
+            a.mixed * b.value + a.first * b.second + a.second * b.first + a.value * b.mixed};
+  }
+  KNOTWORK_INLINE friend Dual operator/(const Dual& a, const Dual& b) {
+    const double value = a.value / b.value, first = (a.first - value * b.first) / b.value;
+    const double second = (a.second - value * b.second) / b.value;
+    return {value, first, second,
+            (a.mixed - first * b.second - second * b.first - value * b.mixed) / b.value};
+  }
+  KNOTWORK_INLINE friend bool operator<(const Dual& a, double b) { return a.value < b; }
+  KNOTWORK_INLINE friend bool operator>(const Dual& a, double b) { return a.value > b; }
+};
+
+/// The axes of a `Dual`'s two directions, or -1.
+struct Directions {
+  int first = -1, second = -1;
+};
+
+}  // namespace knotwork::detail

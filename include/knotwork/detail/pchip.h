@@ -1,0 +1,136 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "knotwork/config.h"
+#include "knotwork/detail/axis.h"
+#include "knotwork/detail/dual.h"
+
+// The piecewise cubic that is monotone between nodes (Fritsch and Butland). A `Number` is a double
+// or a `Dual`.
+namespace knotwork::detail {
+
+/// The width of a cell, and the slope of its chord.
+template <typename Number>
+struct Secant {
+  double width;
+  Number slope;
+};
+
+template <typename Number>
+KNOTWORK_INLINE bool have_one_sign(const Number& a, const Number& b) {
+  return (a > 0 && b > 0) || (a < 0 && b < 0);
+}
+
+/// At the node between two cells: a weighted harmonic mean, or zero at an extremum.
+template <typename Number>
+KNOTWORK_INLINE Number pchip_inner_slope(const Secant<Number>& a, const Secant<Number>& b) {
+  if (!have_one_sign(a.slope, b.slope)) return Number{0};
+  const double share = (a.width + 2 * b.width) / (3 * (a.width + b.width));
+  // Dividing first keeps the product of two slopes from overflowing or vanishing.
+  return a.slope * (b.slope / (b.slope * share + a.slope * (1 - share)));
+}
+
+/// At an end node: the slope of the parabola through three nodes, held to what keeps the shape.
+template <typename Number>
+KNOTWORK_INLINE Number pchip_end_slope(const Secant<Number>& outer, const Secant<Number>& inner) {
+  const Number slope =
+      outer.slope + (outer.slope - inner.slope) * (outer.width / (outer.width + inner.width));
+  if (!have_one_sign(slope, outer.slope)) return Number{0};
+  const Number most = outer.slope * 3;
+  return have_one_sign(slope - most, most) ? most : slope;
+}
+
+/// One axis's part in a point. Lengths are in units of the point's cell.
+class PchipCell {
+ public:
+  static constexpr int kTaps = 4;
+
+  PchipCell() = default;
+  KNOTWORK_INLINE PchipCell(const Axis& axis, const Location& at, std::int64_t stride, int index)
+      : stride_(stride), index_(index), bend_(axis.is_log ? -at.rate : 0) {
+    const double* knots = axis.nodes ? axis.nodes + at.cell : nullptr;
+    const double width = knots ? knots[1] - knots[0] : 1, scale = knots ? 1 / width : axis.scale;
+    const bool wraps = axis.period != 0, is_first = at.cell == 0,
+               is_last = at.cell == axis.cells - 1;
+    previous_ = !is_first ? -1 : wraps ? axis.cells - 1 : 0;
+    next_ = !is_last ? 2 : wraps ? 2 - axis.cells : 1;
+    before_ = is_first && !wraps ? 0 : knots ? (knots[0] - knots[-1]) * scale : 1;
+    after_ = is_last && !wraps ? 0 : knots ? (knots[2] - knots[1]) * scale : 1;
+    t_ = knots ? (at.position - knots[0]) / width : at.position;
+    const bool is_clamped = at.beyond != 0 && axis.outside != Outside::kLinear;
+    beyond_ = is_clamped ? 0 : at.beyond * scale;
+    pace_ = is_clamped ? 0 : at.rate * scale;
+  }
+
+  /// From the cell's first node to each of the four around the point.
+  KNOTWORK_INLINE std::int64_t offset(int tap) const {
+    return stride_ * (tap == 0 ? previous_ : tap == 3 ? next_ : tap - 1);
+  }
+
+  template <typename Number>
+  KNOTWORK_HOST_DEVICE Number interpolate(const Number* y, Directions directions) const {
+    const Secant<Number> own{1, y[2] - y[1]};
+    const Secant<Number> before{before_, (y[1] - y[0]) * (before_ > 0 ? 1 / before_ : 0)};
+    const Secant<Number> after{after_, (y[3] - y[2]) * (after_ > 0 ? 1 / after_ : 0)};
+    const Number left = slope_between(before, own, after),
+                 right = slope_between(after, own, before);
+    if (beyond_ != 0) {
+      const Number distance = moving<Number>(beyond_, directions);
+      return beyond_ < 0 ? y[1] + left * distance : y[2] + right * distance;
+    }
+    // Starting from the nearer node keeps both nodes, and a flat stretch, exact.
+    const Number t = moving<Number>(t_, directions), s = Number{1} - t;
+    const Number chord = t_ < 0.5 ? y[1] + own.slope * t : y[2] - own.slope * s;
+    return chord + t * s * (s * (left - own.slope) - t * (right - own.slope));
+  }
+
+ private:
+  /// At the node that the cell shares with `near`. A secant of no width is absent.
+  template <typename Number>
+  KNOTWORK_INLINE static Number slope_between(const Secant<Number>& near, const Secant<Number>& own,
+                                              const Secant<Number>& far) {
+    if (near.width > 0) return pchip_inner_slope(near, own);
+    return far.width > 0 ? pchip_end_slope(own, far) : own.slope;
+  }
+
+  template <typename Number>
+  KNOTWORK_INLINE Number moving(double position, [[maybe_unused]] Directions directions) const {
+    if constexpr (std::is_same_v<Number, Dual>) {
+      const bool first = directions.first == index_, second = directions.second == index_;
+      return {position, first ? pace_ : 0, second ? pace_ : 0, first && second ? pace_ * bend_ : 0};
+    } else {
+      return position;
+    }
+  }
+
+  std::int64_t stride_;
+  int index_, previous_, next_;
+  /// The position's derivative is `pace_`, and its second `pace_ * bend_`.
+  double bend_, pace_;
+  double before_, after_, t_, beyond_;
+};
+
+/// Reduces `count` axes, at most `Capacity`, from the last to the first. `node(offset)` is the
+/// number at an offset from the first node of the point's cell.
+template <typename Number, int Capacity, typename Node>
+KNOTWORK_INLINE Number reduce_pchip(const PchipCell* cells, int count, Directions directions,
+                                    Node node) {
+  Number gathered[Capacity][PchipCell::kTaps];
+  // Each pair of bits is the tap on one axis.
+  for (unsigned taps = 0;; ++taps) {
+    const auto tap_on = [&](int a) { return int(taps >> 2 * (count - 1 - a) & 3); };
+    std::int64_t offset = 0;
+    for (int a = 0; a < count; ++a) offset += cells[a].offset(tap_on(a));
+    Number y = node(offset);
+    for (int a = count - 1;; --a) {
+      if (a < 0) return y;
+      gathered[a][tap_on(a)] = y;
+      if (tap_on(a) < PchipCell::kTaps - 1) break;
+      y = cells[a].interpolate(gathered[a], directions);
+    }
+  }
+}
+
+}  // namespace knotwork::detail

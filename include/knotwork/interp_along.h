@@ -1,0 +1,32 @@
+#pragma once
+
+#include <complex>
+#include <limits>
+
+#include "knotwork/array_view.h"
+#include "knotwork/options.h"
+
+namespace knotwork {
+
+struct AlongOptions {
+  /// The axis along which the columns run, among those of the array that has the most.
+  int axis = -1;
+  Outside outside = Outside::kFill;
+  std::complex<double> fill = std::numeric_limits<double>::quiet_NaN();
+  /// If false, the call does not look for columns that are out of order, and so does not wait for
+  /// the GPU. Such a column then gives numbers of no meaning.
+  bool check = true;
+};
+
+/// Interpolates each column of `values` linearly, from its own `x` to its own `x_new`. A column of
+/// `x` ascends or descends strictly, and may be padded with NaN at either end.
+///
+/// The other axes broadcast. A 1-d array is one column that all share, and may always be on the
+/// host. An `x_new` with no axes drops the axis from the result.
+void interp_along(const ArrayView& x_new, const ArrayView& x, const ArrayView& values,
+                  const MutableArrayView& out, const AlongOptions& options = {},
+                  const Context& context = {});
+
+Dims interp_along_shape(const Dims& x_new, const Dims& x, const Dims& values, int axis = -1);
+
+}  // namespace knotwork

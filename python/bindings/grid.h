@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "call.h"
+#include "knotwork/grid.h"
+
+namespace knotwork::python {
+
+/// A grid from Python, where an axis is an array, or a tuple (first, last, count, log).
+struct ImportedGrid {
+  ImportedGrid(const nb::list& axes, const char* call);
+
+  const Grid& read(Call& call) const;
+
+  Grid grid;
+  std::vector<Operand> arrays;
+};
+
+/// Halves are interpolated in float32, but their results are halves again.
+inline DType result_dtype_for(DType given, DType computed) {
+  return given == kFloat16 || given == kBFloat16 ? given : computed;
+}
+
+}  // namespace knotwork::python

@@ -1,0 +1,42 @@
+#include "knotwork/interp_along.h"
+
+#include <nanobind/stl/complex.h>
+
+#include "api/spline_space.h"
+#include "grid.h"
+
+namespace knotwork::python {
+
+using namespace nb::literals;
+
+namespace {
+
+constexpr const char* kCall = "interp_along";
+
+nb::object interpolate(nb::handle x_new, nb::handle x, nb::handle values, nb::handle axis,
+                       Outside outside, std::complex<double> fill, bool check) {
+  const Operand operands[] = {import_operand(values, kCall, "values"),
+                              import_operand(x, kCall, "x"), import_operand(x_new, kCall, "x_new")};
+  Call call(kCall, Home::among(operands));
+  const auto read = [&](const Operand& operand) {
+    return operand.kind || operand.view.rank() > 1 ? call.read(operand)
+                                                   : call.read_in_place(operand);
+  };
+  const ArrayView table = read(operands[0]), nodes = read(operands[1]), targets = read(operands[2]);
+  const AlongOptions options{to_int(axis, kCall, "axis"), outside, fill, check};
+  const Operand result =
+      call.allocate(interp_along_shape(targets.shape, nodes.shape, table.shape, options.axis),
+                    result_dtype_for(table.dtype, working_dtype(table.dtype)));
+  call.run(nodes.size() + result.view.size(),
+           [&] { interp_along(targets, nodes, table, result.view, options, call.context()); });
+  return call.finish(result);
+}
+
+}  // namespace
+
+void bind_interp_along(nb::module_& module) {
+  module.def("interp_along", interpolate, "x_new"_a.none(), "x"_a.none(), "values"_a.none(),
+             "axis"_a.none(), "outside"_a, "fill"_a, "check"_a);
+}
+
+}  // namespace knotwork::python

@@ -1,0 +1,61 @@
+#include "knotwork/plan.h"
+
+#include "api/spline_space.h"
+#include "grid.h"
+
+namespace knotwork::python {
+
+using namespace nb::literals;
+
+namespace {
+
+constexpr const char* kCall = "Plan";
+
+struct BoundPlan {
+  Plan plan;
+  Home home;
+
+  nb::object apply(nb::handle argument, nb::handle out) const {
+    Call call(kCall, home);
+    const ArrayView values = call.read(argument, "values");
+    const Operand result =
+        call.output(out, plan.result_shape(values.shape),
+                    result_dtype_for(values.dtype, plan.result_dtype(values.dtype)));
+    call.run(values.size() + result.view.size(),
+             [&] { plan(values, result.view, call.context()); });
+    return call.finish(result);
+  }
+
+  nb::object adjoint(nb::handle argument, bool deterministic) const {
+    Call call(kCall, home);
+    const ArrayView cotangent = call.read(argument, "the cotangent");
+    const Operand result =
+        call.allocate(plan.adjoint_shape(cotangent.shape),
+                      result_dtype_for(cotangent.dtype, working_dtype(cotangent.dtype)));
+    Context context = call.context();
+    context.deterministic = deterministic;
+    call.run([&] { plan.adjoint(cotangent, result.view, context); });
+    return call.finish(result);
+  }
+};
+
+BoundPlan make(const nb::list& axes, nb::handle argument, const InterpolatorOptions& options,
+               nb::object kind, int device) {
+  const ImportedGrid imported(axes, kCall);
+  const Home home{std::move(kind), to_device(device)};
+  Call call(kCall, home);
+  const Points points = call.read_points(argument);
+  const Grid& grid = imported.read(call);
+  return {call.run([&] { return Plan(grid, points, options, call.context()); }), home};
+}
+
+}  // namespace
+
+void bind_plan(nb::module_& module) {
+  nb::class_<BoundPlan>(module, "Plan")
+      .def_static("make", make)
+      .def("apply", &BoundPlan::apply, "values"_a.none(), "out"_a.none())
+      .def("adjoint", &BoundPlan::adjoint, "cotangent"_a.none(), "deterministic"_a);
+}
+
+}  // namespace knotwork::python

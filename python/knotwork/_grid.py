@@ -1,0 +1,186 @@
+"""The grid and options that interpolators and plans share."""
+
+import numbers
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from knotwork import _arrays, _core, _pickling
+from knotwork._arrays import Array
+from knotwork._times import Clock, as_times
+
+
+@dataclass(frozen=True, slots=True)
+class Uniform:
+    """An axis whose nodes are ``numpy.linspace(first, last, count)``.
+
+    With ``log`` they are ``numpy.geomspace``'s and interpolation is in log x, while coordinates and
+    derivatives stay in x.
+    """
+
+    first: float
+    last: float
+    count: int
+    log: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "first", float(self.first))
+        object.__setattr__(self, "last", float(self.last))
+        object.__setattr__(self, "log", bool(self.log))
+        if not hasattr(self.count, "__index__"):
+            raise TypeError(f"Uniform: count must be an integer, but is {self.count!r}")
+        object.__setattr__(self, "count", operator.index(self.count))
+        if self.count.bit_length() > 63:
+            raise ValueError(f"Uniform: a count of {self.count} is too large")
+
+    def _fields(self) -> tuple[float, float, int, bool]:
+        return self.first, self.last, self.count, self.log
+
+    def __getstate__(self) -> dict[str, Any]:
+        return _pickling.seal(fields=self._fields())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        _pickling.check_format(self, state)
+        Uniform.__init__(self, *state["fields"])
+
+
+Grid: TypeAlias = Sequence[Array | Uniform]
+Methods: TypeAlias = str | int | Sequence[str | int]
+Names: TypeAlias = str | Sequence[str]
+Periods: TypeAlias = Any
+
+_METHODS: dict[Any, str] = {member.value: member.name for member in _core.Method}
+del _METHODS[_core.Method.pchip.value]
+
+
+def _each(setting: Any) -> list[Any]:
+    is_many = isinstance(setting, list | tuple) or getattr(setting, "ndim", 0) > 0
+    return list(setting) if is_many else [setting]
+
+
+def choose(call: str, what: str, choice: object, choices: Any) -> Any:
+    """Return a member of the enum ``choices``."""
+    names = {name: name for name in choices.__members__}
+    if choices is _core.Method:
+        names |= _METHODS
+    if choice not in list(names):
+        known = ", ".join(map(repr, names))
+        raise ValueError(f"{call}: {what} must be one of {known}, but is {choice!r}")
+    return choices[names[choice]]  # type: ignore[index]
+
+
+def to_fill(call: str, fill: Any) -> complex:
+    if not (hasattr(fill, "__float__") or hasattr(fill, "__complex__")) or getattr(fill, "ndim", 0):
+        raise TypeError(f"{call}: fill must be a number, but is {fill!r}")
+    return complex(fill)
+
+
+class Space:
+    """``grid`` and ``options`` are plain data on the host, from which it can be made again."""
+
+    def __init__(
+        self,
+        call: str,
+        grid: Grid,
+        method: Methods,
+        ends: Names,
+        outside: Names,
+        fill: complex,
+        period: Periods,
+        skipna: bool | float,
+        axis: int,
+        check: bool,
+    ) -> None:
+        if not hasattr(grid, "__len__"):
+            raise TypeError(f"{call}: grid must be a sequence of axes, but is {grid!r}")
+        self._call = call
+        self.clocks: dict[int, Clock] = {}
+        self.grid = [self._keep(index, axis) for index, axis in enumerate(grid)]
+
+        if not isinstance(skipna, numbers.Real | np.bool_):
+            raise TypeError(f"{call}: skipna must be a bool or a weight, but is {skipna!r}")
+        if not hasattr(axis, "__index__"):
+            raise TypeError(f"{call}: axis takes integers, not {axis!r}")
+        is_switch = isinstance(skipna, bool | np.bool_)
+        methods = [choose(call, "method", choice, _core.Method) for choice in _each(method)]
+        all_ends = [choose(call, "ends", choice, _core.Ends) for choice in _each(ends)]
+        outsides = [choose(call, "outside", choice, _core.Outside) for choice in _each(outside)]
+        self.options: dict[str, Any] = {
+            "method": [member.name for member in methods],
+            "ends": [member.name for member in all_ends],
+            "outside": [member.name for member in outsides],
+            "fill": to_fill(call, fill),
+            "period": _each(period),
+            "skipna": bool(skipna) if is_switch else float(skipna),
+            "axis": max(-(2**30), min(operator.index(axis), 2**30)),
+            "check": bool(check),
+        }
+        self.compiled = _core.Options(
+            methods,
+            all_ends,
+            outsides,
+            self.options["fill"],
+            self._periods(self.options["period"]),
+            (0.0 if skipna else None) if is_switch else float(skipna),
+            self.options["axis"],
+            bool(check),
+        )
+
+    def _keep(self, index: int, axis: Any) -> Any:
+        if isinstance(axis, Uniform):
+            return axis
+        if (times := as_times(axis)) is not None:
+            self.clocks[index] = Clock(times, self._call)
+            return times
+        return _arrays.to_numpy(axis, self._call, f"grid axis {index}")
+
+    def _periods(self, periods: list[Any]) -> list[float]:
+        if len(periods) == 1:
+            periods = periods * len(self.grid)
+        lengths = []
+        for index, period in enumerate(periods):
+            if period is None:
+                lengths.append(0.0)
+                continue
+            if index in self.clocks:
+                period = self.clocks[index].span(period)
+            if not hasattr(period, "__float__") or isinstance(period, np.timedelta64):
+                raise TypeError(f"{self._call}: a period must be a number, but is {period!r}")
+            if not period > 0:
+                raise ValueError(
+                    f"{self._call}: grid axis {index}: a period must be positive, but is {period}"
+                )
+            lengths.append(float(period))
+        return lengths
+
+    def axes(self, given: Grid) -> list[Any]:
+        """The grid as the bindings take it. Arrays are those given, whose devices count."""
+        axes: list[Any] = []
+        for index, (axis, kept) in enumerate(zip(given, self.grid, strict=True)):
+            if isinstance(kept, Uniform):
+                axes.append(kept._fields())
+            else:
+                is_array = index not in self.clocks and _arrays.kind_of(axis) is not None
+                axes.append(axis if is_array else self.read(index, kept))
+        return axes
+
+    def read(self, index: int, coordinates: Array) -> Array:
+        clock = self.clocks.get(index)
+        return clock.read(coordinates) if clock and coordinates is not None else coordinates
+
+    def read_points(self, points: Array) -> Array:
+        """Turn any times into numbers."""
+        if not self.clocks:
+            return points
+        if len(self.grid) == 1 and not isinstance(points, tuple):
+            return self.read(0, points)
+        if not isinstance(points, tuple):
+            points = tuple(np.moveaxis(np.atleast_1d(points), -1, 0))
+        return tuple(self.read(index, item) for index, item in enumerate(points))
+
+    def __str__(self) -> str:
+        nodes = "x".join(str(a.count if isinstance(a, Uniform) else len(a)) for a in self.grid)
+        return f"{'/'.join(self.options['method'])}, {nodes} nodes"

@@ -1,0 +1,40 @@
+"""Many 1-d interpolations at once."""
+
+import math
+
+from knotwork import _core
+from knotwork._arrays import Array
+from knotwork._grid import choose, to_fill
+from knotwork._times import Clock, as_times
+
+_CALL = "interp_along"
+
+
+def interp_along(
+    x_new: Array,
+    x: Array,
+    values: Array,
+    *,
+    axis: int = -1,
+    outside: str = "fill",
+    fill: complex = math.nan,
+    check: bool = True,
+) -> Array:
+    """Interpolate each column of ``values`` linearly, from its own ``x`` to its own ``x_new``.
+
+    Parameters
+    ----------
+    x_new, x, values
+        Columns run along ``axis``, and the other axes broadcast. A 1-d array is one column that
+        all share, and a single ``x_new`` drops the axis. A column of ``x`` ascends or descends
+        strictly, and may be padded with NaN at either end.
+    outside, fill
+        As for `Interpolator`.
+    check
+        If False, ``x`` is trusted to be in order, and the call does not wait for the GPU.
+    """
+    if (times := as_times(x)) is not None:
+        clock = Clock(times, _CALL)
+        x_new, x = clock.read(x_new), clock.read(times)
+    rule = choose(_CALL, "outside", outside, _core.Outside)
+    return _core.interp_along(x_new, x, values, axis, rule, to_fill(_CALL, fill), bool(check))

@@ -1,0 +1,233 @@
+"""Interpolation on a rectilinear grid."""
+
+import warnings
+from collections.abc import Sequence
+from types import GenericAlias
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from knotwork import _arrays, _core, _pickling, slicing
+from knotwork._arrays import Array, dtypes
+from knotwork._arrays.numpy_kind import tidy
+
+_CALL = "RegularGridInterpolator"
+
+
+class _Method(NamedTuple):
+    spline: _core.Method
+    least_points: int
+    keeps_dtype: bool = False
+    has_derivatives: bool = False
+
+
+_METHODS = {
+    "linear": _Method(_core.Method.linear, 1),
+    "nearest": _Method(_core.Method.nearest, 1, keeps_dtype=True),
+    "slinear": _Method(_core.Method.linear, 2, has_derivatives=True),
+    "cubic": _Method(_core.Method.cubic, 4, has_derivatives=True),
+    "quintic": _Method(_core.Method.quintic, 6, has_derivatives=True),
+    "pchip": _Method(_core.Method.pchip, 4, keeps_dtype=True),
+    "slinear_legacy": _Method(_core.Method.linear, 2, keeps_dtype=True),
+    "cubic_legacy": _Method(_core.Method.cubic, 4, keeps_dtype=True),
+    "quintic_legacy": _Method(_core.Method.quintic, 6, keeps_dtype=True),
+}
+
+
+def _method_named(name: str) -> _Method:
+    if name not in list(_METHODS):
+        raise ValueError(f"{_CALL}: method must be one of {', '.join(_METHODS)}, but is {name!r}")
+    return _METHODS[name]
+
+
+def _flipped(values: Array, descending: list[bool]) -> Array:
+    steps = [-1 if descends else 1 for descends in descending]
+    if _arrays.kind_of(values).name in ("numpy", "cupy"):
+        return values[tuple(slice(None, None, step) for step in steps)]
+    return slicing.slice(values, [None] * len(steps), [None] * len(steps), steps)
+
+
+class RegularGridInterpolator:
+    """Stands in for ``scipy.interpolate.RegularGridInterpolator``, on the CPU or a GPU.
+
+    Parameters
+    ----------
+    points
+        The strictly monotone nodes of each of the d axes.
+    values
+        An array whose first d axes are the grid's. It is borrowed if it is float64 or complex128.
+    method
+        ``"linear"``, ``"nearest"``, ``"slinear"``, ``"cubic"``, ``"quintic"`` or ``"pchip"``.
+    bounds_error
+        Whether a point outside the grid, or a NaN, raises. On a GPU, the check waits.
+    fill_value
+        Otherwise, what a point outside gives. None extrapolates.
+    solver, solver_args
+        Accepted and not used: splines are fitted directly, to rounding error.
+    """
+
+    grid: tuple[np.ndarray[Any, Any], ...]
+    values: Array
+
+    def __init__(
+        self,
+        points: Sequence[Array],
+        values: Array,
+        method: str = "linear",
+        bounds_error: bool = True,
+        fill_value: complex | None = np.nan,
+        *,
+        solver: object = None,
+        solver_args: object = None,
+    ) -> None:
+        if not _method_named(method).has_derivatives and (solver is not None or solver_args):
+            raise ValueError(f"{_CALL}: method {method!r} takes no solver")
+        axes = [tidy(_arrays.to_numpy(axis, _CALL, "points")).astype(np.float64) for axis in points]
+        descending = [axis.ndim == 1 and axis.size > 1 and axis[-1] < axis[0] for axis in axes]
+        self.method, self.bounds_error, self.fill_value = method, bounds_error, fill_value
+        self.grid = tuple(
+            np.flip(axis).copy() if descends else axis
+            for axis, descends in zip(axes, descending, strict=True)
+        )
+        self.values = values
+        if any(descending) and len(_arrays.shape_of(self.values)) >= len(axes):
+            vars(self)["values"] = _flipped(self.values, descending)
+        self._spline_for(method)
+
+    def __class_getitem__(cls, item: object) -> GenericAlias:
+        return GenericAlias(cls, item)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "values":
+            self._given_dtype = dtypes.inexact(dtypes.held(value, _CALL, name))
+            value = _core.make_borrowable(value, None)
+        if name in ("grid", "values", "bounds_error", "fill_value"):
+            self._splines: dict[str, _core.Interpolator] = {}
+        super().__setattr__(name, value)
+
+    def _spline_for(self, name: str) -> _core.Interpolator:
+        method = _method_named(name)
+        if name in self._splines:
+            return self._splines[name]
+        for index, axis in enumerate(self.grid):
+            if np.size(axis) < method.least_points:
+                raise ValueError(
+                    f"{_CALL}: method {name!r} needs {method.least_points} points in dimension "
+                    f"{index}, but there are {np.size(axis)}"
+                )
+        spline = _core.Interpolator.make(
+            [np.asarray(axis) for axis in self.grid],
+            self.values,
+            is_fitted=False,
+            options=self._options(method),
+            copy=False,
+        )
+        if method.keeps_dtype:
+            spline.result_dtype = self._given_dtype
+        # A fit for another method is not kept, so that it sees writes to the values, as in SciPy.
+        if name == self.method or method.least_points <= 2:
+            self._splines[name] = spline
+        return spline
+
+    def _options(self, method: _Method) -> _core.Options:
+        is_complex = self._given_dtype.startswith("complex")
+        if method.spline is _core.Method.pchip and is_complex:
+            raise ValueError(f"{_CALL}: method 'pchip' needs real values")
+        fill: Any = np.nan if self.fill_value is None else self.fill_value
+        fills = _arrays.to_numpy(fill, _CALL, "fill_value")
+        if fills.size != 1 or (np.iscomplexobj(fills) and not is_complex):
+            raise ValueError(
+                f"{_CALL}: fill_value must be None, or one number that {self._given_dtype} can "
+                f"hold, but is {fill!r}"
+            )
+        outside = "error" if self.bounds_error else "extend" if self.fill_value is None else "fill"
+        return _core.Options(
+            method=[method.spline],
+            ends=[_core.Ends["not-a-knot"]],
+            outside=[_core.Outside[outside]],
+            fill=complex(fills.item()),
+            period=[0.0],
+            skipna=None,
+            axis=0,
+            check=True,
+            like_scipy=True,
+        )
+
+    def _as_points(self, xi: Array) -> Array:
+        """A flat array is rows of d coordinates, and with d = 1 a row is still needed."""
+        if isinstance(xi, tuple):
+            if len(xi) != 1:
+                return xi
+            xi = xi[0]
+        is_placed = _arrays.kind_of(xi) is not None
+        if not is_placed or (isinstance(xi, np.ndarray) and type(xi) is not np.ndarray):
+            xi = tidy(xi)
+        elif not hasattr(xi, "reshape"):
+            xi = np.asarray(xi)
+        rank, shape = len(self.grid), xi.shape
+        if len(shape) == 1 and shape[0] % rank == 0:
+            xi = xi.reshape(shape[0] // rank, rank) if rank > 1 else xi
+        elif rank == 1 and shape and shape[-1] == 1:
+            xi = xi[..., 0]
+        elif shape and shape[-1] != rank:
+            raise ValueError(f"{_CALL}: xi must have shape (..., {rank}), but has {tuple(shape)}")
+        return xi if is_placed else _arrays.without_device(xi)
+
+    def __call__(
+        self, xi: Array, method: str | None = None, *, nu: Sequence[int] | None = None
+    ) -> Array:
+        """Evaluate at points of shape (..., d), or a tuple of d arrays that broadcast."""
+        name = self.method if method is None else method
+        spline = self._spline_for(name)
+        if nu is not None and not _METHODS[name].has_derivatives:
+            raise ValueError(f"{_CALL}: nu needs 'slinear', 'cubic' or 'quintic', not {name!r}")
+        return spline.evaluate(self._as_points(xi), nu, None)
+
+    def __copy__(self) -> "RegularGridInterpolator":
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        return other
+
+    def __getstate__(self) -> dict[str, Any]:
+        kind, device = _core.home_of((self.values,), _CALL, "values")
+        hidden = ("values", "_splines", "_given_dtype")
+        return _pickling.seal(
+            values=_arrays.to_numpy(self.values),
+            given_dtype=self._given_dtype,
+            kind=kind.name,
+            device=device,
+            attributes={name: value for name, value in vars(self).items() if name not in hidden},
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        _pickling.check_format(self, state)
+        vars(self).update(state["attributes"])
+        kind = _arrays.kind_named(state["kind"])
+        self.values = _core.move(state["values"], kind, state["device"])
+        self._given_dtype = state["given_dtype"]
+
+
+def interpn(
+    points: Sequence[Array],
+    values: Array,
+    xi: Array,
+    method: str = "linear",
+    bounds_error: bool = True,
+    fill_value: complex | None = np.nan,
+) -> Array:
+    """Stands in for ``scipy.interpolate.interpn``: one call of `RegularGridInterpolator`.
+
+    The further method ``"splinef2d"`` is the cubic, for real scalar values on two axes.
+    """
+    if method == "splinef2d":
+        shape = _arrays.shape_of(values)
+        if len(shape) != 2 or len(points) != 2:
+            raise ValueError(f"interpn: splinef2d needs 2 axes, but values have shape {shape}")
+        if fill_value is None and not bounds_error:
+            raise ValueError("interpn: splinef2d does not extrapolate, so it needs a fill_value")
+        if dtypes.held(values, "interpn", "values").startswith("complex"):
+            message = "interpn: splinef2d drops the imaginary part"
+            warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=2)
+            values = np.real(values)
+        method = "cubic"
+    return RegularGridInterpolator(points, values, method, bounds_error, fill_value)(xi)

@@ -1,0 +1,194 @@
+// Linear axes go through the resample engine. PCHIP axes are then sampled one by one, from the
+// last.
+#include "api/on_grid.h"
+
+#include "api/copy.h"
+#include "api/resample.h"
+#include "core/axis_taps.h"
+#include "core/table_routines.h"
+
+namespace knotwork {
+
+namespace {
+
+/// For each axis, coordinates that are measured from its epoch, or none for its nodes.
+using Lines = std::vector<std::optional<std::vector<double>>>;
+
+/// Its arrays have the grid's axes first.
+class Regrid {
+ public:
+  Regrid(Queue& queue, const SplineTable& table, const Lines& lines)
+      : queue_(queue), table_(table), space_(table.space()), lines_(lines) {}
+
+  void run(const MutableArrayView& out) {
+    const ArrayView& coefficients = table_.coefficients;
+    const Staging staging(queue_, out, coefficients.dtype, !may_overlap(out, coefficients));
+    if (space_.skips_nan()) {
+      skip_holes(staging.view());
+    } else if (space_.has_pchip()) {
+      with_pchip(staging.view());
+    } else {
+      resample_from(0, coefficients, staging.view(), {});
+    }
+    staging.deliver();
+    overwrite(out, detail::Verdict::kFill, space_.options.fill);
+    overwrite(out, detail::Verdict::kNaN, NAN);
+  }
+
+ private:
+  /// Adds a step for each axis from `a` on, and then takes them all.
+  void resample_from(int a, ArrayView input, const MutableArrayView& out,
+                     const ResampleSteps& steps) {
+    if (a == space_.rank()) {
+      if (steps.empty()) return copy(queue_, input, out);
+      return resample(queue_, as_reals(input), as_reals(out), steps,
+                      {.copies = space_.is_nearest()});
+    }
+    const SplineAxis& axis = space_.axes[a];
+    const auto with_taps = [&](const AxisTaps& taps, const MutableArrayView& part) {
+      ResampleSteps more = steps;
+      more.push_back(
+          {a, {.inputs = taps.table.inputs(), .outputs = taps.table.outputs()}, &taps.table});
+      resample_from(a + 1, narrow(input, a, taps.first, taps.table.inputs()), part, more);
+    };
+    if (const auto& line = lines_[a]; line && !space_.is_pchip(a)) {
+      // Tuned kernels need taps that advance, so a line that crosses the seam goes in two parts.
+      const std::span<const double> all = *line;
+      const std::int64_t seam = find_seam(axis, all), rest = std::ssize(all) - seam;
+      with_taps(taps_at(axis, all.first(seam)), narrow(out, a, 0, seam));
+      if (rest > 0) with_taps(taps_at(axis, all.last(rest)), narrow(out, a, seam, rest));
+    } else if (axis.degree() > 1) {
+      with_taps(taps_at_nodes(axis), out);
+    } else {
+      resample_from(a + 1, narrow(input, a, 0, out.shape[a]), out, steps);
+    }
+  }
+
+  /// The length of the first of two runs whose cells ascend, or else that of the line.
+  static std::int64_t find_seam(const SplineAxis& axis, std::span<const double> line) {
+    if (!axis.is_periodic()) return std::ssize(line);
+    const auto cell = [grid = axis.on_host()](double x) {
+      return detail::locate(grid, x, false).cell;
+    };
+    const auto seam = std::ranges::is_sorted_until(line, {}, cell);
+    return std::ranges::is_sorted(seam, line.end(), {}, cell) ? seam - line.begin()
+                                                              : std::ssize(line);
+  }
+
+  void skip_holes(const MutableArrayView& out) {
+    const ArrayView& values = table_.coefficients;
+    const Scratch given = queue_.scratch(concat({2}, values.shape), values.dtype);
+    const Scratch found = queue_.scratch(concat({2}, out.shape), values.dtype);
+    const bool is_float32 = values.dtype == kFloat32;
+    copy(queue_, values, select(given.view, 0, 0));
+    queue_.run(SplitHoles{{given.view.data, is_float32, values.size()}});
+    const auto stacked_last = [](const MutableArrayView& view) {
+      return rotate_axes(view, 0, 1, view.rank());
+    };
+    resample_from(0, stacked_last(given.view), stacked_last(found.view), {});
+    queue_.run(
+        Renormalise{{found.view.data, is_float32, out.size()}, space_.options.skipna.value_or(0)});
+    copy(queue_, select(found.view, 0, 0), out);
+  }
+
+  void with_pchip(const MutableArrayView& out) {
+    Dims shape = out.shape;
+    for (int a = 0; a < space_.rank(); ++a) {
+      if (space_.is_pchip(a) && lines_[a]) shape[a] = table_.coefficients.shape[a];
+    }
+    Scratch latest = queue_.scratch(shape, out.dtype);
+    resample_from(0, table_.coefficients, latest.view, {});
+    for (int a = space_.rank() - 1; a >= 0; --a) {
+      const auto& line = lines_[a];
+      if (!space_.is_pchip(a) || !line) continue;
+      shape[a] = out.shape[a];
+      const Scratch next = queue_.scratch(shape, out.dtype);
+      sample_along(a, *line, latest.view, next.view);
+      latest = next;
+    }
+    copy(queue_, latest.view, out);
+  }
+
+  void sample_along(int a, const ArrayView& line, const ArrayView& input,
+                    const MutableArrayView& out) const {
+    SampleProblem problem;
+    problem.basis = Basis::kBSpline;
+    problem.rank = 1;
+    problem.fill = 0;
+    problem.axes[0] = table_.grid->sample_axis(a, input.strides[a]);
+    problem.axes[0].grid.epoch = 0;
+    const Points points(line);
+    const Query query(queue_.call(), points, 1, line.device, true);
+    sample(queue_, problem, {query, input, select(input, a, 0), a, out, nullptr});
+  }
+
+  /// Writes `number` wherever an axis gives the verdict.
+  void overwrite(const MutableArrayView& out, detail::Verdict verdict,
+                 std::complex<double> number) const {
+    if (!out.dtype.is_inexact() && std::isnan(number.real())) number = 0;
+    const Word16 bits =
+        bits_as(out.dtype, {&number, out.dtype.is_complex() ? kComplex128 : kFloat64, {}, {}});
+    for (int a = 0; a < space_.rank(); ++a) {
+      const auto& line = lines_[a];
+      if (!line) continue;
+      const auto gives = [&, grid = space_.axes[a].on_host()](double x) {
+        return detail::locate(grid, x, false).verdict == verdict;
+      };
+      for (auto end = line->begin(); end != line->end();) {
+        const auto begin = std::find_if(end, line->end(), gives);
+        end = std::find_if_not(begin, line->end(), gives);
+        fill(queue_, narrow(out, a, begin - line->begin(), end - begin), bits);
+      }
+    }
+  }
+
+  Queue& queue_;
+  const SplineTable& table_;
+  const SplineSpace& space_;
+  const Lines& lines_;
+};
+
+}  // namespace
+
+void evaluate_on_grid(const SplineTable& table, Interpolator::Targets targets,
+                      const MutableArrayView& out, const Context& context) {
+  constexpr std::int64_t kLongestLine = 1 << 28;
+  const SplineSpace& space = table.space();
+  Queue queue(space.call, out.device, context);
+  if (const auto& only = targets[0]; space.rank() == 1 && only) {
+    return table.evaluate(queue.input(*only, only->dtype).view, {0}, out, nullptr, context);
+  }
+  const int first = table.leading_axes();
+  MutableArrayView full = out;
+  Lines lines(space.rank());
+  for (int a = 0; a < space.rank(); ++a) {
+    const std::optional<ArrayView>& target = targets[a];
+    if (!target) {
+      if (space.axes[a].is_reversed()) full = flip(full, first + a);
+      continue;
+    }
+    if (target->size() > kLongestLine)
+      fail(space.call, "an axis of on_grid has at most ", kLongestLine, " points, not ",
+           target->size());
+    if (space.axes[a].refuses_outside()) space.check_inside(a, *target, context);
+    auto& line = lines[a].emplace(to_vector_since(space.axes[a].epoch(), *target, context));
+    if (target->rank() == 0) full = with_unit_axis(full, first + a);
+    if (line.size() > 1 && line.back() < line.front()) {
+      std::ranges::reverse(line);
+      full = flip(full, first + a);
+    }
+  }
+  if (out.size() == 0) return;
+  full = space.grid_first(full);
+  if (queue.wants_reference()) {
+    Queue host(space.call, Device::cpu(), context);
+    const Staging staging(host, full, full.dtype, true);
+    Regrid(host, SplineTable(host, table, reference_dtype(table.coefficients.dtype)), lines)
+        .run(staging.view());
+    return staging.deliver();
+  }
+  queue.use(table.storage);
+  Regrid(queue, table, lines).run(full);
+}
+
+}  // namespace knotwork

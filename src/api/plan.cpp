@@ -1,0 +1,224 @@
+#include "knotwork/plan.h"
+
+#include "api/checks.h"
+#include "api/copy.h"
+#include "api/spline_table.h"
+#include "core/splat.h"
+
+namespace knotwork {
+
+namespace {
+
+constexpr std::string_view kCall = "Plan";
+constexpr DType kInt32 = dtype_of<int>();
+
+Device device_of(const Points& points) {
+  for (const ArrayView& array : points.arrays()) {
+    if (array.device.is_cuda()) return array.device;
+  }
+  return Device::cpu();
+}
+
+void splat_by_gathering(const Queue& queue, const SplatProblem& problem) {
+  constexpr std::int64_t kLeastChunk = 64;
+  std::int64_t cells = 1;
+  for (int a = 0; a < problem.rank; ++a) cells *= problem.cells[a];
+  const std::int64_t chunk = std::max(kLeastChunk, problem.stencil_size());
+  const Scratch starts = queue.scratch({cells + 1}, kInt32);
+  const Scratch sums =
+      queue.scratch({problem.points / chunk, problem.stencil_size(), problem.channels}, kFloat64);
+  const SplatByGathering steps{problem, static_cast<int*>(starts.view.data), cells,
+                               static_cast<double*>(sums.view.data), chunk};
+  queue.run(FindCellStarts{steps});
+  queue.run(SumChunks{steps});
+  queue.run(GatherSplat{steps});
+}
+
+}  // namespace
+
+struct Plan::State {
+  std::shared_ptr<const SplineGrid> grid;
+  std::shared_ptr<Storage> storage;
+  /// Of the points.
+  Dims shape;
+  /// The arrays of a `PlannedPoints`.
+  MutableArrayView order, cells, weights;
+
+  State(Queue& queue, std::shared_ptr<const SplineSpace> on_host, const Dims& point_shape)
+      : grid(std::make_shared<SplineGrid>(queue, std::move(on_host))),
+        storage(queue.new_storage()),
+        shape(point_shape) {
+    constexpr std::int64_t kWidestVector = 8;
+    const std::int64_t pitch = ceil_div(points(), kWidestVector) * kWidestVector;
+    std::int64_t rows = 0;
+    for (const SplineAxis& axis : space().axes) rows += axis.degree();
+    storage->share(grid->storage);
+    order = storage->allocate({points()}, kInt32);
+    cells = storage->allocate({space().rank(), pitch}, kInt32);
+    weights = storage->allocate({rows, pitch}, kFloat64);
+  }
+
+  const SplineSpace& space() const { return *grid->space; }
+  std::int64_t points() const { return element_count(shape); }
+  PlannedPoints planned() const {
+    return {static_cast<int*>(order.data), static_cast<int*>(cells.data),
+            static_cast<double*>(weights.data), cells.shape[1]};
+  }
+
+  void locate(const Queue& queue, const Query& query) const {
+    PlanProblem problem{points(),
+                        cells.shape[1],
+                        static_cast<int*>(order.data),
+                        static_cast<int*>(cells.data),
+                        static_cast<double*>(weights.data),
+                        space().rank(),
+                        {}};
+    std::vector<Input> copies;
+    for (int a = 0; a < problem.rank; ++a) {
+      problem.axes[a] = grid->sample_axis(a, 0);
+      problem.axes[a].coordinates = make_column(queue, query, a, grid->axes[a].epoch, copies);
+    }
+    queue.run(problem);
+  }
+
+  /// Calls `work(queue, state)`, with a copy on the host if the strategy is the reference.
+  template <typename Work>
+  void run(const Context& context, Work work) const {
+    Queue queue(kCall, order.device, context);
+    queue.use(storage);
+    if (!queue.wants_reference() || !order.device.is_cuda()) return work(queue, *this);
+    Queue host(kCall, Device::cpu(), context);
+    const State twin(host, grid->space, shape);
+    for (const auto array : {&State::order, &State::cells, &State::weights})
+      copy(this->*array, twin.*array, context);
+    work(host, twin);
+  }
+
+  /// The values keep the order of their axes, so that many fields need no transposing.
+  void apply(const Queue& queue, const ArrayView& values, const MutableArrayView& out) const {
+    const int first = space().first_axis(values.rank()), rank = space().rank();
+    const DType own = space().table_dtype(values.dtype),
+                dtype = queue.wants_reference() ? reference_dtype(own) : own;
+    Input table{nullptr, space().ascending(values, first)};
+    if (space().needs_fit()) {
+      Dims fitted_shape = values.shape;
+      std::ranges::copy(space().extents(Given::kCoefficients), fitted_shape.begin() + first);
+      const Scratch fitted = queue.scratch(fitted_shape, dtype);
+      grid->fit(queue, table.view, fitted.view, first);
+      table = {fitted.memory, fitted.view};
+    } else {
+      table = queue.input(table.view, dtype);
+    }
+    const ArrayView coefficients = space().grid_first(table.view);
+    SampleProblem problem;
+    problem.planned = planned();
+    grid->describe(problem, coefficients.strides, Orders::filled(rank, 0));
+    const Query query(shape, rank);
+    sample(queue, problem,
+           {query, coefficients, trailing_axes(coefficients, rank), first, out, nullptr,
+            space().options.fill.imag()});
+  }
+
+  void transpose(const Queue& queue, const ArrayView& cotangent,
+                 const MutableArrayView& out) const {
+    const int first = space().first_axis(out.rank());
+    const ArrayView by_point = rotate_axes(cotangent, 0, first, first + shape.size());
+    const Input given = queue.input(by_point, widened(cotangent.dtype), is_dense(by_point));
+    Scratch sums = queue.scratch(
+        concat(space().extents(Given::kCoefficients), trailing_axes(by_point, shape.size()).shape),
+        given.view.dtype);
+    SplatProblem problem{planned(),
+                         static_cast<const double*>(given.view.data),
+                         static_cast<double*>(sums.view.data),
+                         points(),
+                         as_reals(by_point).size() / points(),
+                         space().rank(),
+                         {},
+                         {}};
+    for (int a = 0; a < problem.rank; ++a) {
+      problem.cells[a] = space().axes[a].cells();
+      problem.taps[a] = space().axes[a].degree() + 1;
+    }
+    const Context& context = queue.context();
+    if (queue.wants_reference() || context.strategy == "portable" ||
+        (queue.device().is_cuda() && context.deterministic)) {
+      splat_by_gathering(queue, problem);
+    } else {
+      fill_with_zeros(queue, sums.view);
+      queue.run(problem);
+    }
+    copy(grid->fit_transposed(queue, std::move(sums)).view, space().to_kernel_order(out), context);
+  }
+};
+
+Plan::Plan(const Grid& grid, const Points& points, const InterpolatorOptions& options,
+           const Context& context) {
+  constexpr std::int64_t kMostPoints = (std::int64_t{1} << 31) - 64;
+  Queue queue(kCall, device_of(points), context);
+  const auto space = std::make_shared<SplineSpace>(queue, grid, options);
+  if (space->has_pchip()) fail(kCall, "pchip is not linear in the values, so it cannot be planned");
+  space->check_node_counts();
+  element_count(space->extents(Given::kCoefficients));  // throws if no values could match
+  const Query query(kCall, points, space->rank(), queue.device(), space->rank() == 1);
+  const std::int64_t count = element_count(query.shape());
+  if (count > kMostPoints) fail(kCall, "a plan has at most ", kMostPoints, " points, not ", count);
+  space->check_inside(query, context);
+  space->factorise(true);
+  state_ = std::make_shared<State>(queue, space, query.shape());
+  if (count > 0) state_->locate(queue, query);
+}
+
+void Plan::operator()(const ArrayView& values, const MutableArrayView& out,
+                      const Context& context) const {
+  check_device(kCall, "values", values.device, device());
+  state_->space().check_array(values, Given::kValues);
+  check_output(kCall, "out", out, result_shape(values.shape), result_dtype(values.dtype), device());
+  state_->space().check_finite(values, context);
+  if (out.size() == 0) return;
+  state_->run(context,
+              [&](const Queue& queue, const State& state) { state.apply(queue, values, out); });
+}
+
+Dims Plan::result_shape(const Dims& values_shape) const {
+  const SplineSpace& space = state_->space();
+  space.check_shape(values_shape, Given::kValues);
+  const int first = space.first_axis(values_shape.size());
+  return concat(concat(values_shape.slice(0, first), state_->shape),
+                values_shape.slice(first + space.rank(), values_shape.size()));
+}
+
+DType Plan::result_dtype(DType values_dtype) const {
+  return state_->space().table_dtype(values_dtype);
+}
+
+void Plan::adjoint(const ArrayView& cotangent, const MutableArrayView& out,
+                   const Context& context) const {
+  if (state_->space().options.skipna)
+    fail(kCall, "skipna is not linear in the values, so it has no adjoint");
+  check_device(kCall, "the cotangent", cotangent.device, device());
+  check_number(kCall, "the cotangent", cotangent.dtype);
+  check_output(kCall, "out", out, adjoint_shape(cotangent.shape), working_dtype(cotangent.dtype),
+               device());
+  if (cotangent.size() == 0) return fill_with_zeros(Queue(kCall, device(), context), out);
+  state_->run(context, [&](const Queue& queue, const State& state) {
+    state.transpose(queue, cotangent, out);
+  });
+}
+
+Dims Plan::adjoint_shape(const Dims& cotangent_shape) const {
+  const SplineSpace& space = state_->space();
+  const Dims& points = state_->shape;
+  const int first = space.first_axis(cotangent_shape.size() - points.size() + space.rank()),
+            last = first + points.size();
+  if (first < 0 || last > cotangent_shape.size() || cotangent_shape.slice(first, last) != points) {
+    fail(kCall, "the cotangent must have the points' shape ", points,
+         " in place of the grid, which starts at axis ", space.options.axis, ", but has shape ",
+         cotangent_shape);
+  }
+  return concat(concat(cotangent_shape.slice(0, first), space.extents(Given::kValues)),
+                cotangent_shape.slice(last, cotangent_shape.size()));
+}
+
+Device Plan::device() const { return state_->order.device; }
+
+}  // namespace knotwork

@@ -1,0 +1,108 @@
+#include "core/axis_fit.h"
+
+#include <algorithm>
+#include <array>
+
+namespace knotwork {
+
+namespace {
+
+using Row = std::array<double, kMaxBand + 1>;
+
+class AxisFit {
+ public:
+  explicit AxisFit(const SplineAxis& axis)
+      : axis_(axis),
+        degree_(axis.degree()),
+        conditions_(degree_ / 2),
+        width_(2 * conditions_ + 1) {}
+
+  BandedFactors between(Ends ends) {
+    factors_.reserve(axis_.coefficient_count(), width_);
+    // The end nodes come outermost, so they are matched to rounding however uneven the axis is.
+    for (int node = 0; node <= axis_.intervals(); ++node) {
+      if (node == axis_.intervals()) add_end(ends, false);
+      Row row;
+      factors_.add_row(node, at_node(node, 0, row), node);
+      if (node == 0) add_end(ends, true);
+    }
+    return std::move(factors_);
+  }
+
+  BandedFactors around() const {
+    BandedFactors factors = factorise_cyclic(
+        {axis_.intervals(), 0, width_, axis_.coefficient_count(), [&](int node, double* entries) {
+           Row row;
+           std::ranges::copy(at_node(node, 0, row), entries);
+         }});
+    // A last node that repeats the first is not used, so the transpose must write a zero there.
+    if (axis_.intervals() < axis_.node_count()) {
+      factors.add_row(factors.size(), std::array{1.0}, axis_.intervals(), -1);
+    }
+    return factors;
+  }
+
+ private:
+  /// A derivative at a node, in terms of the coefficients from the node's own index on.
+  std::span<const double> at_node(int node, int order, Row& row) const {
+    const int cell = std::min(node, axis_.cells() - 1);
+    axis_.weights_at(cell, node, order, row.data());
+    return std::span(row).subspan(node - cell, width_);
+  }
+
+  void add_end(Ends ends, bool at_start) {
+    const int node = at_start ? 0 : axis_.intervals();
+    for (int i = 0; i < conditions_; ++i) {
+      const int depth = at_start ? i : conditions_ - 1 - i;
+      switch (ends) {
+        case Ends::kNotAKnot: add_no_jump(at_start ? 1 + depth : axis_.cells() - 1 - depth); break;
+        case Ends::kNatural: add_zero(node, 2 * conditions_ - depth, 0); break;
+        case Ends::kFlat: add_zero(node, 1 + depth, 0); break;
+        case Ends::kMirror: add_zero(node, 1 + 2 * depth, 0); break;
+        case Ends::kReflect:
+          add_zero(node, 1 + 2 * depth, axis_.distance(at_start ? 1 : node - 1, node) / 2);
+          break;
+      }
+    }
+  }
+
+  /// A derivative vanishes at `shift` from an end node. The Taylor series stops at an even order:
+  /// under an odd degree another piece starts at the node, and symmetry zeroes its last term.
+  void add_zero(int node, int order, double shift) {
+    Row sum{}, row;
+    double factor = 1;
+    for (int k = order; k < width_ && factor != 0; factor *= shift / (++k - order)) {
+      const auto term = at_node(node, k, row);
+      for (int j = 0; j < width_; ++j) sum[j] += factor * term[j];
+    }
+    factors_.add_row(node, std::span(sum).first(width_), -1);
+  }
+
+  /// The highest derivative is the same in `cell` as in the one before.
+  void add_no_jump(int cell) {
+    Row jump{}, after;
+    axis_.weights_at(cell - 1, cell, degree_, jump.data());
+    axis_.weights_at(cell, cell, degree_, after.data());
+    for (int j = 0; j <= degree_; ++j) jump[j + 1] -= after[j];
+    factors_.add_row(cell - 1, std::span(jump).first(degree_ + 2), -1);
+  }
+
+  const SplineAxis& axis_;
+  /// The conditions at each end, and the B-splines that are not zero at a node.
+  const int degree_, conditions_, width_;
+  BandedFactors factors_;
+};
+
+}  // namespace
+
+int least_nodes(const SplineAxis& axis, Ends ends) {
+  if (axis.is_periodic()) return 2;
+  if (ends == Ends::kNotAKnot) return axis.degree() + 1;
+  return ends == Ends::kNatural ? axis.degree() / 2 + 1 : 2;
+}
+
+BandedFactors factorise(const SplineAxis& axis, Ends ends) {
+  return axis.is_periodic() ? AxisFit(axis).around() : AxisFit(axis).between(ends);
+}
+
+}  // namespace knotwork

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/spline_axis.h"
+#include "core/tap_table.h"
+
+namespace knotwork {
+
+/// The matrix from the coefficients along an axis to the spline's values, for the resample engine.
+struct AxisTaps {
+  /// The first coefficient that is read, which is the table's input 0.
+  int first;
+  TapTable table;
+};
+
+/// There is at least one coordinate, measured from the epoch. One that gives the fill value or NaN
+/// gets the taps of an end.
+AxisTaps taps_at(const SplineAxis& axis, std::span<const double> coordinates);
+AxisTaps taps_at_nodes(const SplineAxis& axis);
+
+}  // namespace knotwork

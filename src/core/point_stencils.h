@@ -1,0 +1,123 @@
+#pragma once
+
+#include "core/power_basis.h"
+#include "core/sample.h"
+#include "knotwork/detail/stencil.h"
+
+namespace knotwork {
+
+/// The stencils of one point of a sample problem: any rank, degree and strides, in float64.
+class PointStencils {
+ public:
+  /// Under a plan, `point` is a slot.
+  KNOTWORK_HOST_DEVICE PointStencils(const SampleProblem& problem, std::int64_t point)
+      : problem_(problem) {
+    for (int a = 0, used = 0; a < problem.rank; used += problem.axes[a++].taps) {
+      const SampleAxis& axis = problem.axes[a];
+      first_weight_[a] = used;
+      if (problem.basis == Basis::kPower) {
+        at_[a] = locate_piece(axis, axis.coordinates[point]);
+      } else if (problem.planned.order) {
+        at_[a].cell = problem.planned.cell(a, point);
+        at_[a].verdict = PlannedPoints::take_verdict(at_[a].cell, axis.grid.cells);
+        problem.planned.read(used - a, axis.taps, point, weights_ + used);
+      } else {
+        at_[a] =
+            detail::locate(axis.grid, axis.coordinates[point], axis.taps == 2 || axis.is_pchip);
+        weigh(a, axis.order);
+      }
+      verdict_ = detail::worse(verdict_, at_[a].verdict);
+      offset_ += at_[a].cell * axis.cell_stride;
+    }
+  }
+
+  KNOTWORK_HOST_DEVICE detail::Verdict verdict() const { return verdict_; }
+  KNOTWORK_HOST_DEVICE const detail::Location& location(int a) const { return at_[a]; }
+  /// From the start of the coefficients to the first tap.
+  KNOTWORK_HOST_DEVICE std::int64_t offset() const { return offset_; }
+
+  /// Sets the order of derivative along one axis of a spline.
+  KNOTWORK_HOST_DEVICE void weigh(int a, int order) {
+    const SampleAxis& axis = problem_.axes[a];
+    double* const w = weights_ + first_weight_[a];
+    if (axis.is_pchip) {
+      w[0] = order == 0 ? 1 : 0;
+    } else if (axis.grid.is_log && order > 1) {
+      weigh_through_log(a, order, w);
+    } else {
+      detail::spline_weights<kMaxWeights>(axis.grid, at_[a], axis.taps - 1, order, w);
+    }
+  }
+
+  /// Counts through the taps like an odometer, last tap first, with one running sum per axis.
+  template <typename Reading = detail::AsItIs, typename T>
+  KNOTWORK_HOST_DEVICE double contract(const T* coefficient) const {
+    const int rank = problem_.rank;
+    int high[kMaxGridRank], low[kMaxGridRank], tap[kMaxGridRank];
+    double sums[kMaxGridRank];
+    for (int a = 0; a < rank; ++a) {
+      low[a] = 0;
+      high[a] = problem_.axes[a].taps - 1;
+      if (high[a] < 0) return 0;
+      if (problem_.basis == Basis::kBSpline && high[a] == 1) {
+        // A linear node ignores its neighbour, which may be NaN or inf.
+        if (weight(a, 1) == 0) high[a] = 0;
+        if (weight(a, 0) == 0) low[a] = high[a];
+      }
+      tap[a] = high[a];
+      coefficient += tap[a] * problem_.axes[a].tap_stride;
+    }
+    for (;;) {
+      double term = Reading::read(*coefficient);
+      for (int a = rank - 1;; --a) {
+        if (a < 0) return term;
+        term *= weight(a, tap[a]);
+        sums[a] = tap[a] == high[a] ? term : sums[a] + term;
+        if (tap[a] > low[a]) {
+          --tap[a];
+          coefficient -= problem_.axes[a].tap_stride;
+          break;
+        }
+        term = sums[a];
+        tap[a] = high[a];
+        coefficient += (high[a] - low[a]) * problem_.axes[a].tap_stride;
+      }
+    }
+  }
+
+ private:
+  /// By the chain rule, whose factors are the Stirling numbers of the first kind.
+  KNOTWORK_HOST_DEVICE void weigh_through_log(int a, int order, double* w) const {
+    constexpr int kTaps = static_cast<int>(Method::kQuintic) + 1;
+    const int degree = problem_.axes[a].taps - 1;
+    detail::Location at = at_[a];
+    double factors[kTaps] = {0, at.rate}, part[kTaps];
+    for (int n = 1; n < order; ++n) {
+      for (int k = degree; k > 0; --k) factors[k] = (factors[k - 1] - n * factors[k]) * at.rate;
+    }
+    at.rate = 1;
+    for (int j = 0; j <= degree; ++j) w[j] = 0;
+    for (int k = 1; k <= degree; ++k) {
+      detail::spline_weights<kTaps>(problem_.axes[a].grid, at, degree, k, part);
+      for (int j = 0; j <= degree; ++j) w[j] += factors[k] * part[j];
+    }
+  }
+
+  KNOTWORK_HOST_DEVICE double weight(int a, int tap) const {
+    if (problem_.basis == Basis::kBSpline) return weights_[first_weight_[a] + tap];
+    const SampleAxis& axis = problem_.axes[a];
+    const int power = axis.taps - 1 - tap;
+    double product = 1;
+    for (int i = 0; i < power; ++i) product *= at_[a].position;
+    return product * falling_factorial(power + axis.order, axis.order);
+  }
+
+  const SampleProblem& problem_;
+  std::int64_t offset_ = 0;
+  detail::Verdict verdict_ = detail::Verdict::kCompute;
+  detail::Location at_[kMaxGridRank];
+  int first_weight_[kMaxGridRank];
+  double weights_[kMaxWeights];
+};
+
+}  // namespace knotwork

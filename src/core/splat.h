@@ -1,0 +1,152 @@
+#pragma once
+
+#include "core/loop_nest.h"
+#include "core/plan.h"
+
+namespace knotwork {
+
+/// The transpose of sampling planned points. Both arrays are dense float64, with channels last. As
+/// a problem of its own, it adds to coefficients that start as zeros.
+struct SplatProblem {
+  PlannedPoints planned;
+  const double* cotangent;
+  double* coefficients;
+  std::int64_t points, channels;
+  int rank;
+  int cells[kMaxGridRank], taps[kMaxGridRank];
+
+  KNOTWORK_INLINE int extent(int a) const { return cells[a] + taps[a] - 1; }
+
+  KNOTWORK_INLINE std::int64_t stencil_size() const {
+    std::int64_t size = 1;
+    for (int a = 0; a < rank; ++a) size *= taps[a];
+    return size;
+  }
+
+  /// Calls `add(node, weight)` for each flat node of a slot's stencil whose weight is not zero, and
+  /// whose index on the first axis is in [low, high).
+  template <typename Add>
+  KNOTWORK_INLINE void for_each_tap(std::int64_t slot, int low, int high, Add add) const {
+    double w[kMaxGridRank][kMaxPlannedTaps], products[kMaxGridRank + 1];
+    std::int64_t nodes[kMaxGridRank + 1];
+    int cell[kMaxGridRank], tap[kMaxGridRank];
+    for (int a = 0, row = 0; a < rank; row += taps[a++] - 1) {
+      cell[a] = planned.cell(a, slot);
+      planned.read(row, taps[a], slot, w[a]);
+    }
+    for (int j = 0; j < taps[0]; ++j) {
+      if (cell[0] + j < low || cell[0] + j >= high) w[0][j] = 0;
+    }
+    products[0] = 1;
+    nodes[0] = 0;
+    tap[0] = -1;
+    for (int a = 0; a >= 0;) {
+      const std::int64_t first = nodes[a] * extent(a) + cell[a];
+      if (a == rank - 1) {
+        for (int j = 0; j < taps[a]; ++j) {
+          if (w[a][j] != 0) add(first + j, products[a] * w[a][j]);
+        }
+        --a;
+      } else if (++tap[a] == taps[a]) {
+        --a;
+      } else if (w[a][tap[a]] != 0) {
+        products[a + 1] = products[a] * w[a][tap[a]];
+        nodes[a + 1] = first + tap[a];
+        tap[++a] = -1;
+      }
+    }
+  }
+
+  KNOTWORK_INLINE std::int64_t flat_cell(std::int64_t slot) const {
+    std::int64_t flat = 0;
+    for (int a = 0; a < rank; ++a) flat = flat * cells[a] + planned.cell(a, slot);
+    return flat;
+  }
+
+  /// What the slots in [begin, end) add to one tap of their stencils.
+  KNOTWORK_INLINE double sum(std::int64_t begin, std::int64_t end, const int* tap,
+                             std::int64_t channel) const {
+    double total = 0;
+    for (std::int64_t slot = begin; slot < end; ++slot) {
+      double weight = 1;
+      for (int a = 0, row = 0; a < rank; row += taps[a++] - 1) {
+        weight *= planned.weight(row, taps[a], slot, tap[a]);
+      }
+      if (weight != 0) total += weight * cotangent[planned.order[slot] * channels + channel];
+    }
+    return total;
+  }
+};
+
+// The portable splat kernel: each coefficient gathers from the cells around it, in three steps.
+struct SplatByGathering : SplatProblem {
+  /// The first slot of each cell, and then the end of the last.
+  int* starts;
+  std::int64_t cell_count;
+  /// For each `chunk` slots that share a cell, their sum for each tap and channel. These bound the
+  /// work of one thread where points crowd.
+  double* chunk_sums;
+  std::int64_t chunk;
+};
+
+struct FindCellStarts : SplatByGathering {
+  std::int64_t items() const { return cell_count + 1; }
+
+  KNOTWORK_HOST_DEVICE void operator()(std::int64_t cell) const {
+    starts[cell] =
+        detail::bisect(0, int(points), [&](int slot) { return flat_cell(slot - 1) < cell; });
+  }
+};
+
+struct SumChunks : SplatByGathering {
+  std::int64_t items() const { return points / chunk * stencil_size() * channels; }
+
+  KNOTWORK_HOST_DEVICE void operator()(std::int64_t index) const {
+    std::int64_t rest = index / channels;
+    const std::int64_t begin = rest / stencil_size() * chunk;
+    if (flat_cell(begin) != flat_cell(begin + chunk - 1)) return;
+    int tap[kMaxGridRank];
+    for (int a = rank - 1; a >= 0; rest /= taps[a--]) tap[a] = int(rest % taps[a]);
+    chunk_sums[index] = sum(begin, begin + chunk, tap, index % channels);
+  }
+};
+
+struct GatherSplat : SplatByGathering {
+  std::int64_t items() const {
+    std::int64_t count = channels;
+    for (int a = 0; a < rank; ++a) count *= extent(a);
+    return count;
+  }
+
+  KNOTWORK_HOST_DEVICE void operator()(std::int64_t index) const {
+    int node[kMaxGridRank], tap[kMaxGridRank] = {};
+    std::int64_t rest = index / channels;
+    for (int a = rank - 1; a >= 0; rest /= extent(a--)) node[a] = int(rest % extent(a));
+    double total = 0;
+    for (std::int64_t flat_tap = 0, size = stencil_size(); flat_tap < size; ++flat_tap) {
+      std::int64_t cell = 0;
+      bool exists = true;
+      for (int a = 0; a < rank; ++a) {
+        exists &= node[a] >= tap[a] && node[a] - tap[a] < cells[a];
+        cell = cell * cells[a] + node[a] - tap[a];
+      }
+      if (exists) total += sum_cell(cell, tap, flat_tap, index % channels);
+      for (int a = rank - 1; a >= 0 && ++tap[a] == taps[a]; --a) tap[a] = 0;
+    }
+    coefficients[index] = total;
+  }
+
+ private:
+  KNOTWORK_INLINE double sum_cell(std::int64_t cell, const int* tap, std::int64_t flat_tap,
+                                  std::int64_t channel) const {
+    const std::int64_t begin = starts[cell], end = starts[cell + 1];
+    if (end - begin < chunk) return sum(begin, end, tap, channel);
+    const std::int64_t first = ceil_div(begin, chunk), last = end / chunk, size = stencil_size();
+    double total = sum(begin, first * chunk, tap, channel);
+    for (std::int64_t k = first; k < last; ++k)
+      total += chunk_sums[(k * size + flat_tap) * channels + channel];
+    return total + sum(last * chunk, end, tap, channel);
+  }
+};
+
+}  // namespace knotwork

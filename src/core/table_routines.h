@@ -1,0 +1,64 @@
+#pragma once
+
+#include "core/loop_nest.h"
+#include "core/numbers.h"
+#include "knotwork/detail/stencil.h"
+
+// Elementwise steps before and after the engines.
+namespace knotwork {
+
+KNOTWORK_INLINE double load_since(double epoch, const void* data, DType dtype,
+                                  std::int64_t offset) {
+  return visit_real(dtype, [&]<typename T>(Type<T>) {
+    return detail::since(epoch, static_cast<const T*>(data)[offset]);
+  });
+}
+
+/// Writes dense float64 coordinates.
+struct MeasureFromEpoch {
+  const void* data;
+  DType dtype;
+  LoopNest<1> loops;
+  double epoch;
+  double* out;
+
+  KNOTWORK_HOST_DEVICE void operator()(std::int64_t index) const {
+    out[index] = load_since(epoch, data, dtype, loops.offsets(index).of[0]);
+  }
+};
+
+/// Two dense float32 or float64 arrays, one after the other: a weighted sum, and its weight.
+struct SumAndWeight {
+  void* data;
+  bool is_float32;
+  std::int64_t size;
+
+  template <typename Visit>
+  KNOTWORK_INLINE void visit(std::int64_t index, Visit both) const {
+    const auto in = [&](auto* first) { both(first[index], first[size + index]); };
+    is_float32 ? in(static_cast<float*>(data)) : in(static_cast<double*>(data));
+  }
+};
+
+/// Makes NaN a zero of no weight.
+struct SplitHoles : SumAndWeight {
+  KNOTWORK_HOST_DEVICE void operator()(std::int64_t index) const {
+    visit(index, [](auto& sum, auto& weight) {
+      weight = detail::OneUnlessNaN::read(sum);
+      sum = detail::ZeroIfNaN::read(sum);
+    });
+  }
+};
+
+/// Divides the sum by its weight, or makes it NaN.
+struct Renormalise : SumAndWeight {
+  double least_weight;
+
+  KNOTWORK_HOST_DEVICE void operator()(std::int64_t index) const {
+    visit(index, [&]<typename T>(T& sum, T weight) {
+      sum = detail::weighs_enough<T>(weight, least_weight) ? sum / weight : T(NAN);
+    });
+  }
+};
+
+}  // namespace knotwork

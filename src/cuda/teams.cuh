@@ -1,0 +1,108 @@
+// A gather costs as many cycles as the cache lines that a warp touches. So each thread weighs its
+// own point, and then a team of neighbours read each other's points in turn, a tap of the last
+// axis each.
+#pragma once
+
+#include "cuda/sample.cuh"
+#include "cuda/staged_axes.cuh"
+
+namespace knotwork::cuda {
+
+template <typename T, int Degree, bool Gradient>
+__device__ __forceinline__ detail::Stencil<T, Degree, Gradient> stencil_of(
+    int owner, const detail::Stencil<T, Degree, Gradient>& own) {
+  constexpr int kTeam = Degree + 1;
+  detail::Stencil<T, Degree, Gradient> result;
+#pragma unroll
+  for (int j = 0; j < kTeam; ++j) {
+    result.weights[j] = __shfl_sync(kAllLanes, own.weights[j], owner, kTeam);
+    if constexpr (Gradient) result.slopes[j] = __shfl_sync(kAllLanes, own.slopes[j], owner, kTeam);
+  }
+  return result;
+}
+
+/// Afterwards, item j of lane i is what item i of lane j was.
+template <typename Jet, int Team>
+__device__ __forceinline__ void transpose_within_team(Jet (&items)[Team]) {
+#pragma unroll
+  for (int bit = 1; bit < Team; bit *= 2) {
+    const bool upper = threadIdx.x & bit;
+#pragma unroll
+    for (int j = 0; j < Team; ++j) {
+      if (j & bit) continue;
+#pragma unroll
+      for (int term = 0; term < int(std::extent_v<decltype(Jet::terms)>); ++term) {
+        auto &low = items[j].terms[term], &high = items[j | bit].terms[term];
+        const auto received = __shfl_xor_sync(kAllLanes, upper ? low : high, bit);
+        low = upper ? received : low;
+        high = upper ? high : received;
+      }
+    }
+  }
+}
+
+/// The whole warp must take part. Each thread gets the result for its own offset and stencils.
+template <int Rank, typename T, int Degree, bool Gradient>
+__device__ __forceinline__ detail::Jet<T, Gradient ? Rank : 0> contract_as_team(
+    const T* table, std::int64_t offset, const std::int64_t* strides,
+    const detail::Stencil<T, Degree, Gradient>* own) {
+  constexpr int kOuter = Rank - 1, kTeam = Degree + 1;
+  const T* const own_tap = table + threadIdx.x % kTeam * strides[kOuter];
+  detail::Jet<T, Gradient ? kOuter : 0> partial[kTeam];
+#pragma unroll
+  for (int owner = 0; owner < kTeam; ++owner) {
+    detail::Stencil<T, Degree, Gradient> theirs[kOuter];
+#pragma unroll
+    for (int a = 0; a < kOuter; ++a) theirs[a] = stencil_of(owner, own[a]);
+    partial[owner] =
+        contract<kOuter>(own_tap + __shfl_sync(kAllLanes, offset, owner, kTeam), strides, theirs);
+  }
+  transpose_within_team(partial);
+
+  detail::Jet<T, Gradient ? Rank : 0> jet;
+#pragma unroll
+  for (int term = 0; term < (Gradient ? Rank : 1); ++term) {
+    jet.terms[term] =
+        detail::weighted_sum(own[kOuter].weights, [&](int j) { return partial[j].terms[term]; });
+  }
+  if constexpr (Gradient) {
+    jet.terms[Rank] =
+        detail::weighted_sum(own[kOuter].slopes, [&](int j) { return partial[j].terms[0]; });
+  }
+  return jet;
+}
+
+template <typename T, int Rank, int Degree, bool Gradient>
+__global__ void __launch_bounds__(kThreads)
+    teams_kernel(const __grid_constant__ RankedProblem<Rank> problem,
+                 const __grid_constant__ StagedAxes<Rank> staged) {
+  const auto grid_of = staged.load(problem);
+  const T* const table = problem.template channel<T>(0);
+  std::int64_t strides[Rank];
+  problem.get_strides(strides);
+  const std::int64_t items = problem.items();
+
+  for (std::int64_t index = thread_index(); index - threadIdx.x % kWarp < items;
+       index += thread_total()) {
+    const SampleItem item(problem, problem.groups, index < items ? index : items - 1);
+    detail::Stencil<T, Degree, Gradient> own[Rank];
+    auto verdict = detail::Verdict::kCompute;
+    const std::int64_t cell = problem.place(item.point, own, verdict, grid_of);
+#pragma unroll 1
+    for (int turn = 0; turn < problem.turns; ++turn) {
+      const std::int64_t channel = item.channel + turn * problem.groups;
+      const bool is_wanted = index < items && channel < problem.channels;
+      const std::int64_t offset = cell + (is_wanted ? channel : 0) * problem.channel_stride;
+      auto jet = contract_as_team<Rank>(table, offset, strides, own);
+      problem.skip_holes(table + offset, own, jet);
+      if (is_wanted) problem.write(item.point, channel, verdict, jet);
+    }
+  }
+}
+
+template <typename T, int Rank, int Degree, bool Gradient>
+void sample_as_teams(const SampleProblem& problem, Stream stream) {
+  launch_staged(teams_kernel<T, Rank, Degree, Gradient>, RankedProblem<Rank>(problem), stream);
+}
+
+}  // namespace knotwork::cuda

@@ -1,0 +1,90 @@
+#include <numeric>
+
+#include "support.h"
+
+namespace knotwork::test {
+
+KNOTWORK_TEST_ON_EACH_DEVICE(Table);
+
+namespace {
+
+double dot(const std::vector<double>& a, const std::vector<double>& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+}  // namespace
+
+TEST_P(Table, WrapsAndSkipsHolesOnAGrid) {
+  const std::vector<double> longitudes = {0, 90, 180, 270}, targets = {-45, 45, 135, 315};
+  const Interpolator f({Uniform{1, 0, 2}, longitudes}, put({10, 20, NAN, 40, 1, 2, 3, 4}, {2, 4}),
+                       {.period = {0, 360}, .skipna = 0});
+  const std::optional<ArrayView> axes[] = {std::nullopt, targets};
+  const MutableArrayView out = blank(f.on_grid_shape(axes));
+  f.on_grid(axes, out);
+  expect_near(get(out), {25, 15, 20, 25, 2.5, 1.5, 2.5, 2.5});
+}
+
+TEST_P(Table, HasTheHessianOfAQuadratic) {
+  const Interpolator f({Uniform{0, 2, 3}, Uniform{0, 1, 2}}, put({0, 0, 1, 4, 4, 10}, {3, 2}),
+                       {.method = {Method::kQuadratic, Method::kLinear}});  // x^2 + 3xy
+  const MutableArrayView out = blank({2, 2});
+  f.hessian(put({0.3, 0.6}), out);
+  expect_near(get(out), {2, 3, 3, 0});
+}
+
+TEST_P(Table, PchipStaysBetweenItsNodes) {
+  const Interpolator f({Uniform{0, 3, 4}}, put({0, 0, 1, 1}), {.method = Method::kPchip});
+  expect_near(evaluate(f, put({0.5, 1.25, 2.5})), {0, 0.15625, 1});
+}
+
+TEST_P(Table, APlanAndItsAdjointAgreeUnderEveryKernel) {
+  const std::vector<double> uneven = {3, 2, 1.5, 0.2, 0, -1};
+  const std::vector<double> values = random_numbers(378), cotangent = random_numbers(2709);
+  const ArrayView table = put(values, {6, 7, 9}),
+                  points = put(random_numbers(602, -1.2, 3.2), {301, 2});
+  for (int degree = 0; degree <= 5; ++degree) {
+    const Grid grid = {uneven, Uniform{0, 2, 7}};
+    const InterpolatorOptions options{.method = Method(degree), .fill = 0, .period = {0, 2.5}};
+    const Plan plan(grid, points, options);
+    const auto expected =
+        evaluate(Interpolator(grid, table, options), points, {.strategy = "reference"});
+    const MutableArrayView out = blank(plan.result_shape(table.shape)),
+                           back = blank(plan.adjoint_shape(out.shape));
+    for (const std::string_view strategy : kernel_names(GetParam())) {
+      if (attempt([&] { plan(table, out, {.strategy = strategy}); }))
+        expect_near(get(out), expected, 1e-11);
+    }
+    for (const Context& context : {Context{}, {.strategy = "portable"}, {.deterministic = false}}) {
+      plan.adjoint(put(cotangent, out.shape), back, context);
+      EXPECT_NEAR(dot(get(back), values), dot(expected, cotangent), 1e-9);
+    }
+  }
+}
+
+TEST_P(Table, TilesAndStagedAxesMatchThePortableKernel) {
+  if (!GetParam().is_cuda()) GTEST_SKIP() << "only a GPU has these kernels";
+  std::vector<double> uneven = random_numbers(110, 0.5, 1.5);
+  std::partial_sum(uneven.begin(), uneven.end(), uneven.begin());
+  const ArrayView table = put(random_numbers(1'584'000), {110, 120, 120});
+  const ArrayView points = put(random_numbers(810'000, 0, 110), {270'000, 3});
+  for (const Method method : {Method::kLinear, Method::kCubic}) {
+    const Interpolator f({uneven, Uniform{0, 99, 120}, Uniform{1, 110, 120, true}}, table,
+                         {.method = method});
+    const std::vector<double> expected = evaluate(f, points, {.strategy = "portable"});
+    expect_near(evaluate(f, points), expected, 1e-11);
+    if (method == Method::kCubic)
+      expect_near(evaluate(f, points, {.strategy = "tiles"}), expected, 1e-11);
+  }
+}
+
+TEST_P(Table, InterpolatesAlongColumns) {
+  const std::vector<double> targets = {0.5, 2.5};
+  const ArrayView x = put({0, 3, 1, 2, 2, 0}, {3, 2}), values = put({0, 6, 10, 4, 20, 0}, {3, 2});
+  const MutableArrayView out = blank(interp_along_shape({2}, x.shape, values.shape, 0));
+  interp_along(targets, x, values, out, {.axis = 0, .fill = -1});
+  expect_near(get(out), {5, 1, -1, 5});
+  EXPECT_THROW(interp_along(targets, put({0, 1, 1}), values, out, {.axis = 0}),
+               std::invalid_argument);
+}
+
+}  // namespace knotwork::test
