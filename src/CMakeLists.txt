@@ -26,6 +26,7 @@ add_library(knotwork STATIC
   core/banded.cpp
   core/copy.cpp
   core/error.cpp
+  core/huge_pages.cpp
   core/piece_roots.cpp
   core/resize_rules.cpp
   core/spline_axis.cpp

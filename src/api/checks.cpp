@@ -1,5 +1,6 @@
 #include "api/checks.h"
 
+#include "core/huge_pages.h"
 #include "core/views.h"
 
 namespace knotwork {
@@ -96,7 +97,9 @@ std::optional<Stray> find_outside(const ArrayView& array, double low, double hig
 }
 
 std::vector<double> to_vector(const ArrayView& array, const Context& context) {
-  std::vector<double> elements(array.size());
+  std::vector<double> elements;
+  reserve_in_huge_pages(elements, array.size());
+  elements.resize(array.size());
   copy(array, {elements, array.shape}, context);
   return elements;
 }

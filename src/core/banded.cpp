@@ -5,21 +5,19 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "core/huge_pages.h"
+
 namespace knotwork {
 
 void BandedFactors::reserve(std::int64_t rows, int width) {
-  rows_.reserve(rows + kMaxBand);
-  multipliers_.reserve(rows * (width - 1) + std::int64_t{4} * kMaxBand * kMaxBand);
+  reserve_in_huge_pages(rows_, rows + kMaxBand);
+  reserve_in_huge_pages(multipliers_, rows * (width - 1) + std::int64_t{4} * kMaxBand * kMaxBand);
 }
 
-void BandedFactors::add_row(int first_column, std::span<const double> entries, int source,
-                            int target) {
+int BandedFactors::eliminate(int first_column, std::span<const double> entries,
+                             double* work) const {
   const int before = size() - first_column;
   int width = static_cast<int>(entries.size());
-  if (before < 0 || before > kMaxBand || width - 1 - before > kMaxBand) {
-    throw std::logic_error("knotwork: a matrix row lies outside the supported band");
-  }
-  double work[2 * kMaxBand + 1];
   const auto widen = [&](int least) {
     while (width < least) work[width++] = 0;
   };
@@ -31,6 +29,33 @@ void BandedFactors::add_row(int first_column, std::span<const double> entries, i
     widen(j + 1 + int(above.after));
     for (int k = 0; k < above.after; ++k) work[j + 1 + k] -= work[j] * upper[k];
   }
+  return width;
+}
+
+double BandedFactors::pivot_of(int first_column, std::span<const double> entries) const {
+  double work[2 * kMaxBand + 1];
+  eliminate(first_column, entries, work);
+  return work[size() - first_column];
+}
+
+void BandedFactors::add_row(int first_column, std::span<const double> entries, int source,
+                            int target) {
+  const int before = size() - first_column;
+  int width = static_cast<int>(entries.size());
+  if (before < 0 || before > kMaxBand || width - 1 - before > kMaxBand) {
+    throw std::logic_error("knotwork: a matrix row lies outside the supported band");
+  }
+  if (before == 1 && width == 3 && rows_.back().after == 1) {
+    // Nearly every row of a cubic's matrix. The general loops take three times as long over it.
+    const double scale = 1 / (entries[1] - entries[0] * multipliers_.back());
+    regular_ &= std::isfinite(scale) && scale != 0;
+    rows_.push_back({scale, std::ssize(multipliers_), 1, 1, source, target});
+    multipliers_.push_back(entries[0] * scale);
+    multipliers_.push_back(entries[2] * scale);
+    return;
+  }
+  double work[2 * kMaxBand + 1];
+  width = eliminate(first_column, entries, work);
   const double scale = 1 / work[before];
   regular_ &= std::isfinite(scale) && scale != 0;
 
@@ -112,8 +137,8 @@ BandedFactors factorise_cyclic(const CyclicSystem& system) {
   BandedFactors factors;
   factors.reserve(system.length, 2 * system.width - 1);
 
-  std::vector<int> repeated;
-  for (int j = 0; j < repeats; ++j) repeated.push_back(j < middle ? j : j + period);
+  std::vector<int> repeated(repeats);
+  for (int j = 0; j < repeats; ++j) repeated[j] = j < middle ? j : j + period;
   std::ranges::sort(repeated, {}, row_of);
   for (const int unknown : repeated) {
     std::vector<double> entries(row_of(unknown) - factors.size() + 1);

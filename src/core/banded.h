@@ -10,7 +10,7 @@
 namespace knotwork {
 
 /// The LU factors of a banded matrix, built a row at a time. Each row keeps its own width, so wide
-/// end conditions do not slow the rest. There is no pivoting, which spline systems do not need.
+/// end conditions do not slow the rest. Any pivoting is the caller's, by its order of rows.
 class BandedFactors {
  public:
   /// Makes room for this many rows of `width` entries, and a few wider ones.
@@ -24,6 +24,9 @@ class BandedFactors {
   /// Likewise, where the unknown on this row's diagonal is element `target` of a solution, or is
   /// not wanted if that is -1.
   void add_row(int first_column, std::span<const double> entries, int source, int target);
+
+  /// The pivot that a row would have if it were added next.
+  double pivot_of(int first_column, std::span<const double> entries) const;
 
   int size() const { return static_cast<int>(rows_.size()); }
   /// Whether every pivot so far is finite and nonzero.
@@ -39,6 +42,9 @@ class BandedFactors {
   std::optional<int> lead_in(int segment_rows, int most) const;
 
  private:
+  /// Writes the next row, less multiples of those above it, to `work`. Returns its width.
+  int eliminate(int first_column, std::span<const double> entries, double* work) const;
+
   std::vector<FactorRow> rows_;
   std::vector<double> multipliers_;
   bool regular_ = true;
