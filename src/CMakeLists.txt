@@ -1,8 +1,13 @@
 add_library(knotwork STATIC
+  api/bspline.cpp
   api/checks.cpp
   api/copy.cpp
+  api/fit_data.cpp
+  api/hermite.cpp
+  api/interp_spline.cpp
   api/interpolator.cpp
   api/mask.cpp
+  api/nd_bspline.cpp
   api/nd_ppoly.cpp
   api/packed_cubic.cpp
   api/pieces.cpp
@@ -20,10 +25,13 @@ add_library(knotwork STATIC
   api/slicing.cpp
   api/solve.cpp
   api/sort.cpp
+  api/spline.cpp
+  api/spline_evaluation.cpp
   api/spline_grid.cpp
   api/storage.cpp
   api/tap_cache.cpp
   core/banded.cpp
+  core/collocation.cpp
   core/copy.cpp
   core/error.cpp
   core/huge_pages.cpp

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "knotwork/array_view.h"
+#include "knotwork/bspline.h"
+#include "knotwork/fits.h"
 #include "knotwork/interpolator.h"
 #include "knotwork/ppoly.h"
 #include "knotwork/resize.h"

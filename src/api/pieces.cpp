@@ -10,12 +10,6 @@ namespace knotwork::detail {
 
 namespace {
 
-ArrayView store_breakpoints(const Queue& queue, Storage& storage, const ArrayView& given) {
-  const MutableArrayView own = storage.allocate(given.shape, kFloat64);
-  copy(given, own, queue.context());
-  return own;
-}
-
 /// One cell's coefficients are adjacent, so that a point reads few cache lines.
 MutableArrayView allocate_by_cell(Storage& storage, Dims shape, DType dtype, int rank) {
   std::rotate(shape.begin(), shape.begin() + rank, shape.begin() + std::ptrdiff_t{2} * rank);
@@ -72,6 +66,16 @@ void run_sample(const Pieces& pieces, Extrapolate extrapolate, const SampleReque
 
 }  // namespace
 
+ArrayView store_breakpoints(const Queue& queue, Storage& storage, const ArrayView& given,
+                            bool may_borrow) {
+  if (may_borrow && given.dtype == kFloat64 && is_dense(given) && given.device == queue.device()) {
+    return given;
+  }
+  const MutableArrayView own = storage.allocate(given.shape, kFloat64);
+  copy(given, own, queue.context());
+  return own;
+}
+
 BlankPieces::BlankPieces(Queue& queue, const Dims& shape, DType dtype,
                          const std::vector<ArrayView>& breakpoints)
     : pieces(std::make_shared<Pieces>(Pieces{queue.call(), queue.new_storage(), {}, {}})) {
@@ -108,9 +112,7 @@ SharedPieces make_pieces(std::string_view call, const ArrayView& coefficients,
   Storage& storage = *pieces->storage;
   if (!options.copy) storage.borrow(options.owner);
   for (const ArrayView& x : breakpoints) {
-    const bool borrows =
-        !options.copy && x.dtype == kFloat64 && is_dense(x) && x.device == queue.device();
-    pieces->breakpoints.push_back(borrows ? x : store_breakpoints(queue, storage, x));
+    pieces->breakpoints.push_back(store_breakpoints(queue, storage, x, !options.copy));
   }
   if (const DType dtype = piece_dtype(coefficients.dtype);
       options.copy || coefficients.dtype != dtype) {

@@ -35,10 +35,13 @@ struct Pieces {
 
 using SharedPieces = std::shared_ptr<const Pieces>;
 
-/// For the bindings, which hand out the storage as writable arrays.
+/// For fits, and for the bindings, which hand out the storage as writable arrays.
 struct PiecesAccess {
   static const Pieces& of(const NdPPoly& polynomial) { return *polynomial.pieces_; }
   static const Pieces& of(const PPoly& polynomial) { return of(polynomial.nd_); }
+  static PPoly make(SharedPieces pieces, Extrapolate extrapolate, int axis) {
+    return PPoly(NdPPoly(std::move(pieces), extrapolate), axis);
+  }
 };
 
 /// New pieces on the queue's device, with coefficients that the maker still has to write.
@@ -49,6 +52,10 @@ struct BlankPieces {
   std::shared_ptr<Pieces> pieces;
   MutableArrayView coefficients;
 };
+
+/// Dense float64 on the queue's device: a copy in `storage`, unless the array can be borrowed.
+ArrayView store_breakpoints(const Queue& queue, Storage& storage, const ArrayView& given,
+                            bool may_borrow = false);
 
 enum class Order : std::uint8_t { kAscending, kEither };
 

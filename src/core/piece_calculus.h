@@ -55,6 +55,7 @@ struct PieceLines {
     int piece;
   };
 
+  KNOTWORK_INLINE int length() const { return breaks.pieces; }
   /// The number of (piece, line) pairs, and one of them.
   KNOTWORK_INLINE std::int64_t items() const { return lines.size * breaks.pieces; }
   KNOTWORK_INLINE Item item(std::int64_t index) const {

@@ -38,6 +38,17 @@ void run(const FindRoots& routine);
 void run(const CarryConstants& routine);
 void run(const IntegrateLines& routine);
 
+void run(const ScreenCoordinates& routine);
+void run(const DifferenceCoefficients& routine);
+void run(const SumCoefficients& routine);
+void run(const MeasureRise& routine);
+void run(const InsertKnot& routine);
+void run(const FromCubicPieces& routine);
+void run(const HermitePieces& routine);
+void run(const PchipSlopes& routine);
+void run(const AkimaSlopes& routine);
+void run(const CubicSlopes& routine);
+
 void run(const ReduceProblem& problem);
 void run(const PiecewiseProblem& problem);
 void run(const CountTrue& problem);

@@ -1,3 +1,6 @@
+#include "core/bspline_calculus.h"
+#include "core/cubic_slopes.h"
+#include "core/hermite.h"
 #include "cpu/backend.h"
 #include "cpu/threads.h"
 
@@ -14,9 +17,14 @@ void for_each_piece(const Routine& routine) {
 }
 
 template <typename Routine>
+void for_each_item(const Routine& routine) {
+  for_each(routine.items(), 20, routine);
+}
+
+template <typename Routine>
 void sum_each_line(const Routine& routine) {
   const PieceRange range = routine.range();
-  const std::int64_t grain = grain_for(10.0 * routine.input.powers * (range.end - range.begin));
+  const std::int64_t grain = grain_for(40.0 * (range.end - range.begin));
   parallel_for(routine.lines.size, grain, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t line = begin; line < end; ++line) sum_line(routine, line);
   });
@@ -30,5 +38,18 @@ void run(const FromBSpline& routine) { for_each_piece(routine); }
 void run(const FindRoots& routine) { for_each_piece(routine); }
 void run(const CarryConstants& routine) { sum_each_line(routine); }
 void run(const IntegrateLines& routine) { sum_each_line(routine); }
+
+void run(const ScreenCoordinates& routine) { for_each_item(routine); }
+void run(const DifferenceCoefficients& routine) { for_each_item(routine); }
+void run(const SumCoefficients& routine) { sum_each_line(routine); }
+void run(const MeasureRise& routine) { for_each_item(routine); }
+void run(const InsertKnot& routine) { for_each_item(routine); }
+void run(const FromCubicPieces& routine) { for_each_item(routine); }
+void run(const HermitePieces& routine) { for_each_item(routine); }
+void run(const PchipSlopes& routine) { for_each_item(routine); }
+void run(const AkimaSlopes& routine) { for_each_item(routine); }
+void run(const CubicSlopes& routine) {
+  for_each(routine.segments(), 30.0 * std::min(routine.rows, CubicSlopes::kSegment), routine);
+}
 
 }  // namespace knotwork::cpu

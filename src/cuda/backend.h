@@ -38,6 +38,17 @@ void run(const FindRoots& routine, Stream stream);
 void run(const CarryConstants& routine, Stream stream);
 void run(const IntegrateLines& routine, Stream stream);
 
+void run(const ScreenCoordinates& routine, Stream stream);
+void run(const DifferenceCoefficients& routine, Stream stream);
+void run(const SumCoefficients& routine, Stream stream);
+void run(const MeasureRise& routine, Stream stream);
+void run(const InsertKnot& routine, Stream stream);
+void run(const FromCubicPieces& routine, Stream stream);
+void run(const HermitePieces& routine, Stream stream);
+void run(const PchipSlopes& routine, Stream stream);
+void run(const AkimaSlopes& routine, Stream stream);
+void run(const CubicSlopes& routine, Stream stream);
+
 void run(const ReduceProblem& problem, Stream stream);
 void run(const PiecewiseProblem& problem, Stream stream);
 void run(const CountTrue& problem, Stream stream);

@@ -1,11 +1,19 @@
 #include <cub/block/block_scan.cuh>
 
+#include "core/bspline_calculus.h"
+#include "core/cubic_slopes.h"
+#include "core/hermite.h"
 #include "cuda/backend.h"
 #include "cuda/launch.cuh"
 
 namespace knotwork::cuda {
 
 namespace {
+
+template <typename Routine>
+void for_each_item(const Routine& routine, Stream stream) {
+  for_each(routine.items(), routine, stream);
+}
 
 template <typename Routine>
 struct SumShortLine {
@@ -40,7 +48,7 @@ template <typename Routine>
 void sum_each_line(const Routine& routine, Stream stream) {
   constexpr int kLongLine = 256, kManyLines = 1 << 14;
   const std::int64_t lines = routine.lines.size;
-  if (routine.breaks.pieces < kLongLine || lines > kManyLines || lines == 0) {
+  if (routine.length() < kLongLine || lines > kManyLines || lines == 0) {
     for_each(lines, SumShortLine<Routine>{routine}, stream);
   } else {
     launch(sum_long_lines<Routine>, {dim3(unsigned(lines)), kScanThreads}, stream, routine);
@@ -49,13 +57,24 @@ void sum_each_line(const Routine& routine, Stream stream) {
 
 }  // namespace
 
-void run(const ShiftPowers& routine, Stream stream) { for_each(routine.items(), routine, stream); }
-void run(const FromBernstein& routine, Stream stream) {
-  for_each(routine.items(), routine, stream);
-}
-void run(const FromBSpline& routine, Stream stream) { for_each(routine.items(), routine, stream); }
-void run(const FindRoots& routine, Stream stream) { for_each(routine.items(), routine, stream); }
+void run(const ShiftPowers& routine, Stream stream) { for_each_item(routine, stream); }
+void run(const FromBernstein& routine, Stream stream) { for_each_item(routine, stream); }
+void run(const FromBSpline& routine, Stream stream) { for_each_item(routine, stream); }
+void run(const FindRoots& routine, Stream stream) { for_each_item(routine, stream); }
 void run(const CarryConstants& routine, Stream stream) { sum_each_line(routine, stream); }
 void run(const IntegrateLines& routine, Stream stream) { sum_each_line(routine, stream); }
+
+void run(const ScreenCoordinates& routine, Stream stream) { for_each_item(routine, stream); }
+void run(const DifferenceCoefficients& routine, Stream stream) { for_each_item(routine, stream); }
+void run(const SumCoefficients& routine, Stream stream) { sum_each_line(routine, stream); }
+void run(const MeasureRise& routine, Stream stream) { for_each_item(routine, stream); }
+void run(const InsertKnot& routine, Stream stream) { for_each_item(routine, stream); }
+void run(const FromCubicPieces& routine, Stream stream) { for_each_item(routine, stream); }
+void run(const HermitePieces& routine, Stream stream) { for_each_item(routine, stream); }
+void run(const PchipSlopes& routine, Stream stream) { for_each_item(routine, stream); }
+void run(const AkimaSlopes& routine, Stream stream) { for_each_item(routine, stream); }
+void run(const CubicSlopes& routine, Stream stream) {
+  for_each(routine.segments(), routine, stream);
+}
 
 }  // namespace knotwork::cuda

@@ -3,6 +3,7 @@ include(GoogleTest)
 
 add_executable(knotwork_tests
   array_view_test.cpp
+  bspline_test.cpp
   engine_test.cpp
   interpolator_test.cpp
   ppoly_test.cpp
