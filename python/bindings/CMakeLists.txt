@@ -6,7 +6,9 @@ find_package(nanobind CONFIG REQUIRED)
 # NOMINSIZE: a small call spends most of its time in this code.
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   arguments.cpp
+  bspline.cpp
   call.cpp
+  fits.cpp
   interpolator.cpp
   module.cpp
   operand.cpp

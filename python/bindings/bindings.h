@@ -7,6 +7,8 @@ namespace knotwork::python {
 namespace nb = nanobind;
 
 void bind_owned_array(nb::module_& module);
+void bind_bspline(nb::module_& module);
+void bind_fits(nb::module_& module);
 void bind_interpolator(nb::module_& module);
 void bind_ppoly(nb::module_& module);
 void bind_resize(nb::module_& module);

@@ -18,6 +18,8 @@ NB_MODULE(_core, module) {
   bind_owned_array(module);
   bind_interpolator(module);
   bind_ppoly(module);
+  bind_bspline(module);
+  bind_fits(module);
   bind_resize(module);
   bind_routines(module);
   bind_runtime(module);

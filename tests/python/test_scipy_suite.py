@@ -1,58 +1,96 @@
-"""SciPy's own PPoly and NdPPoly tests, run from the installed package against our classes."""
+"""SciPy's own tests, run in place against our stand-ins. docs/compatibility.md counts them."""
 
-import importlib.util
-import inspect
-from unittest import mock
+from fnmatch import fnmatchcase
 
 import numpy as np
 import pytest
-import scipy.interpolate
+import scipy_suite
+from scipy._lib._array_api import array_namespace
 
-from knotwork.scipy import interpolate
-
-SUITES = [
-    "TestPPolyCommon",
-    "TestPolySubclassing",
-    "TestPPoly",
-    "TestPolyConversions",
-    "TestNdPPoly",
-]
-
-# These are listed, with the reasons, in docs/compatibility.md.
-USES_PRIVATE_PARTS = {
-    "TestPPoly.test_roots_croots",
-    "TestPolySubclassing.test_conversions",
-    "TestPolyConversions.test_bp_from_pp",
-    "TestPolyConversions.test_bp_from_pp_random",
-    "TestPolyConversions.test_pp_from_bp",
+# Classes and functions, by their module in scipy.interpolate.tests.
+SUITES = {
+    "test_interpolate": [
+        "TestAkima1DInterpolator",
+        "TestNdPPoly",
+        "TestPolyConversions",
+        "TestPolySubclassing",
+        "TestPPoly",
+        "TestPPolyCommon",
+        "test_complex",
+        "test_pickleable_1D",
+    ],
+    "test_bsplines": [
+        "TestBatch",
+        "TestBSpline",
+        "TestInsert",
+        "TestInterp",
+        "TestNdBSpline",
+        "test_knots_multiplicity",
+    ],
+    "test_polyint": [
+        "TestCubicSpline",
+        "TestPCHIP",
+        "TestZeroSizeArrays",
+        "test_complex",
+        "test_CubicHermiteSpline_correctness",
+        "test_CubicHermiteSpline_error_handling",
+        "test_deriv_shapes",
+        "test_roots_extrapolate_gh_11185",
+        "test_shapes",
+    ],
 }
 
+# Patterns for the tests that are left out, by the reason.
+LEFT_OUT = {
+    "tests only a private function": [
+        "TestInterp::test_woodbury",
+        "TestPPoly::test_roots_croots",
+    ],
+    "BPoly.from_power_basis reads private attributes of a PPoly": [
+        "TestPolyConversions::test_bp_from_pp*",
+        "TestPolyConversions::test_pp_from_bp",
+        "TestPolySubclassing::test_conversions",
+    ],
+    "design_matrix is not provided": ["Test*BSpline::test_design_matrix*"],
+    "the case is for a name that is not provided": [
+        "TestBatch::*make_lsq_spline*",
+        "TestBatch::*make_smoothing_spline*",
+        "TestPCHIP::test_pchip_interpolate",
+        "*test_pickleable_1D?<lambda>0*",  # a BPoly
+        "*test_pickleable_1D?Barycentric*",
+        "*test_pickleable_1D?FloaterHormann*",
+        "*test_pickleable_1D?Krogh*",
+    ],
+}
 
-def load_against_our_classes():
-    spec = importlib.util.find_spec("scipy.interpolate.tests.test_interpolate")
-    module = importlib.util.module_from_spec(spec)
-    with (
-        mock.patch.multiple(
-            scipy.interpolate, PPoly=interpolate.PPoly, NdPPoly=interpolate.NdPPoly
-        ),
-        # This decorator picks array backends from a table of SciPy's own classes.
-        mock.patch("scipy._lib._array_api.make_xp_test_case", return_value=lambda test: test),
-    ):
-        spec.loader.exec_module(module)
-    assert (module.PPoly, module.NdPPoly) == (interpolate.PPoly, interpolate.NdPPoly)
-    return module
+# Where a test looks for SciPy's wording of an error, it looks for ours instead.
+WORDINGS = {
+    "Shapes of x": "y must have the 6 elements of x",
+    "x to not have duplicates": "x must be strictly increasing, but element 2 is 1 after 1",
+    "Expect x to be a 1D strictly": "x must be (strictly increasing|1-d)",
+    "Bad boundary conditions at 0.": "a derivative at 0 must have order 1 to 3",
+    "Bad boundary conditions at 6.": "a derivative at 6 must have order 1 to 3",
+    "Extending a 1-D Akima interpolator is not yet implemented": "extend would not keep",
+    "`method`=invalid is unsupported.": "method must be 'akima' or 'makima', but is 'invalid'",
+}
+
+globals().update(scipy_suite.collect(SUITES, WORDINGS))
 
 
-MODULE = load_against_our_classes()
-NAMES = [
-    f"{s}.{name}" for s in SUITES for name in vars(getattr(MODULE, s)) if name.startswith("test")
-]
+@pytest.fixture(autouse=True)
+def _leave_out(request):
+    name = request.node.nodeid.partition("::")[2]
+    for reason, patterns in LEFT_OUT.items():
+        if any(fnmatchcase(name, pattern) for pattern in patterns):
+            pytest.skip(reason)
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_scipy(name):
-    if name in USES_PRIVATE_PARTS:
-        pytest.skip("uses SciPy's private parts")
-    suite, method = name.split(".")
-    test = getattr(getattr(MODULE, suite)(), method)
-    test(*[np] * ("xp" in inspect.signature(test).parameters))
+# SciPy's own conftest.py supplies these two.
+@pytest.fixture
+def xp():
+    return array_namespace(np.empty(0))
+
+
+@pytest.fixture
+def num_parallel_threads():
+    return 1

@@ -11,7 +11,7 @@ from truth import assert_close
 import knotwork as kw
 from knotwork import numpy as knp
 from knotwork import slicing
-from knotwork.scipy.interpolate import PPoly
+from knotwork.scipy.interpolate import PPoly, make_interp_spline
 
 GRID = [kw.Uniform(0, 1, 40), np.linspace(0, 1, 41) ** 2, kw.Uniform(0, 1, 42)]
 SHAPE = (40, 41, 42)
@@ -168,6 +168,27 @@ def test_pinned_memory_is_read_before_the_call_returns(cupy, stall):
     p = PPoly(c, x)
     x += 7
     assert p(0.5) == 1.5
+
+
+@pytest.mark.parametrize("is_captured", [False, True])
+def test_a_b_spline_follows_the_stream(cupy, stall, rng, is_captured):
+    x, y, points = np.arange(50), rng.random(50), rng.uniform(0, 49, 1000)
+    expected, data = make_interp_spline(x, y)(points), cupy.asarray(points)
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        spline, late = make_interp_spline(x, cupy.asarray(y)), cupy.zeros_like(data)
+        spline(late)
+        if is_captured:
+            stream.begin_capture()
+            found = spline(late)
+            graph = stream.end_capture()
+        stall()
+        late[...] = data
+        if is_captured:
+            graph.launch(stream)
+        else:
+            found = spline(late)
+        assert not stream.done
+        assert_close(found.get(), expected)
 
 
 def test_torch_streams_and_graphs(cupy, stall, case):

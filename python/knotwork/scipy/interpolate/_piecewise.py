@@ -1,4 +1,4 @@
-"""What PPoly and NdPPoly share: arrays that users may write to, behind a compiled object."""
+"""What polynomials and B-splines share: arrays that users may write to, behind a compiled one."""
 
 from types import GenericAlias
 from typing import Any, ClassVar, Literal, Self, TypeAlias
@@ -11,6 +11,11 @@ Extrapolate: TypeAlias = bool | Literal["periodic"] | None
 EXTEND, NAN, PERIODIC = _core.Extrapolate.extend, _core.Extrapolate.nan, _core.Extrapolate.periodic
 
 
+def derives_from(instance: object, name: str) -> bool:
+    """Recognise one of SciPy's classes, or our stand-in for it, without importing SciPy."""
+    return any(base.__name__ == name for base in type(instance).__mro__)
+
+
 class Piecewise:
     """The compiled object reads the very memory that ``c`` and ``x`` show, so writes take effect.
 
@@ -19,9 +24,10 @@ class Piecewise:
     """
 
     _core_type: ClassVar[Any]
+    _axis_name: ClassVar[str] = "x"
     _core: Any = None
     _shown: list[Array] | None = None
-    """The coefficients, then each axis's breakpoints."""
+    """The coefficients, then each axis's breakpoints or knots."""
     extrapolate: Extrapolate
 
     def __class_getitem__(cls, item: object) -> GenericAlias:
@@ -37,8 +43,11 @@ class Piecewise:
     def _compiled(self) -> Any:
         if self._core is None:
             c, *x = self._show()
-            self._core = self._core_type.make(c, tuple(x), True)
+            self._core = self._borrowing(c, tuple(x))
         return self._core
+
+    def _borrowing(self, c: Array, x: tuple[Array, ...]) -> Any:
+        return self._core_type.make(c, x, True)
 
     def _show(self) -> list[Array]:
         if self._shown is None:
@@ -48,14 +57,15 @@ class Piecewise:
 
     def _assign(self, c: Array, x: list[Array]) -> None:
         if c is not None:
-            c = _core.make_borrowable(c, None)
-            x = [axis if axis is None else _core.make_borrowable(axis, c) for axis in x]
+            call, what = self._core_type.__name__, self._axis_name
+            c = _core.make_borrowable(c, None, call, "c")
+            x = [axis if axis is None else _core.make_borrowable(axis, c, call, what) for axis in x]
         self._shown = [c, *x]
         self._core = None
 
     @property
     def c(self) -> Array:
-        """The coefficients, highest power first."""
+        """The coefficients."""
         return self._show()[0]
 
     @c.setter

@@ -6,14 +6,15 @@ import numpy as np
 
 from knotwork import _core
 from knotwork._arrays import Array
-from knotwork.scipy.interpolate._piecewise import EXTEND, NAN, PERIODIC, Extrapolate, Piecewise
+from knotwork.scipy.interpolate._piecewise import Extrapolate, derives_from
+from knotwork.scipy.interpolate._univariate import Univariate
 
 
 def _setting(extrapolate: Extrapolate) -> Extrapolate:
     return "periodic" if extrapolate == "periodic" else extrapolate is None or bool(extrapolate)
 
 
-class PPoly(Piecewise):
+class PPoly(Univariate):
     """Stands in for ``scipy.interpolate.PPoly``, on the CPU or a GPU.
 
     Piece ``i`` is ``sum(c[a, i] * (q - x[i]) ** (k - 1 - a) for a in range(k))``.
@@ -31,10 +32,12 @@ class PPoly(Piecewise):
     """
 
     _core_type = _core.PPoly
-    axis: int
 
     def __init__(self, c: Array, x: Array, extrapolate: Extrapolate = None, axis: int = 0) -> None:
-        self._core = _core.PPoly.make(c, (x,), False, axis)
+        self._adopt(_core.PPoly.make(c, (x,), False, axis), extrapolate, axis)
+
+    def _adopt(self, core: Any, extrapolate: Extrapolate, axis: int) -> None:
+        self._core = core
         self._shown = None
         self.extrapolate = _setting(extrapolate)
         self.axis = axis
@@ -46,12 +49,6 @@ class PPoly(Piecewise):
         """Borrow ``c``, with its axes (k, m) first, and ``x``, whose order is not checked."""
         self = cls._derived(None, _setting(extrapolate), axis)
         self._assign(c, [x])
-        return self
-
-    @classmethod
-    def _derived(cls, core: Any, extrapolate: Extrapolate, axis: int) -> Self:
-        self = cls._around(core, extrapolate)
-        self.axis = axis
         return self
 
     @classmethod
@@ -67,7 +64,7 @@ class PPoly(Piecewise):
     @classmethod
     def from_bernstein_basis(cls, bp: Any, extrapolate: Extrapolate = None) -> Self:
         """Convert a ``BPoly``."""
-        if not any(base.__name__ == "BPoly" for base in type(bp).__mro__):
+        if not derives_from(bp, "BPoly"):
             raise TypeError(f"PPoly: from_bernstein_basis takes a BPoly, not a {type(bp).__name__}")
         setting = _setting(bp.extrapolate if extrapolate is None else extrapolate)
         return cls._derived(_core.PPoly.from_bernstein(bp.c, bp.x), setting, bp.axis)
@@ -80,29 +77,6 @@ class PPoly(Piecewise):
     @x.setter
     def x(self, x: Array) -> None:
         self._assign(self.c, [x])
-
-    def _rule(self, extrapolate: Extrapolate) -> _core.Extrapolate:
-        if extrapolate is None:
-            extrapolate = self.extrapolate
-        return PERIODIC if extrapolate == "periodic" else EXTEND if extrapolate else NAN
-
-    def __call__(self, x: Array, nu: int = 0, extrapolate: Extrapolate = None) -> Array:
-        """Evaluate derivative ``nu`` at every element of ``x``."""
-        return self._compiled().evaluate(x, nu, self._rule(extrapolate), self.axis)
-
-    def derivative(self, nu: int = 1) -> Self:
-        """Return derivative ``nu``. A negative order integrates."""
-        stops_repeating = nu < 0 and self.extrapolate == "periodic"
-        extrapolate = False if stops_repeating else self.extrapolate
-        return self._derived(self._compiled().derivative(nu), extrapolate, self.axis)
-
-    def antiderivative(self, nu: int = 1) -> Self:
-        """Return the continuous antiderivative that is zero at ``x[0]``."""
-        return self.derivative(-nu)
-
-    def integrate(self, a: float, b: float, extrapolate: Extrapolate = None) -> Array:
-        """Return the integral from ``a`` to ``b``."""
-        return self._compiled().integrate(float(a), float(b), self._rule(extrapolate))
 
     def extend(self, c: Array, x: Array) -> None:
         """Add pieces in place, before or after these, with one new breakpoint for each."""

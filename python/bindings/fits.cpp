@@ -1,0 +1,116 @@
+#include "knotwork/fits.h"
+
+#include "piecewise.h"
+
+namespace knotwork::python {
+
+using namespace nb::literals;
+
+namespace {
+
+/// The arguments that every fit has. The result lives where `y` does.
+class Fit {
+ public:
+  Fit(const char* name, nb::handle x, nb::handle y, nb::handle axis)
+      : Fit(name, import_operand(x, name, "x"), import_operand(y, name, "y"),
+            to_int(axis, name, "axis")) {}
+
+  /// For an array that goes where `y` is.
+  ArrayView read(nb::handle array, const char* what) { return call_.read(array, what); }
+  /// For one that may stay on the host, or be None.
+  std::optional<ArrayView> read_optional(nb::handle array, const char* what) {
+    if (array.is_none()) return std::nullopt;
+    return call_.read_in_place(call_.import(array, what));
+  }
+
+  /// From two lists of pairs (order, value), and whether the ends are periodic.
+  SplineEnds read_ends(const nb::tuple& ends) {
+    const auto read_end = [&](nb::handle pairs) {
+      std::vector<EndDerivative> end;
+      for (const nb::handle pair : pairs) {
+        end.push_back({to_int(nb::object(pair[0]), name_, "the order of a derivative"),
+                       read_optional(nb::object(pair[1]), "a derivative")});
+      }
+      return end;
+    };
+    return {read_end(ends[0]), read_end(ends[1]), nb::cast<bool>(ends[2])};
+  }
+
+  /// Runs `make(x, y, axis, context)`.
+  template <typename Make>
+  auto run(Make make) {
+    auto function = call_.run([&] { return make(x_, y_, axis_, call_.context()); });
+    return Bound<decltype(function)>{std::move(function), home_};
+  }
+
+ private:
+  Fit(const char* name, const Operand& x, const Operand& y, int axis)
+      : name_(name),
+        home_(Home::of(y, {&x, 1})),
+        call_(name, home_),
+        y_(call_.read(y)),
+        x_(call_.read_in_place(x)),
+        axis_(axis) {}
+
+  const char* name_;
+  Home home_;
+  Call call_;
+  ArrayView y_, x_;
+  int axis_;
+};
+
+auto fit_bspline(nb::handle x, nb::handle y, nb::handle position, nb::handle k, nb::handle t,
+                 const nb::tuple& ends, bool check_finite) {
+  constexpr const char* kCall = "make_interp_spline";
+  Fit fit(kCall, x, y, position);
+  InterpSplineOptions options{.degree = to_int(k, kCall, "k"),
+                              .knots = fit.read_optional(t, "t"),
+                              .ends = fit.read_ends(ends),
+                              .check_finite = check_finite};
+  return fit.run([&](auto& nodes, auto& values, int axis, auto context) {
+    options.axis = axis;
+    return make_interp_spline(nodes, values, options, context);
+  });
+}
+
+auto fit_cubic(nb::handle x, nb::handle y, nb::handle position, const nb::tuple& given) {
+  Fit fit("CubicSpline", x, y, position);
+  const SplineEnds ends = fit.read_ends(given);
+  return fit.run([&](auto& nodes, auto& values, int axis, auto context) {
+    return cubic_spline(nodes, values, ends, axis, context);
+  });
+}
+
+auto fit_hermite(nb::handle x, nb::handle y, nb::handle position, nb::handle dydx) {
+  Fit fit("CubicHermiteSpline", x, y, position);
+  const ArrayView slopes = fit.read(dydx, "dydx");
+  return fit.run([&](auto& nodes, auto& values, int axis, auto context) {
+    return cubic_hermite_spline(nodes, values, slopes, axis, context);
+  });
+}
+
+auto fit_pchip(nb::handle x, nb::handle y, nb::handle position) {
+  return Fit("PchipInterpolator", x, y, position).run(pchip_interpolator);
+}
+
+auto fit_akima(nb::handle x, nb::handle y, nb::handle position, bool modified) {
+  return Fit("Akima1DInterpolator", x, y, position)
+      .run([&](auto& nodes, auto& values, int axis, auto context) {
+        return akima_interpolator(nodes, values, {modified, axis}, context);
+      });
+}
+
+}  // namespace
+
+void bind_fits(nb::module_& module) {
+  const auto define = [&](const char* name, auto fit, auto... others) {
+    module.def(name, fit, "x"_a.none(), "y"_a.none(), "axis"_a.none(), others...);
+  };
+  define("fit_bspline", fit_bspline, "k"_a.none(), "t"_a.none(), "ends"_a, "check_finite"_a);
+  define("fit_cubic", fit_cubic, "ends"_a);
+  define("fit_hermite", fit_hermite, "dydx"_a.none());
+  define("fit_pchip", fit_pchip);
+  define("fit_akima", fit_akima, "modified"_a);
+}
+
+}  // namespace knotwork::python

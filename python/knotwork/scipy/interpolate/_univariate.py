@@ -1,0 +1,40 @@
+"""What PPoly and BSpline share: the calculus of a function of one variable."""
+
+from typing import Any, Self
+
+from knotwork import _core
+from knotwork._arrays import Array
+from knotwork.scipy.interpolate._piecewise import EXTEND, NAN, PERIODIC, Extrapolate, Piecewise
+
+
+class Univariate(Piecewise):
+    axis: int
+
+    @classmethod
+    def _derived(cls, core: Any, extrapolate: Extrapolate, axis: int) -> Self:
+        self = cls._around(core, extrapolate)
+        self.axis = axis
+        return self
+
+    def _rule(self, extrapolate: Extrapolate) -> _core.Extrapolate:
+        if extrapolate is None:
+            extrapolate = self.extrapolate
+        return PERIODIC if extrapolate == "periodic" else EXTEND if extrapolate else NAN
+
+    def __call__(self, x: Array, nu: int = 0, extrapolate: Extrapolate = None) -> Array:
+        """Evaluate derivative ``nu`` at every element of ``x``."""
+        return self._compiled().evaluate(x, nu, self._rule(extrapolate), self.axis)
+
+    def derivative(self, nu: int = 1) -> Self:
+        """Return derivative ``nu``. A negative order integrates."""
+        core = self._compiled().derivative(nu)
+        stops_repeating = nu < 0 and self.extrapolate == "periodic"
+        return self._derived(core, False if stops_repeating else self.extrapolate, self.axis)
+
+    def antiderivative(self, nu: int = 1) -> Self:
+        """Return the continuous antiderivative that is zero at the first breakpoint or knot."""
+        return self.derivative(-nu)
+
+    def integrate(self, a: float, b: float, extrapolate: Extrapolate = None) -> Array:
+        """Return the integral from ``a`` to ``b``."""
+        return self._compiled().integrate(float(a), float(b), self._rule(extrapolate))

@@ -1,0 +1,73 @@
+"""Loads SciPy's test modules, from the installed package, against our stand-ins."""
+
+import importlib.util
+import warnings
+from contextlib import ExitStack
+from unittest import mock
+
+import pytest
+import scipy.interpolate
+
+from knotwork.scipy import interpolate
+
+# Private tables that the modules read from a class as they are imported, to list their cases.
+LISTS_OF_CASES = {"RegularGridInterpolator": "_ALL_METHODS"}
+
+
+def load(name):
+    """Return a fresh copy of a module, in which every name that we provide is ours."""
+    spec = importlib.util.find_spec(f"scipy.interpolate.tests.{name}")
+    module = importlib.util.module_from_spec(spec)
+    ours = {name: getattr(interpolate, name) for name in interpolate.__all__}
+    ours["pchip"] = interpolate.PchipInterpolator  # SciPy's tests use this older name
+    with ExitStack() as patches:
+        for owner in LISTS_OF_CASES.keys() & ours.keys():
+            table = LISTS_OF_CASES[owner]
+            cases = getattr(getattr(scipy.interpolate, owner), table)
+            patches.enter_context(mock.patch.object(ours[owner], table, cases, create=True))
+        patches.enter_context(mock.patch.multiple(scipy.interpolate, **ours))
+        # This decorator picks array backends from a table of SciPy's own classes.
+        patches.enter_context(
+            mock.patch("scipy._lib._array_api.make_xp_test_case", return_value=lambda test: test)
+        )
+        patches.enter_context(
+            warnings.catch_warnings(action="ignore", category=pytest.PytestUnknownMarkWarning)
+        )
+        spec.loader.exec_module(module)
+    assert all(getattr(module, name, value) is value for name, value in ours.items())
+    return module
+
+
+def collect(suites, wordings):
+    """Return the chosen classes and functions, under names that pytest collects.
+
+    A function's name starts with its module's, since two modules may use the same one.
+    """
+    tests = {}
+    for module_name, names in suites.items():
+        module = load(module_name)
+        module.assert_raises = raises = _rewording(wordings)
+        module.pytest = _Pytest(raises)
+        for name in names:
+            is_class = name.startswith("Test")
+            tests[name if is_class else f"{module_name}__{name}"] = getattr(module, name)
+    return tests
+
+
+def _rewording(wordings):
+    def raises(error, *arguments, **options):
+        if options.get("match") in wordings:
+            options["match"] = wordings[options["match"]]
+        return pytest.raises(error, *arguments, **options)
+
+    return raises
+
+
+class _Pytest:
+    """pytest, with another ``raises``."""
+
+    def __init__(self, raises):
+        self.raises = raises
+
+    def __getattr__(self, name):
+        return getattr(pytest, name)
