@@ -12,6 +12,7 @@ from pathlib import Path
 import knotwork as kw
 from benchmarks import (
     cubic,
+    long_cubic,
     one_point,
     ppoly,
     report,
@@ -28,6 +29,7 @@ ROWS = {
     "gpu/cubic-box": partial(cubic.on_gpu, lowest=0.5, bar=2),
     "gpu/cubic-host": cubic.from_host,
     "gpu/cubic-all": partial(cubic.on_gpu, lowest=0, bar=3.5),
+    "gpu/long-cubic": long_cubic.on_gpu,
     "gpu/up-2d": partial(resize_gpu.up_2d, backward=False),
     "gpu/up-2d-back": partial(resize_gpu.up_2d, backward=True),
     "gpu/down-2d": resize_gpu.down_2d,
@@ -47,6 +49,7 @@ ROWS = {
     "gpu/trim": routines.trim,
     "cpu/ppoly": ppoly.on_cpu,
     "cpu/cubic-box": cubic.box_on_cpu,
+    "cpu/long-cubic": long_cubic.on_cpu,
     "cpu/one-point": one_point.on_cpu,
     "cpu/resize": resize_cpu.on_cpu,
     "cpu/awkward": partial(resize_awkward.on_device, "cpu"),
