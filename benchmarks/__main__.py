@@ -12,6 +12,7 @@ from pathlib import Path
 import knotwork as kw
 from benchmarks import (
     cubic,
+    long_cubic,
     one_point,
     plans,
     ppoly,
@@ -35,6 +36,7 @@ ROWS = {
     "gpu/table-4d": partial(tables.on_gpu, tables.FOUR_D, 10**7, bar=15),
     "gpu/table-6d": partial(tables.on_gpu, tables.SIX_D, 10**6, bar=30),
     "gpu/plan": partial(plans.on_device, "cupy", 10**6),
+    "gpu/long-cubic": long_cubic.on_gpu,
     "gpu/up-2d": partial(resize_gpu.up_2d, backward=False),
     "gpu/up-2d-back": partial(resize_gpu.up_2d, backward=True),
     "gpu/down-2d": resize_gpu.down_2d,
@@ -57,6 +59,7 @@ ROWS = {
     "cpu/table": tables.on_cpu,
     "cpu/fit": tables.fit_on_cpu,
     "cpu/plan": partial(plans.on_device, "numpy", 10**5),
+    "cpu/long-cubic": long_cubic.on_cpu,
     "cpu/one-point": one_point.on_cpu,
     "cpu/resize": resize_cpu.on_cpu,
     "cpu/awkward": partial(resize_awkward.on_device, "cpu"),

@@ -1,9 +1,14 @@
 add_library(knotwork STATIC
+  api/bspline.cpp
   api/checks.cpp
   api/copy.cpp
+  api/fit_data.cpp
+  api/hermite.cpp
   api/interp_along.cpp
+  api/interp_spline.cpp
   api/interpolator.cpp
   api/mask.cpp
+  api/nd_bspline.cpp
   api/nd_ppoly.cpp
   api/on_grid.cpp
   api/packed_cubic.cpp
@@ -23,6 +28,8 @@ add_library(knotwork STATIC
   api/slicing.cpp
   api/solve.cpp
   api/sort.cpp
+  api/spline.cpp
+  api/spline_evaluation.cpp
   api/spline_grid.cpp
   api/spline_space.cpp
   api/spline_table.cpp
@@ -31,8 +38,10 @@ add_library(knotwork STATIC
   core/axis_fit.cpp
   core/axis_taps.cpp
   core/banded.cpp
+  core/collocation.cpp
   core/copy.cpp
   core/error.cpp
+  core/huge_pages.cpp
   core/piece_roots.cpp
   core/resize_rules.cpp
   core/spline_axis.cpp

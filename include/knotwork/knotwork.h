@@ -1,6 +1,8 @@
 #pragma once
 
 #include "knotwork/array_view.h"
+#include "knotwork/bspline.h"
+#include "knotwork/fits.h"
 #include "knotwork/interp_along.h"
 #include "knotwork/interpolator.h"
 #include "knotwork/plan.h"

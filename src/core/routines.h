@@ -17,7 +17,19 @@ struct PowersProblem;
 struct ReduceProblem;
 struct Renormalise;
 struct SortProblem;
+
+// Likewise for the routines of B-splines and of 1-d fits.
+struct AkimaSlopes;
+struct CubicSlopes;
+struct DifferenceCoefficients;
+struct FromCubicPieces;
+struct HermitePieces;
+struct InsertKnot;
+struct MeasureRise;
+struct PchipSlopes;
+struct ScreenCoordinates;
 struct SplatProblem;
 struct SplitHoles;
 struct SumChunks;
+struct SumCoefficients;
 }  // namespace knotwork

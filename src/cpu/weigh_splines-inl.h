@@ -6,6 +6,8 @@
 #define KNOTWORK_CPU_WEIGH_SPLINES_INL_H
 #endif
 
+#include <cstring>
+
 #include "cpu/block-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -111,17 +113,45 @@ class SplineLocations {
     }
   }
 
+  /// One point at a time, which beats the gather instruction.
   void locate_uneven(Row& cell) {
     const hn::Rebind<std::int32_t, decltype(kReals)> ints;
-    for (int p = 0; p < size_; p += kLanes) {
-      const Reals scaled = (position_.load(p) - all(grid_.first)) * all(grid_.scale);
-      const auto bucket = hn::DemoteTo(ints, clamped_floor(scaled, grid_.bucket_count));
-      cell.store(p, hn::PromoteTo(kReals, hn::GatherIndex(ints, grid_.buckets, bucket)));
+    const detail::Axis grid = grid_;
+    const int size = size_;
+    alignas(64) int cells[kBlock];
+    for (int p = 0; p < size; p += kLanes) {
+      const Reals scaled = (position_.load(p) - all(grid.first)) * all(grid.scale);
+      hn::Store(hn::DemoteTo(ints, clamped_floor(scaled, grid.bucket_count)), ints, cells + p);
     }
-    bisect(grid_.nodes, grid_.cells, 1, grid_.widest_bucket, size_, position_, cell);
-    for (int i = 1 - degree_; i <= degree_; ++i) {
-      Row& knot = knots_[degree_ - 1 + i];
-      for (int p = 0; p < size_; p += kLanes) knot.store(p, look_up(grid_.nodes + i, cell.load(p)));
+    for_each_point(size, [&](int p) { cells[p] = grid.buckets[cells[p]]; });
+    for (int span = grid.widest_bucket; span > 1; span -= span / 2) {
+      for_each_point(size, [&](int p) {
+        const int probe = std::min(cells[p] + span / 2, grid.cells - 1);
+        cells[p] += (probe - cells[p]) & -int(grid.nodes[probe] <= position_.of[p]);
+      });
+    }
+    for (int p = 0; p < size; p += kLanes)
+      cell.store(p, hn::PromoteTo(kReals, hn::Load(ints, cells + p)));
+    for (int i = 0; i < 2 * degree_; i += 2) {
+      const double* const first = grid.nodes + 1 - degree_ + i;
+      alignas(64) double pairs[2 * kBlock];
+      for_each_point(
+          size, [&](int p) { std::memcpy(pairs + 2 * p, first + cells[p], 2 * sizeof(double)); });
+      for (int p = 0; p < size; p += kLanes) {
+        Reals knots[2];
+        load_interleaved<2>(kReals, pairs + 2 * p, knots);
+        knots_[i].store(p, knots[0]);
+        knots_[i + 1].store(p, knots[1]);
+      }
+    }
+  }
+
+  template <typename Step>
+  HWY_INLINE static void for_each_point(int size, Step step) {
+#pragma GCC unroll 4
+    for (int p = 0; p < size; ++p) {
+      step(p);
+      asm("");  // or the compiler turns the loop into gathers
     }
   }
 

@@ -19,7 +19,8 @@ METHODS = ["linear", "nearest", "slinear", "cubic", "quintic", "pchip", "cubic_l
 def test_every_method_matches_scipy(xp, rng, method, dtype, fill):
     grid = [uneven(rng, 6)[::-1], uneven(rng, 8)]
     values, points = (99 * rng.random((6, 8, 2))).astype(dtype), rng.uniform(-0.1, 1.1, (3, 9, 2))
-    points[0, 0, 1] = np.nan
+    if method in ("linear", "nearest", "slinear"):  # SciPy raises under the others
+        points[0, 0, 1] = np.nan
     # SciPy's default solver is approximate, and it forgets to cast integers on a descending axis.
     exact = f"{method}_legacy" if method in ("cubic", "quintic") else method
     floats = values.astype(float) if dtype == "int32" or exact != method else values

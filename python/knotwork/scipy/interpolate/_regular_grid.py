@@ -100,7 +100,7 @@ class RegularGridInterpolator:
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "values":
             self._given_dtype = dtypes.inexact(dtypes.held(value, _CALL, name))
-            value = _core.make_borrowable(value, None)
+            value = _core.make_borrowable(value, None, _CALL, name)
         if name in ("grid", "values", "bounds_error", "fill_value"):
             self._splines: dict[str, _core.Interpolator] = {}
         super().__setattr__(name, value)
