@@ -59,6 +59,7 @@ void BandedFactors::add_row(int first_column, std::span<const double> entries, i
   const double scale = 1 / work[before];
   regular_ &= std::isfinite(scale) && scale != 0;
 
+  band_ = std::max({band_, before, width - 1 - before});
   rows_.push_back({scale, std::ssize(multipliers_), before, width - 1 - before, source, target});
   for (int j = before - 1; j >= 0; --j) multipliers_.push_back(work[j] * scale);
   for (int j = before + 1; j < width; ++j) multipliers_.push_back(work[j] * scale);
@@ -76,6 +77,7 @@ BandedFactors BandedFactors::transposed() const {
     }
   };
   BandedFactors result;
+  result.band_ = band_;
   for (const FactorRow& row : rows_) {
     result.rows_.push_back({row.scale, 0, 0, 0, row.target, row.source});
   }
@@ -104,10 +106,10 @@ std::optional<int> BandedFactors::lead_in(int segment_rows, int most) const {
     for (const bool is_forward : {true, false}) {
       // influence[j] bounds the effect on the segment of an error j + 1 rows beyond those taken.
       std::array<double, kMaxBand + 1> influence{};
-      std::fill_n(influence.begin(), kMaxBand, 1.0);
+      std::fill_n(influence.begin(), band_, 1.0);
       const std::int64_t available = is_forward ? cut : size() - cut;
       int taken = 0;
-      for (int live = kMaxBand; live > 0 && taken < available; ++taken) {
+      for (int live = band_; live > 0 && taken < available; ++taken) {
         if (taken == most) return std::nullopt;
         const FactorRow& row = rows_[is_forward ? cut - 1 - taken : cut + taken];
         const double* own = multipliers_.data() + row.first + (is_forward ? 0 : row.before);

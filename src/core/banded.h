@@ -47,6 +47,8 @@ class BandedFactors {
 
   std::vector<FactorRow> rows_;
   std::vector<double> multipliers_;
+  /// The furthest that a multiplier lies from the diagonal.
+  int band_ = 1;
   bool regular_ = true;
 };
 

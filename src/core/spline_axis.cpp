@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "core/huge_pages.h"
 #include "core/numbers.h"
 #include "knotwork/detail/bspline.h"
 
@@ -35,6 +36,16 @@ double nearest_threshold(double low, double high, bool tie_goes_up) {
     if (x == below || x == above) return above;
     (fraction > 0.5 || (fraction == 0.5 && tie_goes_up) ? above : below) = x;
   }
+}
+
+/// The bulk of a long fit, in half the divisions of the recurrence.
+void cubic_weights_at_knot(const double* t, double* weights) {
+  const double middle = 1 / (t[1] - t[-1]), before = t[0] - t[-1], after = t[1] - t[0];
+  const double left = after * middle / (t[1] - t[-2]), right = before * middle / (t[2] - t[-1]);
+  weights[0] = left * after;
+  weights[1] = left * (t[0] - t[-2]) + right * (t[2] - t[0]);
+  weights[2] = right * before;
+  weights[3] = 0;
 }
 
 }  // namespace
@@ -161,7 +172,7 @@ void SplineAxis::build_knots(std::vector<double> nodes) {
     return nodes[inside] + turns * (axis_.last - axis_.first);
   };
   const bool tie_goes_up = !reversed_ && !settings_.like_scipy;
-  knots_.reserve(std::int64_t{axis_.cells} + 1 + std::int64_t{2} * degree_);
+  reserve_in_huge_pages(knots_, std::int64_t{axis_.cells} + 1 + std::int64_t{2} * degree_);
   for (int i = -degree_; i <= axis_.cells + degree_; ++i) {
     if (degree_ % 2 == 1) {
       knots_.push_back(node(i));
@@ -179,6 +190,7 @@ void SplineAxis::build_buckets() {
   axis_.bucket_count = static_cast<int>(std::min(kBucketsPerCell * axis_.cells, kMaxBuckets));
   axis_.scale = axis_.bucket_count / (axis_.last - axis_.first);
   // Rounding cannot mislead a query: it goes through the same monotone `bucket_of` as the nodes.
+  reserve_in_huge_pages(buckets_, axis_.bucket_count + 1);
   buckets_.assign(axis_.bucket_count + 1, 0);
   int most = 0;
   for (int node = 1; node < axis_.cells; ++node) {
@@ -205,13 +217,10 @@ void SplineAxis::weights_at(int cell, int node, int order, double* weights) cons
     return detail::bspline_weights(knot, 0.0, degree_, order, weights);
   }
   const double* const knots = &knots_[degree_ + cell];
+  if (degree_ == 3 && order == 0 && cell == node) return cubic_weights_at_knot(knots, weights);
   const double x = position(node), unit = mean_step();
-  if (degree_ == 3 && order == 0) {  // the bulk of a long fit, which unrolls
-    detail::bspline_weights([&](int i) { return knots[i]; }, x, 3, 0, weights);
-  } else {
-    detail::bspline_weights([&](int i) { return (knots[i] - x) / unit; }, 0.0, degree_, order,
-                            weights);
-  }
+  detail::bspline_weights([&](int i) { return (knots[i] - x) / unit; }, 0.0, degree_, order,
+                          weights);
 }
 
 }  // namespace knotwork

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "cpu/sample.h"
+#include "cpu/vectorized.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace knotwork::cpu::HWY_NAMESPACE {

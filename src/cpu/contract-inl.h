@@ -136,10 +136,17 @@ class RowContraction {
   static void run(const SampleProblem& problem, const Block& block, const T* first, Row* results) {
     const RowContraction contraction(problem);
     const Offsets offsets(block);
-    for (int p = 0; p < block.size; p += kLanes) {
-      Reals jet[kResults];
-      contraction.sum(block, p, first, offsets.of, jet);
-      for (int term = 0; term < kResults; ++term) results[term].store(p, jet[term]);
+    // A linear spline has too little arithmetic to hide the wait between the two steps.
+    constexpr int kStep = Taps == 2 ? kBlock : kLanes;
+    for (int start = 0; start < block.size; start += kStep) {
+      const int count = kStep == kLanes ? kLanes : block.size;
+      Partial<kStep> partial;
+      contraction.sum_outer_axes(block, start, count, first, offsets.of, partial);
+      for (int k = 0; k < count; k += kLanes) {
+        Reals jet[kResults];
+        sum_last_axis(block, start, k, partial, jet);
+        for (int term = 0; term < kResults; ++term) results[term].store(start + k, jet[term]);
+      }
     }
   }
 
@@ -152,21 +159,9 @@ class RowContraction {
   /// Contracts the vector of points that starts at `p`.
   HWY_INLINE void sum(const Block& block, int p, const T* first, const std::int64_t* offsets,
                       Reals (&results)[kResults]) const {
-    alignas(64) double partial[kTerms<0>][kLanes * Taps];
-    for (int lane = 0; lane < kLanes; ++lane) {
-      for (int tap = 0; tap < Taps; tap += hn::MaxLanes(kRun)) {
-        Run jet[kTerms<0>];
-        sum_outer<0>(block, p + lane, first + offsets[p + lane] + tap, strides_, jet);
-        for (int term = 0; term < kTerms<0>; ++term) {
-          hn::Store(jet[term], kRun, partial[term] + lane * Taps + tap);
-        }
-      }
-    }
-    constexpr int kLastRow = (Rank - 1) * Taps;
-    for (int term = 0; term < kTerms<0>; ++term) {
-      results[term] = sum_last(partial[term], block.weights + kLastRow, p);
-    }
-    if constexpr (Gradient) results[Rank] = sum_last(partial[0], block.slopes + kLastRow, p);
+    Partial<kLanes> partial;
+    sum_outer_axes(block, p, kLanes, first, offsets, partial);
+    sum_last_axis(block, p, 0, partial, results);
   }
 
  private:
@@ -175,6 +170,38 @@ class RowContraction {
   /// The value, and the derivatives along the outer axes from `Axis` on.
   template <int Axis>
   static constexpr int kTerms = Gradient ? Rank - Axis : 1;
+
+  /// For each term, the sums at each point's taps of the last axis.
+  template <int Points>
+  struct alignas(64) Partial {
+    double of[kTerms<0>][Points * Taps];
+  };
+
+  template <int Points>
+  HWY_INLINE void sum_outer_axes(const Block& block, int start, int count, const T* first,
+                                 const std::int64_t* offsets, Partial<Points>& partial) const {
+    std::int64_t strides[Rank];
+    std::copy_n(strides_, Rank, strides);
+    for (int k = 0; k < count; ++k) {
+      for (int tap = 0; tap < Taps; tap += hn::MaxLanes(kRun)) {
+        Run jet[kTerms<0>];
+        sum_outer<0>(block, start + k, first + offsets[start + k] + tap, strides, jet);
+        for (int term = 0; term < kTerms<0>; ++term)
+          hn::Store(jet[term], kRun, partial.of[term] + k * Taps + tap);
+      }
+    }
+  }
+
+  template <int Points>
+  HWY_INLINE static void sum_last_axis(const Block& block, int start, int k,
+                                       const Partial<Points>& partial, Reals (&results)[kResults]) {
+    constexpr int kLastRow = (Rank - 1) * Taps;
+    for (int term = 0; term < kTerms<0>; ++term) {
+      results[term] = sum_last(partial.of[term] + k * Taps, block.weights + kLastRow, start + k);
+    }
+    if constexpr (Gradient)
+      results[Rank] = sum_last(partial.of[0] + k * Taps, block.slopes + kLastRow, start + k);
+  }
 
   template <int Axis>
   HWY_INLINE static void sum_outer(const Block& block, int p, const T* first,

@@ -16,6 +16,10 @@ template <int Columns, typename T>
 HWY_INLINE void read_adjacent(const T* first, int count, Row* x) {
   int p = 0;
   for (; p + kLanes <= count; p += kLanes) {
+    // Points are read in bursts, which the processor's own prefetcher does not run ahead of.
+    for (int byte = 0; byte < kLanes * Columns * int(sizeof(T)); byte += 64) {
+      prefetch<0>(first + p * Columns, 2 * kBlock * Columns * sizeof(T) + byte);
+    }
     Reals columns[Columns];
     load_points<Columns>(first + p * Columns, columns);
     for (int a = 0; a < Columns; ++a) x[a].store(p, columns[a]);

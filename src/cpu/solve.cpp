@@ -11,13 +11,45 @@ namespace knotwork::cpu {
 
 namespace {
 
+/// A number for each line of a bundle. As vectors, they stay in registers.
 template <int Width>
-struct alignas(8 * Width) Lanes {
-  double of[Width];
+struct Lanes {
+  static constexpr int kPart = std::min(Width, 4), kParts = Width / kPart;
+  using Four [[gnu::vector_size(32)]] = double;
+  using Part = std::conditional_t<kPart == 1, double, Four>;
+
+  alignas(8 * kPart) Part parts[kParts];
+
+  /// Lane `k` becomes `scale * element(k)`.
+  template <typename Element>
+  void set(double scale, Element element) {
+#pragma GCC unroll 4
+    for (int i = 0; i < kParts; ++i) {
+      if constexpr (kPart == 1) {
+        parts[i] = scale * element(i);
+      } else {
+        parts[i] = scale *
+                   Four{element(4 * i), element(4 * i + 1), element(4 * i + 2), element(4 * i + 3)};
+      }
+    }
+  }
+
+  void assign(const Lanes& other) {
+#pragma GCC unroll 4
+    for (int i = 0; i < kParts; ++i) parts[i] = other.parts[i];
+  }
 
   void subtract(double multiplier, const Lanes& other) {
-#pragma omp simd
-    for (int k = 0; k < Width; ++k) of[k] -= multiplier * other.of[k];
+#pragma GCC unroll 4
+    for (int i = 0; i < kParts; ++i) parts[i] -= multiplier * other.parts[i];
+  }
+
+  double operator[](int k) const {
+    if constexpr (kPart == 1) {
+      return parts[k];
+    } else {
+      return parts[k / kPart][k % kPart];
+    }
   }
 };
 
@@ -28,27 +60,44 @@ void solve_bundle(const SolveProblem& problem, SolveProblem::Segment segment, Fr
   const std::int64_t pitch = problem.inner;
   const int visited = segment.late - segment.early;
   const FactorRow* const factors = problem.factors + segment.early;
-  for (int i = 0; i < visited; ++i) {
-    const FactorRow row = factors[i];
-    Lanes<Width> y{};
-    if (row.source >= 0) {
-#pragma omp simd
-      for (int k = 0; k < Width; ++k) y.of[k] = row.scale * from(k)[row.source * pitch];
+  const double* const multipliers = problem.multipliers;
+  // Rows that lie far apart defeat the processor's prefetcher, so the next bundle is asked for.
+  const auto fetch_next = [&](const T* row) {
+    if constexpr (Width > 4) {
+      for (int byte = 0; byte < Width * int(sizeof(T)); byte += 64)
+        prefetch(row, Width * sizeof(T) + byte);
     }
-    const double* const lower = problem.multipliers + row.first;
-    for (int j = std::min(int(row.before), i); j > 0; --j) y.subtract(lower[j - 1], work[i - j]);
-    work[i] = y;
+  };
+  Lanes<Width> sum, latest;
+  latest.set(0, [](int) { return 0.0; });
+  for (int i = 0; i < visited; ++i) {
+    const FactorRow& row = factors[i];
+    if (const std::int64_t at = row.source * pitch; at >= 0) {
+      fetch_next(from(0) + at);
+      sum.set(row.scale, [&](int k) { return double(from(k)[at]); });
+    } else {
+      sum.set(0, [](int) { return 0.0; });
+    }
+    const double* const lower = multipliers + row.first;
+    for (int j = std::min(int(row.before), i); j > 1; --j) sum.subtract(lower[j - 1], work[i - j]);
+    if (row.before > 0) sum.subtract(lower[0], latest);
+    latest.assign(sum);
+    work[i].assign(sum);
   }
   for (int i = visited - 1; i >= segment.begin - segment.early; --i) {
-    const FactorRow row = factors[i];
-    Lanes<Width> z = work[i];
-    const double* const upper = problem.multipliers + row.first + row.before;
-    for (int j = std::min(int(row.after), visited - 1 - i); j > 0; --j) {
-      z.subtract(upper[j - 1], work[i + j]);
-    }
-    work[i] = z;
-    if (row.target < 0 || i >= segment.end - segment.early) continue;
-    for (int k = 0; k < Width; ++k) to(k)[row.target * pitch] = static_cast<T>(z.of[k]);
+    const FactorRow& row = factors[i];
+    sum.assign(work[i]);
+    const double* const upper = multipliers + row.first + row.before;
+    const int count = std::min(int(row.after), visited - 1 - i);
+    for (int j = count; j > 1; --j) sum.subtract(upper[j - 1], work[i + j]);
+    if (count > 0) sum.subtract(upper[0], latest);
+    latest.assign(sum);
+    work[i].assign(sum);
+    const std::int64_t at = row.target * pitch;
+    if (at < 0 || i >= segment.end - segment.early) continue;
+    fetch_next(to(0) + at);
+#pragma GCC unroll 16
+    for (int k = 0; k < Width; ++k) to(k)[at] = static_cast<T>(sum[k]);
   }
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+
 // Plain loops need no hand-written SIMD, only a compiler that is allowed more than SSE2. They are
 // bound by memory before AVX-512 would help.
 namespace knotwork::cpu {
@@ -10,6 +13,14 @@ template <typename Loop>
   return loop();
 }
 #endif
+
+/// The address may lie past the end of its array. GCC drops a call that it does not inline.
+template <int Locality = 3>
+[[gnu::always_inline]] inline void prefetch(const void* base, std::size_t bytes) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) + bytes),
+                     0, Locality);
+}
 
 /// AMD's processors and the others like their memory streamed in different ways.
 inline bool is_amd() {

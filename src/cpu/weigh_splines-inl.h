@@ -113,30 +113,42 @@ class SplineLocations {
     }
   }
 
-  /// One point at a time, which beats the gather instruction.
   void locate_uneven(Row& cell) {
     const hn::Rebind<std::int32_t, decltype(kReals)> ints;
     const detail::Axis grid = grid_;
     const int size = size_;
+    const double* const x = position_.of;
     alignas(64) int cells[kBlock];
+    const auto keep = [&](int p, Reals whole) {
+      hn::Store(hn::DemoteTo(ints, whole), ints, cells + p);
+    };
+    const auto kept = [&](int p) { return hn::PromoteTo(kReals, hn::Load(ints, cells + p)); };
     for (int p = 0; p < size; p += kLanes) {
-      const Reals scaled = (position_.load(p) - all(grid.first)) * all(grid.scale);
-      hn::Store(hn::DemoteTo(ints, clamped_floor(scaled, grid.bucket_count)), ints, cells + p);
+      keep(p, clamped_floor((position_.load(p) - all(grid.first)) * all(grid.scale),
+                            grid.bucket_count));
     }
-    for_each_point(size, [&](int p) { cells[p] = grid.buckets[cells[p]]; });
-    for (int span = grid.widest_bucket; span > 1; span -= span / 2) {
+
+    alignas(64) double pairs[2 * kBlock];
+    const auto copy_pair = [&](int p, std::int64_t knot) {
+      std::memcpy(pairs + 2 * p, grid.nodes + knot, 2 * sizeof(double));
+    };
+    const std::int64_t lowest = 1 - degree_, last = grid.cells - 1;
+    if (grid.widest_bucket <= 2) {
       for_each_point(size, [&](int p) {
-        const int probe = std::min(cells[p] + span / 2, grid.cells - 1);
-        cells[p] += (probe - cells[p]) & -int(grid.nodes[probe] <= position_.of[p]);
+        const std::int64_t start = grid.buckets[cells[p]];
+        const std::int64_t found = std::min(start + (grid.nodes[start + 1] <= x[p]), last);
+        cells[p] = int(found);
+        copy_pair(p, found + lowest);
       });
+      for (int p = 0; p < size; p += kLanes) cell.store(p, kept(p));
+    } else {
+      for_each_point(size, [&](int p) { cell.of[p] = grid.buckets[cells[p]]; });
+      bisect(grid.nodes, grid.cells, 1, grid.widest_bucket, size, position_, cell);
+      for (int p = 0; p < size; p += kLanes) keep(p, cell.load(p));
     }
-    for (int p = 0; p < size; p += kLanes)
-      cell.store(p, hn::PromoteTo(kReals, hn::Load(ints, cells + p)));
     for (int i = 0; i < 2 * degree_; i += 2) {
-      const double* const first = grid.nodes + 1 - degree_ + i;
-      alignas(64) double pairs[2 * kBlock];
-      for_each_point(
-          size, [&](int p) { std::memcpy(pairs + 2 * p, first + cells[p], 2 * sizeof(double)); });
+      if (i > 0 || grid.widest_bucket > 2)
+        for_each_point(size, [&](int p) { copy_pair(p, cells[p] + lowest + i); });
       for (int p = 0; p < size; p += kLanes) {
         Reals knots[2];
         load_interleaved<2>(kReals, pairs + 2 * p, knots);
@@ -146,12 +158,15 @@ class SplineLocations {
     }
   }
 
+  /// Looking up one point at a time beats the gather instruction.
   template <typename Step>
   HWY_INLINE static void for_each_point(int size, Step step) {
-#pragma GCC unroll 4
-    for (int p = 0; p < size; ++p) {
-      step(p);
-      asm("");  // or the compiler turns the loop into gathers
+    for (int start = 0; start < size; start += kLanes) {
+#pragma GCC unroll 8
+      for (int lane = 0; lane < kLanes; ++lane) {
+        step(start + lane);
+        asm("");  // or the compiler makes gathers of it
+      }
     }
   }
 

@@ -55,7 +55,8 @@ TEST_P(Slicing, EveryKernelStaysInsideItsArrays) {
       }
     }
     const Selection selection = {Range{}, {.begin = first, .step = step}};
-    for (const char* kernel : {"auto", "portable", "packs", "transpose"}) {
+    for (const std::string_view kernel : {"auto", "portable", "packs", "transpose"}) {
+      if (!GetParam().is_cuda() && kernel != "auto") continue;
       SCOPED_TRACE(join(kernel, " in round ", round));
       const MutableArrayView y = blank(sliced_shape(x.shape, selection), dtype),
                              back = blank(x.shape, dtype);

@@ -52,6 +52,9 @@ LEFT_OUT = {
         "TestPolyConversions::test_pp_from_bp",
         "TestPolySubclassing::test_conversions",
     ],
+    "reads a private attribute": ["TestRegularGridInterpolator::test_concurrency"],
+    "a solver is accepted, but never called": ["TestRegularGridInterpolator::test_bad_solver"],
+    "the values are not something that NumPy can read": ["*::test_duck_typed_values*"],
     "design_matrix is not provided": ["Test*BSpline::test_design_matrix*"],
     "the case is for a name that is not provided": [
         "TestBatch::*make_lsq_spline*",
@@ -66,6 +69,10 @@ LEFT_OUT = {
 
 # Where a test looks for SciPy's wording of an error, it looks for ours instead.
 WORDINGS = {
+    "must be strictly ascending or descending": "nodes must be strictly monotone",
+    "^One of the requested xi is out of bounds in dimension 0$": "outside the grid: its coordinate 0",
+    "The requested sample points xi have dimension 3, but this "
+    "RegularGridInterpolator has dimension 1": r"xi must have shape \(\.\.\., 1\)",
     "Shapes of x": "y must have the 6 elements of x",
     "x to not have duplicates": "x must be strictly increasing, but element 2 is 1 after 1",
     "Expect x to be a 1D strictly": "x must be (strictly increasing|1-d)",

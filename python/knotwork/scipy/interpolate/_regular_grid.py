@@ -40,13 +40,6 @@ def _method_named(name: str) -> _Method:
     return _METHODS[name]
 
 
-def _flipped(values: Array, descending: list[bool]) -> Array:
-    steps = [-1 if descends else 1 for descends in descending]
-    if _arrays.kind_of(values).name in ("numpy", "cupy"):
-        return values[tuple(slice(None, None, step) for step in steps)]
-    return slicing.slice(values, [None] * len(steps), [None] * len(steps), steps)
-
-
 class RegularGridInterpolator:
     """Stands in for ``scipy.interpolate.RegularGridInterpolator``, on the CPU or a GPU.
 
@@ -55,7 +48,8 @@ class RegularGridInterpolator:
     points
         The strictly monotone nodes of each of the d axes.
     values
-        An array whose first d axes are the grid's. It is borrowed if it is float64 or complex128.
+        An array whose first d axes are the grid's. It is borrowed if it is float64 or complex128,
+        and every axis ascends.
     method
         ``"linear"``, ``"nearest"``, ``"slinear"``, ``"cubic"``, ``"quintic"`` or ``"pchip"``.
     bounds_error
@@ -91,7 +85,8 @@ class RegularGridInterpolator:
         )
         self.values = values
         if any(descending) and len(_arrays.shape_of(self.values)) >= len(axes):
-            vars(self)["values"] = _flipped(self.values, descending)
+            whole, steps = [None] * len(axes), [-1 if descends else 1 for descends in descending]
+            vars(self)["values"] = slicing.slice(self.values, whole, whole, steps)
         self._spline_for(method)
 
     def __class_getitem__(cls, item: object) -> GenericAlias:
