@@ -51,7 +51,7 @@ struct Plan::State {
     constexpr std::int64_t kWidestVector = 8;
     const std::int64_t pitch = ceil_div(points(), kWidestVector) * kWidestVector;
     std::int64_t rows = 0;
-    for (const SplineAxis& axis : space().axes) rows += axis.degree();
+    for (const SplineAxis& axis : space().axes) rows += PlannedPoints::rows(axis.degree() + 1);
     storage->share(grid->storage);
     order = storage->allocate({points()}, kInt32);
     cells = storage->allocate({space().rank(), pitch}, kInt32);

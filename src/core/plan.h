@@ -49,7 +49,8 @@ struct PlanProblem {
       cells[a * pitch + slot] = at.cell;
       double w[kMaxPlannedTaps];
       detail::spline_weights<kMaxPlannedTaps>(axes[a].grid, at, axes[a].taps - 1, 0, w);
-      for (int j = 1; j < axes[a].taps; ++j, row += pitch) *row = w[j];
+      const int taps = axes[a].taps;
+      for (int j = taps - PlannedPoints::rows(taps); j < taps; ++j, row += pitch) *row = w[j];
     }
     if (verdict != detail::Verdict::kCompute) cells[slot] = past_the_end(verdict);
   }

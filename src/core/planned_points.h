@@ -13,7 +13,7 @@ struct PlannedPoints {
   /// A row for each axis. A point that is not computed has its verdict added to the first axis's
   /// last cell, which sorts it after all that are.
   const int* cells;
-  /// Axis after axis, a row for each tap but the first, whose weight makes the sum 1.
+  /// Axis after axis, a row for each of the last `rows(taps)` taps.
   const double* weights;
   /// The length of a row, which is padded to whole vectors.
   std::int64_t pitch;
@@ -27,25 +27,21 @@ struct PlannedPoints {
     return static_cast<detail::Verdict>(excess);
   }
 
-  /// The weights of the axis whose rows start at `row`.
-  template <typename T>
-  KNOTWORK_INLINE void read(int row, int taps, std::int64_t slot, T* w) const {
-    double rest = 1;
-    KNOTWORK_UNROLL
-    for (int j = 1; j < taps; ++j) {
-      const double weight = weights[(row + j - 1) * pitch + slot];
-      w[j] = T(weight);
-      rest -= weight;
-    }
-    w[0] = T(rest);
+  /// Of one or two taps, the first is not stored: its weight makes the sum 1.
+  KNOTWORK_INLINE static constexpr int rows(int taps) { return taps > 2 ? taps : taps - 1; }
+
+  /// A weight of the axis whose rows start at `row`.
+  KNOTWORK_INLINE double weight(int row, int taps, std::int64_t slot, int tap) const {
+    if (taps == 1) return 1;
+    const double stored = weights[(row + (taps > 2 ? tap : 0)) * pitch + slot];
+    return taps == 2 && tap == 0 ? 1 - stored : stored;
   }
 
-  /// One of those.
-  KNOTWORK_INLINE double weight(int row, int taps, std::int64_t slot, int tap) const {
-    if (tap > 0) return weights[(row + tap - 1) * pitch + slot];
-    double rest = 1;
-    for (int j = 1; j < taps; ++j) rest -= weights[(row + j - 1) * pitch + slot];
-    return rest;
+  /// All of them.
+  template <typename T>
+  KNOTWORK_INLINE void read(int row, int taps, std::int64_t slot, T* w) const {
+    KNOTWORK_UNROLL
+    for (int j = 0; j < taps; ++j) w[j] = T(weight(row, taps, slot, j));
   }
 };
 

@@ -12,7 +12,7 @@ class PointStencils {
   /// Under a plan, `point` is a slot.
   KNOTWORK_HOST_DEVICE PointStencils(const SampleProblem& problem, std::int64_t point)
       : problem_(problem) {
-    for (int a = 0, used = 0; a < problem.rank; used += problem.axes[a++].taps) {
+    for (int a = 0, used = 0, row = 0; a < problem.rank; used += problem.axes[a++].taps) {
       const SampleAxis& axis = problem.axes[a];
       first_weight_[a] = used;
       if (problem.basis == Basis::kPower) {
@@ -20,7 +20,8 @@ class PointStencils {
       } else if (problem.planned.order) {
         at_[a].cell = problem.planned.cell(a, point);
         at_[a].verdict = PlannedPoints::take_verdict(at_[a].cell, axis.grid.cells);
-        problem.planned.read(used - a, axis.taps, point, weights_ + used);
+        problem.planned.read(row, axis.taps, point, weights_ + used);
+        row += PlannedPoints::rows(axis.taps);
       } else {
         at_[a] =
             detail::locate(axis.grid, axis.coordinates[point], axis.taps == 2 || axis.is_pchip);

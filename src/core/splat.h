@@ -30,7 +30,7 @@ struct SplatProblem {
     double w[kMaxGridRank][kMaxPlannedTaps], products[kMaxGridRank + 1];
     std::int64_t nodes[kMaxGridRank + 1];
     int cell[kMaxGridRank], tap[kMaxGridRank];
-    for (int a = 0, row = 0; a < rank; row += taps[a++] - 1) {
+    for (int a = 0, row = 0; a < rank; row += PlannedPoints::rows(taps[a++])) {
       cell[a] = planned.cell(a, slot);
       planned.read(row, taps[a], slot, w[a]);
     }
@@ -69,7 +69,7 @@ struct SplatProblem {
     double total = 0;
     for (std::int64_t slot = begin; slot < end; ++slot) {
       double weight = 1;
-      for (int a = 0, row = 0; a < rank; row += taps[a++] - 1) {
+      for (int a = 0, row = 0; a < rank; row += PlannedPoints::rows(taps[a++])) {
         weight *= planned.weight(row, taps[a], slot, tap[a]);
       }
       if (weight != 0) total += weight * cotangent[planned.order[slot] * channels + channel];

@@ -17,6 +17,10 @@ inline void read_plan(const SampleProblem& problem, std::int64_t first, int coun
   block.resize(count, 0);
   block.has_verdicts = false;
   const int size = block.size;
+  // The results will be scattered.
+  for (int p = 0; p < count; ++p)
+    prefetch(problem.value.data,
+             plan.order[first + p] * problem.value.point_stride * problem.dtype.bytes);
   const double* stored = plan.weights + first;
   Row* w = block.weights;
   for (int a = 0; a < problem.rank; w += problem.axes[a++].taps) {
@@ -24,6 +28,7 @@ inline void read_plan(const SampleProblem& problem, std::int64_t first, int coun
     const int* const cells = plan.cells + a * plan.pitch + first;
     const Reals last = all(axis.grid.cells - 1), stride = all(double(axis.cell_stride));
     for (int p = 0; p < size; p += kLanes) {
+      prefetch(cells + p, 4 * kBlock * sizeof(int));
       const Reals cell = hn::PromoteTo(kReals, hn::LoadU(ints, cells + p));
       if (a == 0 && HWY_UNLIKELY(!hn::AllFalse(kReals, cell > last))) {
         for (const auto verdict : {detail::Verdict::kFill, detail::Verdict::kNaN}) {
@@ -34,11 +39,13 @@ inline void read_plan(const SampleProblem& problem, std::int64_t first, int coun
           p, hn::MulAdd(hn::Min(cell, last), stride, a == 0 ? all(0) : block.offset.load(p)));
     }
     if (axis.taps == 1) w[0].fill(size, 1);
-    for (int j = 1; j < axis.taps; ++j, stored += plan.pitch) {
+    for (int j = axis.taps - PlannedPoints::rows(axis.taps); j < axis.taps;
+         ++j, stored += plan.pitch) {
       for (int p = 0; p < size; p += kLanes) {
+        prefetch(stored + p, 2 * kBlock * sizeof(double));
         const Reals weight = hn::LoadU(kReals, stored + p);
         w[j].store(p, weight);
-        w[0].store(p, (j == 1 ? all(1) : w[0].load(p)) - weight);
+        if (axis.taps == 2) w[0].store(p, all(1) - weight);
       }
     }
   }

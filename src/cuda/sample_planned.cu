@@ -25,7 +25,7 @@ struct SamplePlanned : RankedProblem<Rank> {
         stencils[a] = {{1}, {}};
       } else {
         plan.read(row, Degree + 1, slot, stencils[a].weights);
-        row += Degree;
+        row += PlannedPoints::rows(Degree + 1);
       }
     }
     this->template serve<T>(item, offset, stencils, verdict);

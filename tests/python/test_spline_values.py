@@ -79,13 +79,12 @@ def test_twelve_axes_reproduce_a_plane(xp, each_kernel, rng):
 
 @pytest.mark.parametrize("rank", [1, 2, 3, 4])
 def test_natural_and_linear_is_interpolation_py(xp, each_kernel, rng, rank):
-    from interpolation.splines import eval_cubic, filter_cubic
-
+    splines = pytest.importorskip("interpolation.splines")
     triples = tuple((-1.0, 2.0, n) for n in [7, 6, 9, 5][:rank])
     values = rng.normal(size=[n for *_, n in triples])
     points = rng.uniform(-2, 3, (300, rank))
-    coefficients = filter_cubic(triples, values)
-    expected = eval_cubic(triples, coefficients, points)
+    coefficients = splines.filter_cubic(triples, values)
+    expected = splines.eval_cubic(triples, coefficients, points)
     grid = [kw.Uniform(*triple) for triple in triples]
     f = kw.Interpolator(grid, xp(values), method="cubic", ends="natural", outside="linear")
     assert_close(xp.numpy(f.coefficients), coefficients)

@@ -163,7 +163,7 @@ class RegularGridInterpolator:
         if len(shape) == 1 and shape[0] % rank == 0:
             xi = xi.reshape(shape[0] // rank, rank) if rank > 1 else xi
         elif rank == 1 and shape and shape[-1] == 1:
-            xi = xi[..., 0]
+            xi = xi[(slice(None),) * (len(shape) - 1) + (0,)]  # Numba takes no ellipsis
         elif shape and shape[-1] != rank:
             raise ValueError(f"{_CALL}: xi must have shape (..., {rank}), but has {tuple(shape)}")
         return xi if is_placed else _arrays.without_device(xi)
