@@ -58,7 +58,7 @@ ROWS = {
     "cpu/cubic-box": cubic.box_on_cpu,
     "cpu/table": tables.on_cpu,
     "cpu/fit": tables.fit_on_cpu,
-    "cpu/plan": partial(plans.on_device, "numpy", 10**5),
+    "cpu/plan": partial(plans.on_device, "numpy", 250_000),
     "cpu/long-cubic": long_cubic.on_cpu,
     "cpu/one-point": one_point.on_cpu,
     "cpu/resize": resize_cpu.on_cpu,

@@ -21,6 +21,9 @@ from knotwork.scipy import interpolate
 
 KNOTS = 10**6
 POINTS = 10**6
+# CuPy fits with a general sparse solver, which did not finish a million knots in 50 s on an H200.
+# So its fit is timed on fewer, which can only flatter it.
+KNOTS_FOR_CUPY = 20_000
 
 OURS = {
     "CubicSpline": interpolate.CubicSpline,
@@ -79,17 +82,22 @@ def on_cpu() -> Iterator[Result]:
 
 def on_gpu() -> Iterator[Result]:
     import cupy
+    import scipy.interpolate
     from cupyx.scipy import interpolate as theirs
 
     x, y, _ = arrays = tuple(map(cupy.asarray, inputs()))
-    fit_times, splines = {}, {}
-    # CuPy fits with a general sparse solver, so one call is long enough to time.
+    fit_times = {}
     for name in PEER_NAMES:
         fit = getattr(theirs, name)
         fit(x[:100], y[:100])  # compiles its kernels
         wait_for_gpu()
         start = time.perf_counter()
-        splines[name] = fit(x, y)
+        fit(x[:KNOTS_FOR_CUPY], y[:KNOTS_FOR_CUPY])
         wait_for_gpu()
         fit_times[name] = 1e6 * (time.perf_counter() - start)
+    pieces, spline = (getattr(scipy.interpolate, name)(x.get(), y.get()) for name in PEER_NAMES)
+    splines = {
+        "CubicSpline": theirs.PPoly(cupy.asarray(pieces.c), x),
+        "make_interp_spline": theirs.BSpline(cupy.asarray(spline.t), cupy.asarray(spline.c), 3),
+    }
     yield from rows("CuPy", arrays, fit_times, splines, wait_for_gpu)

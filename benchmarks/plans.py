@@ -1,37 +1,38 @@
-"""One plan for a hundred fields, against locating the points anew for each."""
+"""One plan for a hundred fields, against a call for each that locates the points anew."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
 import knotwork as kw
 from benchmarks import tables
-from benchmarks.measure import Result, check_to_rounding, compare, no_wait, wait_for_gpu
+from benchmarks.measure import Result, check_to_rounding, no_wait, time_in_turns, wait_for_gpu
 
 FIELDS = 100
-# A global ocean model's surface and volume.
+# The surface and the volume of a global ocean model.
 SHAPES = (180, 360), (20, 180, 360)
 
 
-def _each(interpolate: Callable[[Any], Any], items: list[Any]) -> Any:
-    for item in items:
-        result = interpolate(item)
-    return result
+def _cases(xp: Any, shape: tuple[int, ...], count: int) -> Iterator[Result]:
+    grid, _, points = tables.inputs(shape, count, xp)
+    stack = xp.random.default_rng(0).random((FIELDS, *shape))
+    fields, interleaved = list(stack), xp.moveaxis(stack, 0, -1).copy()
+    # Making these is not timed, but making a plan is.
+    interpolators = [kw.Interpolator(grid, field, copy=False) for field in fields]
+    contenders = {
+        "unplanned": lambda: [f(points) for f in interpolators][-1],
+        "fields last": lambda: kw.Plan(grid, points)(interleaved)[:, -1],
+        "fields first": lambda: kw.Plan(grid, points, axis=1)(stack)[-1],
+        "a call for each": lambda: list(map(kw.Plan(grid, points), fields))[-1],
+    }
+    for name, run in contenders.items():
+        check_to_rounding(run(), interpolators[-1](points), name)
+    times = time_in_turns(contenders, wait_for_gpu if xp.__name__ == "cupy" else no_wait)
+    peers = {"unplanned": times.pop("unplanned") / FIELDS}
+    for name, time in times.items():
+        yield Result(f"{name}, per field", f"{len(shape)}-d", time / FIELDS, peers, bar=2)
 
 
 def on_device(library: str, count: int) -> Iterator[Result]:
-    xp = import_module(library)
-    wait = no_wait if library == "numpy" else wait_for_gpu
     for shape in SHAPES:
-        grid, _, points = tables.inputs(shape, count, xp)
-        fields = [xp.random.default_rng(seed).random(shape) for seed in range(FIELDS)]
-        # Making these is not timed, but making the plan is.
-        unplanned = [kw.Interpolator(grid, field, copy=False) for field in fields]
-
-        def planned(grid: Any = grid, points: Any = points, fields: Any = fields) -> Any:
-            return _each(kw.Plan(grid, points), fields)
-
-        peers = {"unplanned": partial(_each, lambda f, points=points: f(points), unplanned)}
-        name = f"{len(shape)}-d linear, per field"
-        yield compare(name, planned, peers, 2, check=check_to_rounding, per_call=FIELDS, wait=wait)
+        yield from _cases(import_module(library), shape, count)

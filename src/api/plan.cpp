@@ -19,6 +19,16 @@ Device device_of(const Points& points) {
   return Device::cpu();
 }
 
+/// As many points as have their results in the cache, unless the table is too large to read again
+/// for each window.
+std::int64_t choose_window(Device device, const SplineSpace& space) {
+  const std::int64_t cached = getenv("KW_WINDOW") ? atoi(getenv("KW_WINDOW"))
+                              : device.is_cuda()  ? 1 << 20
+                                                  : 1 << 16;
+  return element_count(space.extents(Given::kCoefficients)) <= 2 * cached ? cached
+                                                                          : std::int64_t{1} << 31;
+}
+
 void splat_by_gathering(const Queue& queue, const SplatProblem& problem) {
   constexpr std::int64_t kLeastChunk = 64;
   std::int64_t cells = 1;
@@ -43,11 +53,14 @@ struct Plan::State {
   Dims shape;
   /// The arrays of a `PlannedPoints`.
   MutableArrayView order, cells, weights;
+  std::int64_t window;
 
-  State(Queue& queue, std::shared_ptr<const SplineSpace> on_host, const Dims& point_shape)
+  State(Queue& queue, std::shared_ptr<const SplineSpace> on_host, const Dims& point_shape,
+        std::int64_t window_points)
       : grid(std::make_shared<SplineGrid>(queue, std::move(on_host))),
         storage(queue.new_storage()),
-        shape(point_shape) {
+        shape(point_shape),
+        window(window_points) {
     constexpr std::int64_t kWidestVector = 8;
     const std::int64_t pitch = ceil_div(points(), kWidestVector) * kWidestVector;
     std::int64_t rows = 0;
@@ -62,23 +75,26 @@ struct Plan::State {
   std::int64_t points() const { return element_count(shape); }
   PlannedPoints planned() const {
     return {static_cast<int*>(order.data), static_cast<int*>(cells.data),
-            static_cast<double*>(weights.data), cells.shape[1]};
+            static_cast<double*>(weights.data), cells.shape[1], window};
   }
 
   void locate(const Queue& queue, const Query& query) const {
-    PlanProblem problem{points(),
-                        cells.shape[1],
-                        static_cast<int*>(order.data),
-                        static_cast<int*>(cells.data),
-                        static_cast<double*>(weights.data),
-                        space().rank(),
-                        {}};
+    PlanProblem problem{};
+    problem.rank = space().rank();
+    problem.pitch = cells.shape[1];
     std::vector<Input> copies;
     for (int a = 0; a < problem.rank; ++a) {
       problem.axes[a] = grid->sample_axis(a, 0);
       problem.axes[a].coordinates = make_column(queue, query, a, grid->axes[a].epoch, copies);
     }
-    queue.run(problem);
+    for (std::int64_t& first = problem.first; first < points(); first += window) {
+      problem.points = std::min(window, points() - first);
+      problem.slots = std::min(window, problem.pitch - first);
+      problem.order = static_cast<int*>(order.data) + first;
+      problem.cells = static_cast<int*>(cells.data) + first;
+      problem.weights = static_cast<double*>(weights.data) + first;
+      queue.run(problem);
+    }
   }
 
   /// Calls `work(queue, state)`, with a copy on the host if the strategy is the reference.
@@ -88,7 +104,7 @@ struct Plan::State {
     queue.use(storage);
     if (!queue.wants_reference() || !order.device.is_cuda()) return work(queue, *this);
     Queue host(kCall, Device::cpu(), context);
-    const State twin(host, grid->space, shape);
+    const State twin(host, grid->space, shape, window);
     for (const auto array : {&State::order, &State::cells, &State::weights})
       copy(this->*array, twin.*array, context);
     work(host, twin);
@@ -127,25 +143,23 @@ struct Plan::State {
     Scratch sums = queue.scratch(
         concat(space().extents(Given::kCoefficients), trailing_axes(by_point, shape.size()).shape),
         given.view.dtype);
-    SplatProblem problem{planned(),
-                         static_cast<const double*>(given.view.data),
-                         static_cast<double*>(sums.view.data),
-                         points(),
-                         as_reals(by_point).size() / points(),
-                         space().rank(),
-                         {},
-                         {}};
+    SplatProblem problem{};
+    problem.cotangent = static_cast<const double*>(given.view.data);
+    problem.coefficients = static_cast<double*>(sums.view.data);
+    problem.channels = as_reals(by_point).size() / points();
+    problem.rank = space().rank();
     for (int a = 0; a < problem.rank; ++a) {
       problem.cells[a] = space().axes[a].cells();
       problem.taps[a] = space().axes[a].degree() + 1;
     }
     const Context& context = queue.context();
-    if (queue.wants_reference() || context.strategy == "portable" ||
-        (queue.device().is_cuda() && context.deterministic)) {
-      splat_by_gathering(queue, problem);
-    } else {
-      fill_with_zeros(queue, sums.view);
-      queue.run(problem);
+    const bool gathers = queue.wants_reference() || context.strategy == "portable" ||
+                         (queue.device().is_cuda() && context.deterministic);
+    fill_with_zeros(queue, sums.view);
+    for (std::int64_t slot = 0; slot < points(); slot += window) {
+      problem.planned = planned().from(slot);
+      problem.points = std::min(window, points() - slot);
+      gathers ? splat_by_gathering(queue, problem) : queue.run(problem);
     }
     copy(grid->fit_transposed(queue, std::move(sums)).view, space().to_kernel_order(out), context);
   }
@@ -164,7 +178,8 @@ Plan::Plan(const Grid& grid, const Points& points, const InterpolatorOptions& op
   if (count > kMostPoints) fail(kCall, "a plan has at most ", kMostPoints, " points, not ", count);
   space->check_inside(query, context);
   space->factorise(true);
-  state_ = std::make_shared<State>(queue, space, query.shape());
+  state_ =
+      std::make_shared<State>(queue, space, query.shape(), choose_window(queue.device(), *space));
   if (count > 0) state_->locate(queue, query);
 }
 

@@ -10,10 +10,10 @@ namespace knotwork {
 /// The most taps on one axis of a plan.
 inline constexpr int kMaxPlannedTaps = static_cast<int>(Method::kQuintic) + 1;
 
-/// Fills in a `PlannedPoints`: sort the points by `key`, keeping the order of ties, into `order`,
-/// and then `weigh` each slot up to `pitch`.
+/// Fills in one window of a `PlannedPoints`: sort the points from `first` on by `key`, keeping the
+/// order of ties, into `order`, and then `weigh` each of the `slots`, which include any padding.
 struct PlanProblem {
-  std::int64_t points, pitch;
+  std::int64_t first, points, slots, pitch;
   int* order;
   int* cells;
   double* weights;

@@ -6,7 +6,8 @@
 
 namespace knotwork {
 
-/// Points that are located and weighed already. They lie in slots, sorted by cell.
+/// Points that are located and weighed already. They lie in slots, sorted by cell within each
+/// window.
 struct PlannedPoints {
   /// The point in each slot. Null if there is no plan.
   const int* order;
@@ -17,6 +18,14 @@ struct PlannedPoints {
   const double* weights;
   /// The length of a row, which is padded to whole vectors.
   std::int64_t pitch;
+  /// The points in a window, whose slots are those of the same indices. That keeps scattered
+  /// results in the cache.
+  std::int64_t window;
+
+  /// The slots from `first` on.
+  PlannedPoints from(std::int64_t first) const {
+    return {order + first, cells + first, weights + first, pitch, window};
+  }
 
   KNOTWORK_INLINE int cell(int axis, std::int64_t slot) const { return cells[axis * pitch + slot]; }
 

@@ -5,8 +5,8 @@
 
 namespace knotwork {
 
-/// The transpose of sampling planned points. Both arrays are dense float64, with channels last. As
-/// a problem of its own, it adds to coefficients that start as zeros.
+/// The transpose of sampling one window of planned points, which it adds to the coefficients. Both
+/// arrays are dense float64, with channels last.
 struct SplatProblem {
   PlannedPoints planned;
   const double* cotangent;
@@ -133,7 +133,7 @@ struct GatherSplat : SplatByGathering {
       if (exists) total += sum_cell(cell, tap, flat_tap, index % channels);
       for (int a = rank - 1; a >= 0 && ++tap[a] == taps[a]; --a) tap[a] = 0;
     }
-    coefficients[index] = total;
+    coefficients[index] += total;
   }
 
  private:

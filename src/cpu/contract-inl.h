@@ -164,6 +164,29 @@ class RowContraction {
     sum_last_axis(block, p, 0, partial, results);
   }
 
+  /// Contracts the first `Points` of a block, and writes their values.
+  template <int Points>
+  HWY_INLINE void sum_step(const Block& block, const T* first, const std::int64_t* offsets,
+                           T* out) const {
+    Partial<Points> partial;
+    sum_outer_axes(block, 0, Points, first, offsets, partial);
+    for (int p = 0; p < Points; p += kLanes) {
+      Reals value[kResults];
+      sum_last_axis(block, 0, p, partial, value);
+      store_as(value[0], out + p);
+    }
+  }
+
+  /// Asks for the rows of a stencil ahead of time.
+  template <int Axis>
+  HWY_INLINE void fetch(const T* first) const {
+    if constexpr (Axis + 1 < Rank) {
+      for (int j = 0; j < Taps; ++j) fetch<Axis + 1>(first + j * strides_[Axis]);
+    } else {
+      prefetch(first, 0);
+    }
+  }
+
  private:
   static constexpr hn::CappedTag<double, Taps> kRun{};
   using Run = hn::Vec<decltype(kRun)>;

@@ -18,10 +18,7 @@ inline bool fused_cubic_serves(const SampleProblem& problem) {
   const auto is_plain = [](const SampleAxis& axis) {
     return !axis.grid.nodes && !axis.grid.is_log && axis.order == 0;
   };
-  return problem.is_spline_of_degree(3) && !problem.gradient.data && problem.channels == 1 &&
-         !problem.planned.order && problem.value.point_stride == 1 &&
-         adjacent_axes(problem, 0) == problem.rank &&
-         std::all_of(problem.axes, problem.axes + problem.rank, is_plain);
+  return is_one_dense_stream(problem) && problem.every_axis(is_plain);
 }
 
 template <typename T, int Rank>

@@ -34,11 +34,12 @@ void sort_by_key(std::vector<Keyed>& items, int key_bits) {
 void run(const PlanProblem& problem) {
   const double operations = 16.0 * problem.rank;
   std::vector<Keyed> items(problem.points);
-  for_each(problem.points, operations,
-           [&](std::int64_t point) { items[point] = {problem.key(point), int(point)}; });
+  for_each(problem.points, operations, [&](std::int64_t i) {
+    items[i] = {problem.key(problem.first + i), int(problem.first + i)};
+  });
   sort_by_key(items, problem.key_bits());
   std::ranges::transform(items, problem.order, &Keyed::point);
-  for_each(problem.pitch, operations, [&](std::int64_t slot) { problem.weigh(slot); });
+  for_each(problem.slots, operations, [&](std::int64_t slot) { problem.weigh(slot); });
 }
 
 }  // namespace knotwork::cpu

@@ -40,6 +40,12 @@ inline int adjacent_axes(const SampleProblem& problem, int a) {
   return static_cast<int>(column.stride);
 }
 
+/// Whether it asks for one value at each of a dense array of points, into a dense array.
+inline bool is_one_dense_stream(const SampleProblem& problem) {
+  return !problem.gradient.data && problem.channels == 1 && !problem.planned.order &&
+         problem.value.point_stride == 1 && adjacent_axes(problem, 0) == problem.rank;
+}
+
 /// Fetches each tap across points.
 void sample_gather(const SampleProblem& problem);
 /// Loads each run of taps along the last axis as one vector.

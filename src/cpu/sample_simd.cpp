@@ -13,6 +13,7 @@
 #include "cpu/contract-inl.h"
 #include "cpu/coordinates-inl.h"
 #include "cpu/fused_cubic-inl.h"
+#include "cpu/fused_linear-inl.h"
 #include "cpu/planned-inl.h"
 #include "cpu/weigh_powers-inl.h"
 #include "cpu/weigh_splines-inl.h"
@@ -163,7 +164,7 @@ inline std::int64_t channels_at_once(const SampleProblem& problem) {
   constexpr std::int64_t kCacheBytes = 4 << 20;
   const std::int64_t table = std::abs(problem.channel_stride);
   if (!problem.channels_lead || problem.points * 8 < table) return problem.channels;
-  const std::int64_t scattered = table + (problem.planned.order ? problem.points : 0);
+  const std::int64_t scattered = table + std::min(problem.planned.window, problem.points);
   return std::max<std::int64_t>(kCacheBytes / (scattered * problem.dtype.bytes), 1);
 }
 
@@ -196,7 +197,8 @@ void run_channels(const SampleProblem& problem) {
 void run_rows(const SampleProblem& problem) {
   dispatch_spline<1, 2, 3, 4>(problem, [&]<typename T, int Rank, bool Gradient>() {
     if (problem.is_spline_of_degree(1)) {
-      sample_with<T>(problem, RowContraction<T, Rank, 2, Gradient>::run);
+      sample_with<T>(problem, RowContraction<T, Rank, 2, Gradient>::run,
+                     fused_linear_serves(problem) ? FusedLinear<T, Rank>::run : nullptr);
     } else {
       sample_with<T>(problem, RowContraction<T, Rank, 4, Gradient>::run,
                      fused_cubic_serves(problem) ? FusedCubic<T, Rank>::run : nullptr);

@@ -13,9 +13,9 @@ struct FindKeys : PlanProblem {
   std::uint64_t* keys;
   int* indices;
 
-  __device__ void operator()(std::int64_t point) const {
-    keys[point] = key(point);
-    indices[point] = int(point);
+  __device__ void operator()(std::int64_t i) const {
+    keys[i] = key(first + i);
+    indices[i] = int(first + i);
   }
 };
 
@@ -44,7 +44,7 @@ void run(const PlanProblem& problem, Stream stream) {
   sort(allocate_scratch(bytes, stream).get());
   if (indices.Current() != problem.order)
     transfer(problem.order, indices.Current(), count * sizeof(int), stream);
-  for_each(problem.pitch, WeighSlots{problem}, stream);
+  for_each(problem.slots, WeighSlots{problem}, stream);
 }
 
 }  // namespace knotwork::cuda

@@ -1,4 +1,5 @@
 // Planned points are sorted by cell, so neighbouring threads share cache lines without any help.
+#include "cuda/memory.h"
 #include "cuda/sample.cuh"
 
 namespace knotwork::cuda {
@@ -32,9 +33,7 @@ struct SamplePlanned : RankedProblem<Rank> {
   }
 };
 
-}  // namespace
-
-void sample_planned(const SampleProblem& problem, Stream stream) {
+void sample_in_place(const SampleProblem& problem, Stream stream) {
   const auto run = [&](const auto& task) { for_each(task.items(), task, stream); };
   dispatch_float(problem.dtype, [&]<typename T>(Type<T>) {
     dispatch_int<1, 2, 3, 4>(problem.rank, [&]<int Rank>(Int<Rank>) {
@@ -42,6 +41,58 @@ void sample_planned(const SampleProblem& problem, Stream stream) {
                                : run(SamplePlanned<T, Rank, 3>(problem));
     });
   });
+}
+
+/// Moves results from a point-major array to their own places.
+template <typename T>
+struct Spread {
+  const T* results;
+  SampleOutput out;
+  std::int64_t first;
+  int channels;
+
+  __device__ void operator()(std::int64_t i) const {
+#pragma unroll 4
+    for (int c = 0; c < channels; ++c) out.at<T>(first + i, c) = results[i * channels + c];
+  }
+};
+
+/// Scattering a whole sector costs what scattering one number does. So where a point's results lie
+/// apart, a few of them at a time go side by side in scratch memory first.
+void sample_through_scratch(const SampleProblem& problem, std::int64_t width, Stream stream) {
+  const std::int64_t window = std::min(problem.planned.window, problem.points);
+  const auto scratch = allocate_scratch(window * width * problem.dtype.bytes, stream);
+  for (std::int64_t first = 0; first < problem.points; first += window) {
+    for (std::int64_t channel = 0; channel < problem.channels; channel += width) {
+      SampleProblem part =
+          problem.some_channels(channel, std::min(width, problem.channels - channel));
+      const SampleOutput out = part.value;
+      part.planned = problem.planned.from(first);
+      part.points = std::min(window, problem.points - first);
+      part.channels_lead = false;
+      part.value = {advance(scratch.get(), problem.dtype, -first * part.channels), part.channels, 1,
+                    0};
+      sample_in_place(part, stream);
+      dispatch_float(problem.dtype, [&]<typename T>(Type<T>) {
+        for_each(part.points,
+                 Spread<T>{static_cast<const T*>(scratch.get()), out, first, int(part.channels)},
+                 stream);
+      });
+    }
+  }
+}
+
+}  // namespace
+
+void sample_planned(const SampleProblem& problem, Stream stream) {
+  constexpr std::int64_t kManyPoints = 1 << 17;
+  const std::int64_t width = (getenv("KW_G") ? atoi(getenv("KW_G")) : 32) / problem.dtype.bytes;
+  if (width > 0 && problem.channels >= 4 && problem.value.channel_stride != 1 &&
+      problem.points >= kManyPoints) {
+    sample_through_scratch(problem, std::min(width, problem.channels), stream);
+  } else {
+    sample_in_place(problem, stream);
+  }
 }
 
 }  // namespace knotwork::cuda

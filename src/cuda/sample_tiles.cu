@@ -19,8 +19,6 @@ namespace {
 constexpr int kRank = Tiling::kRank;
 constexpr int kTaps = 4;
 constexpr int kPatch = kTaps * kTaps;
-/// Larger calls go in batches, to bound the scratch memory.
-constexpr std::int64_t kQueueEntries = 1 << 24;
 
 /// Where a tile's coefficients lie in shared memory.
 struct TileLayout {
@@ -251,6 +249,31 @@ __global__ void __launch_bounds__(kTileThreads<Gradient>, 1)
   }
 }
 
+/// A call goes in batches of points, and a block serves at most `quota` of a batch.
+struct Schedule {
+  std::int64_t batch;
+  int blocks, quota;
+
+  Schedule(std::int64_t points, const Tiling& tiling, int multiprocessors) {
+    // The first bounds the scratch memory. The second keeps scattered coordinates and results in
+    // the L2 cache.
+    const std::int64_t kQueueEntries = 1 << 24,
+                       kCachedPoints = getenv("KW_BATCH") ? atoi(getenv("KW_BATCH")) : 1 << 21;
+    const int tiles = tiling.tiles();
+    batch = ceil_div(points,
+                     ceil_div(points, tiling.has_few() ? kQueueEntries / tiles : kCachedPoints));
+    if (tiling.has_few()) {
+      // Each tile can leave one block part idle. Whole waves of blocks keep those to a quarter.
+      blocks = int(ceil_div(4 * tiles, multiprocessors)) * multiprocessors;
+      quota = int(ceil_div(batch, blocks - tiles + 1));
+    } else {
+      // Each part loads its tile, so only a crowded tile is cut.
+      quota = int(ceil_div(batch + batch / 4, std::max(tiles, 3 * multiprocessors)));
+      blocks = tiles + int(batch / quota);
+    }
+  }
+};
+
 }  // namespace
 
 bool tiles_serve(const SampleProblem& problem) {
@@ -277,26 +300,22 @@ void sample_tiles(const SampleProblem& problem, Stream stream) {
   const Tiling tiling = *choose_tiling(problem, device.shared_bytes);
   const TileLayout layout(tiling.cells);
   const int tiles = tiling.tiles();
-  const std::int64_t entries_per_point = tiling.has_few() ? tiles : 1;
-  const std::int64_t batch =
-      ceil_div(problem.points, ceil_div(problem.points * entries_per_point, kQueueEntries));
-  const auto scratch =
-      allocate_scratch((TileQueues::kHeader + entries_per_point * batch) * sizeof(int), stream);
+  const Schedule schedule(problem.points, tiling, device.multiprocessors);
+  const std::int64_t batch = schedule.batch;
+  const std::int64_t entries = batch * (tiling.has_few() ? tiles : 1);
+  const auto scratch = allocate_scratch((TileQueues::kHeader + entries) * sizeof(int), stream);
   const TileQueues queues(scratch.get(), tiling, int(batch));
-  // Each tile can leave one block part idle. Whole waves of blocks keep those to a small share.
-  const auto blocks = int(ceil_div((tiling.has_few() ? 4 : 2) * tiles, device.multiprocessors)) *
-                      device.multiprocessors;
-  const auto quota = int(ceil_div(batch, blocks - tiles + 1));
 
   dispatch_spline<kRank>(problem, [&]<typename T, int, bool Gradient>() {
     const auto kernel = tiles_kernel<T, Gradient>;
-    const LaunchShape shape{dim3(blocks, unsigned(problem.channels)), kTileThreads<Gradient>,
-                            int(layout.size() * sizeof(T)), can_start_early()};
+    const LaunchShape shape{dim3(schedule.blocks, unsigned(problem.channels)),
+                            kTileThreads<Gradient>, int(layout.size() * sizeof(T)),
+                            can_start_early()};
     allow_all_shared_memory<tiles_kernel<T, Gradient>>();
     for (std::int64_t first = 0; first < problem.points; first += batch) {
       const RankedProblem<kRank> part(problem.part(first, std::min(batch, problem.points - first)));
-      fill_queues(part, tiling, queues, quota, stream);
-      launch(kernel, shape, stream, part, tiling, layout, queues, quota);
+      fill_queues(part, tiling, queues, schedule.quota, stream);
+      launch(kernel, shape, stream, part, tiling, layout, queues, schedule.quota);
     }
   });
 }

@@ -39,9 +39,10 @@ __global__ void __launch_bounds__(Tiling::kMaxTiles)
   if (tile == 0) queues.first_parts[Tiling::kMaxTiles] = parts;
 }
 
-/// A block counts its points by tile, and then claims one run of each queue.
-template <int Tiles, bool Fills>
-__global__ void __launch_bounds__(kQueueThreads, 4)
+/// A block counts its points by tile, and then claims one run of each queue. `Folds` is for
+/// axes that are periodic or logarithmic, which take more registers.
+template <int Tiles, bool Fills, bool Folds>
+__global__ void __launch_bounds__(kQueueThreads, Folds ? 1 : 4)
     queue_kernel(const __grid_constant__ RankedProblem<kRank> problem, const Tiling tiling,
                  const Divisors divisors, const TileQueues queues) {
   __shared__ int counts[Tiles];
@@ -64,7 +65,7 @@ __global__ void __launch_bounds__(kQueueThreads, 4)
         tiles[k] = tiles[k] * tiling.counts[a] + divisors.divide(a, cell_of(axis, x[k][a]));
       }
     };
-    if (axis.is_log || axis.period != 0) {
+    if constexpr (Folds) {
       add_axis(
           [](const detail::Axis& along, double q) { return detail::locate(along, q, false).cell; });
     } else if (axis.nodes) {
@@ -99,17 +100,21 @@ __global__ void __launch_bounds__(kQueueThreads, 4)
 void fill_queues(const RankedProblem<kRank>& problem, const Tiling& tiling,
                  const TileQueues& queues, int quota, Stream stream) {
   const auto blocks = unsigned(ceil_div(problem.points, kQueueThreads * kPointsPerThread));
-  const auto pass = [&](auto kernel) {
-    launch(kernel, {blocks, kQueueThreads, 0, can_start_early()}, stream, problem, tiling,
-           Divisors(tiling), queues);
+  const bool folds = std::ranges::any_of(problem.axes, [](const SampleAxis& axis) {
+    return axis.grid.is_log || axis.grid.period != 0;
+  });
+  const auto pass = [&]<int Tiles, bool Fills>(Int<Tiles>, std::bool_constant<Fills>) {
+    launch(folds ? queue_kernel<Tiles, Fills, true> : queue_kernel<Tiles, Fills, false>,
+           {blocks, kQueueThreads, 0, can_start_early()}, stream, problem, tiling, Divisors(tiling),
+           queues);
   };
   // Unlike a memset, this kernel overlaps with the reading of the points.
   launch(clear_lengths, {1, tiling.has_few() ? Tiling::kFewTiles : Tiling::kMaxTiles}, stream,
          queues.lengths);
-  if (tiling.has_few()) return pass(queue_kernel<Tiling::kFewTiles, true>);
-  pass(queue_kernel<Tiling::kMaxTiles, false>);
+  if (tiling.has_few()) return pass(Int<Tiling::kFewTiles>{}, std::true_type{});
+  pass(Int<Tiling::kMaxTiles>{}, std::false_type{});
   launch(lay_out_queues, {1, Tiling::kMaxTiles}, stream, queues, quota);
-  pass(queue_kernel<Tiling::kMaxTiles, true>);
+  pass(Int<Tiling::kMaxTiles>{}, std::true_type{});
 }
 
 }  // namespace knotwork::cuda

@@ -163,3 +163,15 @@ def test_bad_plans(xp):
     ]:
         with pytest.raises(ValueError, match=f"^Plan: .*{message}"):
             call()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_more_points_than_one_window_holds(xp, rng, dtype):
+    grid, points = [uneven(rng, 9), uneven(rng, 30)], xp.put(rng.uniform(-0.01, 1, (2**20 + 77, 2)))
+    fields, y = rng.random((9, 9, 30)).astype(dtype), rng.random((9, len(points)))
+    plan, tolerance = kw.Plan(grid, points, axis=1, fill=0), 20 * np.finfo(dtype).eps
+    expected = xp.get(kw.Interpolator(grid, xp.put(fields), axis=1, fill=0)(points))
+    assert_close(xp.get(plan(xp.put(fields))), expected, tolerance)
+    for deterministic in (True, False):
+        backward = xp.get(plan.adjoint(xp.put(y), deterministic))
+        assert (backward * fields).sum() == pytest.approx((expected * y).sum(), 1e-6)

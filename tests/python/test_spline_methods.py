@@ -219,3 +219,15 @@ def test_derivatives_are_the_limits_of_differences(xp, rng, options):
     assert_close(xp.get(f.value_and_gradient(xp.put(points))[1]), differences(f), 1e-6)
     expected = differences(lambda x: f.value_and_gradient(x)[1])
     assert_close(xp.get(f.hessian(xp.put(points))), expected, 1e-6)
+
+
+@pytest.mark.parametrize("rank", [1, 2, 3, 4])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_linear_result_does_not_depend_on_its_neighbours(xp, rng, rank, dtype):
+    grid = [uneven(rng, 9) for _ in range(rank)]
+    values = rng.choice([np.nan, -0.0, *rng.random(40)], (9,) * rank).astype(dtype)
+    points = rng.random((3000, rank))
+    points[::150], points[75::150, 0] = [axis[3] for axis in grid], 1
+    f, interrupted = kw.Interpolator(grid, xp.put(values)), np.repeat(points, 2, axis=0)
+    interrupted[1::2] = -1
+    np.testing.assert_equal(xp.get(f(xp.put(points))), xp.get(f(xp.put(interrupted)))[::2])
