@@ -21,9 +21,8 @@ from knotwork.scipy import interpolate
 
 KNOTS = 10**6
 POINTS = 10**6
-# CuPy fits with a general sparse solver, which did not finish a million knots in 50 s on an H200.
-# So its fit is timed on fewer, which can only flatter it.
-KNOTS_FOR_CUPY = 20_000
+# CuPy's fits take seconds on even this many knots, so that is all that they are given.
+KNOTS_FOR_CUPY = 10_000
 
 OURS = {
     "CubicSpline": interpolate.CubicSpline,
@@ -58,7 +57,8 @@ def rows(
         for peer_name, peer in peers.items():
             check_to_rounding(ours(), peer(), peer_name)
         fit_time = time_in_turns({"": partial(fit, x, y)}, wait, call_by_call)[""]
-        yield Result(f"{name}, fit", "", fit_time, rivals(name, library, fit_times), bar=1)
+        fitter = f"{library} ({KNOTS_FOR_CUPY:,} knots)" if library == "CuPy" else library
+        yield Result(f"{name}, fit", "", fit_time, rivals(name, fitter, fit_times), bar=1)
         yield compare(f"{name}, evaluation", ours, peers, bar=1, check=None, wait=wait)
 
 

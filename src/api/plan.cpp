@@ -22,9 +22,7 @@ Device device_of(const Points& points) {
 /// As many points as have their results in the cache, unless the table is too large to read again
 /// for each window.
 std::int64_t choose_window(Device device, const SplineSpace& space) {
-  const std::int64_t cached = getenv("KW_WINDOW") ? atoi(getenv("KW_WINDOW"))
-                              : device.is_cuda()  ? 1 << 20
-                                                  : 1 << 16;
+  const std::int64_t cached = device.is_cuda() ? 1 << 20 : 1 << 16;
   return element_count(space.extents(Given::kCoefficients)) <= 2 * cached ? cached
                                                                           : std::int64_t{1} << 31;
 }

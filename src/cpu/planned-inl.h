@@ -17,10 +17,6 @@ inline void read_plan(const SampleProblem& problem, std::int64_t first, int coun
   block.resize(count, 0);
   block.has_verdicts = false;
   const int size = block.size;
-  // The results will be scattered.
-  for (int p = 0; p < count; ++p)
-    prefetch(problem.value.data,
-             plan.order[first + p] * problem.value.point_stride * problem.dtype.bytes);
   const double* stored = plan.weights + first;
   Row* w = block.weights;
   for (int a = 0; a < problem.rank; w += problem.axes[a++].taps) {
@@ -49,6 +45,14 @@ inline void read_plan(const SampleProblem& problem, std::int64_t first, int coun
       }
     }
   }
+}
+
+/// Asks for the places that one channel's results will be scattered to.
+template <typename T>
+HWY_INLINE void fetch_places(const SampleProblem& problem, std::int64_t channel, std::int64_t first,
+                             int count) {
+  for (int p = 0; p < count; ++p)
+    prefetch(&problem.value.at<T>(problem.planned.order[first + p], channel), 0);
 }
 
 }  // namespace knotwork::cpu::HWY_NAMESPACE

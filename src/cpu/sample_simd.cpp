@@ -146,6 +146,7 @@ void sample_range(const SampleProblem& problem, Contraction<T> contract, Shortcu
       continue;
     }
     for (std::int64_t channel = 0; channel < problem.channels; ++channel) {
+      if (problem.planned.order) fetch_places<T>(problem, channel, first, count);
       contract(problem, block, problem.channel<T>(channel), results);
       for (int term = 0; term < terms; ++term) {
         const SampleOutput& out = term == 0 ? problem.value : problem.gradient;
@@ -161,7 +162,7 @@ void sample_range(const SampleProblem& problem, Contraction<T> contract, Shortcu
 
 /// Channels that lie apart are taken a few at a time if that keeps their tables in the cache.
 inline std::int64_t channels_at_once(const SampleProblem& problem) {
-  constexpr std::int64_t kCacheBytes = 4 << 20;
+  constexpr std::int64_t kCacheBytes = 1 << 20;
   const std::int64_t table = std::abs(problem.channel_stride);
   if (!problem.channels_lead || problem.points * 8 < table) return problem.channels;
   const std::int64_t scattered = table + std::min(problem.planned.window, problem.points);

@@ -49,15 +49,10 @@ struct RankedProblem : SampleArrays {
   unsigned nearest = 0;
 
   explicit RankedProblem(const SampleProblem& problem) : SampleArrays(problem) {
-    // Neighbouring threads should still cover a sector of each point, and other tables stay in the
-    // cache.
-    const std::int64_t kEnoughThreads = 1 << 18,
-                       kLeastGroups = getenv("KW_LG") ? atoi(getenv("KW_LG")) : 4;
-    const std::int64_t most = channels_lead
-                                  ? (planned.order    ? 1
-                                     : getenv("KW_T") ? atoi(getenv("KW_T"))
-                                                      : 4)
-                                  : std::clamp<std::int64_t>(channels / kLeastGroups, 1, 8);
+    // Too many turns would leave neighbouring threads less than a sector of each point, or have
+    // more tables in use than the cache holds.
+    constexpr std::int64_t kEnoughThreads = 1 << 18;
+    const std::int64_t most = channels_lead ? 4 : std::clamp<std::int64_t>(channels / 4, 1, 8);
     groups =
         ceil_div(channels, std::clamp<std::int64_t>(points * channels / kEnoughThreads, 1, most));
     turns = int(ceil_div(channels, groups));

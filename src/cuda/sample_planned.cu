@@ -43,17 +43,26 @@ void sample_in_place(const SampleProblem& problem, Stream stream) {
   });
 }
 
-/// Moves results from a point-major array to their own places.
+/// Moves results from a point-major array to their own places. A warp takes 8 points by 4 channels
+/// at a time, and so reads and writes whole sectors.
 template <typename T>
 struct Spread {
+  static constexpr int kPoints = 8, kChannels = kWarp / kPoints;
+
   const T* results;
   SampleOutput out;
-  std::int64_t first;
+  std::int64_t first, points;
   int channels;
 
-  __device__ void operator()(std::int64_t i) const {
+  std::int64_t items() const { return ceil_div(points, kPoints) * kWarp; }
+
+  __device__ void operator()(std::int64_t index) const {
+    const std::int64_t i = index / kWarp * kPoints + index % kPoints;
+    if (i >= points) return;
 #pragma unroll 4
-    for (int c = 0; c < channels; ++c) out.at<T>(first + i, c) = results[i * channels + c];
+    for (int c = index / kPoints % kChannels; c < channels; c += kChannels) {
+      out.at<T>(first + i, c) = __ldg(results + i * channels + c);
+    }
   }
 };
 
@@ -74,9 +83,9 @@ void sample_through_scratch(const SampleProblem& problem, std::int64_t width, St
                     0};
       sample_in_place(part, stream);
       dispatch_float(problem.dtype, [&]<typename T>(Type<T>) {
-        for_each(part.points,
-                 Spread<T>{static_cast<const T*>(scratch.get()), out, first, int(part.channels)},
-                 stream);
+        const Spread<T> spread{static_cast<const T*>(scratch.get()), out, first, part.points,
+                               int(part.channels)};
+        for_each(spread.items(), spread, stream);
       });
     }
   }
@@ -86,9 +95,8 @@ void sample_through_scratch(const SampleProblem& problem, std::int64_t width, St
 
 void sample_planned(const SampleProblem& problem, Stream stream) {
   constexpr std::int64_t kManyPoints = 1 << 17;
-  const std::int64_t width = (getenv("KW_G") ? atoi(getenv("KW_G")) : 32) / problem.dtype.bytes;
-  if (width > 0 && problem.channels >= 4 && problem.value.channel_stride != 1 &&
-      problem.points >= kManyPoints) {
+  const std::int64_t width = 128 / problem.dtype.bytes;
+  if (problem.channels >= 4 && problem.value.channel_stride != 1 && problem.points >= kManyPoints) {
     sample_through_scratch(problem, std::min(width, problem.channels), stream);
   } else {
     sample_in_place(problem, stream);

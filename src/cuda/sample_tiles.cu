@@ -255,13 +255,9 @@ struct Schedule {
   int blocks, quota;
 
   Schedule(std::int64_t points, const Tiling& tiling, int multiprocessors) {
-    // The first bounds the scratch memory. The second keeps scattered coordinates and results in
-    // the L2 cache.
-    const std::int64_t kQueueEntries = 1 << 24,
-                       kCachedPoints = getenv("KW_BATCH") ? atoi(getenv("KW_BATCH")) : 1 << 21;
+    constexpr std::int64_t kQueueEntries = 1 << 24;  // bounds the scratch memory
     const int tiles = tiling.tiles();
-    batch = ceil_div(points,
-                     ceil_div(points, tiling.has_few() ? kQueueEntries / tiles : kCachedPoints));
+    batch = ceil_div(points, ceil_div(points * (tiling.has_few() ? tiles : 1), kQueueEntries));
     if (tiling.has_few()) {
       // Each tile can leave one block part idle. Whole waves of blocks keep those to a quarter.
       blocks = int(ceil_div(4 * tiles, multiprocessors)) * multiprocessors;
@@ -289,9 +285,7 @@ bool tiles_serve(const SampleProblem& problem) {
 bool tiles_pay(const SampleProblem& problem) {
   // Where it overtakes "quads" on an H200. A table of one tile suits the L1 cache nearly as well.
   const Tiling tiling = *choose_tiling(problem, limits().shared_bytes);
-  const int tiles = tiling.tiles();
-  const int least =
-      tiling.has_few() ? (tiles == 1 ? 1 << 19 : 1 << 18) : std::max(1 << 19, tiles << 12);
+  const int least = tiling.tiles() > 1 && tiling.has_few() ? 1 << 18 : 1 << 19;
   return problem.channels == 1 && problem.points > least;
 }
 
