@@ -56,9 +56,12 @@ _METHODS: dict[Any, str] = {member.value: member.name for member in _core.Method
 del _METHODS[_core.Method.pchip.value]
 
 
+def _is_many(setting: Any) -> bool:
+    return isinstance(setting, list | tuple) or len(getattr(setting, "shape", ())) > 0
+
+
 def _each(setting: Any) -> list[Any]:
-    is_many = isinstance(setting, list | tuple) or getattr(setting, "ndim", 0) > 0
-    return list(setting) if is_many else [setting]
+    return list(setting) if _is_many(setting) else [setting]
 
 
 def choose(call: str, what: str, choice: object, choices: Any) -> Any:
@@ -69,11 +72,11 @@ def choose(call: str, what: str, choice: object, choices: Any) -> Any:
     if choice not in list(names):
         known = ", ".join(map(repr, names))
         raise ValueError(f"{call}: {what} must be one of {known}, but is {choice!r}")
-    return choices[names[choice]]  # type: ignore[index]
+    return choices[names[choice]]
 
 
 def to_fill(call: str, fill: Any) -> complex:
-    if not (hasattr(fill, "__float__") or hasattr(fill, "__complex__")) or getattr(fill, "ndim", 0):
+    if not (hasattr(fill, "__float__") or hasattr(fill, "__complex__")) or _is_many(fill):
         raise TypeError(f"{call}: fill must be a number, but is {fill!r}")
     return complex(fill)
 
@@ -118,7 +121,7 @@ class Space:
             "axis": max(-(2**30), min(operator.index(axis), 2**30)),
             "check": bool(check),
         }
-        self.compiled = _core.Options(
+        self.compiled: _core.Options = _core.Options(
             methods,
             all_ends,
             outsides,

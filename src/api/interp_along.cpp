@@ -40,7 +40,7 @@ class Columns {
   const Dims& shape() const { return shape_; }
 
   /// The array with the full number of axes.
-  ArrayView aligned(ArrayView array) const {
+  ArrayView aligned(const ArrayView& array) const {
     if (array.rank() != 1) return broadcast(array, aligned(array.shape, ""));
     return rotate_axes(broadcast(array, concat(Dims::filled(rank_ - 1, 1), array.shape)), axis_,
                        rank_ - 1, rank_);

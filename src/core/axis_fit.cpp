@@ -71,9 +71,10 @@ class AxisFit {
   void add_zero(int node, int order, double shift) {
     Row sum{}, row;
     double factor = 1;
-    for (int k = order; k < width_ && factor != 0; factor *= shift / (++k - order)) {
+    for (int k = order; k < width_ && factor != 0; ++k) {
       const auto term = at_node(node, k, row);
       for (int j = 0; j < width_; ++j) sum[j] += factor * term[j];
+      factor *= shift / (k + 1 - order);
     }
     factors_.add_row(node, std::span(sum).first(width_), -1);
   }

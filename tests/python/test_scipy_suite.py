@@ -70,7 +70,7 @@ LEFT_OUT = {
 # Where a test looks for SciPy's wording of an error, it looks for ours instead.
 WORDINGS = {
     "must be strictly ascending or descending": "nodes must be strictly monotone",
-    "^One of the requested xi is out of bounds in dimension 0$": "outside the grid: its coordinate 0",
+    "^One of the requested xi is out of bounds in dimension 0$": "grid: its coordinate 0 is",
     "The requested sample points xi have dimension 3, but this "
     "RegularGridInterpolator has dimension 1": r"xi must have shape \(\.\.\., 1\)",
     "Shapes of x": "y must have the 6 elements of x",

@@ -37,6 +37,32 @@ def case(cupy, rng):
     return values, points, expected
 
 
+@pytest.fixture(params=["queued", "captured"])
+def run_late(request, cupy, stall):
+    """Checks that work neither waits nor runs before its data arrives, and returns its results."""
+
+    def run(work, data):
+        data = cupy.asarray(data)
+        cupy.cuda.Device().synchronize()
+        with cupy.cuda.Stream(non_blocking=True) as stream:
+            late = cupy.zeros_like(data)
+            work(late)
+            if request.param == "captured":
+                stream.begin_capture()
+                found = work(late)
+                graph = stream.end_capture()
+            stall()
+            late[...] = data
+            if request.param == "captured":
+                graph.launch(stream)
+            else:
+                found = work(late)
+            assert not stream.done
+            return [result.get() for result in found]
+
+    return run
+
+
 def fit(values):
     return kw.Interpolator(GRID, values, method="cubic", check=False)
 
@@ -49,6 +75,10 @@ def test_mixed_devices_are_named(cupy):
         lambda: on_gpu(cupy.ones(2), out=np.ones(2)),
         lambda: on_gpu.with_values(np.ones(2)),
         lambda: kw.Interpolator([cupy.arange(2)], np.ones(2)),
+        lambda: kw.Plan([[0, 1]], cupy.ones(2))(np.ones(2)),
+        lambda: kw.Plan([[0, 1]], np.ones(2)).adjoint(cupy.ones(2)),
+        lambda: on_host.on_grid(cupy.ones(2)),
+        lambda: kw.interp_along(cupy.ones(2), [0, 1], np.ones((3, 2))),
         lambda: PPoly(cupy.ones((1, 1)), [0, 1])(np.ones(2)),
     ):
         with pytest.raises(ValueError, match=r"cpu.*cuda:0|cuda:0.*cpu"):
@@ -170,25 +200,28 @@ def test_pinned_memory_is_read_before_the_call_returns(cupy, stall):
     assert p(0.5) == 1.5
 
 
-@pytest.mark.parametrize("is_captured", [False, True])
-def test_a_b_spline_follows_the_stream(cupy, stall, rng, is_captured):
+def test_a_b_spline_follows_the_stream(cupy, run_late, rng):
     x, y, points = np.arange(50), rng.random(50), rng.uniform(0, 49, 1000)
-    expected, data = make_interp_spline(x, y)(points), cupy.asarray(points)
-    with cupy.cuda.Stream(non_blocking=True) as stream:
-        spline, late = make_interp_spline(x, cupy.asarray(y)), cupy.zeros_like(data)
-        spline(late)
-        if is_captured:
-            stream.begin_capture()
-            found = spline(late)
-            graph = stream.end_capture()
-        stall()
-        late[...] = data
-        if is_captured:
-            graph.launch(stream)
-        else:
-            found = spline(late)
-        assert not stream.done
-        assert_close(found.get(), expected)
+    spline = make_interp_spline(x, cupy.asarray(y))
+    (found,) = run_late(lambda late: [spline(late)], points)
+    assert_close(found, make_interp_spline(x, y)(points))
+
+
+@pytest.mark.parametrize("call", ["plan", "on_grid", "interp_along"])
+def test_tables_follow_the_stream(cupy, run_late, rng, call):
+    values, points, line = rng.random(SHAPE), rng.random((5000, 3)), np.linspace(-0.1, 1, 30)
+
+    def prepare(xp):
+        plan = kw.Plan(GRID, xp.asarray(points), method="cubic", check=False)
+        f = kw.Interpolator(GRID, xp.zeros(SHAPE), skipna=True)
+        return {
+            "plan": lambda late: [plan(late), plan.adjoint(plan(late))],
+            "on_grid": lambda late: [f.with_values(late).on_grid(line, None, line)],
+            "interp_along": lambda late: [kw.interp_along(line, GRID[1], late, axis=1)],
+        }[call]
+
+    for found, expected in zip(run_late(prepare(cupy), values), prepare(np)(values), strict=True):
+        assert_close(found, expected)
 
 
 def test_torch_streams_and_graphs(cupy, stall, case):
@@ -313,26 +346,10 @@ def routines(x):
     ]
 
 
-@pytest.mark.parametrize("is_captured", [False, True])
-def test_slices_and_routines_follow_the_stream(cupy, stall, rng, is_captured):
+def test_slices_and_routines_follow_the_stream(run_late, rng):
     x = rng.random((50, 9000))
-    data = cupy.asarray(x)
-    with cupy.cuda.Stream(non_blocking=True) as stream:
-        late = cupy.zeros_like(data)
-        routines(late)
-        if is_captured:
-            stream.begin_capture()
-            found = routines(late)
-            graph = stream.end_capture()
-        stall()
-        late[...] = data
-        if is_captured:
-            graph.launch(stream)
-        else:
-            found = routines(late)
-        assert not stream.done
-        for result, expected in zip(found, routines(x), strict=True):
-            assert_close(result.get(), expected)
+    for found, expected in zip(run_late(routines, x), routines(x), strict=True):
+        assert_close(found, expected)
 
 
 def test_slices_and_routines_name_mixed_devices(cupy):

@@ -22,10 +22,11 @@ struct Dual {
             a.mixed * b.value + a.first * b.second + a.second * b.first + a.value * b.mixed};
   }
   KNOTWORK_INLINE friend Dual operator/(const Dual& a, const Dual& b) {
-    const double value = a.value / b.value, first = (a.first - value * b.first) / b.value;
-    const double second = (a.second - value * b.second) / b.value;
-    return {value, first, second,
-            (a.mixed - first * b.second - second * b.first - value * b.mixed) / b.value};
+    Dual q{a.value / b.value};
+    q.first = (a.first - q.value * b.first) / b.value;
+    q.second = (a.second - q.value * b.second) / b.value;
+    q.mixed = (a.mixed - q.first * b.second - q.second * b.first - q.value * b.mixed) / b.value;
+    return q;
   }
   KNOTWORK_INLINE friend bool operator<(const Dual& a, double b) { return a.value < b; }
   KNOTWORK_INLINE friend bool operator>(const Dual& a, double b) { return a.value > b; }

@@ -67,13 +67,13 @@ struct AsItIs {
 struct ZeroIfNaN {
   template <typename T>
   KNOTWORK_INLINE static T read(T coefficient) {
-    return coefficient == coefficient ? coefficient : T(0);
+    return std::isnan(coefficient) ? T(0) : coefficient;
   }
 };
 struct OneUnlessNaN {
   template <typename T>
   KNOTWORK_INLINE static T read(T coefficient) {
-    return coefficient == coefficient ? T(1) : T(0);
+    return std::isnan(coefficient) ? T(0) : T(1);
   }
 };
 
