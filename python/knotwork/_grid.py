@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from knotwork import _arrays, _core, _pickling
-from knotwork._arrays import Array
+from knotwork._arrays import Array, dtypes
 from knotwork._times import Clock, as_times
 
 
@@ -96,6 +96,7 @@ class Space:
         skipna: bool | float,
         axis: int,
         check: bool,
+        like_scipy: bool = False,
     ) -> None:
         if not hasattr(grid, "__len__"):
             raise TypeError(f"{call}: grid must be a sequence of axes, but is {grid!r}")
@@ -130,15 +131,19 @@ class Space:
             (0.0 if skipna else None) if is_switch else float(skipna),
             self.options["axis"],
             bool(check),
+            like_scipy,
         )
 
     def _keep(self, index: int, axis: Any) -> Any:
-        if isinstance(axis, Uniform):
+        if isinstance(axis, Uniform | dict):
             return axis
         if (times := as_times(axis)) is not None:
             self.clocks[index] = Clock(times, self._call)
             return times
-        return _arrays.to_numpy(axis, self._call, f"grid axis {index}")
+        what = f"grid axis {index}"
+        nodes = _arrays.to_numpy(axis, self._call, what)
+        # NumPy lacks this dtype, which decides how far the ends reach.
+        return {"bfloat16": nodes} if dtypes.held(axis, self._call, what) == "bfloat16" else nodes
 
     def _periods(self, periods: list[Any]) -> list[float]:
         if len(periods) == 1:
@@ -165,6 +170,9 @@ class Space:
         for index, (axis, kept) in enumerate(zip(given, self.grid, strict=True)):
             if isinstance(kept, Uniform):
                 axes.append(kept._fields())
+            elif isinstance(kept, dict):
+                owned = _core.move(kept["bfloat16"], _arrays.kind_named("owned"), _arrays.HOST)
+                axes.append(_core.cast(owned, "bfloat16", self._call))
             else:
                 is_array = index not in self.clocks and _arrays.kind_of(axis) is not None
                 axes.append(axis if is_array else self.read(index, kept))
@@ -185,5 +193,6 @@ class Space:
         return tuple(self.read(index, item) for index, item in enumerate(points))
 
     def __str__(self) -> str:
-        nodes = "x".join(str(a.count if isinstance(a, Uniform) else len(a)) for a in self.grid)
+        axes = [axis["bfloat16"] if isinstance(axis, dict) else axis for axis in self.grid]
+        nodes = "x".join(str(a.count if isinstance(a, Uniform) else len(a)) for a in axes)
         return f"{'/'.join(self.options['method'])}, {nodes} nodes"

@@ -1,7 +1,7 @@
 """Interpolation to fixed points."""
 
 import math
-from typing import Any
+from typing import Any, Self
 
 from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array
@@ -54,6 +54,16 @@ class Plan:
         in any order.
         """
         return self._plan.adjoint(cotangent, bool(deterministic))
+
+    def to(self, device: object) -> Self:
+        """Return a plan for the same points on ``"cpu"``, ``"cuda"`` or ``"cuda:N"``."""
+        index = _arrays.parse_device(device, _CALL)
+        other = object.__new__(type(self))
+        state = self.__getstate__()
+        other.__setstate__(
+            state | {"kind": _arrays.kind_on(index, self._home[0]).name, "device": index}
+        )
+        return other
 
     @property
     def device(self) -> str:

@@ -1,7 +1,7 @@
 """Dates and durations as coordinates."""
 
 import datetime
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -10,15 +10,36 @@ from knotwork._arrays import Array
 
 _DATES = (np.datetime64, datetime.date)
 _DURATIONS = (np.timedelta64, datetime.timedelta)
+_DAY = np.timedelta64(1, "D")
+
+Times: TypeAlias = np.ndarray[Any, Any]
 
 
-def as_times(given: Array) -> np.ndarray[Any, Any] | None:
-    """Return a datetime64 or timedelta64 array, or None for anything else."""
-    first = given[0] if isinstance(given, list | tuple) and given else given
-    if isinstance(first, _DATES + _DURATIONS):
-        return np.array(given, "datetime64" if isinstance(first, _DATES) else "timedelta64")
-    is_time = getattr(getattr(first, "dtype", None), "kind", None) in ("M", "m")
-    return np.array(given, getattr(first.dtype, "base", None)) if is_time else None
+def as_times(given: Array) -> Times | None:
+    """Return a datetime64 or timedelta64 copy, with NaT where it is masked, or else None."""
+    first = given
+    while isinstance(first, list | tuple) and first:
+        first = first[0]
+    if isinstance(first, np.ndarray) and first.dtype == object and first.size:
+        first = first.flat[0]
+    kind = getattr(getattr(first, "dtype", None), "kind", None)
+    kind = "M" if isinstance(first, _DATES) else "m" if isinstance(first, _DURATIONS) else kind
+    if kind not in ("M", "m"):
+        return None
+    times = np.array(given, f"{kind}8")
+    if np.ma.is_masked(given):
+        times[given.mask] = "NaT"
+    return times
+
+
+def _split(times: Times) -> tuple[Times, Times]:
+    """Whole days and the rest, since a difference of nanoseconds overflows after 292 years."""
+    days = times.astype(f"{times.dtype.kind}8[D]")
+    return days, (days if _is_calendar(times) else times) - days
+
+
+def _is_calendar(times: Times) -> bool:
+    return np.datetime_data(times.dtype)[0] in ("Y", "M")
 
 
 class Clock:
@@ -27,25 +48,25 @@ class Clock:
     Subtracting before converting keeps every tick of a timestamp.
     """
 
-    def __init__(self, times: np.ndarray[Any, Any], call: str) -> None:
+    def __init__(self, times: Times, call: str) -> None:
         unit = np.datetime_data(times.dtype)[0]
-        is_calendar = unit in ("Y", "M") and times.dtype.kind == "M"
-        self._unit = np.ones((), f"timedelta64[{'D' if is_calendar else unit}]")
+        self._unit = _DAY if _is_calendar(times) else np.ones((), f"m8[{unit}]")
         valid = times[~np.isnat(times)]
-        self._origin = valid[0] + 0 * self._unit if valid.size else np.zeros((), times.dtype)
-        self._call = call
+        self._origin = _split(valid[:1].reshape(()) if valid.size else np.zeros((), times.dtype))
+        self._dtype, self._call = times.dtype, call
 
     def read(self, given: Array) -> Array:
         """Return floats, with NaN for NaT, that belong to no device."""
         times = as_times(given)
-        if times is None and np.asarray(given).dtype.kind in "UO":
-            times = np.asarray(given).astype(self._origin.dtype.kind + "8")
-        if times is None or times.dtype.kind != self._origin.dtype.kind:
+        if times is None and (np.size(given) == 0 or np.asarray(given).dtype.kind == "U"):
+            times = np.array(given, f"{self._dtype.kind}8" if np.size(given) else self._dtype)
+        if times is None or times.dtype.kind != self._dtype.kind:
             raise TypeError(
-                f"{self._call}: coordinates on an axis of {self._origin.dtype} must be times of "
+                f"{self._call}: coordinates on an axis of {self._dtype} must be times of "
                 f"that kind, but have dtype {np.asarray(given).dtype}"
             )
-        return _arrays.without_device((times - self._origin) / self._unit)
+        days, rest = (part - start for part, start in zip(_split(times), self._origin, strict=True))
+        return _arrays.without_device(days / _DAY * (_DAY / self._unit) + rest / self._unit)
 
     def span(self, duration: object) -> float:
         if not isinstance(duration, _DURATIONS):

@@ -87,7 +87,7 @@ SplineAxis::SplineAxis(const Uniform& uniform, const AxisSettings& settings, std
   }
 
   const double last = axis_.last;
-  close_seam(kFloat64, name);
+  close_seam(axis_.step, kFloat64, name);
   // Ties, and a last node that is not an end, are only exact on an uneven axis.
   const bool stays_uniform =
       intervals_ < node_count_ ||
@@ -120,7 +120,7 @@ SplineAxis::SplineAxis(GivenNodes given, const AxisSettings& settings, std::stri
   if (reversed_) std::ranges::reverse(nodes);
   set_span(nodes.front(), nodes.back(), count, given.dtype, name);
   if (intervals_ == 0) return;
-  close_seam(given.dtype, name);
+  close_seam(std::min(nodes[1] - nodes[0], nodes[count - 1] - nodes[count - 2]), given.dtype, name);
   build_knots(std::move(nodes));
 }
 
@@ -146,11 +146,12 @@ void SplineAxis::set_span(double first, double last, std::int64_t count, DType d
   axis_.outside = period > 0 || (continues && degree_ == 0) ? Outside::kClamp : settings_.outside;
 }
 
-void SplineAxis::close_seam(DType dtype, std::string_view name) {
+void SplineAxis::close_seam(double end_step, DType dtype, std::string_view name) {
   const double period = settings_.period, span = axis_.last - axis_.first;
   if (period == 0) return;
-  const double doubt =
-      std::max(rounding_near(axis_.first, axis_.last, dtype), rounding_near(period, 0));
+  // Nodes from numpy.arange drift by an ulp each, and a sliver of a cell would ruin a spline.
+  const double drift = node_count_ * rounding_near(axis_.first, axis_.last, dtype) / 4;
+  const double doubt = std::clamp(drift, end_step / 1024, end_step / 4);
   if (period < span - doubt) {
     fail(name, "a period of ", period, " is shorter than the axis, which spans ", span);
   }

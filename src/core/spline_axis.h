@@ -64,7 +64,7 @@ class SplineAxis {
 
  private:
   void set_span(double first, double last, std::int64_t count, DType dtype, std::string_view name);
-  void close_seam(DType dtype, std::string_view name);
+  void close_seam(double end_step, DType dtype, std::string_view name);
   void build_knots(std::vector<double> nodes);
   void build_buckets();
   double position(int node) const { return nodes_.empty() ? knots_[degree_ + node] : nodes_[node]; }

@@ -27,6 +27,11 @@ bool rows_serves(const SampleProblem& problem) {
 }
 
 bool gather_serves(const SampleProblem& problem) {
+  // A weight of zero would not hide a NaN, as the derivative of a nearest table must.
+  const bool asks_for_values =
+      !problem.gradient.data &&
+      problem.every_axis([](const SampleAxis& axis) { return axis.order == 0; });
+  if (problem.is_nearest() && !asks_for_values) return false;
   std::int64_t weights = 0;
   for (int a = 0; a < problem.rank; ++a) {
     const int taps = problem.axes[a].taps;

@@ -86,3 +86,17 @@ def test_it_is_as_mutable_as_scipys(xp):
     assert xp.get(f([1.2, 9])).tolist() == [-7, 3]
     f.grid = (np.arange(4.0) * 9,)
     assert xp.get(f([9])) == -7
+    with pytest.raises(ValueError, match="read-only"):
+        f.grid[0][0] = -1
+    f.method = "cubic_legacy"
+    assert xp.get(f([9])) == pytest.approx(-7)
+    f.values[:] = 2
+    assert xp.get(f([9])) == pytest.approx(2)
+
+
+@pytest.mark.parametrize("dtype", ["int64", "datetime64[ns]"])
+def test_timestamps_keep_every_tick(xp, dtype):
+    first, last, x = (18 * 10**17 + np.array([0, 1000, 100])).astype(dtype)
+    assert xp.get(interpn([[last, first]], xp.put(np.array([10.0, 0])), [x])).tolist() == [1]
+    values = xp.put(np.array([[0.0, 0], [10, 30]]))
+    assert xp.get(interpn([[first, last], [0, 1]], values, (x, 0.5))) == 2

@@ -197,3 +197,55 @@ def test_what_pchip_refuses(xp):
         kw.Interpolator([range(3)], xp.put(np.ones(3, complex)), method="pchip")
     with pytest.raises(ValueError, match="add up to at most 2, but these give 3"):
         kw.Interpolator([range(3)], xp.put(np.ones(3)), method="pchip")(1, nu=3)
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float64", 1e-6), ("float32", 1e-3)])
+@pytest.mark.parametrize("step", [0.05, 0.1, 1 / 3, 0.4])
+def test_a_closed_period_that_arange_rounded(xp, step, dtype, tolerance):
+    x = np.arange(-180, 180 + step / 2, step).astype(dtype)
+    values, points = np.sin(np.radians(x.astype("float32"))), np.linspace(-400, 400, 5001)
+    f = kw.Interpolator([x], xp.put(values.astype(float)), method="cubic", period=360)
+    assert_close(xp.get(f(xp.put(points))), np.sin(np.radians(points)), tolerance)
+
+
+def test_rounding_neither_opens_nor_closes_a_seam(xp):
+    x = np.linspace(0, 2 * np.pi, 33)
+    f = kw.Interpolator([x], xp.put(np.sin(x)), method="cubic", period=np.float32(2 * np.pi))
+    assert xp.get(f(0.1)) == pytest.approx(np.sin(0.1), abs=1e-5)
+    coarse = kw.Interpolator(
+        [np.arange(360, dtype="float16")], xp.put(np.arange(360.0)), period=360
+    )
+    assert xp.get(coarse(359.5)) == 179.5
+
+
+def test_times_as_people_hold_them(xp):
+    def dates(*texts):
+        return np.array(texts, "datetime64")
+
+    axis = np.array([datetime.datetime(2000, 1, day) for day in (1, 3)])
+    f = kw.Interpolator([axis], xp.put(np.array([0.0, 2])))
+    masked = np.ma.array(dates("2000-01-02", "2000-01-02"), mask=[0, 1])
+    np.testing.assert_equal(xp.get(f(masked)), [1, np.nan])
+    assert xp.get(f([dates("2000-01-02"), dates("2000-01-02T12")])).tolist() == [[1], [1.5]]
+    assert xp.get(f([[np.datetime64("2000-01-02")]])).tolist() == [[1]]
+    assert f([]).shape == (0,)
+    plan = kw.Plan([axis], masked).to(f.device)
+    np.testing.assert_equal(xp.get(plan(f.coefficients)), [1, np.nan])
+    for axis_unit, unit in (("D", "ns"), ("ns", "D")):
+        centuries = dates("1700-01-01", "2100-01-01").astype(f"datetime64[{axis_unit}]")
+        g = kw.Interpolator([centuries], xp.put(np.array([0.0, 146_097])), outside="clamp")
+        assert xp.get(g(np.datetime64("2099-12-31", unit))) == pytest.approx(146_096, 1e-14)
+    assert xp.get(g("2500-01-01")) == 146_097
+
+
+def test_a_bfloat16_axis_keeps_its_reach():
+    torch = pytest.importorskip("torch")
+    grid = [torch.tensor([0.1, 0.4, 0.7], dtype=torch.bfloat16)]
+    f = kw.Interpolator(grid, [1, 2, 3])
+    assert f(0.7) == pickle.loads(pickle.dumps(f))(0.7) == kw.Plan(grid, 0.7)([1, 2, 3]) == 3
+    assert "3 nodes" in repr(f)
+
+
+def test_a_nearest_table_has_no_slope_even_at_a_hole(xp, each_kernel):
+    f = kw.Interpolator([[0, 1]], xp.put(np.array([np.nan, np.inf])), method="nearest")
+    each_kernel(lambda: np.testing.assert_equal(xp.get(f.value_and_gradient([0, 1])[1]), 0))

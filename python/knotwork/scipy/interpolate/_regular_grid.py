@@ -10,27 +10,29 @@ import numpy as np
 from knotwork import _arrays, _core, _pickling, slicing
 from knotwork._arrays import Array, dtypes
 from knotwork._arrays.numpy_kind import tidy
+from knotwork._grid import Space
+from knotwork._times import as_times
 
 _CALL = "RegularGridInterpolator"
 
 
 class _Method(NamedTuple):
-    spline: _core.Method
+    spline: str
     least_points: int
     keeps_dtype: bool = False
     has_derivatives: bool = False
 
 
 _METHODS = {
-    "linear": _Method(_core.Method.linear, 1),
-    "nearest": _Method(_core.Method.nearest, 1, keeps_dtype=True),
-    "slinear": _Method(_core.Method.linear, 2, has_derivatives=True),
-    "cubic": _Method(_core.Method.cubic, 4, has_derivatives=True),
-    "quintic": _Method(_core.Method.quintic, 6, has_derivatives=True),
-    "pchip": _Method(_core.Method.pchip, 4, keeps_dtype=True),
-    "slinear_legacy": _Method(_core.Method.linear, 2, keeps_dtype=True),
-    "cubic_legacy": _Method(_core.Method.cubic, 4, keeps_dtype=True),
-    "quintic_legacy": _Method(_core.Method.quintic, 6, keeps_dtype=True),
+    "linear": _Method("linear", 1),
+    "nearest": _Method("nearest", 1, keeps_dtype=True),
+    "slinear": _Method("linear", 2, has_derivatives=True),
+    "cubic": _Method("cubic", 4, has_derivatives=True),
+    "quintic": _Method("quintic", 6, has_derivatives=True),
+    "pchip": _Method("pchip", 4, keeps_dtype=True),
+    "slinear_legacy": _Method("linear", 2, keeps_dtype=True),
+    "cubic_legacy": _Method("cubic", 4, keeps_dtype=True),
+    "quintic_legacy": _Method("quintic", 6, keeps_dtype=True),
 }
 
 
@@ -38,6 +40,17 @@ def _method_named(name: str) -> _Method:
     if name not in list(_METHODS):
         raise ValueError(f"{_CALL}: method must be one of {', '.join(_METHODS)}, but is {name!r}")
     return _METHODS[name]
+
+
+def _as_axis(given: Array) -> np.ndarray[Any, Any]:
+    """A read-only copy, in float64 unless it holds times, or integers that float64 would round."""
+    axis = as_times(given)
+    if axis is None:
+        axis = _arrays.to_numpy(given, _CALL, "points")
+        if axis.dtype.kind in "bf" or np.abs(axis.astype(complex)).max(initial=0) < 2**53:
+            axis = axis.astype(np.result_type(axis, float))
+    axis.flags.writeable = False
+    return axis
 
 
 class RegularGridInterpolator:
@@ -76,11 +89,11 @@ class RegularGridInterpolator:
     ) -> None:
         if not _method_named(method).has_derivatives and (solver is not None or solver_args):
             raise ValueError(f"{_CALL}: method {method!r} takes no solver")
-        axes = [tidy(_arrays.to_numpy(axis, _CALL, "points")).astype(np.float64) for axis in points]
+        axes = [_as_axis(axis) for axis in points]
         descending = [axis.ndim == 1 and axis.size > 1 and axis[-1] < axis[0] for axis in axes]
         self.method, self.bounds_error, self.fill_value = method, bounds_error, fill_value
         self.grid = tuple(
-            np.flip(axis).copy() if descends else axis
+            np.flip(axis) if descends else axis
             for axis, descends in zip(axes, descending, strict=True)
         )
         self.values = values
@@ -96,11 +109,13 @@ class RegularGridInterpolator:
         if name == "values":
             self._given_dtype = dtypes.inexact(dtypes.held(value, _CALL, name))
             value = _core.make_borrowable(value, None, _CALL, name)
+        if name == "grid":
+            value = tuple(map(_as_axis, value))
         if name in ("grid", "values", "bounds_error", "fill_value"):
-            self._splines: dict[str, _core.Interpolator] = {}
+            self._splines: dict[str, tuple[Space, _core.Interpolator]] = {}
         super().__setattr__(name, value)
 
-    def _spline_for(self, name: str) -> _core.Interpolator:
+    def _spline_for(self, name: str) -> tuple[Space, _core.Interpolator]:
         method = _method_named(name)
         if name in self._splines:
             return self._splines[name]
@@ -110,23 +125,19 @@ class RegularGridInterpolator:
                     f"{_CALL}: method {name!r} needs {method.least_points} points in dimension "
                     f"{index}, but there are {np.size(axis)}"
                 )
-        spline = _core.Interpolator.make(
-            [np.asarray(axis) for axis in self.grid],
-            self.values,
-            is_fitted=False,
-            options=self._options(method),
-            copy=False,
-        )
+        space = self._space_for(method)
+        axes = space.axes(self.grid)
+        spline = _core.Interpolator.make(axes, self.values, False, space.compiled, copy=False)
         if method.keeps_dtype:
             spline.result_dtype = self._given_dtype
-        # A fit for another method is not kept, so that it sees writes to the values, as in SciPy.
-        if name == self.method or method.least_points <= 2:
-            self._splines[name] = spline
-        return spline
+        # As in SciPy, only the fit of the object's own method is kept, and others see later writes.
+        if method.spline not in ("cubic", "quintic") or name == self.method == method.spline:
+            self._splines[name] = space, spline
+        return space, spline
 
-    def _options(self, method: _Method) -> _core.Options:
+    def _space_for(self, method: _Method) -> Space:
         is_complex = self._given_dtype.startswith("complex")
-        if method.spline is _core.Method.pchip and is_complex:
+        if method.spline == "pchip" and is_complex:
             raise ValueError(f"{_CALL}: method 'pchip' needs real values")
         fill: Any = np.nan if self.fill_value is None else self.fill_value
         fills = _arrays.to_numpy(fill, _CALL, "fill_value")
@@ -136,26 +147,30 @@ class RegularGridInterpolator:
                 f"hold, but is {fill!r}"
             )
         outside = "error" if self.bounds_error else "extend" if self.fill_value is None else "fill"
-        return _core.Options(
-            method=[method.spline],
-            ends=[_core.Ends["not-a-knot"]],
-            outside=[_core.Outside[outside]],
-            fill=complex(fills.item()),
-            period=[0.0],
-            skipna=None,
+        return Space(
+            _CALL,
+            self.grid,
+            method.spline,
+            "not-a-knot",
+            outside,
+            fills.item(),
+            period=None,
+            skipna=False,
             axis=0,
             check=True,
             like_scipy=True,
         )
 
-    def _as_points(self, xi: Array) -> Array:
+    def _as_points(self, xi: Array, has_times: bool) -> Array:
         """A flat array is rows of d coordinates, and with d = 1 a row is still needed."""
         if isinstance(xi, tuple):
             if len(xi) != 1:
                 return xi
             xi = xi[0]
-        is_placed = _arrays.kind_of(xi) is not None
-        if not is_placed or (isinstance(xi, np.ndarray) and type(xi) is not np.ndarray):
+        is_placed = has_times or _arrays.kind_of(xi) is not None
+        if has_times:
+            xi = np.asanyarray(xi)
+        elif not is_placed or (isinstance(xi, np.ndarray) and type(xi) is not np.ndarray):
             xi = tidy(xi)
         elif not hasattr(xi, "reshape"):
             xi = np.asarray(xi)
@@ -173,10 +188,10 @@ class RegularGridInterpolator:
     ) -> Array:
         """Evaluate at points of shape (..., d), or a tuple of d arrays that broadcast."""
         name = self.method if method is None else method
-        spline = self._spline_for(name)
+        space, spline = self._spline_for(name)
         if nu is not None and not _METHODS[name].has_derivatives:
             raise ValueError(f"{_CALL}: nu needs 'slinear', 'cubic' or 'quintic', not {name!r}")
-        return spline.evaluate(self._as_points(xi), nu, None)
+        return spline.evaluate(space.read_points(self._as_points(xi, bool(space.clocks))), nu, None)
 
     def __copy__(self) -> "RegularGridInterpolator":
         other = object.__new__(type(self))
@@ -197,6 +212,7 @@ class RegularGridInterpolator:
     def __setstate__(self, state: dict[str, Any]) -> None:
         _pickling.check_format(self, state)
         vars(self).update(state["attributes"])
+        self.grid = state["attributes"]["grid"]
         kind = _arrays.kind_named(state["kind"])
         self.values = _core.move(state["values"], kind, state["device"])
         self._given_dtype = state["given_dtype"]
