@@ -132,7 +132,7 @@ class SplineLocations {
     const auto copy_pair = [&](int p, std::int64_t knot) {
       std::memcpy(pairs + 2 * p, grid.nodes + knot, 2 * sizeof(double));
     };
-    const std::int64_t lowest = 1 - degree_, last = grid.cells - 1;
+    const std::int64_t lowest = 1 - std::max(degree_, 1), last = grid.cells - 1;
     if (grid.widest_bucket <= 2) {
       for_each_point(size, [&](int p) {
         const std::int64_t start = grid.buckets[cells[p]];

@@ -8,12 +8,26 @@ namespace {
 
 template <typename T, int Rank, int Degree>
 struct SamplePlanned : RankedProblem<Rank> {
-  using RankedProblem<Rank>::RankedProblem;
+  bool fetches_results;
+
+  SamplePlanned(const SampleProblem& problem, bool fetches)
+      : RankedProblem<Rank>(problem), fetches_results(fetches) {}
+
+  /// Scattered writes would each fetch their own sector, so the first threads of a window fetch all
+  /// of its results in order.
+  __device__ void fetch_results(std::int64_t slot) const {
+    constexpr int kPerSector = 32 / sizeof(T);
+    const std::int64_t window = this->planned.window, place = slot & (window - 1);
+    const std::int64_t point = slot - place + place * kPerSector;
+    if (place * kPerSector >= window || point >= this->points) return;
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(&this->value.template at<T>(point, 0)));
+  }
 
   __device__ void operator()(std::int64_t index) const {
     SampleItem item(*this, this->groups, index);
     const PlannedPoints& plan = this->planned;
     const std::int64_t slot = std::exchange(item.point, plan.order[item.point]);
+    if (fetches_results) fetch_results(slot);
     detail::Stencil<T, Degree, false> stencils[Rank];
     auto verdict = detail::Verdict::kCompute;
     std::int64_t offset = 0;
@@ -33,12 +47,12 @@ struct SamplePlanned : RankedProblem<Rank> {
   }
 };
 
-void sample_in_place(const SampleProblem& problem, Stream stream) {
+void sample_in_place(const SampleProblem& problem, bool fetches, Stream stream) {
   const auto run = [&](const auto& task) { for_each(task.items(), task, stream); };
   dispatch_float(problem.dtype, [&]<typename T>(Type<T>) {
     dispatch_int<1, 2, 3, 4>(problem.rank, [&]<int Rank>(Int<Rank>) {
-      problem.is_multilinear() ? run(SamplePlanned<T, Rank, 1>(problem))
-                               : run(SamplePlanned<T, Rank, 3>(problem));
+      problem.is_multilinear() ? run(SamplePlanned<T, Rank, 1>(problem, fetches))
+                               : run(SamplePlanned<T, Rank, 3>(problem, fetches));
     });
   });
 }
@@ -81,7 +95,7 @@ void sample_through_scratch(const SampleProblem& problem, std::int64_t width, St
       part.channels_lead = false;
       part.value = {advance(scratch.get(), problem.dtype, -first * part.channels), part.channels, 1,
                     0};
-      sample_in_place(part, stream);
+      sample_in_place(part, false, stream);
       dispatch_float(problem.dtype, [&]<typename T>(Type<T>) {
         const Spread<T> spread{static_cast<const T*>(scratch.get()), out, first, part.points,
                                int(part.channels)};
@@ -99,7 +113,7 @@ void sample_planned(const SampleProblem& problem, Stream stream) {
   if (problem.channels >= 4 && problem.value.channel_stride != 1 && problem.points >= kManyPoints) {
     sample_through_scratch(problem, std::min(width, problem.channels), stream);
   } else {
-    sample_in_place(problem, stream);
+    sample_in_place(problem, problem.channels == 1 && problem.value.point_stride == 1, stream);
   }
 }
 

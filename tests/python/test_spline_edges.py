@@ -190,3 +190,19 @@ def test_offsets_past_2_to_the_31(xp):
 def test_two_nodes_make_a_natural_line(xp):
     f = kw.Interpolator([[0, 2]], xp([1.0, 5]), method="cubic", ends="natural", outside="extend")
     assert_close(xp.numpy(f([-1, 0.5, 3])), [-1, 2, 7])
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("degree", [1, 3])
+@pytest.mark.parametrize("rank", [1, 2, 3])
+def test_tangents_of_a_plane_on_uniform_axes(xp, each_kernel, rng, rank, degree, dtype):
+    values, points = np.indices((6,) * rank).sum(axis=0), rng.uniform(-0.5, 5.5, (3001, rank))
+    grid = [kw.Uniform(0, 5, 6)] * rank
+    f = kw.Interpolator(grid, xp(values.astype(dtype)), method=degree, outside="linear")
+
+    def check():
+        value, gradient = map(xp.numpy, f.value_and_gradient(tuple(xp(points).T)))
+        assert_close(value, points.sum(axis=1), 100 * np.finfo(dtype).eps)
+        assert_close(gradient, np.ones_like(points), 1000 * np.finfo(dtype).eps)
+
+    each_kernel(check)

@@ -46,17 +46,18 @@ KNOTWORK_INLINE void uniform_cubic_weights(T t, int order, T scale, T* w) {
 template <typename T>
 KNOTWORK_INLINE void cell_weights(const Axis& axis, const Location& at, int degree, int order,
                                   T* w) {
-  const double* knots = axis.nodes ? axis.nodes + at.cell : nullptr;
+  // Not a pointer that may be null: for a test of one, nvcc 13.0 makes code that faults on Hopper.
+  const auto knot = [&](int i) { return axis.nodes[at.cell + i]; };
   if (order > degree) {
     KNOTWORK_UNROLL
     for (int j = 0; j <= degree; ++j) w[j] = T(0);
   } else if (degree == 1 && order == 0) {
     // One division, so that a node gets weights of exactly 0 and 1.
-    const double t = knots ? (at.position - knots[0]) / (knots[1] - knots[0]) : at.position;
+    const double t = axis.nodes ? (at.position - knot(0)) / (knot(1) - knot(0)) : at.position;
     w[0] = T(1 - t);
     w[1] = T(t);
-  } else if (knots) {
-    bspline_weights([knots](int i) { return knots[i]; }, at.position, degree, order, w);
+  } else if (axis.nodes) {
+    bspline_weights(knot, at.position, degree, order, w);
   } else if (degree == 3 && order <= 1) {
     uniform_cubic_weights(T(at.position), order, T(axis.scale), w);
   } else {

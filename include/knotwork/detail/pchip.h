@@ -50,15 +50,16 @@ class PchipCell {
   PchipCell() = default;
   KNOTWORK_INLINE PchipCell(const Axis& axis, const Location& at, std::int64_t stride, int index)
       : stride_(stride), index_(index), bend_(axis.is_log ? -at.rate : 0) {
-    const double* knots = axis.nodes ? axis.nodes + at.cell : nullptr;
-    const double width = knots ? knots[1] - knots[0] : 1, scale = knots ? 1 / width : axis.scale;
+    const auto knot = [&](int i) { return axis.nodes[at.cell + i]; };
+    const double width = axis.nodes ? knot(1) - knot(0) : 1,
+                 scale = axis.nodes ? 1 / width : axis.scale;
     const bool wraps = axis.period != 0, is_first = at.cell == 0,
                is_last = at.cell == axis.cells - 1;
     previous_ = !is_first ? -1 : wraps ? axis.cells - 1 : 0;
     next_ = !is_last ? 2 : wraps ? 2 - axis.cells : 1;
-    before_ = is_first && !wraps ? 0 : knots ? (knots[0] - knots[-1]) * scale : 1;
-    after_ = is_last && !wraps ? 0 : knots ? (knots[2] - knots[1]) * scale : 1;
-    t_ = knots ? (at.position - knots[0]) / width : at.position;
+    before_ = is_first && !wraps ? 0 : axis.nodes ? (knot(0) - knot(-1)) * scale : 1;
+    after_ = is_last && !wraps ? 0 : axis.nodes ? (knot(2) - knot(1)) * scale : 1;
+    t_ = axis.nodes ? (at.position - knot(0)) / width : at.position;
     const bool is_clamped = at.beyond != 0 && axis.outside != Outside::kLinear;
     beyond_ = is_clamped ? 0 : at.beyond * scale;
     pace_ = is_clamped ? 0 : at.rate * scale;
