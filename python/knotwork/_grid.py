@@ -135,7 +135,7 @@ class Space:
         )
 
     def _keep(self, index: int, axis: Any) -> Any:
-        if isinstance(axis, Uniform | dict):
+        if isinstance(axis, Uniform) or (isinstance(axis, dict) and "bfloat16" in axis):
             return axis
         if (times := as_times(axis)) is not None:
             self.clocks[index] = Clock(times, self._call)

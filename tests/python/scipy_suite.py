@@ -50,8 +50,12 @@ def collect(suites, wordings):
         module.pytest = _Pytest(raises)
         for name in names:
             is_class = name.startswith("Test")
-            tests[name if is_class else f"{module_name}__{name}"] = getattr(module, name)
+            tests[name if is_class else f"{module_name}__{name}"] = getattr(module, name, _absent)
     return tests
+
+
+def _absent():
+    pytest.skip(f"SciPy {scipy.__version__} has no such test")
 
 
 def _rewording(wordings):

@@ -189,7 +189,7 @@ def test_strided_values_and_points(xp, each_kernel, rng, degree):
     each_kernel(lambda: assert_close(xp.numpy(f(odd_points)), expected))
 
 
-@pytest.mark.parametrize("junk", [["a", "b"], [None, 1], np.array([0, 1], "M8[s]"), None, {0: 1}])
+@pytest.mark.parametrize("junk", [["a", "b"], [None, 1], np.zeros(2, "i4,i4"), None, {0: 1}])
 def test_what_is_not_a_number_is_refused(junk):
     for attempt in (
         lambda: kw.Interpolator([[0, 1]], junk),
