@@ -4,6 +4,7 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 import pytest
+import scipy
 import scipy_suite
 from scipy._lib._array_api import array_namespace
 
@@ -66,6 +67,9 @@ LEFT_OUT = {
         "*test_pickleable_1D?Krogh*",
     ],
 }
+
+if scipy.__version__.startswith("1.17."):
+    LEFT_OUT["reads a private attribute"] += ["TestInsert::test_insert[[]*", "*test_insert_multi*"]
 
 # Where a test looks for SciPy's wording of an error, it looks for ours instead.
 WORDINGS = {
