@@ -45,8 +45,9 @@ void move_line(const Word* from, Word* to, Side line) {
   const auto [count, from_stride, to_stride] = line;
   const std::size_t bytes = count * sizeof(Word);
   const bool is_long = bytes >= 16384;
-  // On Zen, memcpy is slower on short lines, and can be six times slower on long ones.
-  if (to_stride == 1 && from_stride == 1 && !(is_amd() && (is_long || bytes < 1024))) {
+  // On Zen, memcpy is slower on short lines. Before Zen 4, it can be six times slower on long ones.
+  const bool avoids_memcpy = is_amd() && (is_long ? !is_zen4_or_later() : bytes < 1024);
+  if (to_stride == 1 && from_stride == 1 && !avoids_memcpy) {
     std::memcpy(to, from, bytes);
   } else if (to_stride == 1 && from_stride >= -1 && from_stride <= 3) {
     dispatch_int<-1, 0, 1, 2, 3>(int(from_stride), [&]<int Stride>(Int<Stride>) {
@@ -103,9 +104,11 @@ class TiledCopy {
     const int partner = problem.transposed_level();
     if (partner > 1) std::swap(levels_[1], levels_[partner]);
     const std::int64_t area = kTileBytes / problem.destination_dtype.bytes;
+    // memcpy streams a long line past the cache, but only if it is given enough of it.
+    const std::int64_t longest = std::max(16 * area, ceil_div(levels_[0].extent, thread_count()));
     sides_[0] = std::min(levels_[0].extent, partner               ? kTransposedWidth
                                             : problem.is_padded() ? area
-                                                                  : 16 * area);
+                                                                  : longest);
     sides_[1] = std::min(levels_[1].extent, ceil_div(area, sides_[0]));
 
     if (problem.moves_words()) {

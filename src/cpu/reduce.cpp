@@ -18,6 +18,7 @@ namespace {
 template <typename T>
 constexpr int kRun = (32 << 10) / sizeof(T);
 /// Rows are read four at a time. On Zen 3, that many streams are 25% faster than one.
+/// On Zen 4 they are a third slower.
 constexpr int kRows = 4;
 
 /// Whether a run is read as four streams. Streams within one page gain nothing.
@@ -58,7 +59,7 @@ StateOf<Monoid> fold_run(Monoid monoid, StateOf<Monoid> state, const T* values, 
   StateOf<Monoid> lanes[kLanes];
   for (auto& lane : lanes) lane = monoid.identity();
   std::int64_t done = count - count % (kRows * kLanes);
-  const bool is_split = is_long<T>(count);
+  const bool is_split = is_long<T>(count) && !is_zen4_or_later();
   const std::int64_t gap = is_split ? done / kRows : kLanes;
   // A Xeon gains 25% from asking for the next run early, and Zen loses as much.
   const bool prefetches = !is_amd();

@@ -31,6 +31,14 @@ inline bool is_amd() {
 #endif
 }
 
+inline bool is_zen4_or_later() {
+#ifdef __x86_64__
+  return is_amd() && __builtin_cpu_supports("avx512f");
+#else
+  return false;
+#endif
+}
+
 /// Calls `loop()`, compiled for AVX2 if this processor has it. Both ways give the same bits.
 template <typename Loop>
 auto vectorized(const Loop& loop) {
