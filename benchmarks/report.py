@@ -81,7 +81,7 @@ def plot(records: dict[str, Any], path: Path) -> None:
         axes.set_xlabel(title)
         axes.tick_params(labelsize=8)
         axes.margins(y=0.01)
-    speed_ups.set(xscale="log", xlim=(0.7, 150))
+    speed_ups.set(xscale="log", xlim=(0.5, 5000))
     speed_ups.legend(loc="lower right")
     figure.savefig(path, dpi=110)
 

@@ -144,8 +144,8 @@ auto fold_run(IndexOfLargest<T> monoid, StateOf<IndexOfLargest<T>> state, const 
   const Largest<T> largest = monoid.largest;
   const auto at = [&](int i) { return monoid.lift(values[i], index + i * step); };
   if constexpr (!kIsComplex<T>) {
-    if (is_long<T>(count)) {
-      // The value alone is quicker to get, and often rules the run out.
+    if (is_long<T>(count) && index > 0) {
+      // The value alone is quicker to get, and often rules out any run but the first.
       const T best = fold_run(largest, largest.identity(), values, count, 0, 0);
       if (!monoid.wins({best, index}, state)) return state;
       const T wanted = largest.finish(best);
