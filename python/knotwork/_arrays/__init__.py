@@ -78,6 +78,14 @@ def kind_of(array: Array) -> Any:
     return _kind_of_type(type(array))  # type: ignore[arg-type]
 
 
+def wants_gradient(*arrays: object) -> bool:
+    """Return whether PyTorch's autograd is recording any of these."""
+    for array in arrays:
+        if getattr(array, "requires_grad", False):
+            return bool(sys.modules["torch"].is_grad_enabled())
+    return False
+
+
 def shape_of(array: Array) -> Dims:
     """Read no more than the metadata of anything that has a shape."""
     return tuple(array.shape) if hasattr(array, "shape") else np.shape(array)
