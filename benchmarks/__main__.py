@@ -23,6 +23,7 @@ from benchmarks import (
     routines,
     slices,
     tables,
+    warps,
 )
 from knotwork import _core
 
@@ -37,6 +38,11 @@ ROWS = {
     "gpu/table-6d": partial(tables.on_gpu, tables.SIX_D, 10**6, bar=30),
     "gpu/plan": partial(plans.on_device, "cupy", 10**6),
     "gpu/long-cubic": long_cubic.on_gpu,
+    "gpu/prefilter": warps.prefilter,
+    "gpu/affine": warps.affine_on_gpu,
+    "gpu/warp": partial(warps.grid_sample_on_gpu, backward=False),
+    "gpu/warp-back": partial(warps.grid_sample_on_gpu, backward=True),
+    "gpu/other-warps": partial(warps.others, "cuda"),
     "gpu/up-2d": partial(resize_gpu.up_2d, backward=False),
     "gpu/up-2d-back": partial(resize_gpu.up_2d, backward=True),
     "gpu/down-2d": resize_gpu.down_2d,
@@ -61,6 +67,8 @@ ROWS = {
     "cpu/plan": partial(plans.on_device, "numpy", 250_000),
     "cpu/long-cubic": long_cubic.on_cpu,
     "cpu/one-point": one_point.on_cpu,
+    "cpu/warp": warps.affine_on_cpu,
+    "cpu/other-warps": partial(warps.others, "cpu"),
     "cpu/resize": resize_cpu.on_cpu,
     "cpu/awkward": partial(resize_awkward.on_device, "cpu"),
     "cpu/slices": slices.on_cpu,

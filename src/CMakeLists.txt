@@ -1,4 +1,5 @@
 add_library(knotwork STATIC
+  api/affine_grid.cpp
   api/bspline.cpp
   api/checks.cpp
   api/copy.cpp
@@ -17,6 +18,7 @@ add_library(knotwork STATIC
   api/plan.cpp
   api/polynomial.cpp
   api/ppoly.cpp
+  api/prefilter.cpp
   api/query.cpp
   api/queue.cpp
   api/reduce.cpp
@@ -35,6 +37,9 @@ add_library(knotwork STATIC
   api/spline_table.cpp
   api/storage.cpp
   api/tap_cache.cpp
+  api/warp.cpp
+  api/warp_geometry.cpp
+  api/warp_steps.cpp
   core/axis_fit.cpp
   core/axis_taps.cpp
   core/banded.cpp
@@ -43,6 +48,7 @@ add_library(knotwork STATIC
   core/error.cpp
   core/huge_pages.cpp
   core/piece_roots.cpp
+  core/prefilter.cpp
   core/resize_rules.cpp
   core/spline_axis.cpp
   core/tap_layout.cpp
@@ -56,6 +62,7 @@ add_library(knotwork STATIC
   cpu/piecewise.cpp
   cpu/plan.cpp
   cpu/polynomial.cpp
+  cpu/prefilter.cpp
   cpu/reduce.cpp
   cpu/resample.cpp
   cpu/resample_long.cpp
@@ -65,7 +72,10 @@ add_library(knotwork STATIC
   cpu/sort.cpp
   cpu/splat.cpp
   cpu/table_routines.cpp
-  cpu/threads.cpp)
+  cpu/threads.cpp
+  cpu/warp.cpp
+  cpu/warp_back.cpp
+  cpu/warp_rows.cpp)
 add_library(knotwork::knotwork ALIAS knotwork)
 
 # The private headers, for the library, its bindings and its tests.
@@ -82,7 +92,8 @@ target_compile_options(knotwork PRIVATE
 set_target_properties(knotwork PROPERTIES POSITION_INDEPENDENT_CODE ON)
 set_property(SOURCE api/runtime.cpp PROPERTY COMPILE_DEFINITIONS KNOTWORK_VERSION="${PROJECT_VERSION}")
 # GCC vectorises a choice between floats only if comparing them cannot trap.
-set_property(SOURCE cpu/cast.cpp cpu/reduce.cpp cpu/search.cpp PROPERTY COMPILE_OPTIONS -fno-trapping-math)
+set_property(SOURCE cpu/cast.cpp cpu/reduce.cpp cpu/search.cpp cpu/warp_rows.cpp
+  PROPERTY COMPILE_OPTIONS -fno-trapping-math)
 knotwork_enable_warnings(knotwork)
 
 if(knotwork_highway)
@@ -103,6 +114,7 @@ if(knotwork_has_cuda)
     cuda/piecewise.cu
     cuda/plan.cu
     cuda/polynomial.cu
+    cuda/prefilter.cu
     cuda/reduce.cu
     cuda/resample.cu
     cuda/resample_deep.cu
@@ -124,7 +136,10 @@ if(knotwork_has_cuda)
     cuda/splat.cu
     cuda/table_routines.cu
     cuda/tiling.cu
-    cuda/usage.cpp)
+    cuda/usage.cpp
+    cuda/warp.cu
+    cuda/warp_back.cu
+    cuda/warp_unrolled.cu)
   target_link_libraries(knotwork PRIVATE CUDA::cudart_static)
   # One kernel reads bytes as subnormal floats, so those must survive a user's --use_fast_math.
   target_compile_options(knotwork PRIVATE

@@ -12,3 +12,4 @@
 #include "knotwork/runtime.h"
 #include "knotwork/slicing.h"
 #include "knotwork/spline_view.h"
+#include "knotwork/warp.h"

@@ -12,12 +12,13 @@ enum class Tie : std::uint8_t { kUp, kDown, kFloor, kCeil };
 
 /// How a resize weighs samples. A parameter that is left out takes the convention's value.
 struct Filter {
-  enum Kind : std::uint8_t { kNearest, kLinear, kCubic, kLanczos, kArea, kBox, kHamming };
+  enum Kind : std::uint8_t { kNearest, kLinear, kCubic, kLanczos, kArea, kBox, kHamming, kSpline };
 
   Kind kind;
   std::optional<Tie> tie;
   std::optional<double> a;
   std::optional<int> lobes;
+  std::optional<int> degree;
 
   constexpr Filter(Kind which) : kind(which) {}
   static constexpr Filter nearest(Tie tie) { return with(kNearest, &Filter::tie, tie); }
@@ -25,6 +26,9 @@ struct Filter {
   static constexpr Filter cubic(double a) { return with(kCubic, &Filter::a, a); }
   /// 2 to 5 lobes.
   static constexpr Filter lanczos(int lobes) { return with(kLanczos, &Filter::lobes, lobes); }
+  /// The B-spline of degree 0 to 5 through the samples. It is cubic, has `Edge::kReflect` and is
+  /// not antialiased, unless the options say otherwise.
+  static constexpr Filter spline(int degree) { return with(kSpline, &Filter::degree, degree); }
 
  private:
   template <typename T>

@@ -21,7 +21,8 @@ nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   routines.cpp
   runtime.cpp
   slicing.cpp
-  tensor.cpp)
+  tensor.cpp
+  warp.cpp)
 target_link_libraries(_core PRIVATE knotwork knotwork_internals)
 # Keeps the static CUDA runtime apart from those that other libraries load.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)

@@ -19,5 +19,6 @@ void bind_routines(nb::module_& module);
 void bind_runtime(nb::module_& module);
 void bind_slicing(nb::module_& module);
 void bind_tensor(nb::module_& module);
+void bind_warp(nb::module_& module);
 
 }  // namespace knotwork::python

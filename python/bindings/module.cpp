@@ -28,4 +28,5 @@ NB_MODULE(_core, module) {
   bind_runtime(module);
   bind_slicing(module);
   bind_tensor(module);
+  bind_warp(module);
 }

@@ -12,8 +12,8 @@ namespace knotwork::python {
 namespace {
 
 // Each list is in the order of its enum.
-constexpr std::string_view kMethods[] = {"nearest", "linear", "cubic",  "lanczos",
-                                         "area",    "box",    "hamming"};
+constexpr std::string_view kMethods[] = {"nearest", "linear", "cubic",   "lanczos",
+                                         "area",    "box",    "hamming", "spline"};
 constexpr std::string_view kTies[] = {"up", "down", "floor", "ceil"};
 constexpr std::string_view kAligns[] = {"centers", "corners", "asymmetric", "symmetric"};
 constexpr std::string_view kEdges[] = {"clamp", "drop", "constant", "mirror", "reflect", "wrap"};
@@ -106,6 +106,7 @@ class Reader {
     if (kind == Filter::kNearest) filter.tie = choice<Tie>(parameter, "tie", kTies);
     if (kind == Filter::kCubic) filter.a = number(parameter, "a");
     if (kind == Filter::kLanczos) filter.lobes = to_int(parameter, call_, "lobes");
+    if (kind == Filter::kSpline) filter.degree = to_int(parameter, call_, "degree");
     return filter;
   }
 

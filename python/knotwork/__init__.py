@@ -7,7 +7,7 @@ from knotwork._grid import Uniform
 from knotwork._interp_along import interp_along
 from knotwork._interpolator import Interpolator
 from knotwork._plan import Plan
-from knotwork._resize import Cubic, Lanczos, Nearest, resize, resize_adjoint
+from knotwork._resize import Cubic, Lanczos, Nearest, Spline, resize, resize_adjoint
 from knotwork._runtime import get_num_threads, set_num_threads, show_config, strategy
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "Lanczos",
     "Nearest",
     "Plan",
+    "Spline",
     "Uniform",
     "get_num_threads",
     "interp_along",
@@ -29,4 +30,4 @@ __version__: str = _core.version()
 
 # Pickles name the public module, so that the private ones are free to move.
 Interpolator.__module__ = Plan.__module__ = Uniform.__module__ = __name__
-Nearest.__module__ = Cubic.__module__ = Lanczos.__module__ = __name__
+Nearest.__module__ = Cubic.__module__ = Lanczos.__module__ = Spline.__module__ = __name__

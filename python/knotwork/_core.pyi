@@ -165,3 +165,28 @@ def sort_complex(x: Any, /) -> Any: ...
 def trim_zeros(
     x: Any, axis: Any, front: bool, back: bool, tolerance: float, call: str, /
 ) -> list[tuple[int, int]]: ...
+def warp(
+    call: str,
+    input: Any,
+    mapping: tuple[Any, ...],
+    options: tuple[Any, ...],
+    shape: Any,
+    dtype: str | None,
+    out: Any,
+    /,
+) -> Any: ...
+def warp_backward(
+    input: Any,
+    mapping: tuple[Any, ...],
+    options: tuple[Any, ...],
+    cotangent: Any,
+    of_input: Any,
+    of_coordinates: Any,
+    deterministic: bool,
+    /,
+) -> None: ...
+def spline_filter(
+    input: Any, degree: int, edge: str, axes: Any, adjoint: bool, dtype: str | None, out: Any, /
+) -> Any: ...
+def affine_grid(theta: Any, shape: Any, corners: bool, /) -> Any: ...
+def rotated_shape(shape: Any, degrees: float, axes: Any, /) -> tuple[int, ...]: ...

@@ -46,7 +46,14 @@ class Lanczos(_Filter):
     lobes: int
 
 
-Method: TypeAlias = str | Nearest | Cubic | Lanczos
+@dataclass(frozen=True)
+class Spline(_Filter):
+    """The B-spline of degree 0 to 5 through the samples."""
+
+    degree: int
+
+
+Method: TypeAlias = str | Nearest | Cubic | Lanczos | Spline
 
 
 def resize(
@@ -75,7 +82,8 @@ def resize(
         Required unless ``size`` or ``scale`` covers every axis, as a single scale does.
     method
         ``"linear"`` (the default), ``"nearest"``, ``"cubic"``, ``"lanczos"``, ``"area"``,
-        ``"box"`` or ``"hamming"``; or `Nearest`, `Cubic` or `Lanczos`.
+        ``"box"``, ``"hamming"`` or ``"spline"``; or `Nearest`, `Cubic`, `Lanczos` or `Spline`. A
+        spline defaults to ``edge="reflect"`` and no antialiasing.
     antialias
         Whether shrinking widens the filter. True by default.
     align

@@ -20,8 +20,6 @@ Dims shape_after(Dims shape, Steps steps) {
   return shape;
 }
 
-bool needs_double(DType dtype) { return dtype.bytes >= (dtype.is_inexact() ? 8 : 4); }
-
 class Resampler {
  public:
   Resampler(Queue& queue, const ResampleOptions& options, bool is_double)

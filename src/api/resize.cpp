@@ -2,7 +2,7 @@
 
 #include "api/checks.h"
 #include "api/copy.h"
-#include "api/resample.h"
+#include "api/prefilter.h"
 #include "core/resize_rules.h"
 #include "core/views.h"
 
@@ -49,12 +49,12 @@ void apply(Queue& queue, const ArrayView& input, const MutableArrayView& out,
   if (steps.empty()) {
     copy(input, out, queue.context());
   } else if (!out.dtype.is_complex() || (input.dtype.is_complex() && options.fill == 0)) {
-    resample(queue, as_reals(input), as_reals(out), steps, options);
+    resample_values(queue, as_reals(input), as_reals(out), steps, options);
   } else {
-    resample(queue, complex_part(input, 0), complex_part(out, 0), steps, options);
+    resample_values(queue, complex_part(input, 0), complex_part(out, 0), steps, options);
     if (input.dtype.is_complex()) {
-      resample(queue, complex_part(input, 1), complex_part(out, 1), steps,
-               {.copies = options.copies});
+      resample_values(queue, complex_part(input, 1), complex_part(out, 1), steps,
+                      {.copies = options.copies});
     } else {
       fill_with_zeros(queue, complex_part(out, 1));
     }

@@ -33,11 +33,13 @@ std::vector<std::string_view> kernel_names(Device device) {
   if (!device.is_cuda()) {
     add(cpu::sample_kernels());
     add(cpu::resample_kernels());
+    add(cpu::warp_kernels());
   } else if constexpr (kHasCuda) {
     add(cuda::copy_kernels());
     add(cuda::sample_kernels());
     add(std::span(&cuda::direct_kernel(), 1));
     add(cuda::resample_kernels());
+    add(cuda::warp_kernels());
   }
   return names;
 }

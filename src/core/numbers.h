@@ -172,21 +172,28 @@ KNOTWORK_INLINE double load_real(const void* data, DType dtype, std::int64_t off
   });
 }
 
-/// Integers round half up and saturate, and take NaN as 0.
-KNOTWORK_INLINE void store_real(void* data, DType dtype, std::int64_t offset, double value) {
-  visit_real(dtype, [&]<typename T>(Type<T>) {
-    T& target = static_cast<T*>(data)[offset];
-    if constexpr (std::is_integral_v<T>) {
-      constexpr T kLowest = std::numeric_limits<T>::min(), kHighest = std::numeric_limits<T>::max();
-      const double whole = std::floor(value), rounded = whole + (value - whole >= 0.5);
-      target = rounded >= double(kHighest) ? kHighest
-               : rounded > double(kLowest) ? T(rounded)
-               : value == value            ? kLowest
-                                           : T(0);
-    } else {
-      target = T(value);
-    }
-  });
+/// Integers round half away from zero and saturate, and take NaN as 0.
+template <typename T>
+KNOTWORK_INLINE T rounded_to(double value) {
+  if constexpr (std::is_integral_v<T>) {
+    constexpr T kLowest = std::numeric_limits<T>::min(), kHighest = std::numeric_limits<T>::max();
+    constexpr double kNearlyHalf = 0.5 - 0x1p-54;  // a half would carry the number below it up to 1
+    const double nudged = value + std::copysign(kNearlyHalf, value);
+    return nudged >= double(kHighest) ? kHighest
+           : nudged > double(kLowest) ? T(nudged)
+           : value == value           ? kLowest
+                                      : T(0);
+  } else {
+    return T(value);
+  }
 }
+
+KNOTWORK_INLINE void store_real(void* data, DType dtype, std::int64_t offset, double value) {
+  visit_real(dtype,
+             [&]<typename T>(Type<T>) { static_cast<T*>(data)[offset] = rounded_to<T>(value); });
+}
+
+/// Whether float32 arithmetic would be too coarse for this real dtype.
+constexpr bool needs_double(DType dtype) { return dtype.bytes >= (dtype.is_inexact() ? 8 : 4); }
 
 }  // namespace knotwork

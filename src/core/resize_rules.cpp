@@ -20,6 +20,9 @@ struct Defaults {
 
 Defaults defaults_of(const ResizeOptions& options) {
   constexpr Defaults kOwn{Filter::kLinear, true, Edge::kDrop, Tie::kUp, -0.5, 3};
+  if (options.method && options.method->kind == Filter::kSpline) {
+    return {Filter::kSpline, false, Edge::kReflect, Tie::kUp, 0, 3};
+  }
   if (!options.like) return kOwn;
   // PyTorch and OpenCV each have two nearest modes: floor from the corner, and round from centres.
   const Tie paired =
@@ -108,7 +111,9 @@ struct FixedWindow {
 }  // namespace
 
 Filter::Kind filter_kind(const ResizeOptions& options) {
-  return options.method ? options.method->kind : defaults_of(options).kind;
+  const Filter filter = options.method.value_or(defaults_of(options).kind);
+  if (filter.kind != Filter::kSpline) return filter.kind;
+  return filter.degree == 0 ? Filter::kNearest : filter.degree == 1 ? Filter::kLinear : filter.kind;
 }
 
 ResizeOptions::List<int> resized_axes(std::string_view call, const ResizeOptions& options,
@@ -156,7 +161,8 @@ ResizeRules::ResizeRules(std::string_view call, const ResizeOptions& options, co
   const Defaults defaults = defaults_of(options);
   const Filter filter = options.method.value_or(defaults.kind);
   axes_ = resized_axes(call, options, from.size());
-  kind_ = filter.kind;
+  kind_ = filter_kind(options);
+  degree_ = filter.degree.value_or(3);
   antialias_ = options.antialias.value_or(defaults.antialias);
   edge_ = options.edge.value_or(defaults.edge);
   tie_ = filter.tie.value_or(defaults.tie);
@@ -168,6 +174,10 @@ ResizeRules::ResizeRules(std::string_view call, const ResizeOptions& options, co
 
   if (!std::isfinite(a_)) fail(call, "a cubic's a must be finite, but is ", a_);
   if (lobes_ < 2 || lobes_ > 5) fail(call, "Lanczos takes 2 to 5 lobes, not ", lobes_);
+  if (degree_ < 0 || degree_ > 5) fail(call, "a spline's degree must be 0 to 5, but is ", degree_);
+  if (kind_ == Filter::kSpline && edge_ == Edge::kDrop) {
+    fail(call, "a spline needs samples beyond the edge, which 'drop' lacks; choose another edge");
+  }
   check_shapes();
 }
 
@@ -189,6 +199,7 @@ void ResizeRules::check_shapes() const {
 }
 
 bool ResizeRules::rounds_each_axis() const {
+  if (kind_ == Filter::kSpline) return false;
   // PyTorch does so too, but that shows only with filters that overshoot.
   const bool overshoots = kind_ == Filter::kCubic || kind_ == Filter::kLanczos;
   return is_like(Like::kPillow) || (is_like(Like::kTorch) && overshoots);
@@ -210,9 +221,10 @@ TapRule ResizeRules::rule(int k) const {
 void ResizeRules::set_shape(TapRule& rule) const {
   constexpr TapRule::Shape kShapes[] = {TapRule::kNearest, TapRule::kLinear, TapRule::kCubic,
                                         TapRule::kLanczos, TapRule::kArea,   TapRule::kBox,
-                                        TapRule::kHamming};
+                                        TapRule::kHamming, TapRule::kBSpline};
   rule.shape = kShapes[kind_];
   rule.parameter = kind_ == Filter::kCubic ? a_ : kind_ == Filter::kLanczos ? lobes_ : 0;
+  if (kind_ == Filter::kSpline) rule.parameter = degree_;
   if (kind_ != Filter::kArea) return;
   if (is_like(Like::kTorch)) rule.shape = TapRule::kPool;
   if (!is_like(Like::kOpenCV)) return;

@@ -47,7 +47,7 @@ class ResizeRules {
   Edge edge_;
   Tie tie_;
   double a_;
-  int lobes_;
+  int lobes_, degree_;
 };
 
 /// The filter that the options come to.

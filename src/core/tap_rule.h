@@ -24,6 +24,7 @@ struct TapRule {
     kHamming,
     kCubic,
     kLanczos,
+    kBSpline,
     kArea,
     /// Equal weights on every sample that the output's pixel touches, as in PyTorch's "area".
     kPool,
@@ -37,7 +38,7 @@ struct TapRule {
   double pitch = 1;
   /// What the shape is widened to, in units.
   double stretch = 1;
-  /// A cubic's `a`, or the lobes of a Lanczos window.
+  /// A cubic's `a`, the lobes of a Lanczos window, or the degree of a B-spline.
   double parameter = 0;
   Shape shape = kNearest;
   Tie tie = Tie::kUp;
@@ -63,6 +64,7 @@ struct TapRule {
   };
 
   static TapRule identity(std::int64_t size) { return {.inputs = size, .outputs = size}; }
+  /// For a B-spline, that includes its prefilter.
   bool is_identity() const {
     return inputs == outputs && start == 0 && step == unit && stretch == pitch;
   }
@@ -73,6 +75,7 @@ struct TapRule {
       case kBox: return stretch / 2;
       case kCubic: return 2 * stretch;
       case kLanczos: return parameter * stretch;
+      case kBSpline: return (parameter + 1) / 2 * stretch;
       case kArea: return (stretch + pitch) / 2;
       case kPool: return to_double(step + unit);
       default: return stretch;
@@ -127,6 +130,7 @@ struct TapRule {
         if (u < 1) return (u - 1) * (((parameter + 2) * u - 1) * u - 1);
         return u < 2 ? parameter * (u - 1) * (u - 2) * (u - 2) : 0;
       case kLanczos: return u < parameter ? sinc(u) * sinc(u / parameter) : 0;
+      case kBSpline: return bspline(u);
       case kArea: return std::clamp(radius() - std::fabs(offset), 0.0, std::min(stretch, pitch));
       case kTwoTapArea: {
         const double second =
@@ -192,6 +196,18 @@ struct TapRule {
   KNOTWORK_HOST_DEVICE static double sinc(double u) {
     if (u == std::floor(u)) return u == 0;
     return std::sin(std::numbers::pi * u) / (std::numbers::pi * u);
+  }
+  /// Up to a constant factor, as a sum of truncated powers.
+  KNOTWORK_HOST_DEVICE double bspline(double u) const {
+    const int degree = int(parameter);
+    double sum = 0, binomial = 1;
+    for (int j = 0; u < (degree + 1) / 2.0 - j; ++j) {
+      double term = binomial;
+      for (int k = 0; k < degree; ++k) term *= (degree + 1) / 2.0 - j - u;
+      sum += term;
+      binomial = -binomial * (degree + 1 - j) / (j + 1);
+    }
+    return sum;
   }
   KNOTWORK_HOST_DEVICE double hamming(double u) const {
     const double wave = std::cos(std::numbers::pi * u);

@@ -10,10 +10,13 @@
 #include "core/sample.h"
 #include "core/search.h"
 #include "core/solve.h"
+#include "core/warp_fwd.h"
 
 namespace knotwork::cpu {
 
 using SampleKernel = knotwork::SampleKernel<>;
+using WarpKernel = Kernel<WarpProblem>;
+using WarpBackKernel = Kernel<WarpBackProblem>;
 using ResampleKernel = knotwork::ResampleKernel<>;
 
 std::shared_ptr<void> allocate(std::size_t bytes);
@@ -21,11 +24,15 @@ std::shared_ptr<void> allocate(std::size_t bytes);
 std::span<const SampleKernel> sample_kernels();
 /// The last is the portable one.
 std::span<const ResampleKernel> resample_kernels();
+std::span<const WarpKernel> warp_kernels();
+std::span<const WarpBackKernel> warp_back_kernels();
 /// The instruction set that the tuned kernels use here.
 std::string simd_target();
 
 void run(const CopyProblem& problem);
 void run(const SolveProblem& problem);
+void run(const PrefilterProblem& problem);
+void run(const AffineGrid& routine);
 void run(const FormulaProblem& problem);
 void run(const SumWeights& routine);
 /// Returns the flat index, or -1.

@@ -41,7 +41,7 @@ HWY_INLINE void store_low_bits(V words, T* to) {
   hn::StoreU(hn::TruncateTo(bits, unsigned_words), bits, reinterpret_cast<Bits*>(to));
 }
 
-/// Floats round to the nearest even. Integers round half up and saturate.
+/// Floats round to the nearest even. Integers round half away from zero and saturate.
 template <typename D, typename T>
 HWY_INLINE void store_reals(D reals, hn::Vec<D> values, T* to) {
   using Real = hn::TFromD<D>;
@@ -52,7 +52,10 @@ HWY_INLINE void store_reals(D reals, hn::Vec<D> values, T* to) {
     constexpr Real kShift = Real(1.5) / std::numeric_limits<Real>::epsilon();
     const auto held = hn::Clamp(values, hn::Set(reals, std::numeric_limits<T>::min()),
                                 hn::Set(reals, std::numeric_limits<T>::max()));
-    store_low_bits(hn::Floor(held + hn::Set(reals, Real(0.5))) + hn::Set(reals, kShift), to);
+    const auto half = hn::Set(reals, Real(0.5));
+    const auto whole =
+        hn::Trunc(held + (std::is_signed_v<T> ? hn::CopySignToAbs(half, held) : half));
+    store_low_bits(whole + hn::Set(reals, kShift), to);
   } else if constexpr (std::is_same_v<T, hwy::bfloat16_t>) {
     // Older Highways truncate.
     const hn::RebindToUnsigned<D> words;

@@ -8,6 +8,7 @@
 #include "core/sample.h"
 #include "core/search.h"
 #include "core/solve.h"
+#include "core/warp_fwd.h"
 #include "cuda/device.h"
 
 // Everything here queues work on the current device, and returns without waiting unless it says so.
@@ -16,16 +17,22 @@ namespace knotwork::cuda {
 using SampleKernel = knotwork::SampleKernel<Stream>;
 using CopyKernel = Kernel<CopyProblem, Stream>;
 using FormulaKernel = Kernel<FormulaProblem, Stream>;
+using WarpKernel = Kernel<WarpProblem, Stream>;
+using WarpBackKernel = Kernel<WarpBackProblem, Stream>;
 using ResampleKernel = knotwork::ResampleKernel<Stream>;
 
 std::span<const CopyKernel> copy_kernels();
 std::span<const SampleKernel> sample_kernels();
 /// The last is the portable one.
 std::span<const ResampleKernel> resample_kernels();
+std::span<const WarpKernel> warp_kernels();
+std::span<const WarpBackKernel> warp_back_kernels();
 /// The resample kernel that needs no tables, and so is considered before they are made.
 const FormulaKernel& direct_kernel();
 
 void run(const SolveProblem& problem, Stream stream);
+void run(const PrefilterProblem& problem, Stream stream);
+void run(const AffineGrid& routine, Stream stream);
 void run(const FormulaProblem& problem, Stream stream);
 void run(const SumWeights& routine, Stream stream);
 /// Waits, and returns the flat index, or -1.

@@ -55,12 +55,13 @@ struct Samples {
   }
 };
 
-/// Integers round half up and saturate.
+/// Integers round half away from zero and saturate.
 template <typename Output, typename Real>
 __device__ __forceinline__ Output to_output(Real value) {
   if constexpr (std::is_integral_v<Output>) {
     using Limits = std::numeric_limits<Output>;
-    return Output(min(max(int(floor(value + Real(0.5))), int{Limits::min()}), int{Limits::max()}));
+    const Real half = Limits::is_signed ? copysign(Real(0.5), value) : Real(0.5);
+    return Output(min(max(int(value + half), int{Limits::min()}), int{Limits::max()}));
   } else {
     return Output(value);
   }

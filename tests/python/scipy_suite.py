@@ -3,15 +3,35 @@
 import importlib.util
 import warnings
 from contextlib import ExitStack
+from fnmatch import fnmatchcase
 from unittest import mock
 
 import pytest
 import scipy.interpolate
+import scipy.ndimage
 
-from knotwork.scipy import interpolate
+from knotwork.scipy import interpolate, ndimage
 
 # Private tables that the modules read from a class as they are imported, to list their cases.
 LISTS_OF_CASES = {"RegularGridInterpolator": "_ALL_METHODS"}
+
+
+def load_ndimage(name):
+    """Return a fresh copy of a module, whose ``ndimage`` has our functions and no other warps."""
+    spec = importlib.util.find_spec(f"scipy.ndimage.tests.{name}")
+    module = importlib.util.module_from_spec(spec)
+    _execute(spec, module)
+    module.ndimage = ndimage
+    return module
+
+
+def _execute(spec, module):
+    with (
+        # This decorator picks array backends from a table of SciPy's own classes.
+        mock.patch("scipy._lib._array_api.make_xp_test_case", return_value=lambda test: test),
+        warnings.catch_warnings(action="ignore", category=pytest.PytestUnknownMarkWarning),
+    ):
+        spec.loader.exec_module(module)
 
 
 def load(name):
@@ -26,19 +46,12 @@ def load(name):
             cases = getattr(getattr(scipy.interpolate, owner), table)
             patches.enter_context(mock.patch.object(ours[owner], table, cases, create=True))
         patches.enter_context(mock.patch.multiple(scipy.interpolate, **ours))
-        # This decorator picks array backends from a table of SciPy's own classes.
-        patches.enter_context(
-            mock.patch("scipy._lib._array_api.make_xp_test_case", return_value=lambda test: test)
-        )
-        patches.enter_context(
-            warnings.catch_warnings(action="ignore", category=pytest.PytestUnknownMarkWarning)
-        )
-        spec.loader.exec_module(module)
+        _execute(spec, module)
     assert all(getattr(module, name, value) is value for name, value in ours.items())
     return module
 
 
-def collect(suites, wordings):
+def collect(suites, wordings, load=load):
     """Return the chosen classes and functions, under names that pytest collects.
 
     A function's name starts with its module's, since two modules may use the same one.
@@ -52,6 +65,13 @@ def collect(suites, wordings):
             is_class = name.startswith("Test")
             tests[name if is_class else f"{module_name}__{name}"] = getattr(module, name, _absent)
     return tests
+
+
+def leave_out(request, patterns_by_reason):
+    name = request.node.nodeid.partition("::")[2]
+    for reason, patterns in patterns_by_reason.items():
+        if any(fnmatchcase(name, pattern) for pattern in patterns):
+            pytest.skip(reason)
 
 
 def _absent():

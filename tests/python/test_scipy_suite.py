@@ -1,7 +1,5 @@
 """SciPy's own tests, run in place against our stand-ins. docs/compatibility.md counts them."""
 
-from fnmatch import fnmatchcase
-
 import numpy as np
 import pytest
 import scipy
@@ -91,10 +89,7 @@ globals().update(scipy_suite.collect(SUITES, WORDINGS))
 
 @pytest.fixture(autouse=True)
 def _leave_out(request):
-    name = request.node.nodeid.partition("::")[2]
-    for reason, patterns in LEFT_OUT.items():
-        if any(fnmatchcase(name, pattern) for pattern in patterns):
-            pytest.skip(reason)
+    scipy_suite.leave_out(request, LEFT_OUT)
 
 
 # SciPy's own conftest.py supplies these two.

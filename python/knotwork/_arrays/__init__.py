@@ -81,9 +81,25 @@ def kind_of(array: Array) -> Any:
 def wants_gradient(*arrays: object) -> bool:
     """Return whether PyTorch's autograd is recording any of these."""
     for array in arrays:
-        if getattr(array, "requires_grad", False):
-            return bool(sys.modules["torch"].is_grad_enabled())
+        if hasattr(array, "requires_grad") and kind_named("torch").is_recorded(array):
+            return True
     return False
+
+
+def detached(array: Array) -> Array:
+    return array.detach() if hasattr(array, "requires_grad") else array
+
+
+def stacked(items: Any) -> Array:
+    """Make one array of nested lists, in the library of any tensor or GPU array among them."""
+    if not isinstance(items, list | tuple):
+        return items
+    if all(type(item) in (float, int) for item in items):
+        return without_device(np.array(items, float))
+    parts = [stacked(item) for item in items]
+    kind = next((kind for kind in map(kind_of, parts) if kind not in (None, NUMPY)), NUMPY)
+    whole = kind.stack(parts)
+    return whole if any(map(kind_of, parts)) else without_device(whole)
 
 
 def shape_of(array: Array) -> Dims:

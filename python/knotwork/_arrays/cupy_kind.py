@@ -25,6 +25,9 @@ class CuPyKind(Kind):
             array = cupy.ndarray(shape, dtype, array.data, in_bytes(strides, dtype))
         return array, array.data.ptr, get_current_stream(device).ptr
 
+    def stack(self, parts: list[Array]) -> Array:
+        return cupy.stack([cupy.asarray(part) for part in parts])
+
     def has_gpu(self) -> bool:
         return True
 

@@ -10,13 +10,13 @@ from knotwork._arrays import Array, kind_of, without_device
 
 _INTEGERS = frozenset(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
 _EXACT = _INTEGERS | {"bool"}
-_NUMBERS = _EXACT | {"float16", "float32", "float64", "complex64", "complex128"}
+NUMBERS = _EXACT | {"float16", "float32", "float64", "complex64", "complex128"}
 
 
 def name_of(dtype: Any) -> str:
     """Read a dtype of any library, or anything that NumPy takes for one."""
     name = str(dtype).removeprefix("torch.")
-    return name if name in _NUMBERS or name == "bfloat16" else np.dtype(dtype).name
+    return name if name in NUMBERS or name == "bfloat16" else np.dtype(dtype).name
 
 
 def typed(value: Array) -> Array:
@@ -68,5 +68,5 @@ def byte_ranges(dtype: Any) -> list[tuple[int, int]]:
 @cache
 def _is_opaque(dtype: Any, is_aligned: bool, has_bfloat16: bool) -> bool:
     name = str(dtype).removeprefix("torch.")
-    is_number = name in _NUMBERS or (has_bfloat16 and name == "bfloat16")
+    is_number = name in NUMBERS or (has_bfloat16 and name == "bfloat16")
     return not (is_number and is_aligned) and not getattr(dtype, "hasobject", False)

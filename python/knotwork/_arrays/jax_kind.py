@@ -19,6 +19,9 @@ class JaxKind(Kind):
         on_gpu = array.__dlpack_device__()[0] == cuda
         return array.__dlpack__(stream=default_stream if on_gpu else None), 0
 
+    def stack(self, parts: list[Array]) -> Array:
+        return jax.numpy.stack([jax.numpy.asarray(part) for part in parts])
+
     def has_gpu(self) -> bool:
         return bool(jax.default_backend() == "gpu")
 

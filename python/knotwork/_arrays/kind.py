@@ -59,6 +59,10 @@ class Kind(ABC):
         """Return ``value`` in the dtype of ``like``, if this library can cast to that."""
         return value
 
+    def stack(self, parts: list[Any]) -> Array:
+        """Join arrays and numbers along a new first axis."""
+        return np.array(parts)
+
     def has_gpu(self) -> bool:
         """Return whether this installation of the library can hold GPU arrays."""
         return False

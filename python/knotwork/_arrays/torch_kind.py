@@ -1,6 +1,8 @@
 """PyTorch tensors."""
 
+import numpy as np
 import torch
+from torch.autograd import forward_ad
 from torch.utils.dlpack import to_dlpack
 
 from knotwork import _core
@@ -51,6 +53,17 @@ class TorchKind(Kind):
 
     def converted(self, value: object, like: Array) -> Array:
         return torch.as_tensor(value, dtype=like.dtype, device=like.device)
+
+    def is_recorded(self, array: Array) -> bool:
+        """Return whether autograd is following a tensor, in either mode."""
+        if array.requires_grad and torch.is_grad_enabled():
+            return True
+        return forward_ad._current_level >= 0 and forward_ad.unpack_dual(array).tangent is not None
+
+    def stack(self, parts: list[Array]) -> Array:
+        device = next(part.device for part in parts if isinstance(part, torch.Tensor))
+        arrays = (part if isinstance(part, torch.Tensor) else np.array(part) for part in parts)
+        return torch.stack([torch.as_tensor(array, device=device) for array in arrays])
 
     def has_gpu(self) -> bool:
         return bool(torch.cuda.is_available())

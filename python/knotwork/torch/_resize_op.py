@@ -51,7 +51,7 @@ def _options(
 def _kernel(x: Tensor, *arguments: Any) -> Tensor:
     size, scale, *choices, adjoint = arguments
     options = _options(len(size), scale and tuple(scale), *choices)
-    return _core.resize(x.detach(), size, options, adjoint, None, True)
+    return _core.resize(x, size, options, adjoint, None, True)
 
 
 def _memory_order(x: Tensor) -> Sequence[int]:

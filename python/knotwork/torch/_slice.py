@@ -72,7 +72,6 @@ def _apply(x: Tensor, *arguments: Any) -> Tensor:
 
 def _kernel(x: Tensor, begin: Any, end: Any, step: Any, shape: Any) -> Tensor:
     """With a shape, this is the transpose of the slice of a tensor that has it."""
-    x = x.detach() if x.requires_grad else x
     if shape is None:
         return slicing.slice(x, begin, end, step)
     return slicing.slice_backward(x, shape, begin, end, step)

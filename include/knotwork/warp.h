@@ -1,0 +1,127 @@
+#pragma once
+
+#include <array>
+#include <complex>
+#include <cstdint>
+#include <optional>
+#include <variant>
+
+#include "knotwork/points.h"
+#include "knotwork/resize.h"
+
+// Warps of images and volumes. Sample `i` of an axis lies at coordinate `i`, and a mapping says
+// where in the input each output is read.
+namespace knotwork {
+
+/// A stored coordinate for each of the input's d axes, with shape (d, ...). The output has the
+/// rest of that shape.
+struct Coordinates {
+  ArrayView array;
+};
+
+/// PyTorch's layout: an input (N, C, ...) and a grid (N, ..., d) whose last axis runs x, y, z, the
+/// reverse of the input's order. The output is (N, C, ...).
+struct SamplingGrid {
+  ArrayView array;
+  /// With `kCenters`, -1 and 1 are the outer edges of the outer samples, and with `kCorners` those
+  /// samples themselves. With none, coordinates are indices.
+  std::optional<Align> align = Align::kCenters;
+};
+
+/// Output index `o` reads at `matrix * o + offset`. Either array may always be on the host.
+struct Affine {
+  /// A row for each warped axis of the input and a column for each of the output, or a diagonal.
+  ArrayView matrix;
+  /// One number, or one for each row.
+  std::optional<ArrayView> offset = {};
+  /// The warped axes, in ascending order. The others are left as they are. None means all.
+  ResizeOptions::List<int> axes = {};
+};
+
+/// Output index `o` reads at `o - by`.
+struct Shift {
+  ResizeOptions::List<double> by;
+};
+
+/// Stretches the input to the output's shape, with no antialiasing.
+struct Zoom {
+  /// `kCorners` or `kCenters`.
+  Align align = Align::kCorners;
+};
+
+/// Turns the plane of two axes, in either order, about its middle. 90 degrees is NumPy's `rot90`.
+struct Rotation {
+  double degrees;
+  std::array<int, 2> axes = {0, 1};
+};
+
+using Mapping = std::variant<Coordinates, SamplingGrid, Affine, Shift, Zoom, Rotation>;
+
+/// What lies beyond the samples, with SciPy's name for it.
+enum class Boundary : std::uint8_t {
+  kFill,      ///< "constant": the fill value, at once
+  kConstant,  ///< "grid-constant": more samples, of the fill value
+  kClamp,     ///< "nearest": more samples, of the end's value
+  kMirror,    ///< index -1 is index 1
+  kReflect,   ///< index -1 is index 0
+  kWrap,      ///< "grid-wrap": index -1 is the last
+  kLoop,      ///< "wrap": the first sample and the last are at one place
+};
+
+struct WarpOptions {
+  /// Of the B-spline, from 0 (nearest) to 5.
+  int degree = 3;
+  /// If false, the input holds B-spline coefficients, and not values.
+  bool prefilter = true;
+  /// If set, Keys's cubic with this parameter stands in for the B-spline of degree 3.
+  std::optional<double> keys = {};
+  Boundary boundary = Boundary::kFill;
+  std::complex<double> fill = 0;
+  /// None, or an order of derivative for each warped axis, per unit of its coordinate.
+  Orders nu = {};
+  /// Nearest ties go to the even index, a linear warp is flat at an end sample unless the boundary
+  /// is constant, and an infinite coordinate gives the limit if there is one, and not NaN.
+  bool like_torch = false;
+};
+
+/// `out` may have any dtype, but is complex if the input is. Integers are rounded half away from
+/// zero, and saturate.
+void warp(const ArrayView& input, const Mapping& mapping, const MutableArrayView& out,
+          const WarpOptions& options = {}, const Context& context = {});
+
+/// Real floating arrays to write. Either may be left out.
+struct WarpGradients {
+  /// With the input's shape. It is the transpose of the warp, and so reads no input values.
+  std::optional<MutableArrayView> input = {};
+  /// With the shape of the stored coordinates, or else (d, the output's warped axes).
+  std::optional<MutableArrayView> coordinates = {};
+};
+
+/// The backward pass of a warp of real numbers, whose output has the gradient `cotangent`.
+void warp_backward(const ArrayView& input, const Mapping& mapping, const ArrayView& cotangent,
+                   const WarpGradients& gradients, const WarpOptions& options = {},
+                   const Context& context = {});
+
+/// The smallest output that holds all of a rotated input.
+Dims rotated_shape(const Dims& shape, const Rotation& rotation);
+
+/// Writes the `SamplingGrid` (N, ..., d) of the matrices `theta` (N, d, d + 1), for d = 2 or 3.
+void affine_grid(const ArrayView& theta, const MutableArrayView& grid,
+                 Align align = Align::kCenters, const Context& context = {});
+
+struct SplineFilterOptions {
+  /// From 0 to 5. Below 2, the filter is a copy.
+  int degree = 3;
+  /// `kMirror`, `kReflect` or `kWrap`.
+  Edge edge = Edge::kMirror;
+  /// None means all.
+  ResizeOptions::List<int> axes = {};
+  /// Whether to apply the transpose, which is the backward pass.
+  bool adjoint = false;
+};
+
+/// Turns values into the coefficients of the B-spline through them. `out` may be the input.
+void spline_filter(const ArrayView& input, const MutableArrayView& out,
+                   const SplineFilterOptions& options = {}, const Context& context = {});
+
+}  // namespace knotwork

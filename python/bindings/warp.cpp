@@ -1,0 +1,148 @@
+#include "api/warp.h"
+
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/complex.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "call.h"
+#include "core/views.h"
+#include "tensor.h"
+
+namespace knotwork::python {
+
+namespace {
+
+using DTypeName = std::optional<std::string_view>;
+
+/// From (degree, prefilter, Keys's parameter, boundary, fill, nu, like_torch).
+WarpOptions to_options(const nb::tuple& fields) {
+  return {nb::cast<int>(fields[0]),
+          nb::cast<bool>(fields[1]),
+          nb::cast<std::optional<double>>(fields[2]),
+          Boundary(nb::cast<int>(fields[3])),
+          nb::cast<std::complex<double>>(fields[4]),
+          nb::cast<std::vector<int>>(fields[5]),
+          nb::cast<bool>(fields[6])};
+}
+
+Align to_align(bool by_corners) { return by_corners ? Align::kCorners : Align::kCenters; }
+
+/// A warp's arguments. The mapping is a name, and then the members of that struct.
+struct Arguments {
+  Operand input, first, second;
+  std::string_view kind;
+
+  Arguments(const char* name, nb::handle array, const nb::tuple& mapping)
+      : input(import_for_one_read(array, name, "the input")),
+        kind(nb::cast<std::string_view>(mapping[0])) {
+    if (kind == "coordinates") first = import_for_one_read(mapping[1], name, "the coordinates");
+    if (kind == "grid") first = import_for_one_read(mapping[1], name, "the grid");
+    if (kind == "affine") {
+      first = import_for_one_read(mapping[1], name, "the matrix");
+      second = import_for_one_read(mapping[2], name, "the offset");
+    }
+  }
+
+  Home home() const {
+    return input.kind ? Home::of(input, {}) : Home::among(std::array{first, second});
+  }
+
+  Mapping read(Call& call, const nb::tuple& mapping) const {
+    if (kind == "coordinates") return Coordinates{call.read(first)};
+    if (kind == "grid") {
+      if (mapping[2].is_none()) return SamplingGrid{call.read(first), std::nullopt};
+      return SamplingGrid{call.read(first), to_align(nb::cast<bool>(mapping[2]))};
+    }
+    if (kind == "affine") {
+      return Affine{call.read_in_place(first), call.read_in_place(second),
+                    nb::cast<std::vector<int>>(mapping[3])};
+    }
+    if (kind == "shift") return Shift{nb::cast<std::vector<double>>(mapping[1])};
+    if (kind == "zoom") return Zoom{to_align(nb::cast<bool>(mapping[1]))};
+    return Rotation{nb::cast<double>(mapping[1]), nb::cast<std::array<int, 2>>(mapping[2])};
+  }
+};
+
+nb::object run_warp(const char* name, nb::handle array, const nb::tuple& mapping,
+                    const nb::tuple& options, nb::handle shape, DTypeName dtype, nb::handle out) {
+  const Arguments arguments(name, array, mapping);
+  Call call(name, arguments.home());
+  const ArrayView input = call.read(arguments.input);
+  const Mapping where = arguments.read(call, mapping);
+  const WarpOptions how = to_options(options);
+  const Operand result = call.output(out, to_dims(shape, name, "the shape"),
+                                     dtype ? to_dtype(*dtype, name) : input.dtype);
+  call.run(input.size() + result.view.size(),
+           [&] { warp_as(name, input, where, result.view, how, call.context()); });
+  return call.finish(result);
+}
+
+/// Writes to the gradients that are not None.
+void run_backward(nb::handle array, const nb::tuple& mapping, const nb::tuple& options,
+                  nb::handle cotangent, nb::handle of_input, nb::handle of_coordinates,
+                  bool deterministic) {
+  constexpr const char* kName = "warp_backward";
+  const Arguments arguments(kName, array, mapping);
+  Call call(kName, arguments.home());
+  const ArrayView input = call.read(arguments.input);
+  const Mapping where = arguments.read(call, mapping);
+  const WarpOptions how = to_options(options);
+  const ArrayView given = call.read(import_for_one_read(cotangent, kName, "the cotangent"));
+  const auto writable = [&](nb::handle gradient) -> std::optional<MutableArrayView> {
+    if (gradient.is_none()) return std::nullopt;
+    return call.write(import_for_one_read(gradient, kName, "a new gradient"), gradient).view;
+  };
+  const WarpGradients gradients{writable(of_input), writable(of_coordinates)};
+  call.run(input.size() + given.size(), [&] {
+    Context context = call.context();
+    context.deterministic = deterministic;
+    warp_backward(input, where, given, gradients, how, context);
+  });
+}
+
+nb::object run_spline_filter(nb::handle array, int degree, std::string_view edge,
+                             const std::vector<int>& axes, bool adjoint, DTypeName dtype,
+                             nb::handle out) {
+  constexpr const char* kName = "spline_filter";
+  const Operand operand = import_for_one_read(array, kName, "the input");
+  Call call(kName, Home::of(operand, {}));
+  const ArrayView input = call.read(operand);
+  const Operand result =
+      call.output(out, input.shape, dtype ? to_dtype(*dtype, kName) : input.dtype);
+  const Edge chosen = edge == "wrap"      ? Edge::kWrap
+                      : edge == "reflect" ? Edge::kReflect
+                                          : Edge::kMirror;
+  call.run(input.size(), [&] {
+    spline_filter(input, result.view, {degree, chosen, axes, adjoint}, call.context());
+  });
+  return call.finish(result);
+}
+
+nb::object run_affine_grid(nb::handle array, nb::handle shape, bool by_corners) {
+  constexpr const char* kName = "affine_grid";
+  const Operand operand = import_for_one_read(array, kName, "theta");
+  Call call(kName, Home::of(operand, {}));
+  const ArrayView theta = call.read(operand);
+  const Operand grid = call.allocate(to_dims(shape, kName, "the size"), theta.dtype);
+  call.run(grid.view.size(),
+           [&] { affine_grid(theta, grid.view, to_align(by_corners), call.context()); });
+  return call.finish(grid);
+}
+
+}  // namespace
+
+void bind_warp(nb::module_& module) {
+  const auto given = nb::arg();
+  const auto any = nb::arg().none();
+  module.def("warp", run_warp, given, any, given, given, given, any, any);
+  module.def("warp_backward", run_backward, given, given, given, given, any, any, given);
+  module.def("spline_filter", run_spline_filter, any, given, given, given, given, any, any);
+  module.def("affine_grid", run_affine_grid);
+  module.def("rotated_shape", [](nb::handle shape, double degrees, std::array<int, 2> axes) {
+    return to_tuple(rotated_shape(to_dims(shape, "rotate", "the shape"), {degrees, axes}));
+  });
+}
+
+}  // namespace knotwork::python

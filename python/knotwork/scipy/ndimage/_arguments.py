@@ -1,0 +1,69 @@
+"""SciPy's conventions for orders, modes and outputs. As there, most faults raise RuntimeError."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from knotwork import _arrays
+from knotwork._arrays import Array, Dims, dtypes
+from knotwork._warp import Boundary
+
+_BOUNDARIES = {
+    "constant": Boundary.FILL,
+    "grid-constant": Boundary.CONSTANT,
+    "nearest": Boundary.CLAMP,
+    "mirror": Boundary.MIRROR,
+    "reflect": Boundary.REFLECT,
+    "grid-mirror": Boundary.REFLECT,
+    "grid-wrap": Boundary.WRAP,
+    "wrap": Boundary.LOOP,
+}
+
+
+def degree_of(call: str, order: Any, least: int = 0) -> int:
+    if order not in range(least, 6):
+        raise RuntimeError(f"{call}: order must be an integer from {least} to 5, but is {order!r}")
+    return int(order)
+
+
+def boundary_of(call: str, mode: Any) -> Boundary:
+    if not isinstance(mode, str) or mode not in _BOUNDARIES:
+        raise RuntimeError(f"{call}: mode must be one of {list(_BOUNDARIES)}, but is {mode!r}")
+    return _BOUNDARIES[mode]
+
+
+def per_axis(call: str, what: str, given: Any, rank: int) -> list[Any]:
+    if not (isinstance(given, list | tuple) or _arrays.shape_of(given) or np.iterable(given)):
+        return [given] * rank
+    items = list(given)
+    if len(items) != rank:
+        raise RuntimeError(
+            f"{call}: {what} must be one number, or one for each of {rank} axes, "
+            f"but has {len(items)}"
+        )
+    return items
+
+
+def is_array(output: Any) -> bool:
+    return hasattr(output, "shape") and _arrays.kind_of(output) is not None
+
+
+def result_of(call: str, input: Array, output: Any, shape: Dims) -> tuple[str | None, Array | None]:
+    """Return the result's dtype or else its array, or neither if it has the input's dtype."""
+    if output is None:
+        return None, None
+    is_complex = dtypes.held(_arrays.detached(input), call, "the input").startswith("complex")
+    name = dtypes.name_of(output.dtype if is_array(output) else output)
+    if is_complex and not name.startswith("complex"):
+        if is_array(output) or isinstance(output, str):
+            raise RuntimeError(f"{call}: output must have complex dtype, but has {name}")
+        warnings.warn(f"{call}: promoting specified output dtype to complex", stacklevel=4)
+        name = dtypes.common(name, "complex64")
+    if not is_array(output):
+        if name not in dtypes.NUMBERS and name != "bfloat16":
+            raise RuntimeError(f"{call}: output must have numeric dtype, but has {name}")
+        return name, None
+    if _arrays.shape_of(output) != shape:
+        raise RuntimeError(f"{call}: output must have shape {shape}, but has {tuple(output.shape)}")
+    return None, output

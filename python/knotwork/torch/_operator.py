@@ -1,0 +1,82 @@
+"""Registers an operator with PyTorch, along with the forms of it that eager code needs."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch._C import _are_functorch_transforms_active, _is_tracing, _len_torch_dispatch_stack
+from torch.autograd import forward_ad
+
+from knotwork import _core
+
+Operator = Callable[..., Any]
+
+
+def _function(name: str, **methods: Operator) -> Operator:
+    statics = {key: staticmethod(method) for key, method in methods.items()}
+    function: Any = type(name.title().replace("_", ""), (torch.autograd.Function,), statics)
+    return function.apply  # type: ignore[no-any-return]
+
+
+def define(
+    name: str,
+    schema: str,
+    *,
+    kernel: Operator,
+    fake: Operator,
+    remember: Operator,
+    backward: Operator,
+    jvp: Operator,
+    vmap: Operator,
+) -> tuple[Operator, Operator]:
+    """Return the operator, for compiled code, and a form of it for eager code.
+
+    Tensors come first in the schema, and ``kernel`` gets them detached.
+    """
+    count = schema.partition("->")[0].count("Tensor")
+
+    def detached(*arguments: Any) -> Any:
+        return kernel(*(tensor.detach() for tensor in arguments[:count]), *arguments[count:])
+
+    def forward(ctx: Any, *arguments: Any) -> Any:
+        output = detached(*arguments)
+        remember(ctx, arguments, output)
+        return output
+
+    qualified = f"knotwork::{name}"
+    torch.library.define(qualified, schema, tags=torch.Tag.pt2_compliant_tag)
+    torch.library.impl(qualified, ("cpu", "cuda"), detached)
+    torch.library.register_fake(qualified, fake)
+    torch.library.register_autograd(qualified, backward, setup_context=remember)
+    torch.library.register_vmap(qualified, vmap)
+    operator = getattr(torch.ops.knotwork, name).default
+
+    # Forward mode and torch.func, which a registered operator cannot have.
+    transformed = _function(
+        name,
+        forward=lambda *arguments: operator(*arguments),
+        setup_context=remember,
+        backward=backward,
+        vmap=vmap,
+        jvp=jvp,
+    )
+    # Autograd alone. The dispatcher would take longer than a small call.
+    recorded = _function(name, forward=forward, backward=backward)
+
+    def eager(*arguments: Any) -> Any:
+        if forward_ad._current_level >= 0 or _are_functorch_transforms_active():
+            return transformed(*arguments)
+        if _len_torch_dispatch_stack() or _is_tracing():
+            return operator(*arguments)
+        tensors: tuple[Tensor, ...] = arguments[:count]
+        if all(map(_core.is_plain_tensor, tensors)):
+            return kernel(*arguments)
+        plain = [tensor.detach() if tensor.requires_grad else tensor for tensor in tensors]
+        if not all(map(_core.is_plain_tensor, plain)):
+            return operator(*arguments)
+        return (
+            recorded(*arguments) if torch.is_grad_enabled() else kernel(*plain, *arguments[count:])
+        )
+
+    return operator, eager

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "core/folding.h"
+#include "core/loop_nest.h"
+
+namespace knotwork {
+
+/// The inverse of a sampled B-spline is the sum over its poles of `gain * pole^|distance|`.
+struct PrefilterPoles {
+  int count;
+  double poles[2], gains[2];
+  /// The distance at which the response has fallen below the dtype's rounding error.
+  int reach;
+
+  /// For a degree from 2 to 5.
+  PrefilterPoles(int degree, DType dtype);
+};
+
+/// Filters each line along the middle axis of dense (outer, length, inner) arrays. A line is cut
+/// into segments, each of which starts `reach` samples early on the line as its edge continues it.
+/// So there are no end conditions to solve, and no tables.
+struct PrefilterProblem {
+  const void* source;
+  void* destination;
+  DType dtype;  ///< float32 or float64
+  std::int64_t outer, inner;
+  PrefilterPoles response;
+  /// Of a destination line, which is `margin` longer than a source line at each end.
+  Folding folding;
+  int margin;
+  /// Whether the margin holds `fill`, and not the end samples.
+  bool is_filled;
+  double fill;
+  /// The end samples are multiplied by this, and the end results divided. A mirror's transpose
+  /// needs 2.
+  double end_weight;
+
+  KNOTWORK_INLINE std::int64_t length() const { return folding.length(); }
+  KNOTWORK_INLINE std::int64_t source_length() const { return length() - std::int64_t{2} * margin; }
+
+  /// The source's sample behind any row, or the nearest to it.
+  template <typename Index>
+  KNOTWORK_INLINE Index source_row(Index row) const {
+    return std::min(std::max(folding(row) - margin, Index{0}), Index(source_length() - 1));
+  }
+
+  /// Whether `sample` is ever anything but what is stored.
+  KNOTWORK_INLINE bool alters_samples() const { return is_filled || end_weight != 1; }
+
+  template <typename Index, typename Real>
+  KNOTWORK_INLINE Real sample(Index row, Real stored) const {
+    const Index folded = folding(row);
+    if (is_filled && (folded < margin || folded >= Index(length() - margin))) return Real(fill);
+    return is_end(folded) ? Real(end_weight) * stored : stored;
+  }
+
+  template <typename Index>
+  KNOTWORK_INLINE bool is_end(Index row) const {
+    return row == 0 || row == Index(length() - 1);
+  }
+};
+
+}  // namespace knotwork

@@ -1,0 +1,132 @@
+#pragma once
+
+#include "core/loop_nest.h"
+#include "core/numbers.h"
+#include "core/warp_axis.h"
+
+namespace knotwork {
+
+/// Tuned kernels take this many axes of points, and a problem never has fewer.
+inline constexpr int kTunedPointRank = 3;
+
+/// Strides count elements.
+struct PointAxis {
+  std::int64_t extent = 1, output_stride = 0, field_stride = 0, slope_stride = 0;
+};
+
+/// An array with an image for each channel of each batch.
+template <typename Void>
+struct Images {
+  Void* data = nullptr;
+  DType dtype;
+  std::int64_t batch_stride = 0, channel_stride = 0;
+
+  KNOTWORK_INLINE std::int64_t offset(std::int64_t batch, std::int64_t channel) const {
+    return batch * batch_stride + channel * channel_stride;
+  }
+};
+
+/// Samples real images, with taps folded by an edge rule, at coordinates that are read or computed.
+struct WarpProblem {
+  /// Row `a` holds the offset of coordinate `a`, and then its rate along each axis of points.
+  using MatrixRow = double[1 + kMaxGridRank];
+
+  WarpBasis basis;
+  int rank, point_rank;
+  /// Whether float32 arithmetic would be too coarse.
+  bool is_double;
+  /// Whether coordinates come from `field`, and else from a matrix.
+  bool is_stored, is_normalised, is_matrix_remote;
+  double fill;
+  std::int64_t batches, channels;
+  Images<const void> input;
+  Images<void> output;
+  /// float32 or float64. Its channels are the coordinates of a point.
+  Images<const void> field;
+  /// In the memory of the device, if `is_matrix_remote`.
+  const MatrixRow* remote_matrix;
+  PointAxis points[kMaxGridRank];
+  WarpAxis axes[kMaxGridRank];
+  MatrixRow matrix[kMaxGridRank];
+
+  KNOTWORK_INLINE std::int64_t point_count() const {
+    std::int64_t count = 1;
+    for (int b = 0; b < point_rank; ++b) count *= points[b].extent;
+    return count;
+  }
+
+  double stencil_size() const { return std::pow(basis.taps, rank); }
+  DType working_dtype() const { return is_double ? kFloat64 : kFloat32; }
+
+  KNOTWORK_INLINE double matrix_entry(int a, int column) const {
+    if (is_matrix_remote) return remote_matrix[a][column];
+    return matrix[a][column];
+  }
+
+  /// Rounds each product and each sum in SciPy's order, since ties and edges show the last bit.
+  template <typename Index>
+  KNOTWORK_INLINE double computed_coordinate(int a, const Index* index, int count) const {
+    double x = matrix_entry(a, 0);
+    KNOTWORK_UNROLL
+    for (int b = 0; b < count; ++b) {
+#ifdef __CUDA_ARCH__
+      x += __dmul_rn(double(index[b]), matrix_entry(a, 1 + b));
+#else
+      x += double(index[b]) * matrix_entry(a, 1 + b);
+#endif
+    }
+    return x;
+  }
+
+  /// `offset` is that of the point's first coordinate.
+  template <typename Position>
+  KNOTWORK_INLINE Position stored_coordinate(int a, std::int64_t offset) const {
+    const Position x = static_cast<const Position*>(field.data)[offset + a * field.channel_stride];
+    return is_normalised ? axes[a].unnormalised(x) : x;
+  }
+
+  /// The index that a unit of a given coordinate spans.
+  template <typename Real>
+  KNOTWORK_INLINE Real unit(int a) const {
+    return axes[a].scale<Real>().factor;
+  }
+
+  /// What every tuned kernel needs: few axes, no derivative, and offsets that fit an int.
+  bool is_tunable() const {
+    constexpr std::int64_t kLongest = std::int64_t{1} << 30;
+    std::int64_t span = 0;
+    for (int a = 0; a < rank; ++a) {
+      if (axes[a].order != 0 || axes[a].folding.length() >= kLongest) return false;
+      span += axes[a].folding.length() * std::abs(axes[a].stride);
+    }
+    return rank <= 3 && point_rank == kTunedPointRank && span < INT32_MAX &&
+           point_count() < INT32_MAX;
+  }
+};
+
+/// The transpose of a warp, its gradient in the coordinates, or both. `output` is the cotangent,
+/// in the working dtype.
+struct WarpBackProblem : WarpProblem {
+  bool wants_sums, wants_slopes, is_repeatable;
+  /// Zeros to add to: a dense array of `sum_count` in the working dtype, with the axes' strides.
+  Images<void> sums;
+  std::int64_t sum_count;
+  /// In the working dtype, and laid out as `field` is but for its strides.
+  Images<void> slopes;
+
+  bool is_tunable() const {
+    const int taps = basis.taps;
+    const bool has_fill = basis.boundary == Boundary::kConstant && fill != 0;
+    return WarpProblem::is_tunable() && rank >= 2 && (taps <= 2 || taps == 4) &&
+           !(wants_slopes && (has_fill || input.dtype != working_dtype()));
+  }
+};
+
+/// Writes a result of any real dtype. Bool truncates, as in SciPy, but forgives rounding errors.
+KNOTWORK_OUT_OF_LINE inline void store_warped(void* data, DType dtype, std::int64_t offset,
+                                              double value) {
+  constexpr double kNearlyOne = 1 - 0x1p-40;
+  store_real(data, dtype, offset, dtype == kBool ? std::fabs(value) >= kNearlyOne : value);
+}
+
+}  // namespace knotwork

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/warp_stencil.h"
+#include "cpu/threads.h"
+
+namespace knotwork::cpu {
+
+bool rows_serve(const WarpProblem& problem);
+void warp_rows(const WarpProblem& problem);
+void warp_back_rows(const WarpBackProblem& problem);
+
+/// Up to `kLongest` points that are adjacent on the last axis of a tuned problem.
+struct PointRun {
+  static constexpr int kLongest = 64;
+
+  std::int64_t batch;
+  PointIndex first;
+  int count;
+  /// Offsets of the first point in channel 0.
+  std::int64_t output, field;
+
+  static std::int64_t per_batch(const WarpProblem& problem) {
+    return problem.points[0].extent * problem.points[1].extent *
+           ceil_div(problem.points[2].extent, kLongest);
+  }
+
+  /// `flat` counts runs, and then batches.
+  PointRun(const WarpProblem& problem, std::int64_t flat) {
+    const std::int64_t width = problem.points[2].extent, height = problem.points[1].extent;
+    const std::int64_t per_row = ceil_div(width, kLongest), row = flat / per_row;
+    batch = row / height / problem.points[0].extent;
+    first = {{int(row / height % problem.points[0].extent), int(row % height),
+              int(flat % per_row) * kLongest}};
+    count = int(std::min<std::int64_t>(kLongest, width - first.of[2]));
+    output = problem.output.offset(batch, 0) + first.offset(problem, &PointAxis::output_stride);
+    field = problem.field.offset(batch, 0) + first.offset(problem, &PointAxis::field_stride);
+  }
+
+  template <typename Stencil>
+  Stencil stencil(const WarpProblem& problem, int p) const {
+    return {problem,
+            {{first.of[0], first.of[1], first.of[2] + p}},
+            field + p * problem.points[2].field_stride};
+  }
+
+  static std::int64_t grain(const WarpProblem& problem) {
+    const auto points = double(std::min<std::int64_t>(problem.points[2].extent, kLongest));
+    return grain_for(points * (8 + problem.stencil_size() * double(problem.channels)));
+  }
+};
+
+}  // namespace knotwork::cpu

@@ -1,0 +1,175 @@
+// The tuned warp. It weighs a run of points across SIMD lanes, and then loads each row of a point's
+// taps as a vector. Many channels that lie side by side take a lane each instead.
+#include <bit>
+
+#include "cpu/vectorized.h"
+#include "cpu/warp_block.h"
+
+namespace knotwork::cpu {
+
+namespace {
+
+constexpr int kSize = PointRun::kLongest;
+
+template <typename Real>
+[[gnu::noinline]] void store_run(const Images<void>& output, std::int64_t offset,
+                                 std::int64_t stride, const Real* values, int count) {
+  if (output.dtype == kBool) {
+    for (int i = 0; i < count; ++i)
+      store_warped(output.data, kBool, offset + i * stride, values[i]);
+    return;
+  }
+  visit_real(output.dtype, [&]<typename T>(Type<T>) {
+    T* const to = static_cast<T*>(output.data) + offset;
+    vectorized([&] {
+      for (int i = 0; i < count; ++i) to[i * stride] = rounded_to<T>(values[i]);
+    });
+  });
+}
+
+template <typename T, typename Real, int Rank, int Taps>
+class RowWarp {
+ public:
+  explicit RowWarp(const WarpProblem& problem)
+      : problem_(problem), has_rows_(Taps > 2 && problem.axes[Rank - 1].stride == 1) {}
+
+  void by_points(const PointRun& run) const {
+    const Block block(problem_, run, has_rows_ ? kLanes - Taps : 0);
+    Stencil stencils[kSize];
+    for (int i = 0; i < block.other_count; ++i) place(run, block.others[i], stencils[i]);
+    for (std::int64_t channel = 0; channel < problem_.channels; ++channel) {
+      const T* const image = image_of(run, channel);
+      Real results[kSize];
+      has_rows_ ? sum_inside<true>(block, image, run.count, results)
+                : sum_inside<false>(block, image, run.count, results);
+      for (int i = 0; i < block.other_count; ++i)
+        results[block.others[i]] = stencils[i].value(image, Real(problem_.fill));
+      store_run(problem_.output, run.output + channel * problem_.output.channel_stride,
+                problem_.points[2].output_stride, results, run.count);
+    }
+  }
+
+  void by_channels(const PointRun& run) const {
+    for (int p = 0; p < run.count; ++p) {
+      Stencil stencil;
+      place(run, p, stencil);
+      const Real start = !stencil.has_taps() ? stencil.value(image_of(run, 0), Real(problem_.fill))
+                         : stencil.lost != 0 ? stencil.lost * Real(problem_.fill)
+                                             : Real(-0.0);
+      for (std::int64_t first = 0; first < problem_.channels; first += kSize) {
+        const auto count = int(std::min<std::int64_t>(kSize, problem_.channels - first));
+        Real results[kSize];
+        std::fill_n(results, count, start);
+        if (stencil.has_taps()) add_taps(stencil, image_of(run, first), 1, count, results);
+        store_run(problem_.output,
+                  run.output + p * problem_.points[2].output_stride +
+                      first * problem_.output.channel_stride,
+                  problem_.output.channel_stride, results, count);
+      }
+    }
+  }
+
+ private:
+  using Block = WarpBlock<Real, Rank, Taps>;
+  using Stencil = WarpStencil<Real, Rank, Taps>;
+  static constexpr int kLanes = int(std::bit_ceil(unsigned{Taps}));
+  using Row [[gnu::vector_size(kLanes * sizeof(Real))]] = Real;
+
+  const T* image_of(const PointRun& run, std::int64_t channel) const {
+    return static_cast<const T*>(problem_.input.data) + problem_.input.offset(run.batch, channel);
+  }
+
+  [[gnu::noinline]] void place(const PointRun& run, int p, Stencil& stencil) const {
+    vectorized([&] { stencil = run.stencil<Stencil>(problem_, p); });
+  }
+
+  template <bool HasRows>
+  static void sum_inside(const Block& block, const T* image, int count, Real* results) {
+    for (int p = 0; p < count; ++p) {
+      if (!block.is_inside[p]) continue;
+      if constexpr (HasRows && Taps > 2) {
+        Row row;
+        contract<0, Rank - 1>(block, p, image + block.bases[p], row);
+        results[p] = block.weights[Rank - 1][0][p] * row[0];
+        KNOTWORK_UNROLL_ALL
+        for (int k = 1; k < Taps; ++k) results[p] += block.weights[Rank - 1][k][p] * row[k];
+      } else {
+        contract<0, Rank>(block, p, image + block.bases[p], results[p]);
+      }
+    }
+  }
+
+  /// Sums over axes from `Axis` up to `End`, of single samples or of rows.
+  template <int Axis, int End, typename Sum>
+  static void contract(const Block& block, int p, const T* at, Sum& sum) {
+    if constexpr (Axis == Rank) {
+      sum = *at;
+    } else if constexpr (Axis == End) {
+      std::memcpy(&sum, at, sizeof(Sum));
+    } else {
+      Sum term;
+      contract<Axis + 1, End>(block, p, at, term);
+      sum = Taps == 1 ? term : block.weights[Axis][0][p] * term;
+      if (Taps == 2 && block.weights[Axis][Taps - 1][p] == 0) return;  // a node, perhaps beside NaN
+      KNOTWORK_UNROLL_ALL
+      for (int k = 1; k < Taps; ++k) {
+        contract<Axis + 1, End>(block, p, at + k * block.strides[Axis], term);
+        sum += block.weights[Axis][k][p] * term;
+      }
+    }
+  }
+
+  template <int Axis = 0>
+  static void add_taps(const Stencil& stencil, const T* at, Real weight, int count,
+                       Real* __restrict results) {
+    if constexpr (Axis == Rank) {
+      for (int c = 0; c < count; ++c) results[c] += weight * at[c];
+    } else {
+#pragma GCC unroll 1
+      for (int k = 0; k < Taps; ++k) {
+        const Real own = stencil.weights[Axis][k];
+        if (own != 0)
+          add_taps<Axis + 1>(stencil, at + stencil.offsets[Axis][k], weight * own, count, results);
+      }
+    }
+  }
+
+  const WarpProblem& problem_;
+  bool has_rows_;
+};
+
+template <typename Kernel>
+void run_all(const WarpProblem& problem) {
+  constexpr int kManyChannels = 16;
+  const bool is_deep = problem.input.channel_stride == 1 && problem.channels >= kManyChannels;
+  const Kernel kernel(problem);
+  parallel_for(problem.batches * PointRun::per_batch(problem), PointRun::grain(problem),
+               [&](std::int64_t begin, std::int64_t end) {
+                 vectorized([&] {
+                   for (std::int64_t flat = begin; flat < end; ++flat) {
+                     const PointRun run(problem, flat);
+                     is_deep ? kernel.by_channels(run) : kernel.by_points(run);
+                   }
+                 });
+               });
+}
+
+}  // namespace
+
+bool rows_serve(const WarpProblem& problem) {
+  const bool is_bytes = problem.input.dtype == dtype_of<std::uint8_t>() && !problem.is_double &&
+                        problem.basis.taps <= 2;
+  return problem.is_tunable() && (is_bytes || problem.input.dtype == problem.working_dtype());
+}
+
+void warp_rows(const WarpProblem& problem) {
+  dispatch_warp(problem, [&]<typename Real, int Rank, int Taps>() {
+    if constexpr (Taps <= 2 && sizeof(Real) == 4) {
+      if (problem.input.dtype.bytes == 1)
+        return run_all<RowWarp<std::uint8_t, Real, Rank, Taps>>(problem);
+    }
+    run_all<RowWarp<Real, Real, Rank, Taps>>(problem);
+  });
+}
+
+}  // namespace knotwork::cpu

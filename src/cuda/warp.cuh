@@ -1,0 +1,116 @@
+#pragma once
+
+#include <bit>
+
+#include "core/warp_stencil.h"
+#include "cuda/divider.cuh"
+#include "cuda/launch.cuh"
+
+// How the tuned warp kernels share out points and channels.
+namespace knotwork::cuda {
+
+void warp_unrolled(const WarpProblem& problem, Stream stream);
+void warp_back_unrolled(const WarpBackProblem& problem, Stream stream);
+void warp_back_portable(const WarpBackProblem& problem, Stream stream);
+
+/// A block takes a brick of points, so that neighbours share cache lines in every direction. A team
+/// of adjacent threads takes a point, and marches through the brick along its outermost axis.
+struct Bricks {
+  /// How many of a thread's index bits go to its place in the team, and then to each axis.
+  int team_bits = 0, bits[kTunedPointRank] = {};
+  int sides[kTunedPointRank];
+  int steps = 1;
+  PointIndex step = {};
+  /// What a step adds to the offsets.
+  PointAxis advance;
+  Divider counts[kTunedPointRank], groups;
+  std::int64_t group_channels;
+  std::int64_t blocks;
+
+  /// If `may_split`, few points have their channels cut into groups.
+  Bricks(const WarpProblem& problem, bool may_split) {
+    constexpr int kBlockBits = std::countr_zero(unsigned{kThreads}), kRowBits = 5, kSectorBits = 3;
+    if (problem.input.channel_stride == 1 && problem.channels >= 1 << kSectorBits) {
+      const int wide = int(std::bit_width(std::uint64_t(problem.channels))) - 3;
+      team_bits = std::clamp(wide, kSectorBits, problem.output.channel_stride == 1 ? 5 : 3);
+    }
+    int left = kBlockBits - team_bits;
+    const auto give = [&](int b, int most) {
+      const int needed = int(std::bit_width(std::uint64_t(problem.points[b].extent - 1)));
+      const int more = std::min({left, most, needed - bits[b]});
+      bits[b] += more, left -= more;
+    };
+    give(2, std::max(kRowBits - team_bits, 2));
+    for (const int b : {1, 0, 2}) give(b, left);
+    bits[0] += left;
+
+    const std::int64_t enough = std::int64_t{limits().multiprocessors} * 16 * kThreads;
+    const std::int64_t threads = problem.batches * problem.point_count() << team_bits;
+    const int outer = problem.points[0].extent > 1 ? 0 : problem.points[1].extent > 1 ? 1 : 2;
+    if (threads >= 4 * enough && problem.channels <= 4 << team_bits) steps = 4;
+    step.of[outer] = 1 << bits[outer];
+    advance = {0, step.offset(problem, &PointAxis::output_stride),
+               step.offset(problem, &PointAxis::field_stride),
+               step.offset(problem, &PointAxis::slope_stride)};
+
+    const std::int64_t wanted = may_split ? ceil_div(2 * enough, threads) : 1;
+    group_channels = ceil_div(problem.channels, wanted << team_bits) << team_bits;
+    groups = Divider(ceil_div(problem.channels, group_channels));
+    blocks = problem.batches * groups.divisor;
+    for (int b = 0; b < kTunedPointRank; ++b) {
+      sides[b] = (b == outer ? steps : 1) << bits[b];
+      counts[b] = Divider(ceil_div(problem.points[b].extent, sides[b]));
+      blocks *= counts[b].divisor;
+    }
+  }
+
+  LaunchShape shape() const { return {dim3(unsigned(blocks))}; }
+
+  struct Item {
+    PointIndex index;
+    std::int64_t batch, first_channel, end_channel;
+    /// Offsets of the point in channel 0.
+    std::int64_t output, field, slope;
+  };
+
+  __device__ int team() const { return 1 << team_bits; }
+
+  /// Calls `visit(item)` for each of this thread's points.
+  template <typename Visit>
+  __device__ __forceinline__ void for_each(const WarpProblem& problem, Visit visit) const {
+    unsigned block = blockIdx.x, thread = threadIdx.x >> team_bits;
+    Item item;
+#pragma unroll
+    for (int b = kTunedPointRank - 1; b >= 0; --b) {
+      item.index.of[b] = int(counts[b].take(block)) * sides[b] + (thread & ((1 << bits[b]) - 1));
+      thread >>= bits[b];
+    }
+    const std::int64_t group_start = groups.take(block) * group_channels;
+    item.batch = block;
+    item.first_channel = group_start + (threadIdx.x & (team() - 1));
+    item.end_channel = min(group_start + group_channels, problem.channels);
+    item.output =
+        problem.output.offset(block, 0) + item.index.offset(problem, &PointAxis::output_stride);
+    item.field =
+        problem.field.offset(block, 0) + item.index.offset(problem, &PointAxis::field_stride);
+    item.slope = item.index.offset(problem, &PointAxis::slope_stride);
+#pragma unroll 1
+    for (int left = steps; left > 0 && holds(problem, item.index); --left) {
+      visit(item);
+#pragma unroll
+      for (int b = 0; b < kTunedPointRank; ++b) item.index.of[b] += step.of[b];
+      item.output += advance.output_stride;
+      item.field += advance.field_stride;
+      item.slope += advance.slope_stride;
+    }
+  }
+
+ private:
+  __device__ static bool holds(const WarpProblem& problem, const PointIndex& index) {
+    return unsigned(index.of[0]) < unsigned(problem.points[0].extent) &&
+           unsigned(index.of[1]) < unsigned(problem.points[1].extent) &&
+           unsigned(index.of[2]) < unsigned(problem.points[2].extent);
+  }
+};
+
+}  // namespace knotwork::cuda

@@ -1,0 +1,99 @@
+"""Gradients of ``knotwork.scipy.ndimage`` on tensors."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from libraries import require
+
+torch = pytest.importorskip("torch")
+
+from torch.autograd import gradcheck, gradgradcheck  # noqa: E402
+from torch.testing import assert_close  # noqa: E402
+
+from knotwork.scipy import ndimage  # noqa: E402
+
+MODES = ["constant", "grid-constant", "nearest", "mirror", "reflect", "grid-wrap", "wrap"]
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def noise(request):
+    require("torch", request.param == "cuda")
+    torch.manual_seed(0)
+    return partial(torch.rand, dtype=torch.float64, device=request.param)
+
+
+def check(function, *inputs, twice=False):
+    """The values are those of a call with no gradient, and the gradients are their slopes."""
+    expected = function(*inputs)
+    inputs = [tensor.detach().requires_grad_() for tensor in inputs]
+    assert_close(function(*inputs), expected)
+    assert gradcheck(function, inputs, fast_mode=True, check_forward_ad=twice)
+    assert not twice or gradgradcheck(function, inputs, fast_mode=True)
+
+
+@pytest.mark.filterwarnings("ignore:It is recommended")
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("order", range(6))
+def test_values_and_points(noise, order, mode):
+    options = {"order": order, "mode": mode, "cval": 0.3}
+    twice = order == 3
+    for shape in [(5,), (4, 5), (3, 4, 2)]:
+        x, rank = noise(shape), len(shape)
+        check(partial(ndimage.map_coordinates, **options), x, 12 * noise(rank, 30) - 4, twice=twice)
+        matrix = torch.eye(rank).to(x) + 0.3 * noise(rank, rank)
+        check(partial(ndimage.affine_transform, **options), x, matrix, noise(rank), twice=twice)
+        check(partial(ndimage.shift, **options), x, noise(rank) - 0.5)
+        check(partial(ndimage.shift, shift=1.3, **options), x)
+        check(partial(ndimage.zoom, zoom=1.7, grid_mode=rank == 2, **options), x, twice=twice)
+        if rank > 1:
+            check(partial(ndimage.rotate, axes=(0, -1), **options), x, 110 + noise(()), twice=twice)
+            check(partial(ndimage.rotate, angle=20, prefilter=False, **options), x)
+
+
+@pytest.mark.parametrize("mode", ["mirror", "reflect", "grid-wrap"])
+@pytest.mark.parametrize("order", range(2, 6))
+def test_spline_filters(noise, order, mode):
+    check(partial(ndimage.spline_filter, order=order, mode=mode), noise(2, 40, 9), twice=True)
+    check(partial(ndimage.spline_filter1d, order=order, axis=0, mode=mode), noise(5, 3))
+
+
+def test_every_form_of_argument(noise):
+    x = noise(4, 5)
+    homogeneous = torch.eye(3).to(x)
+    check(lambda top: ndimage.affine_transform(x, torch.cat([top, homogeneous[2:]])), noise(2, 3))
+    check(lambda d, o: ndimage.affine_transform(x, d, o), noise(2), noise(()))
+    check(lambda m: ndimage.affine_transform(x, m, 0.4, (2, 3, 2)), noise(2, 3).cpu())
+    check(lambda a, b: ndimage.affine_transform(x, [[a, 0.1], [b, 0.9]], [b, 0.2]), *noise(2))
+    check(lambda a: ndimage.shift(x, (a, 0.3)), noise(()))
+    check(lambda i, j: ndimage.map_coordinates(x, [i, j]), 3 * noise(6), 3 * noise(6))
+    check(lambda x: ndimage.map_coordinates(x, [[0.5, 1], [2, 2.5]]), x)
+    check(lambda x: ndimage.affine_transform(x, np.diag([1, 0.7])), x)
+    check(lambda z: ndimage.rotate(z, 20, cval=1j), torch.complex(x, noise(4, 5)))
+    check(lambda p: ndimage.map_coordinates((9 * x).int(), p, float), 3 * noise(2, 6))
+
+
+def test_numpy_values_with_points_that_want_a_gradient():
+    points = torch.tensor([[1.5], [2.25]], requires_grad=True)
+    ndimage.map_coordinates(np.arange(20.0).reshape(4, 5), points, order=1).sum().backward()
+    assert points.grad.tolist() == [[5], [1]]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda x: ndimage.shift(x, 1, output=torch.int32), "int32 would drop the gradient"),
+        (lambda x: ndimage.shift(x, 1, output=torch.zeros_like(x)), "gradient"),
+        (lambda x: ndimage.spline_filter(x, output=torch.zeros_like(x)), "gradient"),
+        (lambda x: ndimage.shift(x.detach(), x[0, 0], output=torch.zeros_like(x)), "gradient"),
+        (
+            lambda x: ndimage.rotate(x.detach(), x[0, 0], reshape=False, output=x.detach()),
+            "gradient",
+        ),
+        (lambda x: ndimage.shift(x.detach(), 1, cval=x[0, 0]), "cval requires a gradient"),
+        (lambda x: ndimage.zoom(x.detach(), x[0, 0]), "has no gradient"),
+    ],
+)
+def test_no_gradient_is_dropped_silently(noise, call, message):
+    with pytest.raises(TypeError, match=message):
+        call(noise(4, 5).requires_grad_())
