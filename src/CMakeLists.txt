@@ -28,7 +28,9 @@ add_library(knotwork STATIC
   api/slicing.cpp
   api/solve.cpp
   api/sort.cpp
+  api/splat.cpp
   api/spline.cpp
+  api/spline_basis.cpp
   api/spline_evaluation.cpp
   api/spline_grid.cpp
   api/spline_space.cpp

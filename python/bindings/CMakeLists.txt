@@ -21,6 +21,7 @@ nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   routines.cpp
   runtime.cpp
   slicing.cpp
+  spline_basis.cpp
   tensor.cpp)
 target_link_libraries(_core PRIVATE knotwork knotwork_internals)
 # Keeps the static CUDA runtime apart from those that other libraries load.

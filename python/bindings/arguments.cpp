@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/numbers.h"
+#include "operand.h"
 
 namespace knotwork::python {
 
@@ -31,6 +32,11 @@ std::int64_t to_int64(nb::handle number, const char* call, const char* what) {
 int to_int(nb::handle number, const char* call, const char* what) {
   return static_cast<int>(
       std::clamp<std::int64_t>(to_int64(number, call, what), -INT_MAX, INT_MAX));
+}
+
+void refuse_gradient(nb::handle number, const char* call, const char* what) {
+  if (PyFloat_Check(number.ptr()) || PyLong_Check(number.ptr())) return;
+  if (nb::hasattr(number, "requires_grad")) import_operand(number, call, what);
 }
 
 Orders to_orders(nb::handle nu, int rank, const char* call) {

@@ -18,6 +18,7 @@ void bind_resize(nb::module_& module);
 void bind_routines(nb::module_& module);
 void bind_runtime(nb::module_& module);
 void bind_slicing(nb::module_& module);
+void bind_spline_basis(nb::module_& module);
 void bind_tensor(nb::module_& module);
 
 }  // namespace knotwork::python

@@ -17,6 +17,9 @@ struct ImportedGrid {
   std::vector<Operand> arrays;
 };
 
+/// The arguments of `on_grid`.
+std::vector<std::optional<ArrayView>> read_targets(Call& call, const nb::list& axes);
+
 /// Halves are interpolated in float32, but their results are halves again.
 inline DType result_dtype_for(DType given, DType computed) {
   return given == kFloat16 || given == kBFloat16 ? given : computed;

@@ -50,11 +50,7 @@ struct BoundInterpolator {
 
   nb::object on_grid(const nb::list& axes, nb::handle out) const {
     Call call(kCall, home);
-    std::vector<std::optional<ArrayView>> targets;
-    for (const nb::handle axis : axes) {
-      auto& target = targets.emplace_back();
-      if (!axis.is_none()) target = call.read_in_place(call.import(axis, "an axis of on_grid"));
-    }
+    const auto targets = read_targets(call, axes);
     const Operand result = call.output(out, spline.on_grid_shape(targets), result_dtype);
     call.run([&] { spline.on_grid(targets, result.view, call.context()); });
     return call.finish(result);
@@ -79,8 +75,9 @@ struct BoundInterpolator {
             result_dtype};
   }
 
-  nb::object coefficients() const {
-    Call call(kCall, home);
+  /// Of the home's kind, if `kind` is None.
+  nb::object coefficients(const nb::object& kind) const {
+    Call call(kCall, {kind.is_none() ? home.kind : kind, home.device});
     const Operand result = call.allocate(spline.coefficient_shape(), spline.dtype());
     call.run([&] { spline.copy_coefficients(result.view, call.context()); });
     return call.finish(result);
@@ -116,7 +113,7 @@ void bind_interpolator(nb::module_& module) {
       .def("on_grid", &Self::on_grid, "axes"_a, "out"_a.none())
       .def("with_values", &Self::with_values, "values"_a.none())
       .def("to", &Self::to)
-      .def("coefficients", &Self::coefficients)
+      .def("coefficients", &Self::coefficients, "kind"_a = nb::none())
       .def_prop_ro("kind", [](const Self& self) { return self.home.kind; })
       .def_prop_ro("device", [](const Self& self) { return to_index(self.home.device); })
       .def_prop_rw(

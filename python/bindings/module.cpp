@@ -27,5 +27,6 @@ NB_MODULE(_core, module) {
   bind_routines(module);
   bind_runtime(module);
   bind_slicing(module);
+  bind_spline_basis(module);
   bind_tensor(module);
 }

@@ -32,6 +32,38 @@ nb::object make_borrowable(nb::handle array, nb::handle like, const char* name, 
   return call.finish(result);
 }
 
+/// Adds the hooks of `knotwork._autograd`: evaluation as a linear map of any coefficients on these
+/// breakpoints, and its transpose. The caller supplies the result.
+template <typename Function>
+nb::class_<Bound<Function>> with_linear_maps(nb::class_<Bound<Function>> bound) {
+  using Self = Bound<Function>;
+  const auto map = [](bool is_transposed) {
+    return [=](const Self& self, nb::handle array, const nb::tuple& x, nb::handle nu,
+               Extrapolate rule, int leading, nb::handle out) {
+      Call call(Self::kCall, self.home);
+      detail::Pieces pieces = detail::PiecesAccess::of(self.function);
+      const ArrayView given = call.read(array, is_transposed ? "the cotangent" : "c");
+      const Points points = call.read_points(x);
+      const Query query = pieces.query(points);
+      const Orders orders = to_orders(nu, pieces.rank(), Self::kCall);
+      const MutableArrayView result = call.output(out, {}, {}).view;
+      const ArrayView c = is_transposed ? result : given, &own = pieces.coefficients;
+      if (c.shape != own.shape || c.dtype != own.dtype || c.device != own.device) {
+        fail(Self::kCall, "c must still be ", own.dtype, " of shape ", own.shape, " on ",
+             own.device, ", but is ", c.dtype, " of shape ", c.shape, " on ", c.device);
+      }
+      pieces.coefficients = c;
+      call.run([&] {
+        is_transposed
+            ? evaluate_transposed(pieces, rule, query, orders, leading, given, result,
+                                  call.context())
+            : evaluate(pieces, rule, query, orders, leading, result, call.context(), Strays::kZero);
+      });
+    };
+  };
+  return bound.def("sample", map(false)).def("splat", map(true));
+}
+
 void bind_nd(nb::module_& module) {
   using Self = Bound<NdPPoly>;
   const auto make = [](nb::handle c, const nb::tuple& x, bool borrow) {
@@ -70,7 +102,7 @@ void bind_nd(nb::module_& module) {
       return self.function.with_extrapolate(rule).integrate_1d(a, b, axis, context);
     });
   };
-  bind_common<NdPPoly>(module)
+  with_linear_maps(bind_common<NdPPoly>(module))
       .def_prop_ro("rank", [](const Self& self) { return self.function.rank(); })
       .def_static("make", make, "c"_a.none(), "x"_a, "borrow"_a)
       .def("evaluate", evaluate, "x"_a.none(), "nu"_a.none(), "rule"_a)
@@ -119,7 +151,7 @@ void bind_1d(nb::module_& module) {
       return self.function.with_extrapolate(rule).solve(y, {discontinuity}, call.context());
     });
   };
-  bind_one_variable<PPoly>(module)
+  with_linear_maps(bind_one_variable<PPoly>(module))
       .def_static("make", make, "c"_a.none(), "x"_a, "borrow"_a, "axis"_a = 0)
       .def_static("from_spline", from_spline)
       .def_static("from_bernstein", from_bernstein)

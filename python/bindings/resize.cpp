@@ -38,6 +38,7 @@ class Reader {
   }
 
   double number(nb::handle given, const char* what) const {
+    refuse_gradient(given, call_, what);
     const double value = PyFloat_AsDouble(given.ptr());
     if (value == -1 && PyErr_Occurred()) {
       PyErr_Clear();

@@ -19,6 +19,8 @@ struct ExchangeTable {
 /// Never released.
 struct Hooks {
   nb::handle torch, type, kind, empty_on_cpu, empty_on_gpu, requires_grad, is_neg;
+  /// The globals of `torch.autograd.forward_ad`, and the one that is negative unless it is in use.
+  nb::handle forward_ad, current_level;
   const ExchangeTable* table = nullptr;
   /// PyTorch's objects for the dtypes met so far, by DLPack code and size.
   nb::handle dtypes[DType::kBool + 1][17];
@@ -42,6 +44,12 @@ bool exchange(nb::handle argument, Operand& operand) {
   return true;
 }
 
+/// Whether any tensor might carry a tangent.
+bool is_in_forward_mode() {
+  PyObject* const level = PyDict_GetItem(hooks.forward_ad.ptr(), hooks.current_level.ptr());
+  return !level || PyLong_AsLong(level) >= 0;
+}
+
 void install(nb::object torch, nb::object kind, nb::handle capsule, nb::object empty_on_cpu,
              nb::object empty_on_gpu) {
   const auto* table =
@@ -49,6 +57,8 @@ void install(nb::object torch, nb::object kind, nb::handle capsule, nb::object e
   if (!table) throw nb::python_error();
   if (table->major != 1) return;
   hooks.type = nb::getattr(torch, "Tensor").release();
+  hooks.forward_ad = nb::getattr(torch.attr("autograd").attr("forward_ad"), "__dict__").release();
+  hooks.current_level = PyUnicode_InternFromString("_current_level");
   hooks.torch = torch.release();
   hooks.kind = kind.release();
   hooks.empty_on_cpu = empty_on_cpu.release();
@@ -64,7 +74,7 @@ bool is_tensor_kind(nb::handle kind) { return hooks.table && kind.is(hooks.kind)
 
 bool view_tensor(nb::handle argument, Operand& operand) {
   // A complex one may be lazily conjugated, and wrappers have no data.
-  return argument.type().is(hooks.type) &&
+  return argument.type().is(hooks.type) && !is_in_forward_mode() &&
          nb::getattr(argument, hooks.requires_grad).is(Py_False) && exchange(argument, operand) &&
          operand.view.data && !operand.view.dtype.is_complex() &&
          argument.attr(hooks.is_neg)().is(Py_False);

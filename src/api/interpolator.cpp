@@ -106,21 +106,8 @@ void Interpolator::on_grid(Targets targets, const MutableArrayView& out,
 }
 
 Dims Interpolator::on_grid_shape(Targets targets) const {
-  if (std::ssize(targets) != rank())
-    fail(kCall, "on_grid takes ", rank(), " axes, but got ", targets.size());
-  const Dims components = trailing_axes(state_->coefficients, rank()).shape;
-  Dims shape = components.slice(0, state_->leading_axes());
-  for (int a = 0; a < rank(); ++a) {
-    const std::optional<ArrayView>& target = targets[a];
-    if (!target) {
-      shape.push_back(state_->space().axes[a].node_count());
-      continue;
-    }
-    const ArrayView line = target->rank() == 0 ? broadcast(*target, {1}) : *target;
-    check_axis(kCall, join("axis ", a, " of on_grid"), line, device());
-    shape.append(target->shape);
-  }
-  return concat(shape, components.slice(state_->leading_axes(), components.size()));
+  const SplineSpace& space = state_->space();
+  return shape_on_grid(space, space.to_given_order(state_->coefficients), targets);
 }
 
 int Interpolator::rank() const { return state_->space().rank(); }

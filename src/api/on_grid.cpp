@@ -2,6 +2,7 @@
 // last.
 #include "api/on_grid.h"
 
+#include "api/checks.h"
 #include "api/copy.h"
 #include "api/resample.h"
 #include "core/axis_taps.h"
@@ -31,8 +32,9 @@ class Regrid {
       resample_from(0, coefficients, staging.view(), {});
     }
     staging.deliver();
-    overwrite(out, detail::Verdict::kFill, space_.options.fill);
-    overwrite(out, detail::Verdict::kNaN, NAN);
+    const bool marks = table_.strays == Strays::kMarked;
+    overwrite(out, detail::Verdict::kFill, marks ? space_.options.fill : 0);
+    overwrite(out, detail::Verdict::kNaN, marks ? NAN : 0);
   }
 
  private:
@@ -148,23 +150,17 @@ class Regrid {
   const Lines& lines_;
 };
 
-}  // namespace
-
-void evaluate_on_grid(const SplineTable& table, Interpolator::Targets targets,
-                      const MutableArrayView& out, const Context& context) {
+/// Reads the targets, and rearranges `results` to match: the grid's axes come first, none is
+/// dropped, and lines that descend are reversed.
+template <typename View>
+Lines read_lines(const SplineSpace& space, Interpolator::Targets targets, int first, View& results,
+                 const Context& context) {
   constexpr std::int64_t kLongestLine = 1 << 28;
-  const SplineSpace& space = table.space();
-  Queue queue(space.call, out.device, context);
-  if (const auto& only = targets[0]; space.rank() == 1 && only) {
-    return table.evaluate(queue.input(*only, only->dtype).view, {0}, out, nullptr, context);
-  }
-  const int first = table.leading_axes();
-  MutableArrayView full = out;
   Lines lines(space.rank());
   for (int a = 0; a < space.rank(); ++a) {
     const std::optional<ArrayView>& target = targets[a];
     if (!target) {
-      if (space.axes[a].is_reversed()) full = flip(full, first + a);
+      if (space.axes[a].is_reversed()) results = flip(results, first + a);
       continue;
     }
     if (target->size() > kLongestLine)
@@ -172,14 +168,76 @@ void evaluate_on_grid(const SplineTable& table, Interpolator::Targets targets,
            target->size());
     if (space.axes[a].refuses_outside()) space.check_inside(a, *target, context);
     auto& line = lines[a].emplace(to_vector_since(space.axes[a].epoch(), *target, context));
-    if (target->rank() == 0) full = with_unit_axis(full, first + a);
+    if (target->rank() == 0) results = with_unit_axis(results, first + a);
     if (line.size() > 1 && line.back() < line.front()) {
       std::ranges::reverse(line);
-      full = flip(full, first + a);
+      results = flip(results, first + a);
     }
   }
+  results = space.grid_first(results);
+  return lines;
+}
+
+}  // namespace
+
+Dims shape_on_grid(const SplineSpace& space, const ArrayView& coefficients,
+                   Interpolator::Targets targets) {
+  if (std::ssize(targets) != space.rank())
+    fail(space.call, "on_grid takes ", space.rank(), " axes, but got ", targets.size());
+  const int first = space.first_axis(coefficients.rank());
+  Dims shape = coefficients.shape.slice(0, first);
+  for (int a = 0; a < space.rank(); ++a) {
+    const std::optional<ArrayView>& target = targets[a];
+    if (!target) {
+      shape.push_back(space.axes[a].node_count());
+      continue;
+    }
+    const ArrayView line = target->rank() == 0 ? broadcast(*target, {1}) : *target;
+    check_axis(space.call, join("axis ", a, " of on_grid"), line, coefficients.device);
+    shape.append(target->shape);
+  }
+  return concat(shape, trailing_axes(coefficients, first + space.rank()).shape);
+}
+
+void transpose_on_grid(const SplineSpace& space, Interpolator::Targets targets,
+                       const ArrayView& cotangent, const MutableArrayView& out,
+                       const Context& context) {
+  Queue queue(space.call, out.device, context);
+  fill_with_zeros(queue, out);
+  if (cotangent.size() == 0) return;
+  ArrayView given = cotangent;
+  const Lines lines = read_lines(space, targets, space.first_axis(out.rank()), given, context);
+  MutableArrayView reached = space.to_kernel_order(out);
+  std::optional<TapTable> tables[kMaxGridRank];
+  ResampleSteps steps;
+  for (int a = 0; a < space.rank(); ++a) {
+    const SplineAxis& axis = space.axes[a];
+    const auto& line = lines[a];
+    if (!line && axis.degree() <= 1) {
+      reached = narrow(reached, a, 0, axis.node_count());
+      continue;
+    }
+    const std::optional<AxisTaps> taps = line ? taps_inside(axis, *line) : taps_at_nodes(axis);
+    if (!taps) return;
+    const TapTable& table = tables[a].emplace(taps->table.transposed());
+    reached = narrow(reached, a, taps->first, table.outputs());
+    steps.push_back({a, {.inputs = table.inputs(), .outputs = table.outputs()}, &table});
+  }
+  if (steps.empty()) return copy(queue, given, reached);
+  const Input input = queue.input(given, out.dtype);
+  resample(queue, as_reals(input.view), as_reals(reached), steps, {});
+}
+
+void evaluate_on_grid(const SplineTable& table, Interpolator::Targets targets,
+                      const MutableArrayView& out, const Context& context) {
+  const SplineSpace& space = table.space();
+  Queue queue(space.call, out.device, context);
+  if (const auto& only = targets[0]; space.rank() == 1 && only) {
+    return table.evaluate(queue.input(*only, only->dtype).view, {0}, out, nullptr, context);
+  }
+  MutableArrayView full = out;
+  const Lines lines = read_lines(space, targets, table.leading_axes(), full, context);
   if (out.size() == 0) return;
-  full = space.grid_first(full);
   if (queue.wants_reference()) {
     Queue host(space.call, Device::cpu(), context);
     const Staging staging(host, full, full.dtype, true);

@@ -3,7 +3,8 @@
 #include <climits>
 
 #include "api/checks.h"
-#include "api/sample.h"
+#include "api/copy.h"
+#include "api/splat.h"
 #include "core/views.h"
 
 namespace knotwork::detail {
@@ -41,26 +42,30 @@ void check_arrays(std::string_view call, const ArrayView& c, const std::vector<A
   }
 }
 
+SampleAxis sample_axis(const Pieces& pieces, Extrapolate extrapolate, int a, int order) {
+  const ArrayView& c = pieces.coefficients;
+  SampleAxis axis{};
+  axis.grid.nodes = static_cast<const double*>(pieces.breakpoints[a].data);
+  axis.grid.cells = static_cast<int>(c.shape[pieces.rank() + a]);
+  axis.grid.outside = extrapolate == Extrapolate::kNaN ? Outside::kFill : Outside::kExtend;
+  axis.periodic = extrapolate == Extrapolate::kPeriodic;
+  axis.cell_stride = c.strides[pieces.rank() + a];
+  axis.tap_stride = c.strides[a];
+  axis.order = std::min(order, static_cast<int>(c.shape[a]));
+  axis.taps = static_cast<int>(c.shape[a]) - axis.order;
+  return axis;
+}
+
 void run_sample(const Pieces& pieces, Extrapolate extrapolate, const SampleRequest& request,
                 const Orders& nu, const Context& context) {
   Queue queue(pieces.call, pieces.device(), context);
   queue.use(pieces.storage);
-  const ArrayView& c = pieces.coefficients;
   SampleProblem problem;
   problem.basis = Basis::kPower;
   problem.rank = pieces.rank();
   problem.fill = NAN;
-  for (int a = 0; a < problem.rank; ++a) {
-    SampleAxis& axis = problem.axes[a] = {};
-    axis.grid.nodes = static_cast<const double*>(pieces.breakpoints[a].data);
-    axis.grid.cells = static_cast<int>(c.shape[problem.rank + a]);
-    axis.grid.outside = extrapolate == Extrapolate::kNaN ? Outside::kFill : Outside::kExtend;
-    axis.periodic = extrapolate == Extrapolate::kPeriodic;
-    axis.cell_stride = c.strides[problem.rank + a];
-    axis.tap_stride = c.strides[a];
-    axis.order = std::min(nu[a], static_cast<int>(c.shape[a]));
-    axis.taps = static_cast<int>(c.shape[a]) - axis.order;
-  }
+  for (int a = 0; a < problem.rank; ++a)
+    problem.axes[a] = sample_axis(pieces, extrapolate, a, nu[a]);
   sample(queue, problem, request);
 }
 
@@ -134,7 +139,7 @@ SharedPieces copy_pieces(const Pieces& pieces, Device device, const Context& con
 }
 
 void evaluate(const Pieces& pieces, Extrapolate extrapolate, const Query& query, const Orders& nu,
-              int leading, const MutableArrayView& out, const Context& context) {
+              int leading, const MutableArrayView& out, const Context& context, Strays strays) {
   check_orders(pieces.call, nu, pieces.rank());
   const bool moves = context.strategy == "reference" && pieces.device().is_cuda();
   const SharedPieces twin = moves ? copy_pieces(pieces, Device::cpu(), context) : nullptr;
@@ -144,9 +149,46 @@ void evaluate(const Pieces& pieces, Extrapolate extrapolate, const Query& query,
                               trailing_axes(source.coefficients, 2 * source.rank()),
                               leading,
                               out,
-                              nullptr};
+                              nullptr,
+                              0,
+                              strays};
   check_outputs(pieces.call, request, pieces.device());
   run_sample(source, extrapolate, request, nu, context);
+}
+
+void evaluate_transposed(const Pieces& pieces, Extrapolate extrapolate, const Query& query,
+                         const Orders& nu, int leading, const ArrayView& cotangent,
+                         const MutableArrayView& out, const Context& context) {
+  const int rank = pieces.rank();
+  check_orders(pieces.call, nu, rank);
+  const ArrayView given = by_point(pieces.call, cotangent, query, leading, pieces.device());
+  check_output(pieces.call, "out", out,
+               concat(pieces.coefficients.shape.slice(0, 2 * rank),
+                      trailing_axes(given, query.shape().size()).shape),
+               piece_dtype(given.dtype), pieces.device());
+  std::vector<SampleAxis> axes(rank);
+  std::int64_t powers = 0;
+  for (int a = 0; a < rank; ++a) {
+    axes[a] = sample_axis(pieces, extrapolate, a, nu[a]);
+    powers += axes[a].taps;
+    if (powers > kMaxWeights || out.shape[a] * out.shape[rank + a] > INT_MAX) {
+      fail(pieces.call, "a gradient in c takes at most ", kMaxWeights, " powers over all axes and ",
+           INT_MAX, " coefficients along one, but c has shape ", out.shape);
+    }
+  }
+  Queue queue(pieces.call, pieces.device(), context);
+  queue.use(pieces.storage);
+  fill_with_zeros(queue, out);
+  if (std::ranges::any_of(axes, [](const SampleAxis& axis) { return axis.taps == 0; })) return;
+
+  const Scratch sums = splat_points(queue, Basis::kPower, axes, query, given);
+  MutableArrayView found = sums.view, surviving = out;
+  for (int a = 0; a < rank; ++a) {
+    // The axes before this one have their powers in front already, and then their pieces.
+    found = rotate_axes(split_axis(found, 2 * a, axes[a].taps), a, 2 * a + 1, 2 * a + 2);
+    surviving = narrow(surviving, a, 0, axes[a].taps);
+  }
+  copy(queue, found, surviving);
 }
 
 PieceLines lines_along(int axis, int rank, const ArrayView& input, const MutableArrayView& output,

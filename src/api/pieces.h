@@ -3,8 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "api/query.h"
-#include "api/queue.h"
+#include "api/sample.h"
 #include "knotwork/ppoly.h"
 
 namespace knotwork::detail {
@@ -71,7 +70,12 @@ SharedPieces copy_pieces(const Pieces& pieces, Device device, const Context& con
 
 /// Writes derivative `nu` at the points, which follow `leading` value axes in `out`.
 void evaluate(const Pieces& pieces, Extrapolate extrapolate, const Query& query, const Orders& nu,
-              int leading, const MutableArrayView& out, const Context& context);
+              int leading, const MutableArrayView& out, const Context& context,
+              Strays strays = Strays::kMarked);
+/// The transpose of that under `Strays::kZero`, into an array of the coefficients' shape.
+void evaluate_transposed(const Pieces& pieces, Extrapolate extrapolate, const Query& query,
+                         const Orders& nu, int leading, const ArrayView& cotangent,
+                         const MutableArrayView& out, const Context& context);
 
 inline DType piece_dtype(DType given) { return given.is_complex() ? kComplex128 : kFloat64; }
 

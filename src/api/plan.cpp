@@ -2,8 +2,8 @@
 
 #include "api/checks.h"
 #include "api/copy.h"
+#include "api/splat.h"
 #include "api/spline_table.h"
-#include "core/splat.h"
 
 namespace knotwork {
 
@@ -22,24 +22,9 @@ Device device_of(const Points& points) {
 /// As many points as have their results in the cache, unless the table is too large to read again
 /// for each window.
 std::int64_t choose_window(Device device, const SplineSpace& space) {
-  const std::int64_t cached = device.is_cuda() ? 1 << 20 : 1 << 16;
+  const std::int64_t cached = cached_points(device);
   return element_count(space.extents(Given::kCoefficients)) <= 2 * cached ? cached
                                                                           : std::int64_t{1} << 31;
-}
-
-void splat_by_gathering(const Queue& queue, const SplatProblem& problem) {
-  constexpr std::int64_t kLeastChunk = 64;
-  std::int64_t cells = 1;
-  for (int a = 0; a < problem.rank; ++a) cells *= problem.cells[a];
-  const std::int64_t chunk = std::max(kLeastChunk, problem.stencil_size());
-  const Scratch starts = queue.scratch({cells + 1}, kInt32);
-  const Scratch sums =
-      queue.scratch({problem.points / chunk, problem.stencil_size(), problem.channels}, kFloat64);
-  const SplatByGathering steps{problem, static_cast<int*>(starts.view.data), cells,
-                               static_cast<double*>(sums.view.data), chunk};
-  queue.run(FindCellStarts{steps});
-  queue.run(SumChunks{steps});
-  queue.run(GatherSplat{steps});
 }
 
 }  // namespace
@@ -145,21 +130,15 @@ struct Plan::State {
     problem.cotangent = static_cast<const double*>(given.view.data);
     problem.coefficients = static_cast<double*>(sums.view.data);
     problem.channels = as_reals(by_point).size() / points();
-    problem.rank = space().rank();
-    for (int a = 0; a < problem.rank; ++a) {
-      problem.cells[a] = space().axes[a].cells();
-      problem.taps[a] = space().axes[a].degree() + 1;
-    }
-    const Context& context = queue.context();
-    const bool gathers = queue.wants_reference() || context.strategy == "portable" ||
-                         (queue.device().is_cuda() && context.deterministic);
+    for (const SplineAxis& axis : space().axes) problem.add_axis(axis.cells(), axis.degree() + 1);
     fill_with_zeros(queue, sums.view);
     for (std::int64_t slot = 0; slot < points(); slot += window) {
       problem.planned = planned().from(slot);
       problem.points = std::min(window, points() - slot);
-      gathers ? splat_by_gathering(queue, problem) : queue.run(problem);
+      splat(queue, problem);
     }
-    copy(grid->fit_transposed(queue, std::move(sums)).view, space().to_kernel_order(out), context);
+    copy(grid->fit_transposed(queue, std::move(sums)).view, space().to_kernel_order(out),
+         queue.context());
   }
 };
 

@@ -136,6 +136,7 @@ void sample(const Queue& queue, SampleProblem& problem, const SampleRequest& req
           gradient ? gradient->at(offset.of[2], step.of[2], reals, part) : SampleOutput{};
       problem.fill = part == 0 ? fill : request.imaginary_fill;
       problem.nan = part == 0 ? NAN : 0;
+      if (request.strays == Strays::kZero) problem.fill = problem.nan = 0;
       run(queue, problem);
     }
   }

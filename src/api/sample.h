@@ -5,6 +5,12 @@
 
 namespace knotwork {
 
+/// What a point gives if it is outside under a rule that fills, or has a NaN coordinate.
+enum class Strays : std::uint8_t {
+  kMarked,  ///< the fill value, or NaN
+  kZero,    ///< zero, which makes sampling linear in the coefficients
+};
+
 /// What to sample, and where to put it.
 struct SampleRequest {
   const Query& query;
@@ -17,6 +23,7 @@ struct SampleRequest {
   /// Null unless wanted.
   const MutableArrayView* gradient;
   double imaginary_fill = 0;
+  Strays strays = Strays::kMarked;
 };
 
 /// The coordinates less `epoch`, in float64. For an epoch of zero, they stay as they are.

@@ -26,7 +26,9 @@ SplineTable::SplineTable(Queue& queue, std::shared_ptr<const SplineGrid> shared_
 }
 
 SplineTable::SplineTable(Queue& queue, const SplineTable& other, DType dtype)
-    : grid(std::make_shared<SplineGrid>(queue, other.grid->space)), storage(queue.new_storage()) {
+    : grid(std::make_shared<SplineGrid>(queue, other.grid->space)),
+      storage(queue.new_storage()),
+      strays(other.strays) {
   storage->share(grid->storage);
   Queue source(queue.call(), other.coefficients.device, queue.context());
   source.use(other.storage);
@@ -66,7 +68,8 @@ SampleRequest SplineTable::request(const Query& query, const MutableArrayView& v
           leading_axes(),
           value,
           gradient,
-          space().options.fill.imag()};
+          space().options.fill.imag(),
+          strays};
 }
 
 void SplineTable::check_derivative(const Orders& nu) const {
@@ -91,7 +94,7 @@ void SplineTable::evaluate(const Points& points, const Orders& nu, const Mutable
   check_derivative(nu);
   const SampleRequest own = request(checked, value, gradient);
   check_outputs(space().call, own, coefficients.device);
-  space().check_inside(checked, context);
+  if (strays == Strays::kMarked) space().check_inside(checked, context);
   if (context.strategy != "reference") return run(own, nu, context);
   Queue host(space().call, Device::cpu(), context);
   const SplineTable twin(host, *this, reference_dtype(coefficients.dtype));

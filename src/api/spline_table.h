@@ -25,6 +25,8 @@ struct SplineTable {
   std::shared_ptr<Storage> storage;
   /// In kernel order.
   ArrayView coefficients;
+  /// Under `Strays::kZero`, no point is refused either.
+  Strays strays = Strays::kMarked;
 
  private:
   void store(const Queue& queue, const ArrayView& source, DType dtype);

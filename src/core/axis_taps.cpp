@@ -41,6 +41,20 @@ AxisTaps taps_at(const SplineAxis& axis, std::span<const double> coordinates) {
   });
 }
 
+std::optional<AxisTaps> taps_inside(const SplineAxis& axis, std::span<const double> coordinates) {
+  const detail::Axis grid = axis.on_host();
+  const auto is_inside = [&](double x) {
+    return detail::locate(grid, x, false).verdict == detail::Verdict::kCompute;
+  };
+  if (std::ranges::none_of(coordinates, is_inside)) return std::nullopt;
+  return tabulate(static_cast<int>(coordinates.size()), axis.degree(), [&](int row, double* w) {
+    const detail::Location at = detail::locate(grid, coordinates[row], axis.degree() == 1);
+    detail::spline_weights<kMaxTaps>(grid, at, axis.degree(), 0, w);
+    if (at.verdict != detail::Verdict::kCompute) std::fill_n(w, kMaxTaps, 0);
+    return at.cell;
+  });
+}
+
 AxisTaps taps_at_nodes(const SplineAxis& axis) {
   return tabulate(axis.node_count(), axis.degree(), [&](int node, double* w) {
     const int cell = std::min(node, axis.cells() - 1);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,6 +19,8 @@ struct AxisTaps {
 /// There is at least one coordinate, measured from the epoch. One that gives the fill value or NaN
 /// gets the taps of an end.
 AxisTaps taps_at(const SplineAxis& axis, std::span<const double> coordinates);
+/// Likewise, but such a coordinate gets no taps. None if no coordinate has any.
+std::optional<AxisTaps> taps_inside(const SplineAxis& axis, std::span<const double> coordinates);
 AxisTaps taps_at_nodes(const SplineAxis& axis);
 
 }  // namespace knotwork

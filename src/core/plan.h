@@ -2,12 +2,12 @@
 
 #include <bit>
 
+#include "core/axis_weights.h"
 #include "core/sample.h"
-#include "knotwork/detail/bspline.h"
 
 namespace knotwork {
 
-/// The most taps on one axis of a plan.
+/// The most B-splines on one axis of a plan.
 inline constexpr int kMaxPlannedTaps = static_cast<int>(Method::kQuintic) + 1;
 
 /// Fills in one window of a `PlannedPoints`: sort the points from `first` on by `key`, keeping the
@@ -19,6 +19,10 @@ struct PlanProblem {
   double* weights;
   int rank;
   SampleAxis axes[kMaxGridRank];
+  Basis basis = Basis::kBSpline;
+  /// Weights that need not add up to 1, as those of derivatives and powers, each take a row. Only a
+  /// splat can read such a plan.
+  bool stores_every_tap = false;
 
   int key_bits() const {
     std::uint64_t keys = axes[0].grid.cells + static_cast<int>(detail::Verdict::kNaN);
@@ -47,16 +51,32 @@ struct PlanProblem {
       const detail::Location at = locate(a, point);
       verdict = detail::worse(verdict, at.verdict);
       cells[a * pitch + slot] = at.cell;
-      double w[kMaxPlannedTaps];
-      detail::spline_weights<kMaxPlannedTaps>(axes[a].grid, at, axes[a].taps - 1, 0, w);
       const int taps = axes[a].taps;
+      if (stores_every_tap) {
+        store_every_tap(axes[a], at, row);
+        row += taps * pitch;
+        continue;
+      }
+      double w[kMaxPlannedTaps];
+      detail::spline_weights<kMaxPlannedTaps>(axes[a].grid, at, taps - 1, 0, w);
       for (int j = taps - PlannedPoints::rows(taps); j < taps; ++j, row += pitch) *row = w[j];
     }
     if (verdict != detail::Verdict::kCompute) cells[slot] = past_the_end(verdict);
   }
 
  private:
+  KNOTWORK_HOST_DEVICE void store_every_tap(const SampleAxis& axis, detail::Location at,
+                                            double* row) const {
+    if (basis == Basis::kPower) {
+      for (int j = 0; j < axis.taps; ++j) row[j * pitch] = power_weight(axis, at, j);
+    } else {
+      double w[kMaxPlannedTaps];
+      weigh_bsplines<kMaxPlannedTaps>(axis, at, axis.order, w);
+      for (int j = 0; j < axis.taps; ++j) row[j * pitch] = w[j];
+    }
+  }
   KNOTWORK_INLINE detail::Location locate(int a, std::int64_t point) const {
+    if (basis == Basis::kPower) return locate_piece(axes[a], axes[a].coordinates[point]);
     return detail::locate(axes[a].grid, axes[a].coordinates[point], axes[a].taps == 2);
   }
   KNOTWORK_INLINE int past_the_end(detail::Verdict verdict) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/power_basis.h"
+#include "core/axis_weights.h"
 #include "core/sample.h"
 #include "knotwork/detail/stencil.h"
 
@@ -43,10 +43,8 @@ class PointStencils {
     double* const w = weights_ + first_weight_[a];
     if (axis.is_pchip) {
       w[0] = order == 0 ? 1 : 0;
-    } else if (axis.grid.is_log && order > 1) {
-      weigh_through_log(a, order, w);
     } else {
-      detail::spline_weights<kMaxWeights>(axis.grid, at_[a], axis.taps - 1, order, w);
+      weigh_bsplines<kMaxWeights>(axis, at_[a], order, w);
     }
   }
 
@@ -87,30 +85,9 @@ class PointStencils {
   }
 
  private:
-  /// By the chain rule, whose factors are the Stirling numbers of the first kind.
-  KNOTWORK_HOST_DEVICE void weigh_through_log(int a, int order, double* w) const {
-    constexpr int kTaps = static_cast<int>(Method::kQuintic) + 1;
-    const int degree = problem_.axes[a].taps - 1;
-    detail::Location at = at_[a];
-    double factors[kTaps] = {0, at.rate}, part[kTaps];
-    for (int n = 1; n < order; ++n) {
-      for (int k = degree; k > 0; --k) factors[k] = (factors[k - 1] - n * factors[k]) * at.rate;
-    }
-    at.rate = 1;
-    for (int j = 0; j <= degree; ++j) w[j] = 0;
-    for (int k = 1; k <= degree; ++k) {
-      detail::spline_weights<kTaps>(problem_.axes[a].grid, at, degree, k, part);
-      for (int j = 0; j <= degree; ++j) w[j] += factors[k] * part[j];
-    }
-  }
-
   KNOTWORK_HOST_DEVICE double weight(int a, int tap) const {
     if (problem_.basis == Basis::kBSpline) return weights_[first_weight_[a] + tap];
-    const SampleAxis& axis = problem_.axes[a];
-    const int power = axis.taps - 1 - tap;
-    double product = 1;
-    for (int i = 0; i < power; ++i) product *= at_[a].position;
-    return product * falling_factorial(power + axis.order, axis.order);
+    return power_weight(problem_.axes[a], at_[a], tap);
   }
 
   const SampleProblem& problem_;

@@ -13,9 +13,36 @@ struct SplatProblem {
   double* coefficients;
   std::int64_t points, channels;
   int rank;
+  /// There are at most `kMaxWeights` taps over all axes.
   int cells[kMaxGridRank], taps[kMaxGridRank];
+  /// The nodes from one cell's first to the next's, and in all.
+  int steps[kMaxGridRank], extents[kMaxGridRank];
+  /// As in the `PlanProblem`.
+  Basis basis = Basis::kBSpline;
+  bool stores_every_tap = false;
 
-  KNOTWORK_INLINE int extent(int a) const { return cells[a] + taps[a] - 1; }
+  /// Once the basis is set. The stencils of B-splines overlap, and those of pieces do not.
+  void add_axis(int cell_count, int tap_count) {
+    const int a = rank++;
+    cells[a] = cell_count;
+    taps[a] = tap_count;
+    steps[a] = basis == Basis::kPower ? tap_count : 1;
+    extents[a] = (cell_count - 1) * steps[a] + tap_count;
+  }
+
+  KNOTWORK_INLINE int rows(int a) const {
+    return stores_every_tap ? taps[a] : PlannedPoints::rows(taps[a]);
+  }
+  int weight_rows() const {
+    int count = 0;
+    for (int a = 0; a < rank; ++a) count += rows(a);
+    return count;
+  }
+  /// A weight of axis `a`, whose rows start at `row`.
+  KNOTWORK_INLINE double weight(int a, int row, std::int64_t slot, int tap) const {
+    return stores_every_tap ? planned.weights[(row + tap) * planned.pitch + slot]
+                            : planned.weight(row, taps[a], slot, tap);
+  }
 
   KNOTWORK_INLINE std::int64_t stencil_size() const {
     std::int64_t size = 1;
@@ -27,30 +54,37 @@ struct SplatProblem {
   /// whose index on the first axis is in [low, high).
   template <typename Add>
   KNOTWORK_INLINE void for_each_tap(std::int64_t slot, int low, int high, Add add) const {
-    double w[kMaxGridRank][kMaxPlannedTaps], products[kMaxGridRank + 1];
+    double weights[kMaxWeights], products[kMaxGridRank + 1];
     std::int64_t nodes[kMaxGridRank + 1];
-    int cell[kMaxGridRank], tap[kMaxGridRank];
-    for (int a = 0, row = 0; a < rank; row += PlannedPoints::rows(taps[a++])) {
-      cell[a] = planned.cell(a, slot);
-      planned.read(row, taps[a], slot, w[a]);
+    int start[kMaxGridRank], tap[kMaxGridRank], first_weight[kMaxGridRank];
+    for (int a = 0, row = 0, used = 0; a < rank; used += taps[a++]) {
+      start[a] = planned.cell(a, slot) * steps[a];
+      first_weight[a] = used;
+      if (stores_every_tap) {
+        for (int j = 0; j < taps[a]; ++j) weights[used + j] = weight(a, row, slot, j);
+      } else {
+        planned.read(row, taps[a], slot, weights + used);
+      }
+      row += rows(a);
     }
     for (int j = 0; j < taps[0]; ++j) {
-      if (cell[0] + j < low || cell[0] + j >= high) w[0][j] = 0;
+      if (start[0] + j < low || start[0] + j >= high) weights[j] = 0;
     }
     products[0] = 1;
     nodes[0] = 0;
     tap[0] = -1;
     for (int a = 0; a >= 0;) {
-      const std::int64_t first = nodes[a] * extent(a) + cell[a];
+      const double* const w = weights + first_weight[a];
+      const std::int64_t first = nodes[a] * extents[a] + start[a];
       if (a == rank - 1) {
         for (int j = 0; j < taps[a]; ++j) {
-          if (w[a][j] != 0) add(first + j, products[a] * w[a][j]);
+          if (w[j] != 0) add(first + j, products[a] * w[j]);
         }
         --a;
       } else if (++tap[a] == taps[a]) {
         --a;
-      } else if (w[a][tap[a]] != 0) {
-        products[a + 1] = products[a] * w[a][tap[a]];
+      } else if (w[tap[a]] != 0) {
+        products[a + 1] = products[a] * w[tap[a]];
         nodes[a + 1] = first + tap[a];
         tap[++a] = -1;
       }
@@ -68,11 +102,9 @@ struct SplatProblem {
                              std::int64_t channel) const {
     double total = 0;
     for (std::int64_t slot = begin; slot < end; ++slot) {
-      double weight = 1;
-      for (int a = 0, row = 0; a < rank; row += PlannedPoints::rows(taps[a++])) {
-        weight *= planned.weight(row, taps[a], slot, tap[a]);
-      }
-      if (weight != 0) total += weight * cotangent[planned.order[slot] * channels + channel];
+      double product = 1;
+      for (int a = 0, row = 0; a < rank; row += rows(a++)) product *= weight(a, row, slot, tap[a]);
+      if (product != 0) total += product * cotangent[planned.order[slot] * channels + channel];
     }
     return total;
   }
@@ -114,14 +146,32 @@ struct SumChunks : SplatByGathering {
 struct GatherSplat : SplatByGathering {
   std::int64_t items() const {
     std::int64_t count = channels;
-    for (int a = 0; a < rank; ++a) count *= extent(a);
+    for (int a = 0; a < rank; ++a) count *= extents[a];
     return count;
   }
 
   KNOTWORK_HOST_DEVICE void operator()(std::int64_t index) const {
-    int node[kMaxGridRank], tap[kMaxGridRank] = {};
+    int node[kMaxGridRank];
     std::int64_t rest = index / channels;
-    for (int a = rank - 1; a >= 0; rest /= extent(a--)) node[a] = int(rest % extent(a));
+    for (int a = rank - 1; a >= 0; rest /= extents[a--]) node[a] = int(rest % extents[a]);
+    coefficients[index] += basis == Basis::kPower ? sum_own_cell(node, index % channels)
+                                                  : sum_cells_around(node, index % channels);
+  }
+
+ private:
+  KNOTWORK_INLINE double sum_own_cell(const int* node, std::int64_t channel) const {
+    int tap[kMaxGridRank];
+    std::int64_t cell = 0, flat_tap = 0;
+    for (int a = 0; a < rank; ++a) {
+      tap[a] = node[a] % taps[a];
+      cell = cell * cells[a] + node[a] / taps[a];
+      flat_tap = flat_tap * taps[a] + tap[a];
+    }
+    return sum_cell(cell, tap, flat_tap, channel);
+  }
+
+  KNOTWORK_INLINE double sum_cells_around(const int* node, std::int64_t channel) const {
+    int tap[kMaxGridRank] = {};
     double total = 0;
     for (std::int64_t flat_tap = 0, size = stencil_size(); flat_tap < size; ++flat_tap) {
       std::int64_t cell = 0;
@@ -130,13 +180,12 @@ struct GatherSplat : SplatByGathering {
         exists &= node[a] >= tap[a] && node[a] - tap[a] < cells[a];
         cell = cell * cells[a] + node[a] - tap[a];
       }
-      if (exists) total += sum_cell(cell, tap, flat_tap, index % channels);
+      if (exists) total += sum_cell(cell, tap, flat_tap, channel);
       for (int a = rank - 1; a >= 0 && ++tap[a] == taps[a]; --a) tap[a] = 0;
     }
-    coefficients[index] += total;
+    return total;
   }
 
- private:
   KNOTWORK_INLINE double sum_cell(std::int64_t cell, const int* tap, std::int64_t flat_tap,
                                   std::int64_t channel) const {
     const std::int64_t begin = starts[cell], end = starts[cell + 1];

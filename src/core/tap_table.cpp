@@ -34,6 +34,13 @@ std::size_t TapTable::bytes() const {
          weights_.capacity() * sizeof(double);
 }
 
+TapTable TapTable::transposed() const {
+  TapTable turned = *this;
+  turned.transpose();
+  return {turned.inputs_, std::move(turned.starts_), std::move(turned.indices_),
+          std::move(turned.weights_)};
+}
+
 void TapTable::add_row(const TapRule& rule, std::int64_t j) {
   const int first = starts_.back();
   const TapRule::Footprint taps = rule.footprint(j);

@@ -22,6 +22,7 @@ class TapTable {
   std::span<const int> indices() const { return indices_; }
   std::span<const double> weights() const { return weights_; }
   std::size_t bytes() const;
+  TapTable transposed() const;
 
   /// The longest run of outputs that read compact, advancing sets of samples and no fill value.
   /// Tuned kernels compute these. The others are at the ends, and only under some edges.

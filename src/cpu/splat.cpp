@@ -14,12 +14,14 @@ void splat_slab(const SplatProblem& problem, int low, int high) {
     return std::lower_bound(problem.planned.cells, problem.planned.cells + problem.points, cell) -
            problem.planned.cells;
   };
+  const int step = problem.steps[0];
   const std::int64_t channels = problem.channels,
-                     end = first_slot(std::min(high, problem.cells[0]));
+                     begin = first_slot(std::max(low - problem.taps[0] + step, 0) / step),
+                     end = first_slot(std::min((high - 1) / step + 1, problem.cells[0]));
   const auto cotangent_of = [&](std::int64_t slot) {
     return problem.cotangent + problem.planned.order[slot] * channels;
   };
-  for (std::int64_t slot = first_slot(low - (problem.taps[0] - 1)); slot < end; ++slot) {
+  for (std::int64_t slot = begin; slot < end; ++slot) {
     __builtin_prefetch(cotangent_of(std::min(slot + kLookAhead, end - 1)));
     const double* const given = cotangent_of(slot);
     problem.for_each_tap(slot, low, high, [&](std::int64_t node, double weight) {
@@ -33,7 +35,7 @@ void splat_slab(const SplatProblem& problem, int low, int high) {
 
 // A node belongs to one thread, and gets its terms in the same order however the slabs are cut.
 void run(const SplatProblem& problem) {
-  const int extent = problem.extent(0);
+  const int extent = problem.extents[0];
   const double work = double(problem.points) * double(problem.stencil_size() * problem.channels);
   parallel_for(
       extent, std::max<std::int64_t>(grain_for(work / extent), problem.taps[0]),

@@ -11,7 +11,7 @@ struct SplatAtomically : SplatProblem {
     const std::int64_t slot = index / channels, channel = index % channels;
     if (planned.cell(0, slot) >= cells[0]) return;
     const double given = cotangent[planned.order[slot] * channels + channel];
-    for_each_tap(slot, 0, extent(0), [&](std::int64_t node, double weight) {
+    for_each_tap(slot, 0, extents[0], [&](std::int64_t node, double weight) {
       atomicAdd(coefficients + node * channels + channel, weight * given);
     });
   }
