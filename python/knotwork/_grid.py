@@ -27,8 +27,8 @@ class Uniform:
     log: bool = False
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "first", float(self.first))
-        object.__setattr__(self, "last", float(self.last))
+        object.__setattr__(self, "first", _arrays.to_float(self.first, "Uniform", "first"))
+        object.__setattr__(self, "last", _arrays.to_float(self.last, "Uniform", "last"))
         object.__setattr__(self, "log", bool(self.log))
         if not hasattr(self.count, "__index__"):
             raise TypeError(f"Uniform: count must be an integer, but is {self.count!r}")
@@ -78,6 +78,7 @@ def choose(call: str, what: str, choice: object, choices: Any) -> Any:
 def to_fill(call: str, fill: Any) -> complex:
     if not (hasattr(fill, "__float__") or hasattr(fill, "__complex__")) or _is_many(fill):
         raise TypeError(f"{call}: fill must be a number, but is {fill!r}")
+    _arrays.refuse_gradient(call, "fill", fill)
     return complex(fill)
 
 
@@ -100,8 +101,10 @@ class Space:
     ) -> None:
         if not hasattr(grid, "__len__"):
             raise TypeError(f"{call}: grid must be a sequence of axes, but is {grid!r}")
-        self._call = call
+        self.call = call
         self.clocks: dict[int, Clock] = {}
+        # By device. Autograd makes them when it first needs them.
+        self.bases: dict[int, _core.SplineBasis] = {}
         self.grid = [self._keep(index, axis) for index, axis in enumerate(grid)]
 
         if not isinstance(skipna, numbers.Real | np.bool_):
@@ -138,12 +141,12 @@ class Space:
         if isinstance(axis, Uniform) or (isinstance(axis, dict) and "bfloat16" in axis):
             return axis
         if (times := as_times(axis)) is not None:
-            self.clocks[index] = Clock(times, self._call)
+            self.clocks[index] = Clock(times, self.call)
             return times
         what = f"grid axis {index}"
-        nodes = _arrays.to_numpy(axis, self._call, what)
+        nodes = _arrays.to_numpy(axis, self.call, what)
         # NumPy lacks this dtype, which decides how far the ends reach.
-        return {"bfloat16": nodes} if dtypes.held(axis, self._call, what) == "bfloat16" else nodes
+        return {"bfloat16": nodes} if dtypes.held(axis, self.call, what) == "bfloat16" else nodes
 
     def _periods(self, periods: list[Any]) -> list[float]:
         if len(periods) == 1:
@@ -156,10 +159,11 @@ class Space:
             if index in self.clocks:
                 period = self.clocks[index].span(period)
             if not hasattr(period, "__float__") or isinstance(period, np.timedelta64):
-                raise TypeError(f"{self._call}: a period must be a number, but is {period!r}")
+                raise TypeError(f"{self.call}: a period must be a number, but is {period!r}")
+            _arrays.refuse_gradient(self.call, "period", period)
             if not period > 0:
                 raise ValueError(
-                    f"{self._call}: grid axis {index}: a period must be positive, but is {period}"
+                    f"{self.call}: grid axis {index}: a period must be positive, but is {period}"
                 )
             lengths.append(float(period))
         return lengths
@@ -172,7 +176,7 @@ class Space:
                 axes.append(kept._fields())
             elif isinstance(kept, dict):
                 owned = _core.move(kept["bfloat16"], _arrays.kind_named("owned"), _arrays.HOST)
-                axes.append(_core.cast(owned, "bfloat16", self._call))
+                axes.append(_core.cast(owned, "bfloat16", self.call))
             else:
                 is_array = index not in self.clocks and _arrays.kind_of(axis) is not None
                 axes.append(axis if is_array else self.read(index, kept))

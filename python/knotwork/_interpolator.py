@@ -1,12 +1,15 @@
 """Splines through values on a grid."""
 
 import math
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 from knotwork import _arrays, _core, _pickling
-from knotwork._arrays import Array
+from knotwork._arrays import Array, GradientError
 from knotwork._grid import Grid, Methods, Names, Periods, Space
+
+if TYPE_CHECKING:
+    from knotwork._autograd.interpolator import TrackedSpline
 
 _CALL = "Interpolator"
 
@@ -43,11 +46,17 @@ class Interpolator:
         If False, a fit does not look for NaN and inf, and so does not wait for the GPU.
 
     ``method``, ``ends``, ``outside`` and ``period`` take one value, or one per axis.
+
+    Results are differentiable by PyTorch, in ``values`` and in the points.
     """
 
-    __slots__ = ("__weakref__", "_space", "_spline")
+    __slots__ = ("__weakref__", "_lent", "_space", "_spline", "_tracked")
     _space: Space
-    _spline: _core.Interpolator
+    _spline: "_core.Interpolator | TrackedSpline"
+    _lent: Array
+    """What the spline may have borrowed, or None."""
+    _tracked: "TrackedSpline | None"
+    """Kept from the first call whose points wanted a gradient."""
 
     def __init__(
         self,
@@ -90,14 +99,41 @@ class Interpolator:
         return self
 
     def _build(self, space: Space, grid: Grid, data: Array, is_fitted: bool, copy: bool) -> None:
-        self._space = space
-        self._spline = _core.Interpolator.make(
-            space.axes(grid), data, is_fitted, space.compiled, bool(copy)
-        )
+        def make(array: Array) -> _core.Interpolator:
+            axes = space.axes(grid)
+            return _core.Interpolator.make(axes, array, is_fitted, space.compiled, bool(copy))
 
-    def _around(self, spline: _core.Interpolator) -> Self:
+        self._space, self._lent, self._tracked = space, None, None
+        self._spline = self._spline_of(make, data, is_fitted, copy)
+        if not copy:
+            self._lent = data.detach() if _arrays.is_tensor(data) else data
+
+    def _spline_of(
+        self, make: Callable[[Array], _core.Interpolator], data: Array, is_fitted: bool, copy: bool
+    ) -> "_core.Interpolator | TrackedSpline":
+        try:
+            return make(data)
+        except GradientError:
+            if not _arrays.wants_gradient(data):
+                raise
+        from knotwork._autograd.interpolator import TrackedSpline
+
+        return TrackedSpline.of_data(self._space, make, data, is_fitted, copy)
+
+    def _differentiable(self) -> "TrackedSpline":
+        """Return the spline for a call whose points want a gradient."""
+        from knotwork._autograd.interpolator import TrackedSpline
+
+        if isinstance(self._spline, TrackedSpline):
+            return self._spline
+        tracked = self._tracked or TrackedSpline.of_constant(self._space, self._spline, self._lent)
+        if self._lent is None:
+            self._tracked = tracked
+        return tracked
+
+    def _around(self, spline: "_core.Interpolator | TrackedSpline") -> Self:
         other = object.__new__(type(self))
-        other._spline, other._space = spline, self._space
+        other._spline, other._space, other._lent, other._tracked = spline, self._space, None, None
         if hasattr(self, "__dict__"):  # a subclass
             vars(other).update(vars(self))
         return other
@@ -111,26 +147,45 @@ class Interpolator:
         """
         if self._space.clocks:  # asking first spares a small call a tenth of its time
             points = self._space.read_points(points)
-        return self._spline.evaluate(points, nu, out)
+        try:
+            return self._spline.evaluate(points, nu, out)
+        except GradientError:
+            pass
+        return self._differentiable().evaluate(points, nu, out)
 
     def value_and_gradient(self, points: Array) -> tuple[Array, Array]:
         """Return the values and their gradients, which have one more axis, of length d."""
-        return self._spline.value_and_gradient(self._space.read_points(points))
+        points = self._space.read_points(points)
+        try:
+            return self._spline.value_and_gradient(points)
+        except GradientError:
+            pass
+        return self._differentiable().value_and_gradient(points)
 
     def hessian(self, points: Array) -> Array:
         """Return the second derivatives, on two more axes of length d."""
-        return self._spline.hessian(self._space.read_points(points))
+        points = self._space.read_points(points)
+        try:
+            return self._spline.hessian(points)
+        except GradientError:
+            pass
+        return self._differentiable().hessian(points)
 
     def on_grid(self, *axes: Array | None, out: Array | None = None) -> Array:
         """Evaluate at every combination of the coordinates given for each axis.
 
         None stands for an axis's own nodes, and a single coordinate drops its axis.
         """
-        return self._spline.on_grid([self._space.read(*item) for item in enumerate(axes)], out)
+        lines = [self._space.read(*item) for item in enumerate(axes)]
+        try:
+            return self._spline.on_grid(lines, out)
+        except GradientError:
+            pass
+        return self._differentiable().on_grid(lines, out)
 
     def with_values(self, values: Array) -> Self:
         """Fit new values, sharing this grid, its options and its factorisations."""
-        return self._around(self._spline.with_values(values))
+        return self._around(self._spline_of(self._spline.with_values, values, False, True))
 
     def to(self, device: object) -> Self:
         """Return a copy on ``"cpu"``, ``"cuda"`` or ``"cuda:N"``, not refitted."""
@@ -164,8 +219,10 @@ class Interpolator:
     def __setstate__(self, state: dict[str, Any]) -> None:
         _pickling.check_format(self, state)
         space = Space(_CALL, state["grid"], **state["options"])
-        self._build(space, space.grid, state["coefficients"], True, False)
-        self._spline = self._spline.to(_arrays.kind_named(state["kind"]), state["device"])
+        axes = space.axes(space.grid)
+        on_host = _core.Interpolator.make(axes, state["coefficients"], True, space.compiled, False)
+        self._space, self._lent, self._tracked = space, None, None
+        self._spline = on_host.to(_arrays.kind_named(state["kind"]), state["device"])
         self._spline.result_dtype = state["result_dtype"]
         if state["attributes"]:
             vars(self).update(state["attributes"])

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from knotwork import _core, _pickling
-from knotwork._arrays import Array
+from knotwork._arrays import Array, GradientError
 
 
 class _Filter:
@@ -99,7 +99,11 @@ def resize(
             x, size, (axes, scale, window, name, parameter, False, align, edge, -1, like), fill, out
         )
     options = axes, scale, window, name, parameter, antialias, align, edge, fill, like
-    return _core.resize(x, size, options, False, out, False)
+    try:
+        return _core.resize(x, size, options, False, out, False)
+    except GradientError:
+        pass
+    return _differentiably(x, size, axes, options, False, out)
 
 
 def resize_adjoint(
@@ -124,7 +128,20 @@ def resize_adjoint(
     """
     name, parameter = method._parts() if isinstance(method, _Filter) else (method, None)
     options = axes, scale, window, name, parameter, antialias, align, edge, fill, like
-    return _core.resize(cotangent, input_size, options, True, out, False)
+    try:
+        return _core.resize(cotangent, input_size, options, True, out, False)
+    except GradientError:
+        pass
+    return _differentiably(cotangent, input_size, axes, options, True, out)
+
+
+def _differentiably(
+    x: Array, size: Any, axes: Any, options: tuple[Any, ...], is_adjoint: bool, out: Array | None
+) -> Array:
+    from knotwork._autograd import resize
+
+    *others, _fill, like = options
+    return resize.resize(x, size, axes, options, (*others, 0, like), is_adjoint, out)
 
 
 _NUMBERS = "?" + np.typecodes["AllInteger"] + "efdFD"

@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from knotwork import _core
-from knotwork._arrays import Array, dtypes, kind_of, shape_of
+from knotwork._arrays import Array, dtypes, kind_of, refuse_gradient, shape_of
 
 __all__ = [
     "slice",
@@ -80,6 +80,7 @@ def slice_assign(
         return x
 
     shape = _core.sliced_shape(x.shape, bounds)
+    refuse_gradient("slice_assign", "the value", value)
     value = kind_of(x).converted(value, x)
     if getattr(value, "dtype", None) != x.dtype:
         raise TypeError(f"slice_assign: the value must be an array of dtype {x.dtype}")

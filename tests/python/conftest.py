@@ -2,10 +2,11 @@
 
 import os
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import pytest
-from libraries import LIBRARIES
+from libraries import LIBRARIES, require
 
 import knotwork as kw
 from knotwork import _core
@@ -33,6 +34,15 @@ def xp(request):
 @pytest.fixture
 def cupy():
     return LIBRARIES["cupy"]().module
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def noise(request):
+    """Makes float64 tensors of uniform noise, on each device."""
+    require("torch", request.param == "cuda")
+    torch = pytest.importorskip("torch")
+    torch.manual_seed(0)
+    return partial(torch.rand, dtype=torch.float64, device=request.param)
 
 
 @pytest.fixture

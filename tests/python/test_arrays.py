@@ -119,8 +119,7 @@ def test_torch_peculiarities(name):
     halves = kw.Interpolator([[0, 1]], values.bfloat16())([0.3])
     assert torch.equal(halves, library([1.6]).bfloat16())
     assert library.numpy(kw.Interpolator([[0, 1]], (values * 1j).conj())(0.5)) == -2j
-    with pytest.raises(TypeError, match="values requires a gradient"):
-        kw.Interpolator([[0, 1]], values.requires_grad_())
+    assert kw.Interpolator([[0, 1]], values.requires_grad_())(0.5).requires_grad
     with torch.no_grad():
         assert kw.Interpolator([[0, 1]], values)(0.5).item() == 2
 

@@ -190,8 +190,7 @@ def test_tensors_that_need_care():
     for _ in range(2):  # the first call loads the quicker way in
         assert kw.resize(z.conj(), 1).tolist() == [2 - 3j]
         assert kw.resize(z.conj().imag, 1).tolist() == [-3]
-        with pytest.raises(TypeError, match="requires a gradient"):
-            kw.resize(torch.ones(2, requires_grad=True), 1)
+        assert kw.resize(torch.ones(2, requires_grad=True), 1).requires_grad
         with pytest.raises(TypeError, match="meta"):
             kw.resize(torch.ones(2, device="meta"), 1)
 

@@ -10,10 +10,18 @@ from typing import Any
 import numpy as np
 
 from knotwork import _core
-from knotwork._arrays.kind import HOST, Array, ArrayTypeError, ArrayValueError, Dims, Kind
+from knotwork._arrays.kind import (
+    HOST,
+    Array,
+    ArrayTypeError,
+    ArrayValueError,
+    Dims,
+    GradientError,
+    Kind,
+)
 from knotwork._arrays.numpy_kind import KIND as NUMPY
 
-__all__ = ["HOST", "NUMPY", "Array", "Dims", "Kind"]
+__all__ = ["HOST", "NUMPY", "Array", "Dims", "GradientError", "Kind"]
 
 _KIND_OF_PACKAGE = {
     "cupy": "cupy",
@@ -78,12 +86,34 @@ def kind_of(array: Array) -> Any:
     return _kind_of_type(type(array))  # type: ignore[arg-type]
 
 
+def is_tensor(array: object) -> bool:
+    return hasattr(array, "requires_grad") and (kind_of(array) or NUMPY).name == "torch"
+
+
 def wants_gradient(*arrays: object) -> bool:
-    """Return whether PyTorch's autograd is recording any of these."""
+    """Return whether PyTorch's autograd, in either mode, or torch.func follows any of these."""
     for array in arrays:
-        if getattr(array, "requires_grad", False):
-            return bool(sys.modules["torch"].is_grad_enabled())
+        if hasattr(array, "requires_grad") and "torch" in sys.modules:
+            return bool(kind_named("torch").follows(arrays))
     return False
+
+
+def refuse_gradient(call: str, what: str, given: object) -> None:
+    """Raise for such a tensor, or one within lists, before it is read as plain numbers."""
+    if isinstance(given, list | tuple):
+        for item in given:
+            refuse_gradient(call, what, item)
+    elif is_tensor(given) and (objection := kind_of(given).objection(given)):
+        raise GradientError(f"{call}: {what} {objection}")
+
+
+def to_float(number: Any, call: str, what: str) -> float:
+    refuse_gradient(call, what, number)
+    return float(number)
+
+
+def as_tuple(points: Array) -> tuple[Array, ...]:
+    return points if isinstance(points, tuple) else (points,)
 
 
 def shape_of(array: Array) -> Dims:
@@ -91,10 +121,23 @@ def shape_of(array: Array) -> Dims:
     return tuple(array.shape) if hasattr(array, "shape") else np.shape(array)
 
 
+def refuse_tangents(call: str, what: str, items: object) -> None:
+    """NumPy reads a list of dual tensors without complaint, so in forward mode it is searched."""
+    if getattr(sys.modules.get("torch.autograd.forward_ad"), "_current_level", -1) >= 0:
+        refuse_gradient(call, f"an item of {what}", items)
+
+
 def _describe(array: Array, writing: bool, call: str, what: str) -> tuple[Any, object, int]:
     kind = kind_of(array)
+    if kind is None:
+        refuse_tangents(call, what, array)
     try:
         memory, stream = (kind or NUMPY).describe(array, writing)
+    except GradientError as error:
+        raise GradientError(f"{call}: {what} {error}") from None
+    except RuntimeError:  # PyTorch's own refusal, of a tensor in a list
+        refuse_gradient(call, f"an item of {what}", array)
+        raise
     except ArrayTypeError as error:
         raise TypeError(f"{call}: {what} {error}") from None
     except ArrayValueError as error:

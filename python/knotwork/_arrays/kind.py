@@ -26,6 +26,10 @@ class ArrayValueError(ValueError):
     """Likewise, for an array of a usable type."""
 
 
+class GradientError(TypeError):
+    """An argument is being differentiated, and the call that it has reached would not follow."""
+
+
 class Kind(ABC):
     name: str
     allocates = True

@@ -1,6 +1,9 @@
 """PyTorch tensors."""
 
 import torch
+from torch._C import _are_functorch_transforms_active, _DisableFuncTorch
+from torch._C._functorch import is_functorch_wrapped_tensor
+from torch.autograd import forward_ad
 from torch.utils.dlpack import to_dlpack
 
 from knotwork import _core
@@ -11,6 +14,7 @@ from knotwork._arrays.kind import (
     ArrayValueError,
     Dims,
     DLPackExport,
+    GradientError,
     Kind,
 )
 
@@ -18,12 +22,46 @@ from knotwork._arrays.kind import (
 class TorchKind(Kind):
     name = "torch"
 
-    def describe(self, array: Array, writing: bool) -> tuple[object, int]:
+    def is_transforming(self) -> bool:
+        """Return whether a tensor may be differentiated without requiring a gradient."""
+        return bool(forward_ad._current_level >= 0 or _are_functorch_transforms_active())
+
+    def objection(self, array: Array) -> str | None:
+        """Say why the numbers of ``array`` must not simply be read, if that is so."""
         if array.requires_grad and torch.is_grad_enabled():
-            raise ArrayTypeError(
+            return (
                 "requires a gradient, which this call would drop; "
                 "detach it, or call under torch.no_grad()"
             )
+        if not self.is_transforming():
+            return None
+        if is_functorch_wrapped_tensor(array):
+            return (
+                "belongs to a torch.func transform, which this call cannot follow; "
+                "make it outside the transformed function"
+            )
+        with _DisableFuncTorch():
+            has_tangent = forward_ad.unpack_dual(array).tangent is not None
+        return "has a tangent, which this call would drop; detach it" if has_tangent else None
+
+    def follows(self, arrays: tuple[Array, ...]) -> bool:
+        """Return whether there is an objection to any of these."""
+        is_transforming = self.is_transforming()
+        for array in arrays:
+            is_suspect = is_transforming or getattr(array, "requires_grad", False)
+            if is_suspect and isinstance(array, torch.Tensor) and self.objection(array):
+                return True
+        return False
+
+    def describe(self, array: Array, writing: bool) -> tuple[object, int]:
+        if not (array.requires_grad or self.is_transforming()):
+            return self._export(array, writing)
+        if objection := self.objection(array):
+            raise GradientError(objection)
+        with _DisableFuncTorch():  # or else the detached twin would have no memory
+            return self._export(array, writing)
+
+    def _export(self, array: Array, writing: bool) -> tuple[object, int]:
         if not (array.is_cuda or array.is_cpu):
             raise ArrayTypeError(f"must be on the CPU or a CUDA GPU, but is on {array.device}")
         if array.is_conj() or array.is_neg():
@@ -46,8 +84,7 @@ class TorchKind(Kind):
 
     def as_bytes(self, array: Array) -> Array:
         # Bytes would hide the need for a gradient from `describe`.
-        needs_gradient = array.requires_grad and torch.is_grad_enabled()
-        return array[..., None] if needs_gradient else array[..., None].view(torch.uint8)
+        return array[..., None] if self.objection(array) else array[..., None].view(torch.uint8)
 
     def converted(self, value: object, like: Array) -> Array:
         return torch.as_tensor(value, dtype=like.dtype, device=like.device)

@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 from knotwork import _core
-from knotwork._arrays import Array
+from knotwork._arrays import Array, to_float
 from knotwork.scipy.interpolate._ends import read_ends
 from knotwork.scipy.interpolate._piecewise import Extrapolate, derives_from
 from knotwork.scipy.interpolate._univariate import Univariate
@@ -114,7 +114,7 @@ class BSpline(Univariate):
 
     def insert_knot(self, x: float, m: int = 1) -> Self:
         """Return the same function with ``m`` more knots at ``x``."""
-        core = self._compiled().insert_knot(float(x), m, self._rule(None))
+        core = self._compiled().insert_knot(to_float(x, "BSpline", "x"), m, self._rule(None))
         return self._derived(core, self.extrapolate, self.axis)
 
 

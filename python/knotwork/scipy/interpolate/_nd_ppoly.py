@@ -4,11 +4,16 @@ from collections.abc import Sequence
 from typing import Self
 
 from knotwork import _core
-from knotwork._arrays import Array
-from knotwork.scipy.interpolate._piecewise import EXTEND, NAN, Extrapolate, Piecewise
+from knotwork._arrays import Array, GradientError, to_float
+from knotwork.scipy.interpolate._piecewise import EXTEND, NAN, Extrapolate
+from knotwork.scipy.interpolate._powers import Powers
 
 
-class NdPPoly(Piecewise):
+def _limit(number: float) -> float:
+    return to_float(number, "NdPPoly", "a limit")
+
+
+class NdPPoly(Powers):
     """Stands in for ``scipy.interpolate.NdPPoly``, on the CPU or a GPU.
 
     Parameters
@@ -25,8 +30,7 @@ class NdPPoly(Piecewise):
     _core_type = _core.NdPPoly
 
     def __init__(self, c: Array, x: Sequence[Array], extrapolate: Extrapolate = None) -> None:
-        self._core = _core.NdPPoly.make(c, tuple(x), False)
-        self._shown = None
+        self._copy_in(c, tuple(x))
         self.extrapolate = extrapolate is None or bool(extrapolate)
 
     @classmethod
@@ -52,7 +56,11 @@ class NdPPoly(Piecewise):
         self, x: Array, nu: Sequence[int] | None = None, extrapolate: Extrapolate = None
     ) -> Array:
         """Evaluate at points of shape (..., d), or a tuple of d arrays that broadcast."""
-        return self._compiled().evaluate(x, nu, self._rule(extrapolate))
+        try:
+            return self._compiled().evaluate(x, nu, self._rule(extrapolate))
+        except GradientError:
+            pass
+        return self._differentiably(x, nu, self._rule(extrapolate))
 
     def derivative(self, nu: Sequence[int]) -> Self:
         """Differentiate ``nu[i]`` times along axis ``i``. A negative order integrates."""
@@ -70,14 +78,16 @@ class NdPPoly(Piecewise):
         if core.rank == 1:
             return self.integrate([(a, b)], extrapolate)
         rule = self._rule(extrapolate)
-        return self._around(core.integrate_1d(float(a), float(b), axis, rule), rule is EXTEND)
+        return self._around(core.integrate_1d(_limit(a), _limit(b), axis, rule), rule is EXTEND)
 
     def integrate(
         self, ranges: Sequence[tuple[float, float]], extrapolate: Extrapolate = None
     ) -> Array:
         """Integrate over a box, given as one pair (a, b) for each axis."""
         try:
-            limits = [(float(a), float(b)) for a, b in ranges]
+            limits = [(_limit(a), _limit(b)) for a, b in ranges]
+        except GradientError:
+            raise
         except (TypeError, ValueError):
             raise ValueError(f"NdPPoly: ranges must be pairs of limits, not {ranges!r}") from None
         return self._compiled().integrate(limits, self._rule(extrapolate))

@@ -9,6 +9,7 @@ from knotwork._arrays import Array
 Extrapolate: TypeAlias = bool | Literal["periodic"] | None
 
 EXTEND, NAN, PERIODIC = _core.Extrapolate.extend, _core.Extrapolate.nan, _core.Extrapolate.periodic
+_NOT_PICKLED = ("_core", "_shown", "_shows_tensors", "_origin")
 
 
 def derives_from(instance: object, name: str) -> bool:
@@ -28,6 +29,8 @@ class Piecewise:
     _core: Any = None
     _shown: list[Array] | None = None
     """The coefficients, then each axis's breakpoints or knots."""
+    _shows_tensors = False
+    """Whether those might come to want a gradient, which the core would know nothing of."""
     extrapolate: Extrapolate
 
     def __class_getitem__(cls, item: object) -> GenericAlias:
@@ -41,6 +44,10 @@ class Piecewise:
         return self
 
     def _compiled(self) -> Any:
+        if self._shows_tensors and self._shown and _arrays.wants_gradient(*self._shown):
+            c, *x = self._shown
+            _arrays.refuse_gradient(self._core_type.__name__, "c", c)
+            _arrays.refuse_gradient(self._core_type.__name__, self._axis_name, x)
         if self._core is None:
             c, *x = self._show()
             self._core = self._borrowing(c, tuple(x))
@@ -53,6 +60,7 @@ class Piecewise:
         if self._shown is None:
             core = self._core
             self._shown = [None, None] if core is None else core.arrays()
+            self._shows_tensors = _arrays.is_tensor(self._shown[0])
         return self._shown
 
     def _assign(self, c: Array, x: list[Array]) -> None:
@@ -61,6 +69,7 @@ class Piecewise:
             c = _core.make_borrowable(c, None, call, "c")
             x = [axis if axis is None else _core.make_borrowable(axis, c, call, what) for axis in x]
         self._shown = [c, *x]
+        self._shows_tensors = any(map(_arrays.is_tensor, self._shown))
         self._core = None
 
     @property
@@ -83,7 +92,7 @@ class Piecewise:
             arrays=[_arrays.to_numpy(array) for array in self._show()],
             kind=core.kind.name,
             device=core.device,
-            attributes={k: v for k, v in self.__dict__.items() if k not in ("_core", "_shown")},
+            attributes={k: v for k, v in self.__dict__.items() if k not in _NOT_PICKLED},
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:

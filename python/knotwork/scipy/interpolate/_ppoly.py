@@ -5,8 +5,9 @@ from typing import Any, Self
 import numpy as np
 
 from knotwork import _core
-from knotwork._arrays import Array
+from knotwork._arrays import Array, GradientError, to_float
 from knotwork.scipy.interpolate._piecewise import Extrapolate, derives_from
+from knotwork.scipy.interpolate._powers import Powers
 from knotwork.scipy.interpolate._univariate import Univariate
 
 
@@ -14,7 +15,7 @@ def _setting(extrapolate: Extrapolate) -> Extrapolate:
     return "periodic" if extrapolate == "periodic" else extrapolate is None or bool(extrapolate)
 
 
-class PPoly(Univariate):
+class PPoly(Univariate, Powers):
     """Stands in for ``scipy.interpolate.PPoly``, on the CPU or a GPU.
 
     Piece ``i`` is ``sum(c[a, i] * (q - x[i]) ** (k - 1 - a) for a in range(k))``.
@@ -34,7 +35,17 @@ class PPoly(Univariate):
     _core_type = _core.PPoly
 
     def __init__(self, c: Array, x: Array, extrapolate: Extrapolate = None, axis: int = 0) -> None:
-        self._adopt(_core.PPoly.make(c, (x,), False, axis), extrapolate, axis)
+        self._copy_in(c, (x,), axis)
+        self.extrapolate = _setting(extrapolate)
+        self.axis = axis
+
+    def __call__(self, x: Array, nu: int = 0, extrapolate: Extrapolate = None) -> Array:
+        """Evaluate derivative ``nu`` at every element of ``x``."""
+        try:
+            return self._compiled().evaluate(x, nu, self._rule(extrapolate), self.axis)
+        except GradientError:
+            pass
+        return self._differentiably(x, nu, self._rule(extrapolate), self.axis)
 
     def _adopt(self, core: Any, extrapolate: Extrapolate, axis: int) -> None:
         self._core = core
@@ -92,7 +103,7 @@ class PPoly(Univariate):
         throughout gives its start and then NaN.
         """
         core = self._compiled()
-        found = core.solve(float(y), bool(discontinuity), self._rule(extrapolate))
+        found = core.solve(to_float(y, "PPoly", "y"), bool(discontinuity), self._rule(extrapolate))
         roots = np.empty(len(found), dtype=object)
         for i, component in enumerate(found):
             roots[i] = _core.move(np.array(component, dtype=np.float64), core.kind, core.device)

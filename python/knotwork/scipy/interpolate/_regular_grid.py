@@ -109,6 +109,7 @@ class RegularGridInterpolator:
         if name == "values":
             self._given_dtype = dtypes.inexact(dtypes.held(value, _CALL, name))
             value = _core.make_borrowable(value, None, _CALL, name)
+            self._shares_tensor = _arrays.is_tensor(value)
         if name == "grid":
             value = tuple(map(_as_axis, value))
         if name in ("grid", "values", "bounds_error", "fill_value"):
@@ -171,6 +172,7 @@ class RegularGridInterpolator:
         if has_times:
             xi = np.asanyarray(xi)
         elif not is_placed or (isinstance(xi, np.ndarray) and type(xi) is not np.ndarray):
+            _arrays.refuse_tangents(_CALL, "xi", xi)
             xi = tidy(xi)
         elif not hasattr(xi, "reshape"):
             xi = np.asarray(xi)
@@ -188,6 +190,8 @@ class RegularGridInterpolator:
     ) -> Array:
         """Evaluate at points of shape (..., d), or a tuple of d arrays that broadcast."""
         name = self.method if method is None else method
+        if self._shares_tensor:
+            _arrays.refuse_gradient(_CALL, "values", self.values)
         space, spline = self._spline_for(name)
         if nu is not None and not _METHODS[name].has_derivatives:
             raise ValueError(f"{_CALL}: nu needs 'slinear', 'cubic' or 'quintic', not {name!r}")
@@ -200,7 +204,7 @@ class RegularGridInterpolator:
 
     def __getstate__(self) -> dict[str, Any]:
         kind, device = _core.home_of((self.values,), _CALL, "values")
-        hidden = ("values", "_splines", "_given_dtype")
+        hidden = ("values", "_splines", "_given_dtype", "_shares_tensor")
         return _pickling.seal(
             values=_arrays.to_numpy(self.values),
             given_dtype=self._given_dtype,

@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 from knotwork import _core
-from knotwork._arrays import Array
+from knotwork._arrays import Array, to_float
 from knotwork.scipy.interpolate._piecewise import EXTEND, NAN, PERIODIC, Extrapolate, Piecewise
 
 
@@ -37,4 +37,5 @@ class Univariate(Piecewise):
 
     def integrate(self, a: float, b: float, extrapolate: Extrapolate = None) -> Array:
         """Return the integral from ``a`` to ``b``."""
-        return self._compiled().integrate(float(a), float(b), self._rule(extrapolate))
+        limits = (to_float(limit, self._core_type.__name__, "a limit") for limit in (a, b))
+        return self._compiled().integrate(*limits, self._rule(extrapolate))
