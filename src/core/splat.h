@@ -151,41 +151,33 @@ struct GatherSplat : SplatByGathering {
   }
 
   KNOTWORK_HOST_DEVICE void operator()(std::int64_t index) const {
-    int node[kMaxGridRank];
-    std::int64_t rest = index / channels;
+    int node[kMaxGridRank], tap[kMaxGridRank] = {};
+    std::int64_t rest = index / channels, flat_tap = 0, end = stencil_size();
     for (int a = rank - 1; a >= 0; rest /= extents[a--]) node[a] = int(rest % extents[a]);
-    coefficients[index] += basis == Basis::kPower ? sum_own_cell(node, index % channels)
-                                                  : sum_cells_around(node, index % channels);
-  }
-
- private:
-  KNOTWORK_INLINE double sum_own_cell(const int* node, std::int64_t channel) const {
-    int tap[kMaxGridRank];
-    std::int64_t cell = 0, flat_tap = 0;
-    for (int a = 0; a < rank; ++a) {
-      tap[a] = node[a] % taps[a];
-      cell = cell * cells[a] + node[a] / taps[a];
-      flat_tap = flat_tap * taps[a] + tap[a];
+    if (basis == Basis::kPower) {
+      // A power is one tap of one cell. Renumber it so that, as for a B-spline, node - tap is that.
+      for (int a = 0; a < rank; ++a) {
+        tap[a] = node[a] % taps[a];
+        node[a] = node[a] / taps[a] + tap[a];
+        flat_tap = flat_tap * taps[a] + tap[a];
+      }
+      end = flat_tap + 1;
     }
-    return sum_cell(cell, tap, flat_tap, channel);
-  }
-
-  KNOTWORK_INLINE double sum_cells_around(const int* node, std::int64_t channel) const {
-    int tap[kMaxGridRank] = {};
     double total = 0;
-    for (std::int64_t flat_tap = 0, size = stencil_size(); flat_tap < size; ++flat_tap) {
+    for (; flat_tap < end; ++flat_tap) {
       std::int64_t cell = 0;
       bool exists = true;
       for (int a = 0; a < rank; ++a) {
         exists &= node[a] >= tap[a] && node[a] - tap[a] < cells[a];
         cell = cell * cells[a] + node[a] - tap[a];
       }
-      if (exists) total += sum_cell(cell, tap, flat_tap, channel);
+      if (exists) total += sum_cell(cell, tap, flat_tap, index % channels);
       for (int a = rank - 1; a >= 0 && ++tap[a] == taps[a]; --a) tap[a] = 0;
     }
-    return total;
+    coefficients[index] += total;
   }
 
+ private:
   KNOTWORK_INLINE double sum_cell(std::int64_t cell, const int* tap, std::int64_t flat_tap,
                                   std::int64_t channel) const {
     const std::int64_t begin = starts[cell], end = starts[cell + 1];
