@@ -13,6 +13,7 @@ from torch.testing import assert_close
 from torch.utils.checkpoint import checkpoint
 
 import knotwork as kw
+from knotwork import _core
 
 UNEVEN = np.array([0, 0.1, 0.25, 0.45, 0.6, 0.7, 0.9, 1])
 GRID = [UNEVEN, kw.Uniform(0, 1, 7)]
@@ -166,6 +167,31 @@ def test_on_grid_has_the_gradient_of_its_meshgrid(noise, rng, method, order, nod
     assert_close(
         gradient(lambda f: f.on_grid(x, y)), gradient(lambda f: f(mesh)), rtol=1e-10, atol=1e-10
     )
+
+
+@pytest.mark.parametrize("count", [9, 150, 900])
+@pytest.mark.parametrize("power", [1, 7])
+@pytest.mark.parametrize("method", [1, 3])
+def test_every_kernel_transposes_on_grid(noise, rng, method, power, count):
+    values = noise(2, 130, 70).float().requires_grad_()
+    grid = [kw.Uniform(0, 1, n) for n in values.shape[1:]]
+    lines = [np.sort(spread(rng.random(count))) ** power for _ in grid]
+    result = kw.Interpolator(grid, values, method=method, axis=1).on_grid(*lines)
+    cotangent = noise(result.shape).float()
+    mesh = tuple(noise(()).new_tensor(line) for line in (lines[0][:, None], lines[1]))
+    expected = kw.Plan(grid, mesh, method=method, axis=1).adjoint(cotangent.double())
+    served = []
+    for name in ["auto", *_core.kernel_names(values.get_device())]:
+        try:
+            with kw.strategy(name), torch.autograd.set_multithreading_enabled(False):
+                (found,) = torch.autograd.grad(result, values, cotangent, retain_graph=True)
+        except ValueError as error:
+            if f"the '{name}' kernel needs" not in str(error):
+                raise
+            continue
+        served.append(name)
+        assert (found - expected).abs().max() <= 2e-5 * expected.abs().max(), name
+    assert {"auto", "portable"} <= set(served)
 
 
 def test_on_grid_wholly_outside_or_in_one_dimension(noise):
