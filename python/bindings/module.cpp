@@ -27,6 +27,7 @@ NB_MODULE(_core, module) {
   bind_routines(module);
   bind_runtime(module);
   bind_slicing(module);
+  bind_spline_basis(module);
   bind_tensor(module);
   bind_warp(module);
 }

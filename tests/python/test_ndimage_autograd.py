@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 import pytest
-from libraries import require
 
 torch = pytest.importorskip("torch")
 
@@ -14,13 +13,6 @@ from torch.testing import assert_close  # noqa: E402
 from knotwork.scipy import ndimage  # noqa: E402
 
 MODES = ["constant", "grid-constant", "nearest", "mirror", "reflect", "grid-wrap", "wrap"]
-
-
-@pytest.fixture(params=["cpu", "cuda"])
-def noise(request):
-    require("torch", request.param == "cuda")
-    torch.manual_seed(0)
-    return partial(torch.rand, dtype=torch.float64, device=request.param)
 
 
 def check(function, *inputs, twice=False):

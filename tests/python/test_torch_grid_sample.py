@@ -7,7 +7,6 @@ from itertools import product
 import numpy as np
 import pytest
 import scipy.ndimage
-from libraries import require
 
 torch = pytest.importorskip("torch")
 
@@ -21,13 +20,6 @@ from knotwork.torch import affine_grid, grid_sample  # noqa: E402
 PADDINGS = ["zeros", "border", "reflection"]
 MODES = ["nearest", "bilinear", "bicubic", "spline"]
 SHARED = [(2, "nearest"), (2, "bilinear"), (2, "bicubic"), (3, "nearest"), (3, "bilinear")]
-
-
-@pytest.fixture(params=["cpu", "cuda"])
-def noise(request):
-    require("torch", request.param == "cuda")
-    torch.manual_seed(0)
-    return partial(torch.rand, dtype=torch.float64, device=request.param)
 
 
 def problem(noise, spatial, points, channels=3, reach=1.4):
