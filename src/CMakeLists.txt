@@ -141,6 +141,7 @@ if(knotwork_has_cuda)
     cuda/usage.cpp
     cuda/warp.cu
     cuda/warp_back.cu
+    cuda/warp_grid.cu
     cuda/warp_unrolled.cu)
   target_link_libraries(knotwork PRIVATE CUDA::cudart_static)
   # One kernel reads bytes as subnormal floats, so those must survive a user's --use_fast_math.

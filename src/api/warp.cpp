@@ -171,8 +171,12 @@ class Warper {
     const double taps =
         double(problem.batches * problem.channels * problem.point_count()) * problem.stencil_size();
     if (is_lossy || !problem.is_tunable() || 8 * taps < double(source.size())) return false;
-    const bool is_read = queue_.device().is_cuda() ? cuda_kernels<WarpProblem>()[0].serves(problem)
-                                                   : cpu::warp_kernels()[0].serves(problem);
+    const auto has_tuned = [&](const auto& kernels) {
+      return std::any_of(kernels.begin(), kernels.end() - 1,
+                         [&](const auto& kernel) { return kernel.serves(problem); });
+    };
+    const bool is_read = queue_.device().is_cuda() ? has_tuned(cuda_kernels<WarpProblem>())
+                                                   : has_tuned(cpu::warp_kernels());
     const bool is_transposed = std::abs(source.strides[2]) < std::abs(source.strides.back());
     return !is_read || (is_transposed && source.strides[2] != 0 && taps >= double(source.size()));
   }

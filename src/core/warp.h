@@ -58,21 +58,17 @@ struct WarpProblem {
   double stencil_size() const { return std::pow(basis.taps, rank); }
   DType working_dtype() const { return is_double ? kFloat64 : kFloat32; }
 
-  KNOTWORK_INLINE double matrix_entry(int a, int column) const {
-    if (is_matrix_remote) return remote_matrix[a][column];
-    return matrix[a][column];
-  }
-
   /// Rounds each product and each sum in SciPy's order, since ties and edges show the last bit.
   template <typename Index>
-  KNOTWORK_INLINE double computed_coordinate(int a, const Index* index, int count) const {
-    double x = matrix_entry(a, 0);
+  KNOTWORK_INLINE static double computed_coordinate(const MatrixRow& row, const Index* index,
+                                                    int count) {
+    double x = row[0];
     KNOTWORK_UNROLL
     for (int b = 0; b < count; ++b) {
 #ifdef __CUDA_ARCH__
-      x += __dmul_rn(double(index[b]), matrix_entry(a, 1 + b));
+      x += __dmul_rn(double(index[b]), row[1 + b]);
 #else
-      x += double(index[b]) * matrix_entry(a, 1 + b);
+      x += double(index[b]) * row[1 + b];
 #endif
     }
     return x;

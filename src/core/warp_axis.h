@@ -108,11 +108,14 @@ struct WarpAxis {
     return (g + 1) * scale<Position>().factor + scale<Position>().shift;
   }
 
+  template <typename Position>
+  KNOTWORK_INLINE bool is_inside(Position x) const {
+    return (x > scale<Position>().low) & (x < scale<Position>().high);
+  }
+
   template <typename Real, typename Index, typename Position>
   KNOTWORK_INLINE WarpCell<Real, Index> locate(const WarpBasis& basis, int taps, Position x) const {
-    if (x > scale<Position>().low && x < scale<Position>().high) {
-      return cell_at<Real, Index>(basis, taps, x);
-    }
+    if (is_inside(x)) return cell_at<Real, Index>(basis, taps, x);
     const Folded folded = fold(basis, double(x));
     WarpCell<Real, Index> cell = cell_at<Real, Index>(basis, taps, folded.x);
     return {cell.first, cell.t, Real(folded.rate), folded.verdict, false};

@@ -22,11 +22,15 @@ class WarpPoint {
     }
     batch_ = flat;
     field += problem.field.offset(batch_, 0);
+    const auto computed = [&](const WarpProblem::MatrixRow& row) {
+      return WarpProblem::computed_coordinate(row, index, problem.point_rank);
+    };
     for (int a = 0; a < problem.rank; ++a) {
-      const double x =
-          !problem.is_stored ? problem.computed_coordinate(a, index, problem.point_rank)
-          : problem.field.dtype == kFloat32 ? problem.stored_coordinate<float>(a, field)
-                                            : problem.stored_coordinate<double>(a, field);
+      const double x = problem.is_matrix_remote ? computed(problem.remote_matrix[a])
+                       : !problem.is_stored     ? computed(problem.matrix[a])
+                       : problem.field.dtype == kFloat32
+                           ? problem.stored_coordinate<float>(a, field)
+                           : problem.stored_coordinate<double>(a, field);
       cells_[a] = problem.axes[a].locate<double, std::int64_t>(problem.basis, taps(), x);
       verdict_ = detail::worse(verdict_, cells_[a].verdict);
       weigh(a, 0);
@@ -68,7 +72,8 @@ class WarpPoint {
     for (int a = 0; a < back.rank; ++a) {
       weigh(a, 1);
       double slope = 0;
-      for (std::int64_t c = 0; c < back.channels; ++c) slope += cotangent(c) * sum(c);
+      for (std::int64_t c = 0; c < back.channels && verdict_ != detail::Verdict::kFill; ++c)
+        slope += cotangent(c) * sum(c);
       store_real(back.slopes.data, back.slopes.dtype, slope_ + back.slopes.offset(batch_, a),
                  slope);
       weigh(a, 0);

@@ -17,10 +17,38 @@ struct PointIndex {
   }
 };
 
+/// Calls `visit(x)` with a point's coordinates, as an array of float or of double. `field` is the
+/// offset of any stored ones.
+template <int Rank, typename Visit>
+KNOTWORK_INLINE void with_coordinates(const WarpProblem& problem, const PointIndex& index,
+                                      std::int64_t field, Visit visit) {
+  if (problem.is_stored && problem.field.dtype.bytes == 4) {
+    float x[Rank];
+    KNOTWORK_UNROLL_ALL
+    for (int a = 0; a < Rank; ++a) x[a] = problem.stored_coordinate<float>(a, field);
+    return visit(x);
+  }
+  double x[Rank];
+  const auto compute = [&](const WarpProblem::MatrixRow* matrix) {
+    KNOTWORK_UNROLL_ALL
+    for (int a = 0; a < Rank; ++a)
+      x[a] = WarpProblem::computed_coordinate(matrix[a], index.of, kTunedPointRank);
+  };
+  if (problem.is_stored) {
+    KNOTWORK_UNROLL_ALL
+    for (int a = 0; a < Rank; ++a) x[a] = problem.stored_coordinate<double>(a, field);
+  } else if (problem.is_matrix_remote) {
+    compute(problem.remote_matrix);
+  } else {
+    compute(problem.matrix);
+  }
+  visit(x);
+}
+
 template <typename Real, int Rank, int Taps, bool WithSlopes = false>
 struct WarpStencil {
   /// A tap that reads the fill value has the offset of the end sample, and weighs nothing.
-  int offsets[Rank][Taps];
+  int indices[Rank][Taps], offsets[Rank][Taps];
   Real weights[Rank][Taps], slopes[Rank][WithSlopes ? Taps : 1];
   /// The weight of the fill value.
   Real lost;
@@ -28,17 +56,45 @@ struct WarpStencil {
 
   WarpStencil() = default;
 
-  /// `field` is the offset of the point's stored coordinates.
   KNOTWORK_INLINE WarpStencil(const WarpProblem& problem, const PointIndex& index,
                               std::int64_t field)
       : lost(0), verdict(detail::Verdict::kCompute) {
-    if (problem.is_stored && problem.field.dtype.bytes == 4) {
-      place(problem, [&](int a) { return problem.stored_coordinate<float>(a, field); });
-    } else {
-      place(problem, [&](int a) {
-        return problem.is_stored ? problem.stored_coordinate<double>(a, field)
-                                 : problem.computed_coordinate(a, index.of, kTunedPointRank);
-      });
+    WarpCell<Real, int> cells[Rank];
+    double wide[Rank];
+    bool is_inside = true;
+    with_coordinates<Rank>(problem, index, field, [&](const auto& x) {
+      KNOTWORK_UNROLL_ALL
+      for (int a = 0; a < Rank; ++a) is_inside &= problem.axes[a].is_inside(x[a]);
+      KNOTWORK_UNROLL_ALL
+      for (int a = 0; a < Rank; ++a) {
+        if (is_inside) cells[a] = problem.axes[a].cell_at<Real, int>(problem.basis, Taps, x[a]);
+        if (!is_inside) wide[a] = x[a];
+      }
+    });
+    if (!is_inside) {
+      KNOTWORK_UNROLL_ALL
+      for (int a = 0; a < Rank; ++a) {
+        cells[a] = problem.axes[a].locate<Real, int>(problem.basis, Taps, wide[a]);
+        verdict = detail::worse(verdict, cells[a].verdict);
+      }
+    }
+    KNOTWORK_UNROLL_ALL
+    for (int a = 0; a < Rank; ++a) {
+      problem.basis.weigh(Taps, 0, cells[a].t, weights[a]);
+      if constexpr (WithSlopes) problem.basis.weigh(Taps, 1, cells[a].t, slopes[a]);
+      KNOTWORK_UNROLL_ALL
+      for (int k = 0; k < Taps; ++k) indices[a][k] = cells[a].first + k;
+    }
+    if (!is_inside && has_taps()) {
+      KNOTWORK_UNROLL_ALL
+      for (int a = 0; a < Rank; ++a) {
+        if (!cells[a].is_inside) fold(problem, a, cells[a].rate);
+      }
+    }
+    KNOTWORK_UNROLL_ALL
+    for (int a = 0; a < Rank; ++a) {
+      KNOTWORK_UNROLL_ALL
+      for (int k = 0; k < Taps; ++k) offsets[a][k] = indices[a][k] * int(problem.axes[a].stride);
     }
   }
 
@@ -51,15 +107,16 @@ struct WarpStencil {
   }
 
   /// Without the fill value.
-  template <int Axis = 0, typename T>
+  template <bool Skips = Taps <= 2, int Axis = 0, typename T>
   KNOTWORK_INLINE Real contract(const T* at) const {
     if constexpr (Axis == Rank) {
-      return Real(*at);
+      return Real(fetch(at));
     } else {
       Real sum = Real(-0.0);  // the only start that keeps the sign of a zero
       KNOTWORK_UNROLL_ALL
       for (int k = 0; k < Taps; ++k) {
-        sum = add(sum, weights[Axis][k], contract<Axis + 1>(at + offsets[Axis][k]));
+        sum = add(sum, weights[Axis][k], contract<Skips, Axis + 1>(moved(at, offsets[Axis][k])),
+                  Skips);
       }
       return sum;
     }
@@ -74,40 +131,40 @@ struct WarpStencil {
   KNOTWORK_INLINE Terms differentiate(const Real* at) const {
     Terms sums{};
     if constexpr (Axis == Rank) {
-      sums.of[Rank] = *at;
+      sums.of[Rank] = fetch(at);
     } else {
       KNOTWORK_UNROLL_ALL
       for (int k = 0; k < Taps; ++k) {
-        const Terms inner = differentiate<Axis + 1>(at + offsets[Axis][k]);
-        sums.of[Axis] = add(sums.of[Axis], slopes[Axis][k], inner.of[Rank]);
+        const Terms inner = differentiate<Axis + 1>(moved(at, offsets[Axis][k]));
+        const auto take = [&](Real& sum, Real weight, Real term) {
+          sum = k == 0 ? weight * term : sum + weight * term;
+        };
+        take(sums.of[Axis], slopes[Axis][k], inner.of[Rank]);
         KNOTWORK_UNROLL_ALL
-        for (int a = Axis + 1; a <= Rank; ++a)
-          sums.of[a] = add(sums.of[a], weights[Axis][k], inner.of[a]);
+        for (int a = Axis + 1; a <= Rank; ++a) take(sums.of[a], weights[Axis][k], inner.of[a]);
       }
     }
     return sums;
   }
 
-  /// Calls `visit(offset, weight * given)` for each tap.
+  /// Calls `visit(offset, weight * given)` for each tap whose weight is not zero.
   template <int Axis = 0, typename Visit>
-  KNOTWORK_INLINE void scatter(Real given, Visit visit, int offset = 0) const {
+  KNOTWORK_INLINE void scatter(Real given, Visit visit, Real weight = 1, int offset = 0) const {
     if constexpr (Axis == Rank) {
-      visit(offset, given);
+      if (weight != 0) visit(offset, weight * given);
     } else {
       KNOTWORK_UNROLL_ALL
-      for (int k = 0; k < Taps; ++k) {
-        const Real weight = weights[Axis][k];
-        if (weight != 0) scatter<Axis + 1>(weight * given, visit, offset + offsets[Axis][k]);
-      }
+      for (int k = 0; k < Taps; ++k)
+        scatter<Axis + 1>(given, visit, weight * weights[Axis][k], offset + offsets[Axis][k]);
     }
   }
 
-  /// `sums` has the derivatives by index, summed over channels. `offset` is that of the point.
-  KNOTWORK_INLINE void write_slopes(const WarpBackProblem& problem, std::int64_t batch,
-                                    std::int64_t offset, const Real (&sums)[Rank]) const {
+  /// `sums` has the derivatives by index, summed over channels. `to` is the point's first slope.
+  KNOTWORK_INLINE void write_slopes(const WarpBackProblem& problem, Real* to,
+                                    const Real (&sums)[Rank]) const {
     KNOTWORK_UNROLL_ALL
     for (int a = 0; a < Rank; ++a) {
-      static_cast<Real*>(problem.slopes.data)[offset + problem.slopes.offset(batch, a)] =
+      to[a * problem.slopes.channel_stride] =
           verdict == detail::Verdict::kNaN ? Real(NAN) : sums[a] * problem.unit<Real>(a);
     }
   }
@@ -118,38 +175,35 @@ struct WarpStencil {
     return skips && weight == 0 ? sum : sum + weight * term;
   }
 
-  template <typename Coordinate>
-  KNOTWORK_INLINE void place(const WarpProblem& problem, Coordinate coordinate) {
-    // All loads come before the first branch on one.
-    decltype(coordinate(0)) x[Rank];
-    KNOTWORK_UNROLL_ALL
-    for (int a = 0; a < Rank; ++a) x[a] = coordinate(a);
-    KNOTWORK_UNROLL_ALL
-    for (int a = 0; a < Rank; ++a) {
-      const WarpAxis& axis = problem.axes[a];
-      const auto cell = axis.locate<Real, int>(problem.basis, Taps, x[a]);
-      problem.basis.weigh(Taps, 0, cell.t, weights[a]);
-      if constexpr (WithSlopes) problem.basis.weigh(Taps, 1, cell.t, slopes[a]);
-      KNOTWORK_UNROLL_ALL
-      for (int k = 0; k < Taps; ++k) offsets[a][k] = cell.first + k;
-      if (!cell.is_inside) fold(problem, a, cell);
-      KNOTWORK_UNROLL_ALL
-      for (int k = 0; k < Taps; ++k) offsets[a][k] *= int(axis.stride);
-    }
+  /// One instruction on a GPU. Left to itself, nvcc widens and adds the offsets, and takes four.
+  template <typename T>
+  KNOTWORK_INLINE static const T* moved(const T* at, int offset) {
+#ifdef __CUDA_ARCH__
+    asm volatile("" : "+l"(at), "+r"(offset));
+#endif
+    return at + offset;
   }
 
-  KNOTWORK_INLINE void fold(const WarpProblem& problem, int a, const WarpCell<Real, int>& cell) {
+  template <typename T>
+  KNOTWORK_INLINE static T fetch(const T* at) {
+#ifdef __CUDA_ARCH__
+    return __ldg(at);
+#else
+    return *at;
+#endif
+  }
+
+  KNOTWORK_INLINE void fold(const WarpProblem& problem, int a, Real rate) {
     const Folding& folding = problem.axes[a].folding;
-    verdict = detail::worse(verdict, cell.verdict);
     Real own_lost = 0;
     KNOTWORK_UNROLL_ALL
     for (int k = 0; k < Taps; ++k) {
       const bool is_fill =
-          problem.basis.boundary == Boundary::kConstant && !folding.contains(offsets[a][k]);
+          problem.basis.boundary == Boundary::kConstant && !folding.contains(indices[a][k]);
       own_lost += is_fill ? weights[a][k] : 0;
       weights[a][k] = is_fill ? 0 : weights[a][k];
-      if constexpr (WithSlopes) slopes[a][k] = is_fill ? 0 : slopes[a][k] * cell.rate;
-      offsets[a][k] = folding(offsets[a][k]);
+      if constexpr (WithSlopes) slopes[a][k] = is_fill ? 0 : slopes[a][k] * rate;
+      indices[a][k] = folding(indices[a][k]);
     }
     lost += (1 - lost) * own_lost;
   }

@@ -96,7 +96,10 @@ class WarpBack {
       for (int a = 0; a < Rank; ++a)
         slopes[a] += given[c * problem_.output.channel_stride] * terms.of[a];
     }
-    stencil.write_slopes(problem_, batch, offset, slopes);
+    stencil.write_slopes(
+        problem_,
+        static_cast<Real*>(problem_.slopes.data) + problem_.slopes.offset(batch, 0) + offset,
+        slopes);
   }
 
   void add(const Stencil& stencil, std::int64_t batch, const Real* given, Reach owned) const {

@@ -46,8 +46,9 @@ class WarpBlock {
   template <typename Position>
   static void read(const WarpProblem& problem, const PointRun& run, int a, Position* x) {
     if (!problem.is_stored) {
-      const double start = problem.computed_coordinate(a, run.first.of, kTunedPointRank - 1);
-      const double rate = problem.matrix_entry(a, kTunedPointRank);
+      const double start =
+          WarpProblem::computed_coordinate(problem.matrix[a], run.first.of, kTunedPointRank - 1);
+      const double rate = problem.matrix[a][kTunedPointRank];
       for (int p = 0; p < run.count; ++p) x[p] = Position(start + (run.first.of[2] + p) * rate);
       return;
     }

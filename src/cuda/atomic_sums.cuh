@@ -7,6 +7,18 @@
 
 namespace knotwork::cuda {
 
+template <typename Real>
+__device__ __forceinline__ void join_atomically(Real* sum, Real term) {
+  atomicAdd(sum, term);
+}
+/// A bound is the leading 32 bits of the largest magnitude.
+__device__ __forceinline__ void join_atomically(unsigned* bound, float term) {
+  atomicMax(bound, __float_as_uint(fabsf(term)));
+}
+__device__ __forceinline__ void join_atomically(unsigned* bound, double term) {
+  atomicMax(bound, __double2hiint(term) & INT32_MAX);
+}
+
 /// An array that threads add to in any order.
 ///
 /// Floats then give other bits at every run, but integers do not. So a repeatable sum sees its
@@ -20,7 +32,6 @@ struct AtomicSums {
 
   Pass pass;
   Real* sums;
-  /// The leading 32 bits of each element's largest magnitude.
   unsigned* bounds = nullptr;
   /// For an infinite bound, the first word has a bit for each sign that was seen.
   Word* words = nullptr;
@@ -31,9 +42,9 @@ struct AtomicSums {
   template <typename Terms>
   __device__ __forceinline__ void take(Terms terms) const {
     if (pass == kFloats) {
-      terms([&](std::int64_t at, Real term) { atomicAdd(sums + at, term); });
+      terms([&](std::int64_t at, Real term) { join_atomically(sums + at, term); });
     } else if (pass == kBounds) {
-      terms([&](std::int64_t at, Real term) { atomicMax(bounds + at, leading_bits(term)); });
+      terms([&](std::int64_t at, Real term) { join_atomically(bounds + at, term); });
     } else {
       terms([&](std::int64_t at, Real term) { add_integer(at, term); });
     }
@@ -55,9 +66,6 @@ struct AtomicSums {
  private:
   static constexpr int kFractionBits = kWords == 1 ? 23 : 20, kBias = kWords == 1 ? 127 : 1023;
   static constexpr unsigned kInfinity = unsigned{2 * kBias + 1} << kFractionBits;
-
-  __device__ static unsigned leading_bits(float x) { return __float_as_uint(fabsf(x)); }
-  __device__ static unsigned leading_bits(double x) { return __double2hiint(x) & INT32_MAX; }
 
   /// The power of two that brings the bound to just below 2^digits.
   __device__ int shift(unsigned bound) const {

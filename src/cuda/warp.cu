@@ -1,7 +1,7 @@
 #include "core/affine_grid.h"
 #include "core/warp_point.h"
 #include "cuda/backend.h"
-#include "cuda/warp.cuh"
+#include "cuda/warp_grid.cuh"
 
 namespace knotwork::cuda {
 
@@ -27,15 +27,23 @@ bool unrolled_serves(const WarpProblem& problem) {
 }
 
 bool unrolled_serves_back(const WarpBackProblem& problem) {
-  return problem.is_tunable() && Bricks(problem, true).blocks <= INT32_MAX;
+  return problem.is_tunable() && problem.channels <= 1 << 30 &&
+         Bricks(problem, true, true).blocks <= INT32_MAX;
 }
 
 constexpr WarpKernel kKernels[] = {
+    {"grid", "a linear or nearest grid_sample with a float32 grid", grid_serves, nullptr,
+     warp_grid},
     {"unrolled", "a warp of floats with 1 to 3 axes", unrolled_serves, nullptr, warp_unrolled},
     {"portable", "nothing", [](const WarpProblem&) { return true; }, nullptr, warp_portable},
 };
 
 constexpr WarpBackKernel kBackKernels[] = {
+    {"grid", "a linear or nearest grid_sample with a float32 grid",
+     [](const WarpBackProblem& problem) {
+       return is_plain_grid(problem) && unrolled_serves_back(problem);
+     },
+     nullptr, warp_back_grid},
     {"unrolled", "a warp of degree 0, 1 or 3 with 2 or 3 axes", unrolled_serves_back, nullptr,
      warp_back_unrolled},
     {"portable", "nothing", [](const WarpBackProblem&) { return true; }, nullptr,

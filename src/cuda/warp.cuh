@@ -5,13 +5,22 @@
 #include "core/warp_stencil.h"
 #include "cuda/divider.cuh"
 #include "cuda/launch.cuh"
+#include "cuda/sums.cuh"
 
 // How the tuned warp kernels share out points and channels.
 namespace knotwork::cuda {
 
+bool grid_serves(const WarpProblem& problem);
+void warp_grid(const WarpProblem& problem, Stream stream);
 void warp_unrolled(const WarpProblem& problem, Stream stream);
+void warp_back_grid(const WarpBackProblem& problem, Stream stream);
 void warp_back_unrolled(const WarpBackProblem& problem, Stream stream);
 void warp_back_portable(const WarpBackProblem& problem, Stream stream);
+
+inline int knob(const char* name, int value) {
+  const char* v = getenv(name);
+  return v ? atoi(v) : value;
+}
 
 /// A block takes a brick of points, so that neighbours share cache lines in every direction. A team
 /// of adjacent threads takes a point, and marches through the brick along its outermost axis.
@@ -26,9 +35,12 @@ struct Bricks {
   Divider counts[kTunedPointRank], groups;
   std::int64_t group_channels;
   std::int64_t blocks;
+  /// From one of a thread's channels to its next, in the input and in the output.
+  std::int64_t image_step, result_step;
 
-  /// If `may_split`, few points have their channels cut into groups.
-  Bricks(const WarpProblem& problem, bool may_split) {
+  /// If `may_split`, few points have their channels cut into groups. A compact brick has rows of
+  /// half a warp, which brings it closer to a cube.
+  Bricks(const WarpProblem& problem, bool may_split, bool is_compact = false) {
     constexpr int kBlockBits = std::countr_zero(unsigned{kThreads}), kRowBits = 5, kSectorBits = 3;
     if (problem.input.channel_stride == 1 && problem.channels >= 1 << kSectorBits) {
       const int wide = int(std::bit_width(std::uint64_t(problem.channels))) - 3;
@@ -40,21 +52,28 @@ struct Bricks {
       const int more = std::min({left, most, needed - bits[b]});
       bits[b] += more, left -= more;
     };
-    give(2, std::max(kRowBits - team_bits, 2));
+    give(2, std::max(knob("RB", kRowBits - (is_compact && problem.rank == 3)) - team_bits, 2));
+    give(1, knob("YB", 8));
     for (const int b : {1, 0, 2}) give(b, left);
     bits[0] += left;
 
     const std::int64_t enough = std::int64_t{limits().multiprocessors} * 16 * kThreads;
     const std::int64_t threads = problem.batches * problem.point_count() << team_bits;
     const int outer = problem.points[0].extent > 1 ? 0 : problem.points[1].extent > 1 ? 1 : 2;
-    if (threads >= 4 * enough && problem.channels <= 4 << team_bits) steps = 4;
+    const int most = knob("ST", problem.rank == 2 ? 4 : 8);
+    while (steps < most && threads >= steps * enough &&
+           2 * steps << bits[outer] <= problem.points[outer].extent)
+      steps *= 2;
     step.of[outer] = 1 << bits[outer];
     advance = {0, step.offset(problem, &PointAxis::output_stride),
                step.offset(problem, &PointAxis::field_stride),
                step.offset(problem, &PointAxis::slope_stride)};
 
     const std::int64_t wanted = may_split ? ceil_div(2 * enough, threads) : 1;
-    group_channels = ceil_div(problem.channels, wanted << team_bits) << team_bits;
+    group_channels = std::min<std::int64_t>(
+        ceil_div(problem.channels, wanted << team_bits) << team_bits, 1 << 30);
+    image_step = problem.input.channel_stride * (1 << team_bits);
+    result_step = problem.output.channel_stride * (1 << team_bits);
     groups = Divider(ceil_div(problem.channels, group_channels));
     blocks = problem.batches * groups.divisor;
     for (int b = 0; b < kTunedPointRank; ++b) {
@@ -68,6 +87,8 @@ struct Bricks {
 
   struct Item {
     PointIndex index;
+    /// The points that are left, with this one.
+    int count;
     std::int64_t batch, first_channel, end_channel;
     /// Offsets of the point in channel 0.
     std::int64_t output, field, slope;
@@ -75,9 +96,12 @@ struct Bricks {
 
   __device__ int team() const { return 1 << team_bits; }
 
-  /// Calls `visit(item)` for each of this thread's points.
-  template <typename Visit>
-  __device__ __forceinline__ void for_each(const WarpProblem& problem, Visit visit) const {
+  __device__ int channels_of(const Item& item) const {
+    return int((item.end_channel - item.first_channel + team() - 1) >> team_bits);
+  }
+
+  /// This thread's first point, which may lie beyond the last.
+  __device__ __forceinline__ Item first_item(const WarpProblem& problem) const {
     unsigned block = blockIdx.x, thread = threadIdx.x >> team_bits;
     Item item;
 #pragma unroll
@@ -94,22 +118,47 @@ struct Bricks {
     item.field =
         problem.field.offset(block, 0) + item.index.offset(problem, &PointAxis::field_stride);
     item.slope = item.index.offset(problem, &PointAxis::slope_stride);
-#pragma unroll 1
-    for (int left = steps; left > 0 && holds(problem, item.index); --left) {
-      visit(item);
+    item.count = steps;
 #pragma unroll
-      for (int b = 0; b < kTunedPointRank; ++b) item.index.of[b] += step.of[b];
-      item.output += advance.output_stride;
-      item.field += advance.field_stride;
-      item.slope += advance.slope_stride;
+    for (int b = 0; b < kTunedPointRank; ++b) {
+      const int left = int(problem.points[b].extent) - item.index.of[b];
+      item.count = left <= 0    ? 0
+                   : step.of[b] ? min(item.count, ((left - 1) >> bits[b]) + 1)
+                                : item.count;
     }
+    return item;
   }
 
- private:
-  __device__ static bool holds(const WarpProblem& problem, const PointIndex& index) {
-    return unsigned(index.of[0]) < unsigned(problem.points[0].extent) &&
-           unsigned(index.of[1]) < unsigned(problem.points[1].extent) &&
-           unsigned(index.of[2]) < unsigned(problem.points[2].extent);
+  __device__ __forceinline__ Item moved(Item item, int by) const {
+#pragma unroll
+    for (int b = 0; b < kTunedPointRank; ++b) item.index.of[b] += by * step.of[b];
+    item.count -= by;
+    item.output += by * advance.output_stride;
+    item.field += by * advance.field_stride;
+    item.slope += by * advance.slope_stride;
+    return item;
+  }
+};
+
+/// A rule's `march` calls `visit(item, stencil)` for each of a thread's points. This one serves any
+/// tuned problem.
+template <typename Real, int Rank, int Taps>
+struct GeneralRule {
+  static constexpr int kTaps = Taps;
+
+  explicit GeneralRule(const WarpProblem& /*problem*/) {}
+
+  template <bool WithSlopes, typename Visit>
+  __device__ __forceinline__ static void march(const WarpProblem& problem, const Bricks& bricks,
+                                               Bricks::Item item, Visit visit) {
+#pragma unroll 1
+    for (; item.count > 0; item = bricks.moved(item, 1)) {
+      if (problem.is_stored && item.count > 1) {
+        prefetch(static_cast<const char*>(problem.field.data) +
+                 (item.field + bricks.advance.field_stride) * problem.field.dtype.bytes);
+      }
+      visit(item, WarpStencil<Real, Rank, Taps, WithSlopes>(problem, item.index, item.field));
+    }
   }
 };
 

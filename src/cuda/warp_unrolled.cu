@@ -21,25 +21,33 @@ __device__ __forceinline__ void store_result(const Images<void>& output, std::in
 }
 
 template <typename Real, int Rank, int Taps>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, sizeof(Real) * Taps > 16 ? 2
+                                            : Rank * Taps > 8        ? 3
+                                                                     : 4)
     unrolled(const __grid_constant__ WarpProblem problem, const __grid_constant__ Bricks bricks) {
-  bricks.for_each(problem, [&](const Bricks::Item& item) {
-    const WarpStencil<Real, Rank, Taps> stencil(problem, item.index, item.field);
+  const Bricks::Item first = bricks.first_item(problem);
+  const std::int64_t first_image = problem.input.offset(first.batch, first.first_channel);
+  const std::int64_t first_result = first.first_channel * problem.output.channel_stride;
+  const int channels = bricks.channels_of(first);
+  const Real fill = Real(problem.fill);
+  GeneralRule<Real, Rank, Taps>::template march<false>(
+      problem, bricks, first, [&](const Bricks::Item& item, const auto& stencil) {
+        std::int64_t image = first_image, result = first_result + item.output;
 #pragma unroll 1
-    for (std::int64_t c = item.first_channel; c < item.end_channel; c += bricks.team()) {
-      Real value;
-      const auto read = [&]<typename T>(Type<T>) {
-        const T* const input = static_cast<const T*>(problem.input.data);
-        value = stencil.value(input + problem.input.offset(item.batch, c), Real(problem.fill));
-      };
-      if constexpr (Taps <= 2) {
-        visit_tuned<Real>(problem.input.dtype, read);
-      } else {
-        read(Type<Real>{});
-      }
-      store_result(problem.output, item.output + c * problem.output.channel_stride, value);
-    }
-  });
+        for (int left = channels; left > 0; --left) {
+          Real value;
+          const auto read = [&]<typename T>(Type<T>) {
+            value = stencil.value(static_cast<const T*>(problem.input.data) + image, fill);
+          };
+          if constexpr (Taps > 2) {
+            read(Type<Real>{});
+          } else {
+            visit_tuned<Real>(problem.input.dtype, read);
+          }
+          store_result(problem.output, result, value);
+          image += bricks.image_step, result += bricks.result_step;
+        }
+      });
 }
 
 }  // namespace

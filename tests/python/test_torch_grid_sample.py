@@ -78,6 +78,8 @@ def test_nodes_ties_and_ends_are_pytorchs(noise, rank, mode, padding, corners):
     arrays = noise(1, 1, *[length] * rank), grid, noise(1, 1, *grid.shape[1:-1])
     expected = with_gradients(theirs.grid_sample, *arrays, mode, padding, corners)
     assert_close(with_gradients(grid_sample, *arrays, mode, padding, corners), expected)
+    found = with_gradients(grid_sample, *(a.float() for a in arrays), mode, padding, corners)
+    assert_close(found, expected, rtol=2e-5, atol=1e-5, check_dtype=False)
 
 
 @pytest.mark.parametrize("channels", [1, 8, 19, 130])
@@ -102,13 +104,34 @@ def test_layouts_do_not_matter(noise, mode, channels):
     assert_close(with_gradients(grid_sample, *shared, mode), expected)
 
 
-@pytest.mark.parametrize("rank", [2, 3])
-def test_large_grids(noise, rank):
-    size = (1, 1, 1500, 1501) if rank == 2 else (1, 1, 130, 131, 133)
-    grid = identity(noise, size, False).roll(1, -1) * 0.1 + identity(noise, size, False)
-    arrays = noise(size), grid + 1e-7 * noise(grid.shape), noise(size)
-    expected = with_gradients(theirs.grid_sample, *arrays, align_corners=False)
-    assert_close(with_gradients(grid_sample, *arrays), expected)
+@pytest.mark.parametrize("padding", PADDINGS)
+@pytest.mark.parametrize(
+    "size",
+    [(1, 1, 1500, 1501), (1, 1, 170, 171, 173), (3, 21, 90, 91), (2, 5, 30, 31, 33)],
+    ids=str,
+)
+def test_large_smooth_grids(noise, size, padding):
+    """Indices in eighths are exact in float32, so that its slopes are taken in the same cells."""
+    plain, lengths = identity(noise, size, False), noise(1).new_tensor(size[:1:-1])
+    indices = torch.round(4 * (plain + 0.1 * plain.roll(1, -1) + 1) * lengths) / 8 - 0.4375
+    x, cotangent = noise(size), noise(size)
+    grid = (2 * indices + 1) / lengths - 1
+    y, of_x, of_grid = with_gradients(
+        theirs.grid_sample, x, grid, cotangent, "bilinear", padding, False
+    )
+    for dtype, is_repeatable in [
+        (torch.float64, False),
+        (torch.float32, False),
+        (torch.float32, True),
+    ]:
+        arrays = [array.to(dtype) for array in (x, indices, cotangent)]
+        options = {"normalized": False, "deterministic": is_repeatable}
+        found = with_gradients(grid_sample, *arrays, "bilinear", padding, **options)
+        tolerance = 1e-5 if dtype == torch.float32 else 1e-10
+        expected = y, of_x, of_grid * 2 / lengths
+        assert_close(found, expected, rtol=tolerance, atol=tolerance, check_dtype=False)
+        if x.is_cpu and x.numel() > 10**6:
+            break  # only the GPU's kernels depend on such sizes
 
 
 @pytest.mark.parametrize("padding", PADDINGS)

@@ -1,0 +1,55 @@
+#include "cuda/warp_grid.cuh"
+
+#include "cuda/elements.cuh"
+#include "cuda/sums.cuh"
+
+namespace knotwork::cuda {
+
+namespace {
+
+template <typename T, int Rank, int Taps>
+__global__ void __launch_bounds__(kThreads)
+    grid(const __grid_constant__ WarpProblem problem, const __grid_constant__ Bricks bricks,
+         const __grid_constant__ GridRule<Rank, Taps> rule) {
+  const Bricks::Item first = bricks.first_item(problem);
+
+  const int channels = opaque(bricks.channels_of(first));
+  const T* const images = opaque(static_cast<const T*>(problem.input.data) +
+                                 problem.input.offset(first.batch, first.first_channel));
+  T* const results = opaque(static_cast<T*>(problem.output.data) +
+                            first.first_channel * problem.output.channel_stride);
+  rule.template march<false>(
+      problem, bricks, first, [&](const Bricks::Item& item, const auto& stencil) {
+        const T* image = images;
+        T* result = results + item.output;
+#pragma unroll 1
+        for (int c = 0; c < channels;
+             ++c, image += bricks.image_step, result += bricks.result_step) {
+          float value = stencil.template contract<false>(image);
+          if (value != value || !stencil.has_taps())
+            value = stencil.has_taps() ? stencil.contract(opaque(image)) : NAN;
+          *result = T(value);
+        }
+      });
+}
+
+}  // namespace
+
+bool grid_serves(const WarpProblem& problem) {
+  return is_plain_grid(problem) && problem.input.dtype.is_inexact() &&
+         problem.input.dtype == problem.output.dtype && Bricks(problem, true).blocks <= INT32_MAX;
+}
+
+void warp_grid(const WarpProblem& problem, Stream stream) {
+  const Bricks bricks(problem, true);
+  visit_tuned<float>(problem.input.dtype, [&]<typename T>(Type<T>) {
+    if constexpr (!std::is_integral_v<T>) {
+      dispatch_grid(problem, [&]<int Rank, int Taps>() {
+        launch(grid<T, Rank, Taps>, bricks.shape(), stream, problem, bricks,
+               GridRule<Rank, Taps>(problem));
+      });
+    }
+  });
+}
+
+}  // namespace knotwork::cuda
