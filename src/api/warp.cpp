@@ -84,7 +84,9 @@ class Warper {
     problem.is_repeatable = queue_.context().deterministic;
     Input source;
     std::optional<Staging> slopes;
-    if (const auto& wanted = gradients.coordinates) {
+    if (const auto& wanted = gradients.coordinates; wanted && options_.degree == 0) {
+      fill_with_zeros(Queue(queue_.call(), wanted->device, queue_.context()), *wanted);
+    } else if (wanted) {
       source = coefficients(input, dtype, options_.fill.real(), order_like(output));
       if (source.view.dtype != dtype) source = queue_.input(source.view, dtype);
       slopes.emplace(queue_, *wanted, dtype, is_dense(*wanted));
@@ -96,7 +98,7 @@ class Warper {
     }
     if (gradients.input) {
       sum_into(problem, *gradients.input, source.view, output);
-    } else {
+    } else if (problem.wants_slopes) {
       run(problem, cpu::warp_back_kernels(), cuda_kernels<WarpBackProblem>());
     }
     if (slopes) slopes->deliver();

@@ -103,6 +103,7 @@ struct WarpProblem {
 /// The transpose of a warp, its gradient in the coordinates, or both. `output` is the cotangent,
 /// in the working dtype.
 struct WarpBackProblem : WarpProblem {
+  /// Nearest has no slopes to want.
   bool wants_sums, wants_slopes, is_repeatable;
   /// Zeros to add to: a dense array of `sum_count` in the working dtype, with the axes' strides.
   Images<void> sums;

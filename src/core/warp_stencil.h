@@ -129,6 +129,7 @@ struct WarpStencil {
 
   template <int Axis = 0>
   KNOTWORK_INLINE Terms differentiate(const Real* at) const {
+    static_assert(WithSlopes);
     Terms sums{};
     if constexpr (Axis == Rank) {
       sums.of[Rank] = fetch(at);

@@ -1,7 +1,8 @@
-// One line is a chain of dependent steps, so a bundle of them is filtered side by side, in float64.
+// One line is a chain of dependent steps, so a bundle of them is filtered side by side.
 // Few long lines make a bundle out of their segments.
 #include "core/prefilter.h"
 
+#include <cstring>
 #include <vector>
 
 #include "core/dispatch.h"
@@ -13,15 +14,12 @@ namespace knotwork::cpu {
 
 namespace {
 
-constexpr int kWidth = 16, kLongestSegment = 512;
-
-struct alignas(64) Lanes {
-  double of[kWidth];
-};
+constexpr int kLongestSegment = 512, kRowsAhead = 6;
 
 template <typename T>
 class Bundle {
  public:
+  static constexpr int kWidth = 128 / sizeof(T);
   Bundle(const PrefilterProblem& problem, int rows)
       : problem_(problem),
         rows_(rows),
@@ -48,18 +46,27 @@ class Bundle {
   }
 
  private:
+  using Part [[gnu::vector_size(32)]] = T;
+  static constexpr int kParts = kWidth * sizeof(T) / sizeof(Part);
+  /// A number for each line.
+  struct alignas(64) Lanes {
+    T of[kWidth];
+  };
+
   /// Takes `Run` adjacent lines at a time.
   template <int Run>
   void load() {
     const std::int64_t pitch = problem_.inner, margin = problem_.margin;
+    Lanes* const samples = samples_.data();
     const int count = rows_ + 2 * reach_;
     for (int k = 0; k < kWidth; k += Run) {
+      const T* const from = from_[k];
       const std::int64_t start = first_[k] - reach_;
       const auto load_folded = [&](int i) {
-        const T* const row = from_[k] + problem_.source_row(start + i) * pitch;
-        for (int j = 0; j < Run; ++j) samples_[i].of[k + j] = row[j];
+        const T* const row = from + problem_.source_row(start + i) * pitch;
+        std::memcpy(samples[i].of + k, row, Run * sizeof(T));
         for (int j = 0; j < Run && problem_.alters_samples(); ++j)
-          samples_[i].of[k + j] = problem_.sample(start + i, double(row[j]));
+          samples[i].of[k + j] = problem_.sample(start + i, row[j]);
       };
       const auto held = [&](std::int64_t row) {
         return int(std::clamp<std::int64_t>(row - start, 0, count));
@@ -68,10 +75,10 @@ class Bundle {
                 end = std::max(held(problem_.length() - margin - 1), plain);
       for (int i = 0; i < plain; ++i) load_folded(i);
       for (int i = plain; i < end; ++i) {
-        const T* const row = from_[k] + (start + i - margin) * pitch;
+        const T* const row = from + (start + i - margin) * pitch;
         // Rows that lie far apart defeat the processor's prefetcher.
-        if constexpr (Run > 1) prefetch(row, 2 * sizeof(T) * kWidth);
-        for (int j = 0; j < Run; ++j) samples_[i].of[k + j] = row[j];
+        if constexpr (Run > 1) prefetch(row, kRowsAhead * pitch * sizeof(T));
+        std::memcpy(samples[i].of + k, row, Run * sizeof(T));
       }
       for (int i = end; i < count; ++i) load_folded(i);
     }
@@ -79,41 +86,44 @@ class Bundle {
 
   template <bool Adds>
   void sweep(int p) {
-    const double pole = problem_.response.poles[p], gain = problem_.response.gains[p];
-    const Lanes* const __restrict samples = samples_.data() + reach_;
-    Lanes* const __restrict results = results_.data();
-    Lanes sum{};
+    const T pole = T(problem_.response.poles[p]), gain = T(problem_.response.gains[p]);
+    const Lanes* const samples = samples_.data() + reach_;
+    Lanes* const results = results_.data();
+    const int rows = rows_, reach = reach_;
+    Part sums[kParts] = {};
     const auto take = [&](int i) {
-      for (int k = 0; k < kWidth; ++k) sum.of[k] = sum.of[k] * pole + samples[i].of[k];
+#pragma GCC unroll 4
+      for (int k = 0; k < kParts; ++k)
+        sums[k] = sums[k] * pole + reinterpret_cast<const Part*>(samples[i].of)[k];
     };
-    for (int i = -reach_; i < 0; ++i) take(i);
-    for (int i = 0; i < rows_; ++i) {
-      take(i);
-      for (int k = 0; k < kWidth; ++k)
-        results[i].of[k] = Adds ? results[i].of[k] + gain * sum.of[k] : gain * sum.of[k];
-    }
-    sum = {};
-    for (int i = rows_ + reach_ - 1; i >= rows_; --i) take(i);
-    for (int i = rows_ - 1; i >= 0; --i) {
-      for (int k = 0; k < kWidth; ++k) results[i].of[k] += gain * pole * sum.of[k];
-      take(i);
-    }
+    const auto give = [&](int i, T weight, bool adds) {
+      Part* const to = reinterpret_cast<Part*>(results[i].of);
+#pragma GCC unroll 4
+      for (int k = 0; k < kParts; ++k) to[k] = adds ? to[k] + weight * sums[k] : weight * sums[k];
+    };
+    for (int i = -reach; i < 0; ++i) take(i);
+    for (int i = 0; i < rows; ++i) take(i), give(i, gain, Adds);
+    for (Part& sum : sums) sum = Part{};
+    for (int i = rows + reach - 1; i >= rows; --i) take(i);
+    for (int i = rows - 1; i >= 0; --i) give(i, gain * pole, true), take(i);
   }
 
   template <int Run>
   void store() {
     const std::int64_t pitch = problem_.inner;
     for (int k = 0; k < kWidth; k += Run) {
+      T* const to = to_[k] + first_[k] * pitch;
+      const Lanes* const results = results_.data();
       const auto count = int(std::min<std::int64_t>(rows_, problem_.length() - first_[k]));
       for (int j = k; j < k + Run; ++j) {
-        if (first_[k] == 0) results_[0].of[j] /= problem_.end_weight;
+        if (first_[k] == 0) results_[0].of[j] /= T(problem_.end_weight);
         if (first_[k] + count == problem_.length())
-          results_[count - 1].of[j] /= problem_.end_weight;
+          results_[count - 1].of[j] /= T(problem_.end_weight);
       }
       for (int i = 0; i < count; ++i) {
-        T* const row = to_[k] + (first_[k] + i) * pitch;
-        if constexpr (Run > 1) prefetch(row, 2 * sizeof(T) * kWidth);
-        for (int j = 0; j < Run; ++j) row[j] = T(results_[i].of[k + j]);
+        T* const row = to + i * pitch;
+        if constexpr (Run > 1) prefetch(row, kRowsAhead * pitch * sizeof(T));
+        std::memcpy(row, results[i].of + k, Run * sizeof(T));
       }
     }
   }
@@ -131,8 +141,9 @@ class Bundle {
 void run(const PrefilterProblem& problem) {
   const auto rows = int(ceil_div(problem.length(), ceil_div(problem.length(), kLongestSegment)));
   const std::int64_t tasks = problem.outer * ceil_div(problem.length(), rows) * problem.inner;
-  const std::int64_t grain = grain_for(2.0 * kWidth * (rows + problem.response.reach));
   dispatch_float(problem.dtype, [&]<typename T>(Type<T>) {
+    constexpr int kWidth = Bundle<T>::kWidth;
+    const std::int64_t grain = grain_for(2.0 * kWidth * (rows + problem.response.reach));
     parallel_for(ceil_div(tasks, kWidth), grain, [&](std::int64_t begin, std::int64_t end) {
       Bundle<T> bundle(problem, rows);
       vectorized([&] {

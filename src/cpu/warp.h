@@ -9,6 +9,21 @@ bool rows_serve(const WarpProblem& problem);
 void warp_rows(const WarpProblem& problem);
 void warp_back_rows(const WarpBackProblem& problem);
 
+/// These kernels are large, so on x86 they are built for AVX2 alone.
+inline bool has_vectors() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx2");
+#else
+  return true;
+#endif
+}
+
+#ifdef __x86_64__
+#define KNOTWORK_WARP_LOOP [[gnu::target("avx2"), gnu::flatten, gnu::noinline]]
+#else
+#define KNOTWORK_WARP_LOOP [[gnu::flatten, gnu::noinline]]
+#endif
+
 /// Up to `kLongest` points that are adjacent on the last axis of a tuned problem.
 struct PointRun {
   static constexpr int kLongest = 64;
@@ -34,13 +49,6 @@ struct PointRun {
     count = int(std::min<std::int64_t>(kLongest, width - first.of[2]));
     output = problem.output.offset(batch, 0) + first.offset(problem, &PointAxis::output_stride);
     field = problem.field.offset(batch, 0) + first.offset(problem, &PointAxis::field_stride);
-  }
-
-  template <typename Stencil>
-  Stencil stencil(const WarpProblem& problem, int p) const {
-    return {problem,
-            {{first.of[0], first.of[1], first.of[2] + p}},
-            field + p * problem.points[2].field_stride};
   }
 
   static std::int64_t grain(const WarpProblem& problem) {

@@ -2,8 +2,7 @@
 // terms in the order of the points, so the bits do not depend on the thread count.
 #include <vector>
 
-#include "cpu/vectorized.h"
-#include "cpu/warp.h"
+#include "cpu/warp_block.h"
 
 namespace knotwork::cpu {
 
@@ -55,60 +54,76 @@ class WarpBack {
   }
 
  private:
-  using Stencil = WarpStencil<Real, Rank, Taps, true>;
+  using Block = WarpBlock<Real, Rank, Taps, true>;
+  using Stencil = Block::Stencil;
+  static constexpr int kSize = PointRun::kLongest;
 
   /// Adds a run's terms to the sums within `owned`, and returns what the run reaches.
-  [[gnu::noinline]] Reach visit(std::int64_t flat, bool writes_slopes, Reach owned) const {
-    return vectorized([&] {
-      const PointRun run(problem_, flat);
-      const std::int64_t slope = run.first.offset(problem_, &PointAxis::slope_stride);
-      Reach reached;
-      for (int p = 0; p < run.count; ++p) {
-        const auto stencil = run.stencil<Stencil>(problem_, p);
-        const Real* const given = static_cast<const Real*>(problem_.output.data) + run.output +
-                                  p * problem_.points[2].output_stride;
-        if (writes_slopes)
-          write_slopes(stencil, run.batch, given, slope + p * problem_.points[2].slope_stride);
-        if (!stencil.has_taps()) continue;
-        const Reach own = reach_of(stencil);
-        reached = {std::min(reached.low, own.low), std::max(reached.high, own.high)};
-        if (own.low <= owned.high && own.high >= owned.low) add(stencil, run.batch, given, owned);
-      }
-      return reached;
-    });
-  }
-
-  static Reach reach_of(const Stencil& stencil) {
-    Reach reach{0, 0};
-    for (const auto& offsets : stencil.offsets) {
-      reach.low += std::ranges::min(offsets);
-      reach.high += std::ranges::max(offsets);
-    }
-    return reach;
-  }
-
-  void write_slopes(const Stencil& stencil, std::int64_t batch, const Real* given,
-                    std::int64_t offset) const {
-    Real slopes[Rank] = {};
-    for (std::int64_t c = 0; c < problem_.channels && stencil.has_taps(); ++c) {
-      const auto terms = stencil.differentiate(static_cast<const Real*>(problem_.input.data) +
-                                               problem_.input.offset(batch, c));
-      for (int a = 0; a < Rank; ++a)
-        slopes[a] += given[c * problem_.output.channel_stride] * terms.of[a];
-    }
-    stencil.write_slopes(
-        problem_,
-        static_cast<Real*>(problem_.slopes.data) + problem_.slopes.offset(batch, 0) + offset,
-        slopes);
-  }
-
-  void add(const Stencil& stencil, std::int64_t batch, const Real* given, Reach owned) const {
+  KNOTWORK_WARP_LOOP Reach visit(std::int64_t flat, bool writes_slopes, Reach owned) const {
+    const PointRun run(problem_, flat);
+    const Block block(problem_, run, 0);
+    const Reach reached = owned.high == INT32_MAX ? owned : reach_of(block);
+    const bool adds = reached.low <= owned.high && reached.high >= owned.low;
+    const bool owns_all = reached.low >= owned.low && reached.high <= owned.high;
+    const std::int64_t stride = problem_.points[2].output_stride;
+    Real slopes[kSize][Rank];
+    if (writes_slopes) std::fill_n(slopes[0], run.count * Rank, Real(0));
     for (std::int64_t c = 0; c < problem_.channels; ++c) {
-      Real* const sums = static_cast<Real*>(problem_.sums.data) + problem_.sums.offset(batch, c);
-      stencil.scatter(given[c * problem_.output.channel_stride], [&](int offset, Real term) {
-        if (unsigned(offset - owned.low) <= unsigned(owned.high - owned.low)) sums[offset] += term;
+      const Real* const given = static_cast<const Real*>(problem_.output.data) + run.output +
+                                c * problem_.output.channel_stride;
+      if (Taps > 1 && writes_slopes) {
+        const Real* const image =
+            static_cast<const Real*>(problem_.input.data) + problem_.input.offset(run.batch, c);
+        block.prefetch_ahead(image);
+        block.for_each([&](int p, const Stencil& stencil, int base) {
+          const auto terms = stencil.differentiate(image + base);
+          for (int a = 0; a < Rank; ++a) slopes[p][a] += given[p * stride] * terms.of[a];
+        });
+      }
+      if (!adds) continue;
+      Real* const sums =
+          static_cast<Real*>(problem_.sums.data) + problem_.sums.offset(run.batch, c);
+      block.prefetch_ahead(sums);
+      const auto add = [&](auto is_owned) {
+        block.for_each([&](int p, const Stencil& stencil, int base) {
+          stencil.scatter(given[p * stride], [&](int offset, Real term) {
+            if (is_owned(base + offset)) sums[base + offset] += term;
+          });
+        });
+      };
+      owns_all ? add([](int) { return true; }) : add([&](int at) {
+        return unsigned(at - owned.low) <= unsigned(owned.high - owned.low);
       });
     }
+    if (writes_slopes) write_slopes(run, block, slopes);
+    return reached;
+  }
+
+  static Reach reach_of(const Block& block) {
+    Reach reached;
+    block.for_each([&](int /*p*/, const Stencil& stencil, int base) {
+      Reach own{base, base};
+      for (const auto& offsets : stencil.offsets) {
+        own.low += std::ranges::min(offsets);
+        own.high += std::ranges::max(offsets);
+      }
+      reached = {std::min(reached.low, own.low), std::max(reached.high, own.high)};
+    });
+    return reached;
+  }
+
+  void write_slopes(const PointRun& run, const Block& block,
+                    const Real (&slopes)[kSize][Rank]) const {
+    Real* const to = static_cast<Real*>(problem_.slopes.data) +
+                     problem_.slopes.offset(run.batch, 0) +
+                     run.first.offset(problem_, &PointAxis::slope_stride);
+    const std::int64_t stride = problem_.points[2].slope_stride;
+    Stencil plain;
+    plain.verdict = detail::Verdict::kCompute;
+    for (int p = 0; p < run.count; ++p) plain.write_slopes(problem_, to + p * stride, slopes[p]);
+    for (int i = 0; i < block.rim_count; ++i)
+      block.rim_stencils[i].write_slopes(problem_, to + block.rim[i] * stride,
+                                         slopes[block.rim[i]]);
   }
 
   const WarpBackProblem& problem_;

@@ -2,96 +2,98 @@
 
 #include <cstring>
 
+#include "cpu/vectorized.h"
 #include "cpu/warp.h"
 
 namespace knotwork::cpu {
 
-/// A run of points, located and weighed across SIMD lanes. That covers those whose taps need no
-/// folding. The others are listed, for a `WarpStencil` each.
-template <typename Real, int Rank, int Taps>
-class WarpBlock {
- public:
-  static constexpr int kSize = PointRun::kLongest;
+/// Where the points of a run are, over all the axes so far.
+struct RunPlaces {
+  /// A point is in the furthest zone that any of its coordinates is in.
+  enum Zone : std::uint8_t { kInside, kFilled, kRim };
 
-  /// The offset of each point's first tap.
-  int bases[kSize];
-  Real weights[Rank][Taps][kSize];
+  /// The offset of each point's first tap, if it is inside.
+  int bases[PointRun::kLongest];
+  int zones[PointRun::kLongest];
+};
+
+template <typename Real, int Taps>
+struct RunWeights {
+  Real weights[Taps][PointRun::kLongest], slopes[Taps][PointRun::kLongest];
+
+  /// Locates and weighs one axis across SIMD lanes. To count as inside, a point also needs
+  /// `overrun` samples after its last tap.
+  void weigh(const WarpProblem& problem, const PointRun& run, int a, int overrun, bool with_slopes,
+             RunPlaces& places);
+};
+
+template <typename Stencil>
+KNOTWORK_WARP_LOOP void place(const WarpProblem& problem, const PointRun& run, int p,
+                              Stencil& stencil) {
+  const PointIndex index{{run.first.of[0], run.first.of[1], run.first.of[2] + p}};
+  new (&stencil) Stencil(problem, index, run.field + p * problem.points[2].field_stride);
+}
+
+/// A run of points, sorted into those whose taps need no folding, those that get the fill value,
+/// and the rim, whose points get a stencil each.
+template <typename Real, int Rank, int Taps, bool WithSlopes>
+struct WarpBlock : RunPlaces {
+  using Stencil = WarpStencil<Real, Rank, Taps, WithSlopes>;
+
+  RunWeights<Real, Taps> axes[Rank];
   int strides[Rank];
-  /// Not 0 for a point that this block covers.
-  int is_inside[kSize];
-  int others[kSize], other_count = 0;
+  int inside[PointRun::kLongest], rim[PointRun::kLongest], inside_count, rim_count;
+  Stencil rim_stencils[PointRun::kLongest];
 
-  /// `overrun` samples after the last tap of the last axis must exist too.
   WarpBlock(const WarpProblem& problem, const PointRun& run, int overrun) {
-    const int count = (run.count + 7) & -8;
-    std::fill_n(bases, count, 0);
-    std::fill_n(is_inside, count, 1);
+    std::ranges::fill(bases, 0);
+    std::ranges::fill(zones, kInside);
     for (int a = 0; a < Rank; ++a) {
-      const int spare = a == Rank - 1 ? overrun : 0;
-      if (problem.is_stored && problem.field.dtype == kFloat32) {
-        locate<float>(problem, run, a, count, spare);
-      } else {
-        locate<double>(problem, run, a, count, spare);
-      }
+      strides[a] = int(problem.axes[a].stride);
+      axes[a].weigh(problem, run, a, a == Rank - 1 ? overrun : 0, WithSlopes, *this);
     }
-    int all_inside = 1;
-    for (int p = 0; p < run.count; ++p) all_inside &= is_inside[p];
-    for (int p = 0; !all_inside && p < run.count; ++p) {
-      others[other_count] = p;
-      other_count += !is_inside[p];
+    int furthest = kInside, within = 0, around = 0;
+    for (int p = 0; p < run.count; ++p) furthest |= zones[p], inside[p] = p;
+    for (int p = 0; p < run.count && furthest != kInside; ++p) {
+      inside[within] = rim[around] = p;
+      within += zones[p] == kInside, around += zones[p] == kRim;
+    }
+    inside_count = furthest == kInside ? run.count : within, rim_count = around;
+    for (int i = 0; i < rim_count; ++i) place(problem, run, rim[i], rim_stencils[i]);
+  }
+
+  /// Slanting points cross a new cache line every few steps, in no pattern that the processor
+  /// knows. This asks for those of the run after next, if that lies further down the image.
+  template <typename T>
+  [[gnu::always_inline]] void prefetch_ahead(const T* image) const {
+    if constexpr (Rank > 1) {
+      const std::int64_t ahead = std::int64_t{Taps + 1} * strides[Rank - 2] +
+                                 (Rank == 3 ? std::int64_t{Taps - 1} * strides[0] : 0);
+      for (int i = 0; i < inside_count; i += 4)
+        prefetch(image, (bases[inside[i]] + ahead) * sizeof(T));
     }
   }
 
- private:
-  template <typename Position>
-  static void read(const WarpProblem& problem, const PointRun& run, int a, Position* x) {
-    if (!problem.is_stored) {
-      const double start =
-          WarpProblem::computed_coordinate(problem.matrix[a], run.first.of, kTunedPointRank - 1);
-      const double rate = problem.matrix[a][kTunedPointRank];
-      for (int p = 0; p < run.count; ++p) x[p] = Position(start + (run.first.of[2] + p) * rate);
-      return;
-    }
-    const Position* const from = static_cast<const Position*>(problem.field.data) + run.field +
-                                 a * problem.field.channel_stride;
-    const auto gather = [&](auto stride) {
-      for (int p = 0; p < run.count; ++p) x[p] = from[p * std::int64_t{stride}];
-    };
-    const std::int64_t stride = problem.points[2].field_stride;
-    stride == 1 ? gather(Int<1>{}) : stride == Rank ? gather(Int<Rank>{}) : gather(stride);
-    if (!problem.is_normalised) return;
-    const WarpAxis axis = problem.axes[a];
-    for (int p = 0; p < run.count; ++p) x[p] = axis.unnormalised(x[p]);
-  }
-
-  template <typename Position>
-  void locate(const WarpProblem& problem, const PointRun& run, int a, int count, int spare) {
-    Position x[kSize];
-    std::fill_n(x + count - 8, 8, Position(0));
-    read(problem, run, a, x);
-    const WarpAxis axis = problem.axes[a];
-    const Position low = axis.scale<Position>().low;
-    const Position high = spare ? std::nextafter(axis.scale<Position>().high, low) - Position(spare)
-                                : axis.scale<Position>().high;
-    const int stride = strides[a] = int(axis.stride);
-    // Each choice of the basis gets a loop of its own, with no branch left in it.
-    const auto weigh = [&](bool like_torch, bool is_keys) {
-      const WarpBasis basis{Taps, problem.basis.boundary, like_torch, is_keys, problem.basis.keys};
-      for (int p = 0; p < count; ++p) {
-        const bool is_within = (x[p] > low) & (x[p] < high);
-        const auto cell = axis.cell_at<Real, int>(basis, Taps, is_within ? x[p] : Position(0));
-        is_inside[p] &= is_within;
-        bases[p] += cell.first * stride;
-
-        Real own[Taps];
-        basis.weigh(Taps, 0, cell.t, own);
+  /// Calls `visit(point, stencil, offset of the stencil)` for the points that have taps.
+  template <typename Visit>
+  void for_each(Visit visit) const {
+    for (int i = 0; i < inside_count; ++i) {
+      const int p = inside[i];
+      Stencil stencil;
+      KNOTWORK_UNROLL_ALL
+      for (int a = 0; a < Rank; ++a) {
         KNOTWORK_UNROLL_ALL
-        for (int k = 0; k < Taps; ++k) weights[a][k][p] = own[k];
+        for (int k = 0; k < Taps; ++k) {
+          stencil.offsets[a][k] = k * strides[a];
+          stencil.weights[a][k] = axes[a].weights[k][p];
+          stencil.slopes[a][k] = Taps <= 2 ? Real(2 * k - 1) : axes[a].slopes[k][p];
+        }
       }
-    };
-    const bool is_special =
-        Taps == 1 ? problem.basis.like_torch : Taps == 4 && problem.basis.is_keys;
-    is_special ? weigh(true, true) : weigh(false, false);
+      visit(p, stencil, bases[p]);
+    }
+    for (int i = 0; i < rim_count; ++i) {
+      if (rim_stencils[i].has_taps()) visit(rim[i], rim_stencils[i], 0);
+    }
   }
 };
 

@@ -2,7 +2,6 @@
 // taps as a vector. Many channels that lie side by side take a lane each instead.
 #include <bit>
 
-#include "cpu/vectorized.h"
 #include "cpu/warp_block.h"
 
 namespace knotwork::cpu {
@@ -12,18 +11,30 @@ namespace {
 constexpr int kSize = PointRun::kLongest;
 
 template <typename Real>
-[[gnu::noinline]] void store_run(const Images<void>& output, std::int64_t offset,
-                                 std::int64_t stride, const Real* values, int count) {
+KNOTWORK_WARP_LOOP void store_run(const Images<void>& output, std::int64_t offset,
+                                  std::int64_t stride, const Real* values, int count) {
   if (output.dtype == kBool) {
     for (int i = 0; i < count; ++i)
       store_warped(output.data, kBool, offset + i * stride, values[i]);
     return;
   }
   visit_real(output.dtype, [&]<typename T>(Type<T>) {
+    std::conditional_t<std::is_class_v<T>, double, T> converted[kSize];
+    for (int i = 0; i < count; ++i) {
+      if constexpr (std::is_integral_v<T> && sizeof(T) <= 2) {
+        // `rounded_to`, in a form that vectorises.
+        constexpr Real kLowest = std::numeric_limits<T>::min(),
+                       kHighest = std::numeric_limits<T>::max();
+        constexpr Real kNearlyHalf = Real(0.5) - std::numeric_limits<Real>::epsilon() / 4;
+        const Real x =
+            values[i] == values[i] ? std::min(std::max(values[i], kLowest), kHighest) : 0;
+        converted[i] = T(int(x + std::copysign(kNearlyHalf, x)));
+      } else {
+        converted[i] = rounded_to<std::remove_extent_t<decltype(converted)>>(values[i]);
+      }
+    }
     T* const to = static_cast<T*>(output.data) + offset;
-    vectorized([&] {
-      for (int i = 0; i < count; ++i) to[i * stride] = rounded_to<T>(values[i]);
-    });
+    for (int i = 0; i < count; ++i) to[i * stride] = T(converted[i]);
   });
 }
 
@@ -33,27 +44,32 @@ class RowWarp {
   explicit RowWarp(const WarpProblem& problem)
       : problem_(problem), has_rows_(Taps > 2 && problem.axes[Rank - 1].stride == 1) {}
 
-  void by_points(const PointRun& run) const {
+  KNOTWORK_WARP_LOOP void by_points(const PointRun& run) const {
     const Block block(problem_, run, has_rows_ ? kLanes - Taps : 0);
-    Stencil stencils[kSize];
-    for (int i = 0; i < block.other_count; ++i) place(run, block.others[i], stencils[i]);
+    const Real fill = Real(problem_.fill);
+    const Images<void>& output = problem_.output;
+    const std::int64_t stride = problem_.points[2].output_stride;
+    const bool is_direct = output.dtype == dtype_of<Real>() && stride == 1;
     for (std::int64_t channel = 0; channel < problem_.channels; ++channel) {
       const T* const image = image_of(run, channel);
-      Real results[kSize];
-      has_rows_ ? sum_inside<true>(block, image, run.count, results)
-                : sum_inside<false>(block, image, run.count, results);
-      for (int i = 0; i < block.other_count; ++i)
-        results[block.others[i]] = stencils[i].value(image, Real(problem_.fill));
-      store_run(problem_.output, run.output + channel * problem_.output.channel_stride,
-                problem_.points[2].output_stride, results, run.count);
+      const std::int64_t offset = run.output + channel * output.channel_stride;
+      block.prefetch_ahead(image);
+      Real buffer[kSize];
+      Real* const results = is_direct ? static_cast<Real*>(output.data) + offset : buffer;
+      if (block.inside_count < run.count) std::fill_n(results, run.count, fill);
+      has_rows_ ? sum_inside<(Taps > 2)>(block, image, results)
+                : sum_inside<false>(block, image, results);
+      for (int i = 0; i < block.rim_count; ++i)
+        results[block.rim[i]] = value_of(block.rim_stencils[i], image);
+      if (!is_direct) store_run(output, offset, stride, results, run.count);
     }
   }
 
-  void by_channels(const PointRun& run) const {
+  KNOTWORK_WARP_LOOP void by_channels(const PointRun& run) const {
     for (int p = 0; p < run.count; ++p) {
       Stencil stencil;
-      place(run, p, stencil);
-      const Real start = !stencil.has_taps() ? stencil.value(image_of(run, 0), Real(problem_.fill))
+      place(problem_, run, p, stencil);
+      const Real start = !stencil.has_taps() ? value_of(stencil, image_of(run, 0))
                          : stencil.lost != 0 ? stencil.lost * Real(problem_.fill)
                                              : Real(-0.0);
       for (std::int64_t first = 0; first < problem_.channels; first += kSize) {
@@ -70,8 +86,8 @@ class RowWarp {
   }
 
  private:
-  using Block = WarpBlock<Real, Rank, Taps>;
-  using Stencil = WarpStencil<Real, Rank, Taps>;
+  using Block = WarpBlock<Real, Rank, Taps, false>;
+  using Stencil = Block::Stencil;
   static constexpr int kLanes = int(std::bit_ceil(unsigned{Taps}));
   using Row [[gnu::vector_size(kLanes * sizeof(Real))]] = Real;
 
@@ -79,23 +95,25 @@ class RowWarp {
     return static_cast<const T*>(problem_.input.data) + problem_.input.offset(run.batch, channel);
   }
 
-  [[gnu::noinline]] void place(const PointRun& run, int p, Stencil& stencil) const {
-    vectorized([&] { stencil = run.stencil<Stencil>(problem_, p); });
+  KNOTWORK_WARP_LOOP Real value_of(const Stencil& stencil, const T* image) const {
+    return stencil.value(image, Real(problem_.fill));
   }
 
   template <bool HasRows>
-  static void sum_inside(const Block& block, const T* image, int count, Real* results) {
-    for (int p = 0; p < count; ++p) {
-      if (!block.is_inside[p]) continue;
-      if constexpr (HasRows && Taps > 2) {
+  static void sum_inside(const Block& block, const T* image, Real* __restrict results) {
+    for (int i = 0; i < block.inside_count; ++i) {
+      const int p = block.inside[i];
+      Real sum;
+      if constexpr (HasRows) {
         Row row;
         contract<0, Rank - 1>(block, p, image + block.bases[p], row);
-        results[p] = block.weights[Rank - 1][0][p] * row[0];
+        sum = block.axes[Rank - 1].weights[0][p] * row[0];
         KNOTWORK_UNROLL_ALL
-        for (int k = 1; k < Taps; ++k) results[p] += block.weights[Rank - 1][k][p] * row[k];
+        for (int k = 1; k < Taps; ++k) sum += block.axes[Rank - 1].weights[k][p] * row[k];
       } else {
-        contract<0, Rank>(block, p, image + block.bases[p], results[p]);
+        contract<0, Rank>(block, p, image + block.bases[p], sum);
       }
+      results[p] = sum;
     }
   }
 
@@ -109,12 +127,13 @@ class RowWarp {
     } else {
       Sum term;
       contract<Axis + 1, End>(block, p, at, term);
-      sum = Taps == 1 ? term : block.weights[Axis][0][p] * term;
-      if (Taps == 2 && block.weights[Axis][Taps - 1][p] == 0) return;  // a node, perhaps beside NaN
+      sum = Taps == 1 ? term : block.axes[Axis].weights[0][p] * term;
+      if (Taps == 2 && block.axes[Axis].weights[Taps - 1][p] == 0)
+        return;  // a node, perhaps beside NaN
       KNOTWORK_UNROLL_ALL
       for (int k = 1; k < Taps; ++k) {
         contract<Axis + 1, End>(block, p, at + k * block.strides[Axis], term);
-        sum += block.weights[Axis][k][p] * term;
+        sum += block.axes[Axis].weights[k][p] * term;
       }
     }
   }
@@ -145,12 +164,10 @@ void run_all(const WarpProblem& problem) {
   const Kernel kernel(problem);
   parallel_for(problem.batches * PointRun::per_batch(problem), PointRun::grain(problem),
                [&](std::int64_t begin, std::int64_t end) {
-                 vectorized([&] {
-                   for (std::int64_t flat = begin; flat < end; ++flat) {
-                     const PointRun run(problem, flat);
-                     is_deep ? kernel.by_channels(run) : kernel.by_points(run);
-                   }
-                 });
+                 for (std::int64_t flat = begin; flat < end; ++flat) {
+                   const PointRun run(problem, flat);
+                   is_deep ? kernel.by_channels(run) : kernel.by_points(run);
+                 }
                });
 }
 
@@ -159,7 +176,8 @@ void run_all(const WarpProblem& problem) {
 bool rows_serve(const WarpProblem& problem) {
   const bool is_bytes = problem.input.dtype == dtype_of<std::uint8_t>() && !problem.is_double &&
                         problem.basis.taps <= 2;
-  return problem.is_tunable() && (is_bytes || problem.input.dtype == problem.working_dtype());
+  return problem.is_tunable() && has_vectors() &&
+         (is_bytes || problem.input.dtype == problem.working_dtype());
 }
 
 void warp_rows(const WarpProblem& problem) {

@@ -17,11 +17,6 @@ void warp_back_grid(const WarpBackProblem& problem, Stream stream);
 void warp_back_unrolled(const WarpBackProblem& problem, Stream stream);
 void warp_back_portable(const WarpBackProblem& problem, Stream stream);
 
-inline int knob(const char* name, int value) {
-  const char* v = getenv(name);
-  return v ? atoi(v) : value;
-}
-
 /// A block takes a brick of points, so that neighbours share cache lines in every direction. A team
 /// of adjacent threads takes a point, and marches through the brick along its outermost axis.
 struct Bricks {
@@ -52,15 +47,15 @@ struct Bricks {
       const int more = std::min({left, most, needed - bits[b]});
       bits[b] += more, left -= more;
     };
-    give(2, std::max(knob("RB", kRowBits - (is_compact && problem.rank == 3)) - team_bits, 2));
-    give(1, knob("YB", 8));
+    give(2, std::max(kRowBits - (is_compact && problem.rank == 3) - team_bits, 2));
+
     for (const int b : {1, 0, 2}) give(b, left);
     bits[0] += left;
 
     const std::int64_t enough = std::int64_t{limits().multiprocessors} * 16 * kThreads;
     const std::int64_t threads = problem.batches * problem.point_count() << team_bits;
     const int outer = problem.points[0].extent > 1 ? 0 : problem.points[1].extent > 1 ? 1 : 2;
-    const int most = knob("ST", problem.rank == 2 ? 4 : 8);
+    const int most = problem.rank == 2 ? 4 : 8;
     while (steps < most && threads >= steps * enough &&
            2 * steps << bits[outer] <= problem.points[outer].extent)
       steps *= 2;
@@ -145,6 +140,8 @@ struct Bricks {
 template <typename Real, int Rank, int Taps>
 struct GeneralRule {
   static constexpr int kTaps = Taps;
+  /// Whether it leaves enough registers to make both gradients in one kernel.
+  static constexpr bool kIsLean = false;
 
   explicit GeneralRule(const WarpProblem& /*problem*/) {}
 

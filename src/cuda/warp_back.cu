@@ -1,5 +1,3 @@
-// The two gradients have a kernel each. One kernel for both reads the grid only once, but runs out
-// of registers and is slower.
 #include "core/warp_point.h"
 #include "cuda/warp_grid.cuh"
 #include "cuda/warp_window.cuh"
@@ -31,39 +29,60 @@ struct ScatterPortably : WarpBackProblem {
   }
 };
 
+/// Writes the gradient in the coordinates of a thread's points.
+template <typename Real, int Rank>
+class SlopeWriter {
+ public:
+  __device__ __forceinline__ SlopeWriter(const WarpBackProblem& problem, const Bricks& bricks,
+                                         const Bricks::Item& first)
+      : channels_(opaque(bricks.channels_of(first))),
+        images_(opaque(static_cast<const Real*>(problem.input.data) +
+                       problem.input.offset(first.batch, first.first_channel))),
+        out_(opaque(static_cast<Real*>(problem.slopes.data) +
+                    problem.slopes.offset(first.batch, 0))) {}
+
+  /// `given` is the cotangent of the thread's first channel.
+  template <bool InTeams, typename Stencil>
+  __device__ __forceinline__ void write(const WarpBackProblem& problem, const Bricks& bricks,
+                                        const Bricks::Item& item, const Stencil& stencil,
+                                        const Real* given) const {
+    Real sums[Rank] = {};
+    const Real* image = images_;
+#pragma unroll 1
+    for (int c = stencil.has_taps() ? channels_ : 0; c > 0; --c) {
+      const Real weight = __ldg(given);
+      const auto terms = stencil.differentiate(image);
+#pragma unroll
+      for (int a = 0; a < Rank; ++a) sums[a] += weight * terms.of[a];
+      image += bricks.image_step, given += bricks.result_step;
+    }
+#pragma unroll 1
+    for (int gap = bricks.team() / 2; InTeams && gap > 0; gap /= 2) {
+      const unsigned team = kAllLanes >> (kWarp - bricks.team())
+                                             << (threadIdx.x % kWarp & -bricks.team());
+#pragma unroll
+      for (Real& sum : sums) sum += __shfl_xor_sync(team, sum, gap);
+    }
+    if (!InTeams || item.first_channel == 0) stencil.write_slopes(problem, out_ + item.slope, sums);
+  }
+
+ private:
+  int channels_;
+  const Real* images_;
+  Real* out_;
+};
+
 template <typename Real, int Rank, typename Rule>
 __global__ void __launch_bounds__(kThreads)
     slopes(const __grid_constant__ WarpBackProblem problem, const __grid_constant__ Bricks bricks,
            const __grid_constant__ Rule rule) {
   const Bricks::Item first = bricks.first_item(problem);
-  const int channels = opaque(Rule::kTaps > 1 ? bricks.channels_of(first) : 0);
-  const Real* const images = opaque(static_cast<const Real*>(problem.input.data) +
-                                    problem.input.offset(first.batch, first.first_channel));
+  const SlopeWriter<Real, Rank> writer(problem, bricks, first);
   const Real* const cotangent = opaque(static_cast<const Real*>(problem.output.data) +
                                        first.first_channel * problem.output.channel_stride);
-  Real* const out =
-      opaque(static_cast<Real*>(problem.slopes.data) + problem.slopes.offset(first.batch, 0));
-  const bool is_writer = first.first_channel == 0;
   rule.template march<true>(
       problem, bricks, first, [&](const Bricks::Item& item, const auto& stencil) {
-        Real sums[Rank] = {};
-        const Real *image = images, *given = cotangent + item.output;
-#pragma unroll 1
-        for (int c = stencil.has_taps() ? channels : 0; c > 0; --c) {
-          const Real weight = __ldg(given);
-          const auto terms = stencil.differentiate(image);
-#pragma unroll
-          for (int a = 0; a < Rank; ++a) sums[a] += weight * terms.of[a];
-          image += bricks.image_step, given += bricks.result_step;
-        }
-#pragma unroll 1
-        for (int gap = bricks.team() / 2; gap > 0; gap /= 2) {
-          const unsigned team = kAllLanes >> (kWarp - bricks.team())
-                                                 << (threadIdx.x % kWarp & -bricks.team());
-#pragma unroll
-          for (Real& sum : sums) sum += __shfl_xor_sync(team, sum, gap);
-        }
-        if (is_writer) stencil.write_slopes(problem, out + item.slope, sums);
+        writer.template write<true>(problem, bricks, item, stencil, cotangent + item.output);
       });
 }
 
@@ -88,13 +107,15 @@ __global__ void __launch_bounds__(kThreads)
 }
 
 /// A round takes as many channels as the window holds, or all of them if it did not open.
-template <int Rank, typename Rule, typename Sum>
+/// With slopes, a block must have every channel.
+template <int Rank, typename Rule, typename Sum, bool WithSlopes>
 __global__ void __launch_bounds__(kThreads, Rule::kTaps == 2 ? 4 : 2)
     scatter_in_window(const __grid_constant__ WarpBackProblem problem,
                       const __grid_constant__ Bricks bricks, const __grid_constant__ Rule rule,
                       Sum* sums) {
   const Bricks::Item first = bricks.first_item(problem);
   const SumWindow<Rank, Sum> window(problem, bricks, first);
+  const SlopeWriter<float, Rank> writer(problem, bricks, first);
   const int end = int(first.end_channel), per_round = window.is_open() ? window.channels() : end;
 #pragma unroll 1
   for (int start = int(first.first_channel); start < end; start += per_round) {
@@ -102,49 +123,65 @@ __global__ void __launch_bounds__(kThreads, Rule::kTaps == 2 ? 4 : 2)
     const float* const cotangent = opaque(static_cast<const float*>(problem.output.data) +
                                           start * problem.output.channel_stride);
     Sum* const images = opaque(sums + problem.sums.offset(first.batch, start));
-    rule.template march<false>(
+    rule.template march<WithSlopes>(
         problem, bricks, first, [&](const Bricks::Item& item, const auto& stencil) {
           const float* given = cotangent + item.output;
           if (item.count > 1) prefetch(given + bricks.advance.output_stride);
+          if constexpr (WithSlopes) {
+            if (start == 0) writer.template write<false>(problem, bricks, item, stencil, given);
+          }
           if (!stencil.has_taps()) return;
-          const auto add = [&](const auto& taps, Sum* image, auto image_step) {
+          const auto for_each_channel = [&](Sum* image, auto image_step, auto add) {
 #pragma unroll 1
             for (int c = channels; c > 0; --c, image += image_step, given += bricks.result_step)
-              taps.scatter(__ldg(given),
-                           [&](int offset, float term) { join_atomically(image + offset, term); });
+              add(image, __ldg(given));
           };
-          if (auto inner = stencil; window.takes(inner))
-            return add(inner, window.cells(), window.volume());
-          add(stencil, images, problem.sums.channel_stride);
+          if (auto inner = stencil; window.takes(inner)) {
+            return for_each_channel(window.cells(), window.volume(),
+                                    [&](Sum* box, float value) { window.add(inner, box, value); });
+          }
+          for_each_channel(images, problem.sums.channel_stride, [&](Sum* image, float value) {
+            stencil.scatter(value,
+                            [&](int offset, float term) { join_atomically(image + offset, term); });
+          });
         });
     if (window.is_open()) window.flush(problem, images, channels);
   }
 }
 
+template <int Rank, typename Rule, typename Sum>
+void launch_in_window(const WarpBackProblem& problem, const Bricks& bricks, Sum* sums,
+                      bool with_slopes, Stream stream) {
+  const auto kernel = with_slopes ? scatter_in_window<Rank, Rule, Sum, Rule::kIsLean>
+                                  : scatter_in_window<Rank, Rule, Sum, false>;
+  launch(kernel, {bricks.shape().blocks, kThreads, kWindowBytes}, stream, problem, bricks,
+         Rule(problem), sums);
+}
+
 template <typename Real, int Rank, typename Rule>
 void run_unrolled(const WarpBackProblem& problem, Stream stream) {
-  const Rule rule(problem);
-  if (problem.wants_slopes) {
-    const Bricks bricks(problem, false);
-    launch(slopes<Real, Rank, Rule>, bricks.shape(), stream, problem, bricks, rule);
+  constexpr bool kHasWindow = sizeof(Real) == 4 && Rule::kTaps > 1;
+  const Bricks compact(problem, true, true);
+  // A team's atomics are adjacent already.
+  const bool uses_window = kHasWindow && problem.wants_sums && compact.team_bits == 0;
+  const bool fuses =
+      problem.wants_slopes && uses_window && Rule::kIsLean && compact.groups.divisor == 1;
+  if constexpr (Rule::kTaps > 1) {
+    if (problem.wants_slopes && !fuses) {
+      const Bricks bricks(problem, false);
+      launch(slopes<Real, Rank, Rule>, bricks.shape(), stream, problem, bricks, Rule(problem));
+    }
   }
   if (!problem.wants_sums) return;
   sum_in_passes<Real>(problem, stream, [&](const AtomicSums<Real>& sums) {
-    if constexpr (sizeof(Real) == 4 && Rule::kTaps > 1) {
-      // A team's atomics are adjacent already.
-      if (const Bricks bricks(problem, true, true);
-          bricks.team_bits == 0 && sums.pass != sums.kIntegers && knob("WIN", 1)) {
-        const LaunchShape shape{bricks.shape().blocks, kThreads, kWindowBytes};
-        if (sums.pass == sums.kFloats) {
-          return launch(scatter_in_window<Rank, Rule, float>, shape, stream, problem, bricks, rule,
-                        sums.sums);
-        }
-        return launch(scatter_in_window<Rank, Rule, unsigned>, shape, stream, problem, bricks, rule,
-                      sums.bounds);
-      }
+    if constexpr (kHasWindow) {
+      if (uses_window && sums.pass == sums.kFloats)
+        return launch_in_window<Rank, Rule>(problem, compact, sums.sums, fuses, stream);
+      if (uses_window && sums.pass == sums.kBounds)
+        return launch_in_window<Rank, Rule>(problem, compact, sums.bounds, fuses, stream);
     }
     const Bricks bricks(problem, true);
-    launch(scatter<Real, Rule>, bricks.shape(), stream, problem, bricks, rule, sums);
+    launch(scatter<Real, Rule>, bricks.shape(), stream, problem, bricks, Rule(problem), sums);
   });
 }
 

@@ -23,6 +23,7 @@ template <int Rank, int Taps>
 class GridRule {
  public:
   static constexpr int kTaps = Taps;
+  static constexpr bool kIsLean = true;
 
   explicit GridRule(const WarpProblem& problem)
       : one_(problem.is_normalised ? 1 : 0),

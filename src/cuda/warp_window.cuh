@@ -88,6 +88,20 @@ class SumWindow {
     return is_within;
   }
 
+  template <typename Stencil>
+  __device__ __forceinline__ static void add(const Stencil& stencil, Sum* box, float given) {
+    stencil.scatter(given, [&](int offset, float term) {
+      if constexpr (std::is_same_v<Sum, float>) {
+        // Shared memory has no atomic sum of floats, and the loop that stands in for one goes round
+        // again for every bank conflict. So take the sum out, and put it back. That displaces
+        // only what another thread has put there meanwhile.
+        term = atomicExch(box + offset, term + atomicExch(box + offset, 0));
+        if (term == 0) return;
+      }
+      join_atomically(box + offset, term);
+    });
+  }
+
   /// Passes on what it holds, and leaves zeros. All threads of the block must call it.
   __device__ __forceinline__ void flush(const WarpBackProblem& problem, Sum* images,
                                         int count) const {

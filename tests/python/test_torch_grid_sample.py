@@ -258,7 +258,7 @@ def test_wild_points_spoil_nothing_else(noise, mode, padding, is_repeatable):
     limit = np.nan if padding == "reflection" else far
     assert_close(y.ravel()[:6], x.new_tensor([np.nan, limit, limit, far, far, far]), equal_nan=True)
     assert of_x.isfinite().all()
-    assert torch.equal(of_grid.isnan().any(-1), y[0].isnan())
+    assert torch.equal(of_grid.isnan().any(-1), y[0].isnan() & (mode != "nearest"))
 
 
 def test_empty_batches_and_grids(noise):

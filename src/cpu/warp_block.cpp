@@ -1,0 +1,109 @@
+#include "cpu/warp_block.h"
+
+namespace knotwork::cpu {
+
+namespace {
+
+constexpr int kSize = PointRun::kLongest;
+
+template <typename Position>
+KNOTWORK_WARP_LOOP void read(const WarpProblem& problem, const PointRun& run, int a,
+                             Position* __restrict x) {
+  const int count = run.count;
+  if (!problem.is_stored) {
+    const auto& row = problem.matrix[a];
+    const double start = WarpProblem::computed_coordinate(row, run.first.of, kTunedPointRank - 1);
+    for (int p = 0; p < count; ++p)
+      x[p] = Position(start + (run.first.of[2] + p) * row[kTunedPointRank]);
+    return;
+  }
+  const Position* const from = static_cast<const Position*>(problem.field.data) + run.field +
+                               a * problem.field.channel_stride;
+  const auto gather = [&](auto stride) {
+    for (int p = 0; p < count; ++p) x[p] = from[p * std::int64_t{stride}];
+  };
+  const std::int64_t stride = problem.points[2].field_stride;
+  stride == 1   ? gather(Int<1>{})
+  : stride == 2 ? gather(Int<2>{})
+  : stride == 3 ? gather(Int<3>{})
+                : gather(stride);
+  for (int p = 0; p < count && problem.is_normalised; ++p)
+    x[p] = problem.axes[a].unnormalised(x[p]);
+}
+
+template <typename Position, typename Real, int Taps>
+KNOTWORK_WARP_LOOP void weigh_as(const WarpProblem& problem, const PointRun& run, int a,
+                                 int overrun, bool with_slopes,
+                                 RunWeights<Real, Taps>& __restrict out,
+                                 RunPlaces& __restrict places) {
+  const int count = (run.count + 7) & -8;
+  Position x[kSize];
+  std::fill_n(x + count - 8, 8, Position(0));
+  read(problem, run, a, x);
+
+  const WarpAxis axis = problem.axes[a];
+  const Position low = axis.scale<Position>().low, high = axis.scale<Position>().high;
+  const Position top = overrun ? std::nextafter(high, low) - Position(overrun) : high;
+  // A finite coordinate beyond these is sure of the fill value. They leave room for rounding.
+  const Boundary boundary = problem.basis.boundary;
+  constexpr Position kLargest = std::numeric_limits<Position>::max();
+  const Position reach = boundary == Boundary::kFill       ? Position(Taps - 1) / 2
+                         : boundary == Boundary::kConstant ? Taps
+                                                           : INFINITY;
+  const Position far_low = low - reach, far_high = (high + reach) * Position(1 + 0x1p-20);
+  const int stride = int(axis.stride);
+
+  // Each choice of the basis gets loops of its own, with no branch left in them.
+  const auto weigh = [&](bool is_special) {
+    const WarpBasis basis{Taps, boundary, is_special, is_special, problem.basis.keys};
+    Real offsets[kSize];
+    for (int p = 0; p < count; ++p) {
+      const bool is_within = (x[p] > low) & (x[p] < top);
+      const bool is_filled = ((x[p] < far_low) | (x[p] > far_high)) & (std::fabs(x[p]) <= kLargest);
+      const int zone = is_within   ? RunPlaces::kInside
+                       : is_filled ? RunPlaces::kFilled
+                                   : RunPlaces::kRim;
+      places.zones[p] = std::max(places.zones[p], zone);
+      const auto cell = axis.cell_at<Real, int>(basis, Taps, is_within ? x[p] : Position(0));
+      places.bases[p] += cell.first * stride;
+      offsets[p] = cell.t;
+    }
+    const auto store = [&](int order, Real(&rows)[Taps][kSize]) {
+      for (int p = 0; p < count; ++p) {
+        Real own[Taps];
+        basis.weigh(Taps, order, offsets[p], own);
+        KNOTWORK_UNROLL_ALL
+        for (int k = 0; k < Taps; ++k) rows[k][p] = own[k];
+      }
+    };
+    store(0, out.weights);
+    if (Taps == 4 && with_slopes) store(1, out.slopes);
+  };
+  const bool is_special = Taps == 1 ? problem.basis.like_torch : Taps == 4 && problem.basis.is_keys;
+  is_special ? weigh(true) : weigh(false);
+}
+
+}  // namespace
+
+template <typename Real, int Taps>
+void RunWeights<Real, Taps>::weigh(const WarpProblem& problem, const PointRun& run, int a,
+                                   int overrun, bool with_slopes, RunPlaces& places) {
+  const bool is_single = problem.is_stored && problem.field.dtype == kFloat32;
+  (is_single ? weigh_as<float, Real, Taps>
+             : weigh_as<double, Real, Taps>)(problem, run, a, overrun, with_slopes, *this, places);
+}
+
+template struct RunWeights<float, 1>;
+template struct RunWeights<float, 2>;
+template struct RunWeights<float, 3>;
+template struct RunWeights<float, 4>;
+template struct RunWeights<float, 5>;
+template struct RunWeights<float, 6>;
+template struct RunWeights<double, 1>;
+template struct RunWeights<double, 2>;
+template struct RunWeights<double, 3>;
+template struct RunWeights<double, 4>;
+template struct RunWeights<double, 5>;
+template struct RunWeights<double, 6>;
+
+}  // namespace knotwork::cpu
