@@ -31,6 +31,39 @@ KNOTWORK_WARP_LOOP void read(const WarpProblem& problem, const PointRun& run, in
     x[p] = problem.axes[a].unnormalised(x[p]);
 }
 
+/// A linear axis that ends in zeros or in its own end samples needs no rim. A point beyond it takes
+/// the outermost cell, with weights to suit.
+template <typename Position, typename Real>
+void weigh_without_rim(const WarpProblem& problem, const WarpAxis& axis, const Position* x,
+                       int count, bool with_slopes, RunWeights<Real, 2>& out, RunPlaces& places) {
+  using Wider = decltype(Real{} + Position{});
+  const Position last = axis.scale<Position>().high;
+  const Real has_zeros = problem.basis.boundary == Boundary::kConstant;
+  // At -1, only the slope owes anything to a sample.
+  const Position lowest = with_slopes ? -1 : std::nextafter(Position(-1), Position(0));
+  const Real first_slope = has_zeros || !problem.basis.like_torch;
+  const int stride = int(axis.stride);
+  for (int p = 0; p < count; ++p) {
+    const bool is_finite = std::fabs(x[p]) <= std::numeric_limits<Position>::max();
+    const bool is_filled = (has_zeros != 0) & ((x[p] < lowest) | (x[p] >= last + 1));
+    const Position own = is_finite ? x[p] : 0;
+    const Position cell = std::floor(std::min(std::max(own, Position(0)), last - 1));
+    const Real t = Real(Wider(own) - Wider(cell));
+    const bool is_before = own < 0, is_after = own >= last;
+    const Real faded = has_zeros != 0 ? 1 - Real(is_before ? -own : own - last) : 1;
+    out.weights[0][p] = is_before ? faded : is_after ? 0 : 1 - t;
+    out.weights[1][p] = is_before ? 0 : is_after ? faded : t;
+    const Real slope = own == 0 ? first_slope : 1;
+    out.slopes[0][p] = is_before ? has_zeros : is_after ? 0 : -slope;
+    out.slopes[1][p] = is_before ? 0 : is_after ? -has_zeros : slope;
+    places.bases[p] += int(cell) * stride;
+    const int zone = !is_finite  ? RunPlaces::kRim
+                     : is_filled ? RunPlaces::kFilled
+                                 : RunPlaces::kInside;
+    places.zones[p] = std::max(places.zones[p], zone);
+  }
+}
+
 template <typename Position, typename Real, int Taps>
 KNOTWORK_WARP_LOOP void weigh_as(const WarpProblem& problem, const PointRun& run, int a,
                                  int overrun, bool with_slopes,
@@ -43,9 +76,15 @@ KNOTWORK_WARP_LOOP void weigh_as(const WarpProblem& problem, const PointRun& run
 
   const WarpAxis axis = problem.axes[a];
   const Position low = axis.scale<Position>().low, high = axis.scale<Position>().high;
+  const Boundary boundary = problem.basis.boundary;
+  if constexpr (Taps == 2) {
+    const bool ends_plainly =
+        boundary == Boundary::kClamp || (boundary == Boundary::kConstant && problem.fill == 0);
+    if (ends_plainly && high >= 1 && high < 0x1p24)
+      return weigh_without_rim(problem, axis, x, count, with_slopes, out, places);
+  }
   const Position top = overrun ? std::nextafter(high, low) - Position(overrun) : high;
   // A finite coordinate beyond these is sure of the fill value. They leave room for rounding.
-  const Boundary boundary = problem.basis.boundary;
   constexpr Position kLargest = std::numeric_limits<Position>::max();
   const Position reach = boundary == Boundary::kFill       ? Position(Taps - 1) / 2
                          : boundary == Boundary::kConstant ? Taps
@@ -77,7 +116,7 @@ KNOTWORK_WARP_LOOP void weigh_as(const WarpProblem& problem, const PointRun& run
       }
     };
     store(0, out.weights);
-    if (Taps == 4 && with_slopes) store(1, out.slopes);
+    if (with_slopes) store(1, out.slopes);
   };
   const bool is_special = Taps == 1 ? problem.basis.like_torch : Taps == 4 && problem.basis.is_keys;
   is_special ? weigh(true) : weigh(false);

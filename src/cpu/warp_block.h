@@ -86,7 +86,7 @@ struct WarpBlock : RunPlaces {
         for (int k = 0; k < Taps; ++k) {
           stencil.offsets[a][k] = k * strides[a];
           stencil.weights[a][k] = axes[a].weights[k][p];
-          stencil.slopes[a][k] = Taps <= 2 ? Real(2 * k - 1) : axes[a].slopes[k][p];
+          stencil.slopes[a][k] = axes[a].slopes[k][p];
         }
       }
       visit(p, stencil, bases[p]);

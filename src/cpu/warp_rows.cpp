@@ -125,15 +125,23 @@ class RowWarp {
     } else if constexpr (Axis == End) {
       std::memcpy(&sum, at, sizeof(Sum));
     } else {
+      const auto& weights = block.axes[Axis].weights;
+      if constexpr (Taps == 2) {
+        // A node must not be spoilt by a NaN beside it.
+        if (weights[0][p] * weights[1][p] == 0) [[unlikely]] {
+          const int k = weights[1][p] != 0;
+          contract<Axis + 1, End>(block, p, at + k * block.strides[Axis], sum);
+          sum *= weights[k][p];
+          return;
+        }
+      }
       Sum term;
       contract<Axis + 1, End>(block, p, at, term);
-      sum = Taps == 1 ? term : block.axes[Axis].weights[0][p] * term;
-      if (Taps == 2 && block.axes[Axis].weights[Taps - 1][p] == 0)
-        return;  // a node, perhaps beside NaN
+      sum = Taps == 1 ? term : weights[0][p] * term;
       KNOTWORK_UNROLL_ALL
       for (int k = 1; k < Taps; ++k) {
         contract<Axis + 1, End>(block, p, at + k * block.strides[Axis], term);
-        sum += block.axes[Axis].weights[k][p] * term;
+        sum += weights[k][p] * term;
       }
     }
   }
