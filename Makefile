@@ -11,17 +11,22 @@ CUPY := $(if $(CUDA_MAJOR),cupy-cuda$(CUDA_MAJOR)x)
 INSTALL := $(BIN)/pip install -q --no-build-isolation --no-deps .
 SOURCES = $(shell git ls-files '*.h' '*.cpp' '*.cu' '*.cuh')
 
-.PHONY: demo test bench lint format sanitize clean developer-build
+.PHONY: demo brain test bench lint format sanitize clean developer-build
 
 demo: .venv/demo.ready
 	$(INSTALL) -Cbuild-dir=build/release
 	$(BIN)/python examples/terrain.py
 
+brain: .venv/brain.ready
+	scripts/require-packages mricron-data
+	$(INSTALL) -Cbuild-dir=build/release
+	$(BIN)/python examples/brain.py
+
 # The GPU tests take gigabytes and race streams against each other, so they get one process.
 WORKERS ?= $(if $(CUPY),0,$(JOBS))
 # Workers keep their OpenMP threads, which must not spin on a core that another worker needs.
 test: developer-build
-	scripts/require-packages ferret-datasets
+	scripts/require-packages ferret-datasets mricron-data
 	$(BIN)/ctest --test-dir build/developer --output-on-failure
 	OMP_WAIT_POLICY=passive $(BIN)/pytest -n $(WORKERS) --maxprocesses 4 --dist worksteal
 

@@ -135,7 +135,8 @@ def others(device: str) -> Iterator[Result]:
     rng = np.random.default_rng(0)
     volume = xp.asarray(rng.random((side,) * 3, np.float32))
     image = xp.asarray(rng.random((10 * side,) * 2))
-    colours = xp.asarray(rng.integers(0, 256, (6 * side, 10 * side, 3), np.uint8))
+    # These never overshoot a byte, where CuPy would differ from SciPy.
+    colours = xp.asarray(rng.integers(80, 176, (6 * side, 10 * side, 3), np.uint8))
     points = xp.asarray(rng.uniform(0, side - 1, (3, side**3 // 4)).astype(np.float32))
     matrix, offset = about_the_middle(side)
     turn = xp.asarray(matrix), offset.tolist()

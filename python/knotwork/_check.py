@@ -24,6 +24,8 @@ from knotwork import (
 )
 from knotwork import numpy as knp
 from knotwork._arrays import HOST, Array
+from knotwork._warp import Boundary, Options
+from knotwork.scipy import ndimage
 from knotwork.scipy.interpolate import NdPPoly, PPoly
 
 Upload = Callable[[np.ndarray[Any, Any]], Array]
@@ -106,6 +108,33 @@ def _resize(
     return [function(x, size, axes=(1, 2), method=method) for size in ((19, 26), (45, 61))]
 
 
+def _affine(
+    rank: int, order: int, dtype: str, rng: np.random.Generator, upload: Upload
+) -> list[Array]:
+    x = upload((256 * rng.random((11, 19, 70)[-rank:])).astype(dtype))
+    matrix = np.eye(rank) + rng.uniform(-0.2, 0.2, (rank, rank))
+    modes = "constant", "grid-constant", "reflect"
+    return [ndimage.affine_transform(x, matrix, -1.3, order=order, mode=mode) for mode in modes]
+
+
+def _grid_sample(
+    rank: int, degree: int, dtype: str, rng: np.random.Generator, upload: Upload
+) -> list[Array]:
+    """Through the bindings, since the public call needs PyTorch."""
+    shape, points = (2, 3, *(9, 12, 14)[-rank:]), (7, 9, 40)[-rank:]
+    x, cotangent = (upload(rng.random(s).astype(dtype)) for s in (shape, (2, 3, *points)))
+    grid = rng.uniform(-1.2, 1.2, (2, *points, rank)).astype(dtype)
+    warp = (
+        ("grid", upload(grid), False),
+        Options(degree, True, None, Boundary.CONSTANT, 0, (), True),
+    )
+    results = [_core.warp("check", x, *warp, (2, 3, *points), None, None)]
+    for is_repeatable in (False, True):
+        results += [upload(np.zeros(shape, dtype)), upload(np.zeros_like(grid))]
+        _core.warp_backward(x, *warp, cotangent, results[-2], results[-1], is_repeatable)
+    return results
+
+
 def _transposed_slice(rng: np.random.Generator, upload: Upload) -> list[Array]:
     with strategy("auto"):
         turned = PPoly(upload(rng.random((40, 70))), _nodes(rng, 71)).c  # stored cell by cell
@@ -150,6 +179,11 @@ def _cases() -> Iterator[Case]:
     ):
         name = f"{method} {dtype} resize{'_adjoint' * adjoint} of {channels} channels"
         yield Case(name, dtype, partial(_resize, channels, method, dtype, adjoint))
+    for rank, degree, dtype in product((1, 2, 3), range(6), ("uint8", "float32", "float64")):
+        name = f"{rank}-d {dtype} warp of degree {degree}"
+        yield Case(f"{name}, by a matrix", dtype, partial(_affine, rank, degree, dtype))
+        if dtype != "uint8" and degree <= 3:
+            yield Case(f"{name}, by a grid", dtype, partial(_grid_sample, rank, degree, dtype))
     for dtype in _TOLERANCE:
         yield Case(f"{dtype} slice", dtype, partial(_slice, dtype), ("packs", "portable"))
         yield Case(f"{dtype} routines", dtype, partial(_routines, dtype), ("portable",))

@@ -11,7 +11,8 @@ add_executable(knotwork_tests
   routines_test.cpp
   slicing_test.cpp
   spline_view_test.cpp
-  table_test.cpp)
+  table_test.cpp
+  warp_test.cpp)
 target_link_libraries(knotwork_tests PRIVATE knotwork::knotwork knotwork_internals GTest::gtest_main)
 if(knotwork_highway)
   target_sources(knotwork_tests PRIVATE simd_targets_test.cpp)

@@ -38,3 +38,13 @@ def test_the_ocean_keeps_every_valid_node(tmp_path, monkeypatch, capsys):
     example["main"]()
     assert "knotwork loses 0 of 718,725 valid nodes" in capsys.readouterr().out
     assert (tmp_path / "ocean.png").exists()
+
+
+def test_the_warp_of_a_brain_is_recovered(tmp_path, monkeypatch):
+    pytest.importorskip("nibabel")
+    example = runpy.run_path(ROOT / "examples" / "brain.py")
+    if not Path(example["DATA"]).exists():
+        pytest.skip("needs the package mricron-data")
+    monkeypatch.chdir(tmp_path)
+    assert example["main"]() < 0.5
+    assert (tmp_path / "brain.png").exists()

@@ -77,7 +77,10 @@ def interpolate(
 
     scale = None
     if size is None:
-        factors = [float(f) for f in _per_axis("scale_factor", scale_factor, spatial)]
+        given = _per_axis("scale_factor", scale_factor, spatial)
+        if any(isinstance(f, Tensor) and f.requires_grad for f in given):
+            raise TypeError("interpolate: scale_factor requires a gradient, which it cannot have")
+        factors = [float(f) for f in given]
         # As in PyTorch, the product is rounded to a float first.
         size = [math.floor(n * f) for n, f in zip(input.shape[2:], factors, strict=True)]
         scale = None if recompute_scale_factor else factors
