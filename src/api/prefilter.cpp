@@ -45,6 +45,25 @@ Scratch run_passes(const Queue& queue, const Prefilter& filter, const ArrayView&
   return {result.memory, unpermute(result.view, order)};
 }
 
+/// What a volume holds between its passes is floats, and could outweigh a narrower output. Slabs of
+/// the slowest axis share it out.
+void resample_in_slabs(Queue& queue, const ArrayView& input, const MutableArrayView& output,
+                       const Dims& order, ResampleSteps steps, const ResampleOptions& options) {
+  constexpr std::int64_t kLarge = 1 << 24;
+  ResampleStep& slowest = *std::ranges::min_element(
+      steps, {}, [&](const ResampleStep& step) { return std::ranges::find(order, step.axis); });
+  const std::int64_t length = slowest.rule.outputs;
+  const int slabs = steps.size() > 2 && output.size() > kLarge
+                        ? std::max(input.dtype.bytes / output.dtype.bytes, 1)
+                        : 1;
+  for (std::int64_t first = 0; first < length; first += slowest.rule.outputs) {
+    slowest.rule.outputs = std::min(ceil_div(length, slabs), length - first);
+    resample(queue, input, narrow(output, slowest.axis, first, slowest.rule.outputs), steps,
+             options);
+    slowest.rule.start += slowest.rule.outputs * slowest.rule.step;
+  }
+}
+
 void deliver(const Queue& queue, const Scratch& result, const MutableArrayView& out) {
   if (result.memory) copy(result.view, out, queue.context());
 }
@@ -113,7 +132,8 @@ void resample_values(Queue& queue, const ArrayView& input, const MutableArrayVie
     resample(queue, input, spread.view, steps, options);
     filter.transpose(queue, spread.view, output);
   } else {
-    resample(queue, filter.apply(queue, input, memory_order(output)).view, output, steps, options);
+    const Dims order = memory_order(output);
+    resample_in_slabs(queue, filter.apply(queue, input, order).view, output, order, steps, options);
   }
 }
 

@@ -46,6 +46,14 @@ class Warper {
     if (steps_ && !steps_->empty() && out.dtype != kBool && input.dtype != kBool)
       return resample_steps(input, out, fill, false);
 
+    if (options_.degree == 0 && input.dtype == out.dtype && input.dtype.bytes == 8 &&
+        input.dtype != kFloat64) {
+      const Staging whole(queue_, out, out.dtype,
+                          !may_overlap(input, out) && !geometry_.may_overlap(out));
+      forward_in_halves(input, whole.view(), fill);
+      return whole.deliver();
+    }
+
     const MutableArrayView target = permute(out, geometry_.output_order());
     const Staging staging(queue_, target, out.dtype,
                           suits_as_output(target) && !geometry_.may_overlap(out) &&
@@ -118,6 +126,21 @@ class Warper {
     }
   }
 
+  /// Tuned kernels hold samples as doubles, which keep every bit of only half a 64-bit label.
+  void forward_in_halves(const ArrayView& input, const MutableArrayView& out, double fill) const {
+    const auto bits = out.dtype == kInt64 ? std::uint64_t(rounded_to<std::int64_t>(fill))
+                                          : rounded_to<std::uint64_t>(fill);
+    for (int part = 0; part < 2; ++part) {
+      const auto half = [&](auto view) {
+        view.dtype = kComplex64;
+        view = complex_part(view, part);
+        view.dtype = dtype_of<std::uint32_t>();
+        return view;
+      };
+      forward(half(input), half(out), std::uint32_t(bits >> 32 * part));
+    }
+  }
+
   void resample_steps(const ArrayView& from, const MutableArrayView& to, double fill,
                       bool is_transposed) const {
     ResampleSteps steps = steps_.value_or(ResampleSteps{});
@@ -168,11 +191,9 @@ class Warper {
   /// A copy of the input lets a tuned kernel read any dtype, and lays a transposed one along its
   /// rows. That pays unless the points are few.
   bool is_worth_copying(const WarpProblem& problem, const ArrayView& source) const {
-    const bool is_lossy =
-        problem.basis.taps == 1 && source.dtype.bytes == 8 && source.dtype != kFloat64;
     const double taps =
         double(problem.batches * problem.channels * problem.point_count()) * problem.stencil_size();
-    if (is_lossy || !problem.is_tunable() || 8 * taps < double(source.size())) return false;
+    if (!problem.is_tunable() || 8 * taps < double(source.size())) return false;
     const auto has_tuned = [&](const auto& kernels) {
       return std::any_of(kernels.begin(), kernels.end() - 1,
                          [&](const auto& kernel) { return kernel.serves(problem); });

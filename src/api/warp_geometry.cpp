@@ -28,10 +28,12 @@ struct Turn {
     if (first > second) std::swap(first, second);
     if (!std::isfinite(rotation.degrees))
       fail(call, "the angle must be finite, but is ", rotation.degrees);
-    int quarters = 0;
-    const double rest = std::remquo(rotation.degrees, 90, &quarters) * (std::numbers::pi / 180);
+    // At odd multiples of 45 degrees, this gives the last bits of SciPy's, which ties show.
+    const double within_turn = std::fmod(rotation.degrees, 360),
+                 quarters = std::round(within_turn / 90);
+    const double rest = (within_turn - 90 * quarters) * (std::numbers::pi / 180);
     cosine = std::cos(rest), sine = std::sin(rest);
-    for (int k = 0; k < (quarters & 3); ++k) sine = std::exchange(cosine, -sine);
+    for (int k = 0; k < (int(quarters) & 3); ++k) sine = std::exchange(cosine, -sine);
   }
 };
 
@@ -46,8 +48,8 @@ Edge edge_of(Boundary boundary) {
 Dims rotated_shape(const Dims& shape, const Rotation& rotation) {
   const Turn turn("rotate", rotation, shape.size());
   const auto side = [&](int own, int other) {
-    return std::int64_t(double(shape[own]) * std::abs(turn.cosine) +
-                        double(shape[other]) * std::abs(turn.sine) + 0.5);
+    return std::llround(double(shape[own]) * std::abs(turn.cosine) +
+                        double(shape[other]) * std::abs(turn.sine));
   };
   Dims result = shape;
   result[turn.first] = side(turn.first, turn.second);
@@ -186,11 +188,15 @@ void WarpGeometry::take(const Zoom& zoom) {
   std::vector<double> steps, offsets;
   for (int a = 0; a < std::min(from_.size(), to_.size()); ++a) {
     const bool by_corners = zoom.align == Align::kCorners;
-    const auto span = double(from_[a] - by_corners), parts = double(to_[a] - by_corners);
-    double step = parts > 0 ? span / parts : 1;
-    if (step * parts > span) step = std::nextafter(step, 0);  // or the last output would be outside
+    const auto length = double(from_[a]), count = double(to_[a]);
+    double step = count > by_corners ? (length - by_corners) / (count - by_corners) : 1;
+    // Outputs that lie on the end samples must not be rounded to beyond them.
+    const double first = by_corners ? 0 : (count / length - 1) / 2, last = count - 1 - first;
+    while (length > 0 && first == std::floor(first) && last > first &&
+           last * step - first * step > length - 1)
+      step = std::nextafter(step, 0);
     steps.push_back(step);
-    offsets.push_back(by_corners ? 0 : (step - 1) / 2);
+    offsets.push_back(-first * step);
   }
   take_diagonal(steps, offsets);
 }
@@ -202,8 +208,8 @@ void WarpGeometry::take(const Rotation& rotation) {
   const auto middle = [](std::int64_t length) { return double(length - 1) / 2; };
   const double y = middle(to_[first]), x = middle(to_[second]);
   const double matrix[] = {cosine, sine, -sine, cosine};
-  const double offsets[] = {middle(from_[first]) - (cosine * y + sine * x),
-                            middle(from_[second]) - (cosine * x - sine * y)};
+  const double offsets[] = {middle(from_[first]) - std::fma(cosine, y, sine * x),
+                            middle(from_[second]) - std::fma(-sine, y, cosine * x)};
   take(Affine{{&matrix[0], {2, 2}}, ArrayView(&offsets[0], {2}), {first, second}});
 }
 

@@ -60,4 +60,47 @@ struct PrefilterProblem {
   }
 };
 
+/// A line much shorter than the reach would be folded many times over, so it takes a matrix.
+template <typename T>
+struct ShortPrefilter {
+  static constexpr int kLongest = 8;
+
+  const T* source;
+  T* destination;
+  std::int64_t inner;
+  int length;
+  T matrix[kLongest][kLongest] = {};
+
+  explicit ShortPrefilter(const PrefilterProblem& problem)
+      : source(static_cast<const T*>(problem.source)),
+        destination(static_cast<T*>(problem.destination)),
+        inner(problem.inner),
+        length(int(problem.length())) {
+    const PrefilterPoles& response = problem.response;
+    const auto weight = [&](int row) { return problem.is_end(row) ? problem.end_weight : 1; };
+    for (int i = 0; i < length; ++i) {
+      double sums[kLongest] = {};
+      for (int p = 0; p < response.count; ++p) {
+        double term = response.gains[p];
+        sums[i] += term;
+        for (int distance = 1; distance <= response.reach; ++distance) {
+          term *= response.poles[p];
+          sums[problem.folding(i - distance)] += term, sums[problem.folding(i + distance)] += term;
+        }
+      }
+      for (int j = 0; j < length; ++j) matrix[i][j] = T(sums[j] * weight(j) / weight(i));
+    }
+  }
+
+  KNOTWORK_HOST_DEVICE void operator()(std::int64_t line) const {
+    const std::int64_t first =
+        inner == 1 ? line * length : line + line / inner * inner * (length - 1);
+    for (int i = 0; i < length; ++i) {
+      T sum = 0;
+      for (int j = 0; j < length; ++j) sum += matrix[i][j] * source[first + j * inner];
+      destination[first + i * inner] = sum;
+    }
+  }
+};
+
 }  // namespace knotwork

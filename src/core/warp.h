@@ -111,10 +111,10 @@ struct WarpBackProblem : WarpProblem {
   /// In the working dtype, and laid out as `field` is but for its strides.
   Images<void> slopes;
 
-  bool is_tunable() const {
+  bool is_tunable_backwards() const {
     const int taps = basis.taps;
     const bool has_fill = basis.boundary == Boundary::kConstant && fill != 0;
-    return WarpProblem::is_tunable() && rank >= 2 && (taps <= 2 || taps == 4) &&
+    return is_tunable() && rank >= 2 && (taps <= 2 || taps == 4) &&
            !(wants_slopes && (has_fill || input.dtype != working_dtype()));
   }
 };

@@ -40,19 +40,8 @@ class WarpPoint {
   KNOTWORK_HOST_DEVICE void write(std::int64_t channel) const {
     const WarpProblem& problem = problem_;
     const std::int64_t target = output_ + problem.output.offset(batch_, channel);
-    bool is_value = true, is_copied = false;
+    bool is_value = true;
     for (int a = 0; a < problem.rank; ++a) is_value &= problem.axes[a].order == 0;
-    if (taps() == 1 && is_value && problem.input.dtype == problem.output.dtype) {
-      for_each_tap([&](std::int64_t offset, double /*weight*/, bool is_fill) {
-        if (is_fill) return;
-        visit_unsigned(problem.input.dtype.bytes, [&]<typename Word>(Type<Word>) {
-          static_cast<Word*>(problem.output.data)[target] = static_cast<const Word*>(
-              problem.input.data)[offset + problem.input.offset(batch_, channel)];
-        });
-        is_copied = true;
-      });
-    }
-    if (is_copied) return;
     store_warped(problem.output.data, problem.output.dtype, target,
                  verdict_ == detail::Verdict::kFill && is_value ? problem.fill : sum(channel));
   }

@@ -25,7 +25,10 @@ class Bundle {
         rows_(rows),
         reach_(problem.response.reach),
         samples_(rows + 2 * reach_),
-        results_(rows) {}
+        results_(rows) {
+    for (int i = 0; i < 2 * reach_ && rows == problem.length(); ++i)
+      originals_.push_back(reach_ + problem.folding(i < reach_ ? i - reach_ : rows + i - reach_));
+  }
 
   /// Tasks count lines, then segments, then planes. Any past `last` repeat that one.
   void filter(std::int64_t first, std::int64_t last) {
@@ -39,7 +42,14 @@ class Bundle {
           static_cast<T*>(problem_.destination) + plane * problem_.length() * pitch + task % pitch;
       first_[k] = task / pitch % segments * rows_;
     }
-    are_adjacent ? load<kWidth>() : load<1>();
+    if (segments == 1) {
+      // The rows around whole lines are copies of their own.
+      are_adjacent ? load<kWidth>(reach_, reach_ + rows_) : load<1>(reach_, reach_ + rows_);
+      for (int i = 0; i < 2 * reach_; ++i)
+        samples_[i < reach_ ? i : rows_ + i] = samples_[originals_[i]];
+    } else {
+      are_adjacent ? load<kWidth>(0, rows_ + 2 * reach_) : load<1>(0, rows_ + 2 * reach_);
+    }
     sweep<false>(0);
     if (problem_.response.count == 2) sweep<true>(1);
     are_adjacent ? store<kWidth>() : store<1>();
@@ -53,12 +63,12 @@ class Bundle {
     T of[kWidth];
   };
 
-  /// Takes `Run` adjacent lines at a time.
+  /// Fills samples [begin, count), taking `Run` adjacent lines at a time.
   template <int Run>
-  void load() {
+  void load(int begin, int count) {
     const std::int64_t pitch = problem_.inner, margin = problem_.margin;
     Lanes* const samples = samples_.data();
-    const int count = rows_ + 2 * reach_;
+
     for (int k = 0; k < kWidth; k += Run) {
       const T* const from = from_[k];
       const std::int64_t start = first_[k] - reach_;
@@ -69,11 +79,11 @@ class Bundle {
           samples[i].of[k + j] = problem_.sample(start + i, row[j]);
       };
       const auto held = [&](std::int64_t row) {
-        return int(std::clamp<std::int64_t>(row - start, 0, count));
+        return int(std::clamp<std::int64_t>(row - start, begin, count));
       };
       const int plain = held(margin + 1),
                 end = std::max(held(problem_.length() - margin - 1), plain);
-      for (int i = 0; i < plain; ++i) load_folded(i);
+      for (int i = begin; i < plain; ++i) load_folded(i);
       for (int i = plain; i < end; ++i) {
         const T* const row = from + (start + i - margin) * pitch;
         // Rows that lie far apart defeat the processor's prefetcher.
@@ -131,6 +141,7 @@ class Bundle {
   const PrefilterProblem problem_;
   const int rows_, reach_;
   std::vector<Lanes> samples_, results_;
+  std::vector<int> originals_;
   const T* from_[kWidth];
   T* to_[kWidth];
   std::int64_t first_[kWidth];
@@ -142,6 +153,8 @@ void run(const PrefilterProblem& problem) {
   const auto rows = int(ceil_div(problem.length(), ceil_div(problem.length(), kLongestSegment)));
   const std::int64_t tasks = problem.outer * ceil_div(problem.length(), rows) * problem.inner;
   dispatch_float(problem.dtype, [&]<typename T>(Type<T>) {
+    if (problem.length() <= ShortPrefilter<T>::kLongest)
+      return for_each(problem.outer * problem.inner, rows * rows, ShortPrefilter<T>(problem));
     constexpr int kWidth = Bundle<T>::kWidth;
     const std::int64_t grain = grain_for(2.0 * kWidth * (rows + problem.response.reach));
     parallel_for(ceil_div(tasks, kWidth), grain, [&](std::int64_t begin, std::int64_t end) {

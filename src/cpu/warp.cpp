@@ -46,8 +46,8 @@ constexpr WarpKernel kKernels[] = {
 
 constexpr WarpBackKernel kBackKernels[] = {
     {"rows", "a warp of degree 0, 1 or 3 with 2 or 3 axes",
-     [](const WarpBackProblem& problem) { return problem.is_tunable() && has_vectors(); }, nullptr,
-     warp_back_rows},
+     [](const WarpBackProblem& problem) { return problem.is_tunable_backwards() && has_vectors(); },
+     nullptr, warp_back_rows},
     {"portable", "nothing", [](const WarpBackProblem&) { return true; }, nullptr,
      warp_back_portable},
 };

@@ -40,7 +40,8 @@ class WarpBack {
     std::int64_t span = 1;
     for (int a = 0; a < Rank; ++a)
       span += (problem_.axes[a].folding.length() - 1) * problem_.axes[a].stride;
-    const std::int64_t slabs = ceil_div(2 * threads, problem_.batches);
+    const std::int64_t slabs =
+        std::min(ceil_div(2 * threads, problem_.batches), span);  // none is empty
     parallel_for(problem_.batches * slabs, 1, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t task = begin; task < end; ++task) {
         const std::int64_t batch = task / slabs, slab = task % slabs;

@@ -38,29 +38,32 @@ void weigh_without_rim(const WarpProblem& problem, const WarpAxis& axis, const P
                        int count, bool with_slopes, RunWeights<Real, 2>& out, RunPlaces& places) {
   using Wider = decltype(Real{} + Position{});
   const Position last = axis.scale<Position>().high;
-  const Real has_zeros = problem.basis.boundary == Boundary::kConstant;
+  const bool has_zeros = problem.basis.boundary == Boundary::kConstant;
+  // Choices become numbers, or the loop would not vectorise.
+  constexpr Position kNever = INFINITY;
+  const Position fading = has_zeros, fill_above = has_zeros ? last + 1 : kNever;
   // At -1, only the slope owes anything to a sample.
-  const Position lowest = with_slopes ? -1 : std::nextafter(Position(-1), Position(0));
+  const Position fill_below = !has_zeros    ? -kNever
+                              : with_slopes ? -1
+                                            : std::nextafter(Position(-1), Position(0));
+  // Slopes read both taps, and beyond the ends one is a stranger that could be NaN.
+  const Position rim_below = with_slopes ? 0 : -kNever, rim_above = with_slopes ? last : kNever;
   const Real first_slope = has_zeros || !problem.basis.like_torch;
   const int stride = int(axis.stride);
   for (int p = 0; p < count; ++p) {
     const bool is_finite = std::fabs(x[p]) <= std::numeric_limits<Position>::max();
-    const bool is_filled = (has_zeros != 0) & ((x[p] < lowest) | (x[p] >= last + 1));
     const Position own = is_finite ? x[p] : 0;
     const Position cell = std::floor(std::min(std::max(own, Position(0)), last - 1));
     const Real t = Real(Wider(own) - Wider(cell));
-    const bool is_before = own < 0, is_after = own >= last;
-    const Real faded = has_zeros != 0 ? 1 - Real(is_before ? -own : own - last) : 1;
-    out.weights[0][p] = is_before ? faded : is_after ? 0 : 1 - t;
-    out.weights[1][p] = is_before ? 0 : is_after ? faded : t;
+    const Real faded = Real(1 - Wider(fading * std::max(-own, own - last)));
+    out.weights[0][p] = own < 0 ? faded : own >= last ? 0 : 1 - t;
+    out.weights[1][p] = own < 0 ? 0 : own >= last ? faded : t;
     const Real slope = own == 0 ? first_slope : 1;
-    out.slopes[0][p] = is_before ? has_zeros : is_after ? 0 : -slope;
-    out.slopes[1][p] = is_before ? 0 : is_after ? -has_zeros : slope;
+    out.slopes[0][p] = -slope, out.slopes[1][p] = slope;
     places.bases[p] += int(cell) * stride;
-    const int zone = !is_finite  ? RunPlaces::kRim
-                     : is_filled ? RunPlaces::kFilled
-                                 : RunPlaces::kInside;
-    places.zones[p] = std::max(places.zones[p], zone);
+    int zone = (own < rim_below) | (own >= rim_above) ? RunPlaces::kRim : RunPlaces::kInside;
+    zone = (own < fill_below) | (own >= fill_above) ? RunPlaces::kFilled : zone;
+    places.zones[p] = std::max(places.zones[p], is_finite ? zone : RunPlaces::kRim);
   }
 }
 

@@ -27,7 +27,7 @@ KNOTWORK_WARP_LOOP void store_run(const Images<void>& output, std::int64_t offse
                        kHighest = std::numeric_limits<T>::max();
         constexpr Real kNearlyHalf = Real(0.5) - std::numeric_limits<Real>::epsilon() / 4;
         const Real x =
-            values[i] == values[i] ? std::min(std::max(values[i], kLowest), kHighest) : 0;
+            !std::isnan(values[i]) ? std::min(std::max(values[i], kLowest), kHighest) : 0;
         converted[i] = T(int(x + std::copysign(kNearlyHalf, x)));
       } else {
         converted[i] = rounded_to<std::remove_extent_t<decltype(converted)>>(values[i]);
@@ -42,7 +42,10 @@ template <typename T, typename Real, int Rank, int Taps>
 class RowWarp {
  public:
   explicit RowWarp(const WarpProblem& problem)
-      : problem_(problem), has_rows_(Taps > 2 && problem.axes[Rank - 1].stride == 1) {}
+      : problem_(problem),
+        has_rows_(Taps > 1 && problem.axes[Rank - 1].stride == 1 &&
+                  std::all_of(problem.axes, problem.axes + Rank,
+                              [](const WarpAxis& axis) { return axis.stride != 0; })) {}
 
   KNOTWORK_WARP_LOOP void by_points(const PointRun& run) const {
     const Block block(problem_, run, has_rows_ ? kLanes - Taps : 0);
@@ -56,9 +59,13 @@ class RowWarp {
       block.prefetch_ahead(image);
       Real buffer[kSize];
       Real* const results = is_direct ? static_cast<Real*>(output.data) + offset : buffer;
-      if (block.inside_count < run.count) std::fill_n(results, run.count, fill);
-      has_rows_ ? sum_inside<(Taps > 2)>(block, image, results)
-                : sum_inside<false>(block, image, results);
+      if (Taps == 2 && has_rows_) {
+        if constexpr (Taps == 2) sum_pairs(block, image, run.count, fill, results);
+      } else {
+        if (block.inside_count < run.count) std::fill_n(results, run.count, fill);
+        has_rows_ ? sum_inside<(Taps > 2)>(block, image, results)
+                  : sum_inside<false>(block, image, results);
+      }
       for (int i = 0; i < block.rim_count; ++i)
         results[block.rim[i]] = value_of(block.rim_stencils[i], image);
       if (!is_direct) store_run(output, offset, stride, results, run.count);
@@ -97,6 +104,37 @@ class RowWarp {
 
   KNOTWORK_WARP_LOOP Real value_of(const Stencil& stencil, const T* image) const {
     return stencil.value(image, Real(problem_.fill));
+  }
+
+  /// A linear warp copies out each point's pairs of samples, and then sums across SIMD lanes. The
+  /// base of a point that is not inside is within the image too.
+  static void sum_pairs(const Block& block, const T* image, int count, Real fill,
+                        Real* __restrict results) {
+    constexpr int kRows = 1 << (Rank - 1);
+    T pairs[kRows][2 * kSize];
+    for (int row = 0; row < kRows; ++row) {
+      const T* from = image;
+      for (int a = 0; a < Rank - 1; ++a) from += (row >> a & 1) * block.strides[a];
+#pragma GCC unroll 4
+      for (int p = 0; p < count; ++p)
+        std::memcpy(&pairs[row][2 * p], from + block.bases[p], 2 * sizeof(T));
+    }
+    for (int p = 0; p < count; ++p) {
+      // A node must not be spoilt by a NaN beside it.
+      const auto between = [&](int a, Real low, Real high) {
+        const Real first = block.axes[a].weights[0][p], second = block.axes[a].weights[Taps - 1][p];
+        low *= first, high *= second;
+        return (first == 0 ? Real(-0.0) : low) + (second == 0 ? Real(-0.0) : high);
+      };
+      Real sums[kRows];
+      KNOTWORK_UNROLL_ALL
+      for (int row = 0; row < kRows; ++row)
+        sums[row] = between(Rank - 1, pairs[row][2 * p], pairs[row][2 * p + 1]);
+      if constexpr (Rank == 3)
+        sums[0] = between(1, sums[0], sums[2]), sums[1] = between(1, sums[1], sums[3]);
+      if constexpr (Rank > 1) sums[0] = between(0, sums[0], sums[1]);
+      results[p] = block.zones[p] == RunPlaces::kInside ? sums[0] : fill;
+    }
   }
 
   template <bool HasRows>

@@ -147,6 +147,8 @@ void run(const PrefilterProblem& problem, Stream stream) {
   const LaunchShape shape{dim3(unsigned(ceil_div(tasks, kFilterThreads))), kFilterThreads};
   const bool is_turned = problem.inner < kFewLines;
   dispatch_float(problem.dtype, [&]<typename Real>(Type<Real>) {
+    if (problem.length() <= ShortPrefilter<Real>::kLongest)
+      return for_each(problem.outer * problem.inner, ShortPrefilter<Real>(problem), stream);
     const auto kernel = problem.length() * problem.inner < 1 << 30
                             ? (is_turned ? prefilter<Real, int, true> : prefilter<Real, int, false>)
                             : (is_turned ? prefilter<Real, std::int64_t, true>

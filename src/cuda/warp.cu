@@ -27,7 +27,7 @@ bool unrolled_serves(const WarpProblem& problem) {
 }
 
 bool unrolled_serves_back(const WarpBackProblem& problem) {
-  return problem.is_tunable() && problem.channels <= 1 << 30 &&
+  return problem.is_tunable_backwards() && problem.channels <= 1 << 30 &&
          Bricks(problem, true, true).blocks <= INT32_MAX;
 }
 

@@ -150,9 +150,12 @@ struct GeneralRule {
                                                Bricks::Item item, Visit visit) {
 #pragma unroll 1
     for (; item.count > 0; item = bricks.moved(item, 1)) {
-      if (problem.is_stored && item.count > 1) {
-        prefetch(static_cast<const char*>(problem.field.data) +
-                 (item.field + bricks.advance.field_stride) * problem.field.dtype.bytes);
+      const int planes = std::abs(problem.field.channel_stride) == 1 ? 1 : Rank;
+#pragma unroll 1
+      for (int a = 0; problem.is_stored && item.count > 1 && a < planes; ++a) {
+        const std::int64_t next =
+            item.field + bricks.advance.field_stride + a * problem.field.channel_stride;
+        prefetch(static_cast<const char*>(problem.field.data) + next * problem.field.dtype.bytes);
       }
       visit(item, WarpStencil<Real, Rank, Taps, WithSlopes>(problem, item.index, item.field));
     }

@@ -170,3 +170,9 @@ def test_errors_name_the_cause(xp, image, call, error, message):
 def test_coordinates_on_another_device_are_refused(cupy, image):
     with pytest.raises(ValueError, match="cuda:0 and the coordinates is on cpu"):
         ndimage.map_coordinates(cupy.asarray(image), POINTS)
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_a_numpy_matrix(image):
+    found = ndimage.affine_transform(image, np.matrix(MATRIX))
+    assert_close(found, theirs.affine_transform(image, MATRIX))

@@ -10,6 +10,7 @@ torch = pytest.importorskip("torch")
 from torch.autograd import gradcheck, gradgradcheck  # noqa: E402
 from torch.testing import assert_close  # noqa: E402
 
+import knotwork as kw  # noqa: E402
 from knotwork.scipy import ndimage  # noqa: E402
 
 MODES = ["constant", "grid-constant", "nearest", "mirror", "reflect", "grid-wrap", "wrap"]
@@ -89,3 +90,35 @@ def test_numpy_values_with_points_that_want_a_gradient():
 def test_no_gradient_is_dropped_silently(noise, call, message):
     with pytest.raises(TypeError, match=message):
         call(noise(4, 5).requires_grad_())
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 2), (3, 5, 2)], ids=str)
+def test_more_threads_than_samples(shape):
+    x, threads = torch.ones(shape, dtype=torch.float64, requires_grad=True), kw.get_num_threads()
+    points = torch.rand(len(shape), 100_000) * (torch.tensor(shape)[:, None] - 1)
+    kw.set_num_threads(16)
+    try:
+        ndimage.map_coordinates(x, points, order=1).sum().backward()
+    finally:
+        kw.set_num_threads(threads)
+    assert x.grad.sum().item() == pytest.approx(100_000)
+
+
+def test_function_transforms(noise):
+    x, homogeneous = noise(4, 5), torch.eye(3).to(noise(1))
+    image = x.numpy() if x.is_cpu else x
+    for function, argument in [
+        (ndimage.spline_filter, x),
+        (partial(ndimage.zoom, zoom=2, output=torch.float64), x),
+        (partial(ndimage.shift, x), noise(2)),
+        (partial(ndimage.affine_transform, x, mode="mirror"), noise(2, 3)),
+        (lambda points: torch.as_tensor(ndimage.map_coordinates(image, points)), noise(2, 3)),
+    ]:
+        expected = torch.autograd.functional.jacobian(function, argument)
+        assert_close(torch.func.jacrev(function)(argument), expected)
+        assert_close(torch.func.jacfwd(function)(argument), expected)
+        batch = torch.stack([argument, argument / 2])
+        assert_close(torch.vmap(function)(batch), torch.stack([*map(function, batch)]))
+    total = torch.func.grad(lambda m: ndimage.affine_transform(x, m).sum())(homogeneous)
+    assert total[:2].all()
+    assert not total[2].any()

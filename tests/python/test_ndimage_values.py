@@ -117,7 +117,7 @@ def test_short_axes_act_as_if_padded(xp, each_kernel, rng, order, mode):
         origin = (len(padded) - len(x)) // 2
         expected = theirs.map_coordinates(padded, points + origin, order=order, mode=mode)
 
-        def check(x=x, points=points, expected=expected):
+        def check(x=x, points=points, expected=expected, origin=origin):
             found = ndimage.map_coordinates(xp(x), xp(points), order=order, mode=mode)
             assert_close(xp.numpy(found), expected, 1e-6 if order > 1 and origin == 12 else 1e-11)
 
@@ -251,3 +251,20 @@ def test_wild_coordinates_stay_within_the_array(xp, each_kernel, order, mode, dt
             ndimage.affine_transform(xp(x), np.eye(2), (0, amount), order=order, mode=mode, cval=7),
         ):
             np.testing.assert_allclose(xp.numpy(found), value, 1e-3)
+
+
+@pytest.mark.parametrize("angle", [45, -45, 225])
+def test_labels_turn_diagonally_as_in_scipy(xp, rng, angle):
+    x = rng.integers(-99, 99, (65, 65))  # its middle is a power of two, so the offset is exact
+    options = {"reshape": False, "order": 0, "cval": -5}
+    found = ndimage.rotate(xp(x), angle, **options)
+    assert_same_bits(xp.numpy(found), theirs.rotate(x, angle, **options))
+
+
+@pytest.mark.filterwarnings("ignore:It is recommended")
+@pytest.mark.parametrize("factor", [3, 5, 7, 11])
+def test_a_zoom_meets_the_samples_beside_a_seam(xp, factor):
+    for length in range(2, 12):
+        x = np.arange(length) ** 2.0 + 1
+        found = ndimage.zoom(xp(x), factor, mode="wrap", grid_mode=True, order=1)
+        assert_close(xp.numpy(found)[factor // 2 :: factor], x)

@@ -261,6 +261,18 @@ def test_wild_points_spoil_nothing_else(noise, mode, padding, is_repeatable):
     assert torch.equal(of_grid.isnan().any(-1), y[0].isnan() & (mode != "nearest"))
 
 
+@pytest.mark.parametrize("padding", PADDINGS)
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_a_hole_spoils_no_point_beyond_its_neighbour(noise, padding, dtype):
+    x = noise(1, 1, 4, 6).to(dtype)
+    x[..., 2:5] = np.nan
+    arrays = x, x.new_tensor([[[[0.9, 0.1], [-0.95, 0.3]]]]), x.new_ones(1, 1, 1, 2)
+    y, _, of_grid = with_gradients(grid_sample, *arrays, "bilinear", padding)
+    arrays = x.nan_to_num(), *arrays[1:]
+    expected = with_gradients(theirs.grid_sample, *arrays, "bilinear", padding, False)
+    assert_close((y, of_grid), expected[::2])
+
+
 def test_empty_batches_and_grids(noise):
     for shape, points in [((0, 2, 3, 4), (5, 6)), ((2, 0, 3, 4), (5, 6)), ((2, 2, 3, 4), (0, 6))]:
         arrays = noise(shape), noise(shape[0], *points, 2), noise(*shape[:2], *points)

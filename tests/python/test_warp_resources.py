@@ -40,6 +40,12 @@ def test_a_zoom_needs_less_than_its_output_and_twice_its_input(xp, dtype):
     assert 2**26 <= scratch < (512**3 + 2 * 256**3) * np.dtype(dtype).itemsize + 2**26
 
 
+def test_a_large_zoom_of_bytes_has_no_seams(xp, rng):
+    x = xp(rng.integers(0, 256, (41, 64, 64), np.uint8))
+    exact = ndimage.zoom(x, (6.3, 4, 4), output=np.float32).clip(0, 255)
+    assert float(abs(ndimage.zoom(x, (6.3, 4, 4)) - exact).max()) < 0.501
+
+
 def test_samples_past_2_to_the_31(xp):
     x = xp.module.zeros((65538, 32768), "uint8")
     x[-1, -2:] = xp(np.uint8([100, 200]))

@@ -1,10 +1,12 @@
 """The calls of ``knotwork.scipy.ndimage`` that autograd records."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch._C import _DisableFuncTorch
 
 from knotwork import _arrays, _core
 from knotwork._arrays import Array, Dims
@@ -29,7 +31,7 @@ def warp(
     elif kind == "affine":
         matrix, offset = (_as_tensor(call, item, x.device).double() for item in (first, rest[0]))
         matrix = matrix.to(x.device).diag() if matrix.ndim == 1 else matrix.to(x.device)
-        where = torch.column_stack([matrix, offset.to(x.device).expand(len(matrix))])
+        where = torch.cat([matrix, offset.to(x.device).expand(len(matrix))[:, None]], 1)
     elif isinstance(first, Tensor):
         kind, axes = "affine", rest[0]
         where = _rotation(first, [x.shape[a] for a in axes], [shape[a] for a in axes])
@@ -58,7 +60,8 @@ def _as_tensor(call: str, array: Array, device: torch.device) -> Tensor:
     if isinstance(array, Tensor):
         return array
     index = _arrays.parse_device(device, call)
-    return _core.move(array, _arrays.kind_named("torch"), index, call, "an array")
+    with _DisableFuncTorch():  # or else the new tensor would have no memory
+        return _core.move(array, _arrays.kind_named("torch"), index, call, "an array")
 
 
 def _floating(call: str, x: Tensor, name: str | None) -> torch.dtype:
@@ -73,14 +76,15 @@ def _floating(call: str, x: Tensor, name: str | None) -> torch.dtype:
 def _rotation(degrees: Tensor, before: Sequence[int], after: Sequence[int]) -> Tensor:
     """Return the matrix that turns one plane about its middle into another, with its offset."""
     # Whole turns of 90 degrees are exact, or the edge would be lost to rounding.
-    quarters = torch.round(degrees.detach().double().reshape(()) / 90)
+    turns = float(degrees.detach()) / 90
+    quarters = int(turns + math.copysign(0.5, turns))
     rest = torch.deg2rad(degrees.double().reshape(()) - 90 * quarters)
     cosine, sine = rest.cos(), rest.sin()
-    for _ in range(int(quarters) % 4):
+    for _ in range(quarters % 4):
         cosine, sine = -sine, cosine
     matrix = torch.stack([cosine, sine, -sine, cosine]).reshape(2, 2)
     middles = (matrix.new_tensor([before, after]) - 1) / 2
-    return torch.column_stack([matrix, middles[0] - matrix @ middles[1]])
+    return torch.cat([matrix, (middles[0] - matrix @ middles[1])[:, None]], 1)
 
 
 def _filter(x: Tensor, *arguments: Any) -> Tensor:
@@ -96,7 +100,9 @@ _, _eager = register(
     "spline_filter",
     "int degree, str edge, int[] axes, bool adjoint",
     function=_filter,
-    kernel=lambda x, *arguments: _core.spline_filter(x, *arguments, None, None),
+    kernel=lambda x, degree, edge, axes, adjoint: _core.spline_filter(
+        x, degree, edge, axes, adjoint, None, None
+    ),
     fake=lambda x, *_: x.new_empty(x.shape),
     transposed=lambda _, degree, edge, axes, adjoint: (degree, edge, axes, not adjoint),
     batched=_batched,

@@ -21,8 +21,8 @@ _GRIDS = {"centers": False, "corners": True, "indices": None}
 
 class Scheme(NamedTuple):
     kind: str
-    """What ``where`` holds: one of the grids, "coordinates", an "affine" matrix with its offset as a
-    last column, or the numbers of a "shift", "zoom" or "rotation", which have no gradient."""
+    """What ``where`` holds: one of the grids, "coordinates", an "affine" matrix with its offset as
+    a last column, or the numbers of a "shift", "zoom" or "rotation", which have no gradient."""
     axes: Sequence[int]
     degree: int
     prefilter: bool
@@ -160,13 +160,13 @@ class _Point:
         self, dcotangent: Tensor | None, dx: Tensor | None, field: Tensor | None, *wanted: bool
     ) -> list[Tensor | None]:
         cotangent, scheme = self.cotangent[0], self.scheme
-        terms = [(cotangent * part, self.x, *wanted, along) for part, along in self._along(field)]
+        terms = [(cotangent * part, self.x, wanted, along) for part, along in self._along(field)]
         if dx is not None and wanted[1]:
-            terms.append((cotangent, dx, False, True, scheme._replace(fill=0.0)))
+            terms.append((cotangent, dx, (False, True), scheme._replace(fill=0.0)))
         if dcotangent is not None:
-            terms.append((dcotangent, self.x, *wanted, scheme))
+            terms.append((dcotangent, self.x, wanted, scheme))
         sums: list[Tensor | None] = [None, None]
-        for weights, x, *mask, options in terms:
+        for weights, x, mask, options in terms:
             for k, term in enumerate(
                 _gradients(weights, x, self.where, mask[0], mask[1], *options)
             ):
@@ -226,7 +226,7 @@ def _vmap(function: Callable[..., Any], count: int) -> Callable[..., Any]:
         ]
         if rest[2] in _GRIDS:
             found = function(*(t.flatten(0, 1) for t in tensors), *rest)
-            parts = [t.unflatten(0, (size, len(t) // size)) for t in _as_tuple(found)]
+            parts = [t.unflatten(0, (size, len(t) // max(size, 1))) for t in _as_tuple(found)]
         else:
             each = [function(*own, *rest) for own in zip(*tensors, strict=True)]
             parts = [torch.stack(column) for column in zip(*map(_as_tuple, each), strict=True)]

@@ -53,7 +53,9 @@ def result_of(call: str, input: Array, output: Any, shape: Dims) -> tuple[str | 
     """Return the result's dtype or else its array, or neither if it has the input's dtype."""
     if output is None:
         return None, None
-    is_complex = dtypes.held(_arrays.detached(input), call, "the input").startswith("complex")
+    is_complex = "complex" in str(
+        input.dtype if _arrays.is_tensor(input) else dtypes.held(input, call, "the input")
+    )
     name = dtypes.name_of(output.dtype if is_array(output) else output)
     if is_complex and not name.startswith("complex"):
         if is_array(output) or isinstance(output, str):

@@ -73,7 +73,8 @@ def affine_transform(
         raise RuntimeError(f"{call}: the output must have at least one axis")
 
     matrix = _arrays.stacked(matrix)
-    matrix = matrix if is_array(matrix) else np.asarray(matrix)
+    if _arrays.kind_of(matrix) in (None, _arrays.NUMPY):
+        matrix = np.asarray(matrix)
     given = _arrays.shape_of(matrix)
     if given in ((rank, rank + 1), (rank + 1, rank + 1)) and given != (rank, len(shape)):
         if given[0] > rank:
@@ -142,11 +143,7 @@ def zoom(
             stacklevel=2,
         )
     # A float32 factor is multiplied as one, which shows in the rounding.
-    products = (
-        n * f if isinstance(f, np.generic | int) else n * float(f)
-        for n, f in zip(shape, factors, strict=True)
-    )
-    shape = tuple(int(round(product)) for product in products)
+    shape = tuple(round(float(n * factor)) for n, factor in zip(shape, factors, strict=True))
     mapping = "zoom", not grid_mode
     return _warp(call, input, mapping, shape, output, order, mode, cval, prefilter)
 
@@ -185,7 +182,11 @@ def _shape_of(call: str, input: Array) -> Dims:
 
 
 def _check_bottom_row(call: str, row: Array) -> None:
-    found = _arrays.to_numpy(_arrays.detached(row), call, "the matrix").tolist()
+    found = (
+        [float(x) for x in _arrays.detached(row)]
+        if _arrays.is_tensor(row)
+        else _arrays.to_numpy(row, call, "the matrix").tolist()
+    )
     if found != (expected := [0] * (len(found) - 1) + [1]):
         raise ValueError(
             f"{call}: the bottom row of a homogeneous matrix must be {expected}, but is {found}"
