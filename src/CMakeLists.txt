@@ -95,7 +95,7 @@ target_compile_options(knotwork PRIVATE
 set_target_properties(knotwork PROPERTIES POSITION_INDEPENDENT_CODE ON)
 set_property(SOURCE api/runtime.cpp PROPERTY COMPILE_DEFINITIONS KNOTWORK_VERSION="${PROJECT_VERSION}")
 # GCC vectorises a choice between floats only if comparing them cannot trap.
-set_property(SOURCE cpu/cast.cpp cpu/reduce.cpp cpu/search.cpp cpu/warp_block.cpp cpu/warp_rows.cpp
+set_property(SOURCE cpu/cast.cpp cpu/reduce.cpp cpu/search.cpp cpu/warp_back.cpp cpu/warp_block.cpp cpu/warp_rows.cpp
   PROPERTY COMPILE_OPTIONS -fno-trapping-math)
 knotwork_enable_warnings(knotwork)
 

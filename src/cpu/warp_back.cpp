@@ -2,7 +2,7 @@
 // terms in the order of the points, so the bits do not depend on the thread count.
 #include <vector>
 
-#include "cpu/warp_block.h"
+#include "cpu/warp_pairs.h"
 
 namespace knotwork::cpu {
 
@@ -17,7 +17,9 @@ template <typename Real, int Rank, int Taps>
 class WarpBack {
  public:
   explicit WarpBack(const WarpBackProblem& problem)
-      : problem_(problem), runs_(PointRun::per_batch(problem)) {}
+      : problem_(problem),
+        runs_(PointRun::per_batch(problem)),
+        has_pairs_(Taps == 2 && has_dense_rows(problem)) {}
 
   void run() const {
     const std::int64_t grain = PointRun::grain(problem_), all_runs = problem_.batches * runs_;
@@ -66,38 +68,64 @@ class WarpBack {
     const Reach reached = owned.high == INT32_MAX ? owned : reach_of(block);
     const bool adds = reached.low <= owned.high && reached.high >= owned.low;
     const bool owns_all = reached.low >= owned.low && reached.high <= owned.high;
-    const std::int64_t stride = problem_.points[2].output_stride;
-    Real slopes[kSize][Rank];
-    if (writes_slopes) std::fill_n(slopes[0], run.count * Rank, Real(0));
+    Real slopes[Rank][kSize] = {}, given[kSize];
+    Pairs<Real, Rank> pairs;
     for (std::int64_t c = 0; c < problem_.channels; ++c) {
-      const Real* const given = static_cast<const Real*>(problem_.output.data) + run.output +
-                                c * problem_.output.channel_stride;
+      const Real* const cotangent = static_cast<const Real*>(problem_.output.data) + run.output +
+                                    c * problem_.output.channel_stride;
+      for (int p = 0; p < run.count; ++p)
+        given[p] = cotangent[p * problem_.points[2].output_stride];
       if (Taps > 1 && writes_slopes) {
         const Real* const image =
             static_cast<const Real*>(problem_.input.data) + problem_.input.offset(run.batch, c);
         block.prefetch_ahead(image);
-        block.for_each([&](int p, const Stencil& stencil, int base) {
-          const auto terms = stencil.differentiate(image + base);
-          for (int a = 0; a < Rank; ++a) slopes[p][a] += given[p * stride] * terms.of[a];
-        });
+        if constexpr (Taps == 2) {
+          if (has_pairs_) add_slopes(block, pairs, image, given, run.count, slopes);
+        }
+        block.for_each(
+            [&](int p, const Stencil& stencil, int base) {
+              const auto terms = stencil.differentiate(image + base);
+              for (int a = 0; a < Rank; ++a) slopes[a][p] += given[p] * terms.of[a];
+            },
+            has_pairs_);
       }
       if (!adds) continue;
       Real* const sums =
           static_cast<Real*>(problem_.sums.data) + problem_.sums.offset(run.batch, c);
       block.prefetch_ahead(sums);
-      const auto add = [&](auto is_owned) {
-        block.for_each([&](int p, const Stencil& stencil, int base) {
-          stencil.scatter(given[p * stride], [&](int offset, Real term) {
-            if (is_owned(base + offset)) sums[base + offset] += term;
-          });
-        });
+      // Either way, an element gets the same terms in the same order.
+      const auto add = [&](auto is_owned, bool rim_alone) {
+        block.for_each(
+            [&](int p, const Stencil& stencil, int base) {
+              stencil.scatter(given[p], [&](int offset, Real term) {
+                if (is_owned(base + offset)) sums[base + offset] += term;
+              });
+            },
+            rim_alone);
       };
-      owns_all ? add([](int) { return true; }) : add([&](int at) {
-        return unsigned(at - owned.low) <= unsigned(owned.high - owned.low);
-      });
+      if constexpr (Taps == 2) {
+        if (owns_all && has_pairs_) pairs.scatter(block, given, run.count, sums);
+      }
+      owns_all ? add([](int) { return true; }, has_pairs_)
+               : add(
+                     [&](int at) {
+                       return unsigned(at - owned.low) <= unsigned(owned.high - owned.low);
+                     },
+                     false);
     }
     if (writes_slopes) write_slopes(run, block, slopes);
     return reached;
+  }
+
+  static void add_slopes(const Block& block, Pairs<Real, Rank>& pairs, const Real* image,
+                         const Real* given, int count, Real (&slopes)[Rank][kSize]) {
+    pairs.load(block, image, count);
+    [&]<int... Axes>(std::integer_sequence<int, Axes...>) {
+      for (int p = 0; p < count; ++p) {
+        const Real terms[] = {given[p] * pairs.template contract<Axes>(block, p)...};
+        ((slopes[Axes][p] += block.zones[p] == RunPlaces::kInside ? terms[Axes] : 0), ...);
+      }
+    }(std::make_integer_sequence<int, Rank>{});
   }
 
   static Reach reach_of(const Block& block) {
@@ -114,21 +142,23 @@ class WarpBack {
   }
 
   void write_slopes(const PointRun& run, const Block& block,
-                    const Real (&slopes)[kSize][Rank]) const {
-    Real* const to = static_cast<Real*>(problem_.slopes.data) +
-                     problem_.slopes.offset(run.batch, 0) +
-                     run.first.offset(problem_, &PointAxis::slope_stride);
+                    const Real (&slopes)[Rank][kSize]) const {
     const std::int64_t stride = problem_.points[2].slope_stride;
-    Stencil plain;
-    plain.verdict = detail::Verdict::kCompute;
-    for (int p = 0; p < run.count; ++p) plain.write_slopes(problem_, to + p * stride, slopes[p]);
-    for (int i = 0; i < block.rim_count; ++i)
-      block.rim_stencils[i].write_slopes(problem_, to + block.rim[i] * stride,
-                                         slopes[block.rim[i]]);
+    for (int a = 0; a < Rank; ++a) {
+      Real* const to = static_cast<Real*>(problem_.slopes.data) +
+                       problem_.slopes.offset(run.batch, a) +
+                       run.first.offset(problem_, &PointAxis::slope_stride);
+      const Real unit = problem_.unit<Real>(a);
+      for (int p = 0; p < run.count; ++p) to[p * stride] = slopes[a][p] * unit;
+      for (int i = 0; i < block.rim_count; ++i) {
+        if (block.rim_stencils[i].verdict == detail::Verdict::kNaN) to[block.rim[i] * stride] = NAN;
+      }
+    }
   }
 
   const WarpBackProblem& problem_;
   std::int64_t runs_;
+  bool has_pairs_;
 };
 
 }  // namespace

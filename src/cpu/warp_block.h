@@ -76,8 +76,8 @@ struct WarpBlock : RunPlaces {
 
   /// Calls `visit(point, stencil, offset of the stencil)` for the points that have taps.
   template <typename Visit>
-  void for_each(Visit visit) const {
-    for (int i = 0; i < inside_count; ++i) {
+  void for_each(Visit visit, bool rim_alone = false) const {
+    for (int i = rim_alone ? inside_count : 0; i < inside_count; ++i) {
       const int p = inside[i];
       Stencil stencil;
       KNOTWORK_UNROLL_ALL

@@ -2,7 +2,7 @@
 // taps as a vector. Many channels that lie side by side take a lane each instead.
 #include <bit>
 
-#include "cpu/warp_block.h"
+#include "cpu/warp_pairs.h"
 
 namespace knotwork::cpu {
 
@@ -42,10 +42,7 @@ template <typename T, typename Real, int Rank, int Taps>
 class RowWarp {
  public:
   explicit RowWarp(const WarpProblem& problem)
-      : problem_(problem),
-        has_rows_(Taps > 1 && problem.axes[Rank - 1].stride == 1 &&
-                  std::all_of(problem.axes, problem.axes + Rank,
-                              [](const WarpAxis& axis) { return axis.stride != 0; })) {}
+      : problem_(problem), has_rows_(Taps > 1 && has_dense_rows(problem)) {}
 
   KNOTWORK_WARP_LOOP void by_points(const PointRun& run) const {
     const Block block(problem_, run, has_rows_ ? kLanes - Taps : 0);
@@ -106,34 +103,13 @@ class RowWarp {
     return stencil.value(image, Real(problem_.fill));
   }
 
-  /// A linear warp copies out each point's pairs of samples, and then sums across SIMD lanes. The
-  /// base of a point that is not inside is within the image too.
   static void sum_pairs(const Block& block, const T* image, int count, Real fill,
                         Real* __restrict results) {
-    constexpr int kRows = 1 << (Rank - 1);
-    T pairs[kRows][2 * kSize];
-    for (int row = 0; row < kRows; ++row) {
-      const T* from = image;
-      for (int a = 0; a < Rank - 1; ++a) from += (row >> a & 1) * block.strides[a];
-#pragma GCC unroll 4
-      for (int p = 0; p < count; ++p)
-        std::memcpy(&pairs[row][2 * p], from + block.bases[p], 2 * sizeof(T));
-    }
+    Pairs<T, Rank> pairs;
+    pairs.load(block, image, count);
     for (int p = 0; p < count; ++p) {
-      // A node must not be spoilt by a NaN beside it.
-      const auto between = [&](int a, Real low, Real high) {
-        const Real first = block.axes[a].weights[0][p], second = block.axes[a].weights[Taps - 1][p];
-        low *= first, high *= second;
-        return (first == 0 ? Real(-0.0) : low) + (second == 0 ? Real(-0.0) : high);
-      };
-      Real sums[kRows];
-      KNOTWORK_UNROLL_ALL
-      for (int row = 0; row < kRows; ++row)
-        sums[row] = between(Rank - 1, pairs[row][2 * p], pairs[row][2 * p + 1]);
-      if constexpr (Rank == 3)
-        sums[0] = between(1, sums[0], sums[2]), sums[1] = between(1, sums[1], sums[3]);
-      if constexpr (Rank > 1) sums[0] = between(0, sums[0], sums[1]);
-      results[p] = block.zones[p] == RunPlaces::kInside ? sums[0] : fill;
+      const Real value = pairs.contract(block, p);
+      results[p] = block.zones[p] == RunPlaces::kInside ? value : fill;
     }
   }
 
