@@ -24,7 +24,11 @@ SCIPY_MODES = {
 def test_it_is_scipys_zoom(xp, each_kernel, rng, align, degree, edge):
     x, size = rng.random((24, 30, 3)), (64, 16) if align == "centers" else (65, 17)
     options = {"order": degree, "mode": SCIPY_MODES[edge], "grid_mode": align == "centers"}
-    expected = scipy.ndimage.zoom(x, (size[0] / 24, size[1] / 30, 1), cval=2, **options)
+    # Channel by channel, since SciPy 1.17 reflects an axis of 3 inexactly.
+    factors = size[0] / 24, size[1] / 30
+    expected = np.dstack(
+        [scipy.ndimage.zoom(x[..., c], factors, cval=2, **options) for c in range(3)]
+    )
     own = {"axes": (0, 1), "method": kw.Spline(degree), "edge": edge, "align": align, "fill": 2}
     each_kernel(lambda: assert_close(xp.numpy(kw.resize(xp(x), size, **own)), expected))
 
