@@ -61,8 +61,8 @@ void weigh_without_rim(const WarpProblem& problem, const WarpAxis& axis, const P
     const Real slope = own == 0 ? first_slope : 1;
     out.slopes[0][p] = -slope, out.slopes[1][p] = slope;
     places.bases[p] += int(cell) * stride;
-    int zone = (own < rim_below) | (own >= rim_above) ? RunPlaces::kRim : RunPlaces::kInside;
-    zone = (own < fill_below) | (own >= fill_above) ? RunPlaces::kFilled : zone;
+    int zone = ((own < rim_below) | (own >= rim_above)) ? RunPlaces::kRim : RunPlaces::kInside;
+    zone = ((own < fill_below) | (own >= fill_above)) ? RunPlaces::kFilled : zone;
     places.zones[p] = std::max(places.zones[p], is_finite ? zone : RunPlaces::kRim);
   }
 }

@@ -48,7 +48,6 @@ struct Bricks {
       bits[b] += more, left -= more;
     };
     give(2, std::max(kRowBits - (is_compact && problem.rank == 3) - team_bits, 2));
-
     for (const int b : {1, 0, 2}) give(b, left);
     bits[0] += left;
 
