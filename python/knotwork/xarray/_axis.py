@@ -1,0 +1,102 @@
+"""One interpolated dimension, in plain numbers: its nodes and the points wanted along it."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from knotwork._arrays import Array
+from knotwork.xarray._options import Rule
+
+Nodes: TypeAlias = np.ndarray[Any, Any]
+Names: TypeAlias = tuple[Hashable, ...]
+
+
+@dataclass(frozen=True)
+class Old:
+    """Names a dimension before its interpolation, since points may lie along one of that name."""
+
+    dim: Hashable
+
+
+@dataclass(frozen=True)
+class Axis:
+    dim: Hashable
+    nodes: Nodes
+    """Strictly ascending."""
+    points: Array
+    """In float64, from NumPy, CuPy or Dask."""
+    dims: Names
+    """Those of the points."""
+    period: float | None = None
+    extends: bool = False
+
+    @property
+    def is_bounded(self) -> bool:
+        return self.period is None and not self.extends
+
+    def cells(self, points: Nodes) -> Nodes:
+        """Return the first of the two nodes that serve each point, inside the axis or not."""
+        return np.searchsorted(self.nodes[1:-1], points, side="right")
+
+    def span(self) -> slice:
+        """Return the nodes that a local method reads."""
+        if self.period or not isinstance(self.points, np.ndarray) or not self.points.size:
+            return slice(None)
+        extremes = [end.reduce(self.points, axis=None) for end in (np.fmin, np.fmax)]
+        first, last = self.cells(np.array(extremes))
+        return slice(int(first), int(last) + 2)
+
+    def snapped(self, rule: Rule) -> Self:
+        """Move each point within the axis to a node."""
+        snap = partial(_snap, self.nodes, self.period, rule)
+        return replace(self, points=elementwise(snap, self.points))
+
+
+def reach(nodes: Nodes) -> tuple[float, float]:
+    """Return the least and the greatest coordinate that `Interpolator` takes to be inside."""
+    return float(np.nextafter(nodes[0], -np.inf)), float(np.nextafter(nodes[-1], np.inf))
+
+
+def is_lazy(array: object) -> bool:
+    return hasattr(array, "__dask_graph__")
+
+
+def is_on_gpu(array: object) -> bool:
+    return hasattr(array, "__cuda_array_interface__")
+
+
+def beside(other: Array, array: Array) -> Array:
+    """Return ``array`` on the GPU if ``other`` is, and otherwise on the host."""
+    if is_on_gpu(other):
+        return np.asarray(array, like=other)
+    return array.get() if is_on_gpu(array) else array
+
+
+def elementwise(function: Callable[[Array], Array], array: Array) -> Array:
+    """Apply a function that gives float64, now or when Dask computes."""
+    if not is_lazy(array):
+        return function(array)
+    return array.map_blocks(function, meta=np.empty((0,) * array.ndim))
+
+
+def aligned(array: Array, dims: Names, wanted: Names) -> Array:
+    """Return a view with the ``wanted`` dimensions, which have length 1 where they are new."""
+    in_order = array.transpose([dims.index(dim) for dim in wanted if dim in dims])
+    return in_order[(*(slice(None) if dim in dims else None for dim in wanted), ...)]
+
+
+def _snap(nodes: Nodes, period: float | None, rule: Rule, points: Array) -> Array:
+    first = float(nodes[0])
+    if period:
+        is_within = (points >= first) & (points < first + period)
+        points = np.where(is_within, points, first + (points - first) % period)
+        nodes = np.append(nodes, first + period)
+    middles = nodes[:-1] / 2 + nodes[1:] / 2
+    borders = {"before": nodes[1:], "after": nodes[:-1]}.get(rule, middles).astype(float)
+    side: Any = "left" if rule in ("after", "nearest-low") else "right"
+    chosen = np.searchsorted(beside(points, borders), points.ravel(), side=side)
+    snapped = beside(points, nodes.astype(float))[chosen].reshape(points.shape)
+    return np.where((points >= first) & (points <= float(nodes[-1])), snapped, points)

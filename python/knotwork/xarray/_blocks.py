@@ -1,0 +1,160 @@
+"""Interpolates one array that is in memory: a whole variable, or a block of one.
+
+``dims`` names the axes of the values, with `Old` for each that is interpolated, and ``wanted``
+those of the result.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from knotwork._arrays import Array, without_device
+from knotwork._grid import Uniform
+from knotwork._interpolator import Interpolator
+from knotwork.scipy.interpolate import Akima1DInterpolator, NdPPoly
+from knotwork.xarray._axis import Axis, Names, Nodes, Old, aligned, beside, is_on_gpu, reach
+from knotwork.xarray._options import Options
+
+
+def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    return dtype.newbyteorder("=") if dtype.kind in "fc" else np.dtype(float)
+
+
+def of_numbers(
+    options: Options, dims: Names, wanted: Names, values: Array, axes: Sequence[Axis]
+) -> Array:
+    dtype = float_type(values.dtype)
+    if values.dtype.kind in "iu":
+        values = values.astype(dtype)
+    result = _in_stages(options, dims, wanted, values, axes).astype(dtype, copy=False)
+    for axis in (axis for axis in axes if axis.is_bounded):
+        for fill, is_beyond, end in zip(
+            options.fills, (np.less, np.greater), reach(axis.nodes), strict=True
+        ):
+            if options.is_akima or fill == fill:  # an Interpolator has left NaN there
+                where = beside(result, is_beyond(aligned(axis.points, axis.dims, wanted), end))
+                np.copyto(result, fill if fill.imag else fill.real, where=where)
+    return result
+
+
+def of_times(
+    options: Options, dims: Names, wanted: Names, values: Array, axes: Sequence[Axis]
+) -> Array:
+    """Count ticks from the middle of the times, so that few or none are rounded away."""
+    valid = values[~np.isnat(values)].astype(np.int64)
+    # It is even, so that halves round the same way in every block.
+    middle = (int(valid.min()) + int(valid.max())) // 4 * 2 if valid.size else 0
+    ticks = np.where(np.isnat(values), np.nan, values.astype(np.int64) - middle)
+    found = of_numbers(replace(options, fills=(math.nan, math.nan)), dims, wanted, ticks, axes)
+    rounded = np.rint(np.nan_to_num(found)).astype(np.int64) + middle
+    nat = np.iinfo(np.int64).min
+    return np.where(np.isnan(found), nat, rounded).view(values.dtype.newbyteorder("="))
+
+
+def of_labels(
+    options: Options, dims: Names, wanted: Names, values: Array, axes: Sequence[Axis]
+) -> Array:
+    """Pick values of any dtype, by taking the nearest of their positions."""
+    positions = beside(values, np.arange(values.size)).reshape(values.shape)
+    found = _in_stages(options, dims, wanted, positions, axes)
+    return values.ravel()[found.ravel()].reshape(found.shape)
+
+
+def is_outer(axis: Axis, axes: Sequence[Axis], dims: Names = ()) -> bool:
+    """Return whether the points share no dimension with other points, nor any of ``dims``."""
+    taken = {dim for other in axes if other is not axis for dim in other.dims}
+    return taken.union(dims).isdisjoint(axis.dims)
+
+
+def _in_stages(
+    options: Options, dims: Names, wanted: Names, values: Array, axes: Sequence[Axis]
+) -> Array:
+    """Take outer and pointwise axes apart, where that gives the same result for less work."""
+    outer = [axis for axis in axes if is_outer(axis, axes, dims)]
+    pointwise = [axis for axis in axes if not is_outer(axis, axes, dims)]
+    stages = [axes]
+    if outer and pointwise and not options.skipna and options.method != "pchip":
+        stages = sorted([outer, pointwise], key=_growth)
+    for stage in stages:
+        values, dims = _contract(options, dims, values, stage)
+    return aligned(values, dims, wanted)
+
+
+def _sizes(axes: Sequence[Axis]) -> dict[Any, int]:
+    """Return the dimensions of the points."""
+    return {dim: n for axis in axes for dim, n in zip(axis.dims, axis.points.shape, strict=True)}
+
+
+def _growth(axes: Sequence[Axis]) -> float:
+    return math.prod(_sizes(axes).values()) / math.prod(len(axis.nodes) for axis in axes)
+
+
+def _contract(
+    options: Options, dims: Names, values: Array, axes: Sequence[Axis]
+) -> tuple[Array, Names]:
+    """Return the result of one call to the library, and its dimensions."""
+    if options.method != "pchip":  # whose result depends on the order of its axes
+        axes = sorted(axes, key=lambda axis: dims.index(Old(axis.dim)))
+    sizes = _sizes(axes)
+    new = tuple(sizes)
+    # Where points and values share a dimension, each point reads its own position along it.
+    shared = {dim: np.arange(sizes[dim], dtype=float) for dim in dims if dim in sizes}
+    on_grid = not shared and len(new) == sum(len(axis.dims) for axis in axes)
+    grid_dims = (*(Old(axis.dim) for axis in axes), *shared)
+    others = [dim for dim in dims if dim not in grid_dims]
+
+    # A scattered point reads the other dimensions fastest if they are last, which repays a copy.
+    gathers = not on_grid and bool(others) and not shared and _growth(axes) > 0.25
+    start = 0 if gathers or options.is_akima else min(map(dims.index, grid_dims))
+    values = aligned(values, dims, (*others[:start], *grid_dims, *others[start:]))
+    shape = (*values.shape[:start], *sizes.values(), *values.shape[start + len(grid_dims) :])
+    result_dims = (*others[:start], *new, *others[start:])
+    if 0 in shape:
+        return np.empty_like(values, shape=shape), result_dims
+
+    grid: list[Any] = [*(axis.nodes for axis in axes), *shared.values()]
+    points = [aligned(axis.points, axis.dims, new) for axis in axes]
+    points += [aligned(line, (dim,), new) for dim, line in shared.items()]
+    points = [item.ravel() if on_grid else item for item in points]
+    points = [beside(values, x) if is_on_gpu(x) else without_device(x) for x in points]
+
+    if options.is_akima and len(grid[0]) > 1:
+        return _akima(options.method, grid, values)(tuple(points)).reshape(shape), result_dims
+    if options.method == "nearest" and not on_grid:
+        # A tie goes to the higher index, which on reversed axes is SciPy's lower coordinate.
+        grid = [nodes[::-1] for nodes in grid]
+        values = np.flip(values, tuple(range(start, start + len(grid))))
+    elif not on_grid:
+        grid = [_uniform_if_even(nodes) for nodes in grid]
+    method = "nearest" if options.method == "zero" or options.is_akima else options.method
+    f = Interpolator(
+        grid,
+        values,
+        method=[method] * len(axes) + ["nearest"] * len(shared),
+        outside=["extend" if axis.extends else "fill" for axis in axes] + ["clamp"] * len(shared),
+        fill=complex(math.nan, math.nan) if values.dtype.kind == "c" else math.nan,
+        period=[axis.period for axis in axes] + [None] * len(shared),
+        skipna=options.skipna,
+        axis=start,
+        copy=gathers,
+        check=False,
+    )
+    return (f.on_grid(*points) if on_grid else f(tuple(points))).reshape(shape), result_dims
+
+
+def _uniform_if_even(nodes: Nodes) -> Nodes | Uniform:
+    """Spare each point a search. Narrower nodes stay as they are, as their ends reach further."""
+    ends = float(nodes[0]), float(nodes[-1]), len(nodes)
+    is_even = len(nodes) > 2 and nodes.dtype == float and (nodes == np.linspace(*ends)).all()
+    return Uniform(*ends) if is_even else nodes
+
+
+def _akima(method: Any, grid: list[Array], values: Array) -> NdPPoly:
+    """Return Akima's cubic along the first axis, constant about each node of the others."""
+    nodes, *shared = grid
+    pieces = Akima1DInterpolator(nodes, values, method=method).c
+    constant = pieces[(slice(None), *[None] * len(shared))]
+    return NdPPoly(constant, [nodes, *(np.arange(len(line) + 1.0) for line in shared)])

@@ -1,0 +1,179 @@
+"""The public call: checks the targets, and puts variables and coordinates together."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+import xarray as xr
+from xarray.indexes import PandasIndex
+
+from knotwork.xarray._axis import Axis, is_lazy
+from knotwork.xarray._coordinates import Order, Variable, read_axis, read_target
+from knotwork.xarray._options import CALL, read_options
+from knotwork.xarray._variable import interpolate
+
+Labelled = TypeVar("Labelled", xr.DataArray, xr.Dataset)
+
+
+def interp(
+    obj: Labelled,
+    /,
+    coords: Mapping[Any, Any] | None = None,
+    method: str = "linear",
+    assume_sorted: bool = False,
+    kwargs: Mapping[str, Any] | None = None,
+    method_non_numeric: str = "nearest",
+    *,
+    period: Mapping[Any, Any] | None = None,
+    skipna: bool | float = False,
+    **coords_kwargs: Any,
+) -> Labelled:
+    """Stands in for ``obj.interp``, on NumPy, CuPy or Dask arrays.
+
+    Parameters
+    ----------
+    obj
+        A DataArray or a Dataset.
+    coords, **coords_kwargs
+        A target for each dimension to interpolate: a scalar, a 1-d array, or a DataArray. Targets
+        that share a dimension give one result per point, and others every combination.
+    method
+        ``"linear"``, ``"nearest"``, ``"zero"``, ``"slinear"``, ``"quadratic"``, ``"cubic"``,
+        ``"quintic"``, ``"polynomial"``, ``"pchip"``, ``"akima"`` or ``"makima"``.
+    assume_sorted
+        Has no effect: the order of a coordinate is always checked.
+    kwargs
+        ``fill_value`` (a number, a pair for below and above, ``"extrapolate"`` or None),
+        ``bounds_error``, ``extrapolate``, and the ``order`` of a polynomial, from 0 to 5.
+    method_non_numeric
+        Picks text, bools and objects: ``"nearest"``, ``"ffill"`` (or ``"pad"``) or ``"bfill"``
+        (or ``"backfill"``).
+    period
+        The period of each dimension that wraps: a number, or a duration for times.
+    skipna
+        Whether a linear method drops corners that are NaN, and renormalises. A number is the least
+        weight that must be left.
+    """
+    if not isinstance(obj, xr.DataArray | xr.Dataset):
+        raise TypeError(f"{CALL}: takes a DataArray or a Dataset, not a {type(obj).__name__}")
+    if coords is not None and coords_kwargs:
+        raise ValueError(f"{CALL}: give targets either in coords or as keywords, not both")
+    given = _by_dimension(obj, "coords", coords_kwargs if coords is None else coords)
+    periods = _by_dimension(obj, "period", {} if period is None else period)
+    options = read_options(method, kwargs or {}, method_non_numeric, skipna)
+
+    targets: dict[Hashable, Variable] = {}
+    axes: dict[Hashable, Axis] = {}
+    orders: dict[Hashable, Order] = {}
+    for dim, target in given.items():
+        source = _coordinate(obj, dim)
+        targets[dim] = target = read_target(dim, target, source)
+        axes[dim], orders[dim] = read_axis(dim, source, target, periods.get(dim), options)
+    _check_sizes(obj, targets)
+
+    def move(variable: Variable) -> Variable:
+        own = [axis for dim, axis in axes.items() if dim in variable.dims]
+        return interpolate(variable, own, orders, options) if own else variable.copy()
+
+    variables = {name: v for name, v in obj.coords.variables.items() if name not in targets}
+    indexes = {
+        name: index
+        for name, index in obj.xindexes.items()
+        if name in variables and targets.keys().isdisjoint(variables[name].dims)
+    }
+    variables = {n: v.copy(deep=False) if n in indexes else move(v) for n, v in variables.items()}
+    data_names: list[Hashable] = list(obj.data_vars) if isinstance(obj, xr.Dataset) else []
+    new_variables, new_indexes = _new_coordinates(targets, given.values())
+    for name, variable in new_variables.items():
+        if name in indexes and name in new_indexes:
+            _check_same(name, variables[name], variable)
+        elif name not in variables and name not in data_names:
+            variables[name] = variable.copy(deep=False)
+            if name in new_indexes:
+                indexes[name] = new_indexes[name]
+
+    if isinstance(obj, xr.DataArray):
+        # The usual path copies every index twice, which takes as long as a small regridding.
+        data = move(obj.variable)
+        return xr.DataArray(data, variables, name=obj.name, indexes=indexes, fastpath=True)
+    data_vars = {name: move(obj.variables[name]) for name in data_names}
+    result = xr.Dataset(data_vars, xr.Coordinates(variables, indexes), obj.attrs)
+    result.encoding = obj.encoding
+    return result
+
+
+def _by_dimension(obj: xr.DataArray | xr.Dataset, what: str, given: Any) -> Mapping[Hashable, Any]:
+    if not isinstance(given, Mapping):
+        raise TypeError(f"{CALL}: {what} must be a mapping from dimensions, but is {given!r}")
+    for dim in given:
+        if dim not in obj.dims:
+            raise ValueError(
+                f"{CALL}: {what} names {dim!r}, which is not one of the dimensions "
+                f"{tuple(obj.dims)}"
+            )
+    return given
+
+
+def _coordinate(obj: xr.DataArray | xr.Dataset, dim: Hashable) -> Variable:
+    if dim not in obj.coords:
+        return xr.Variable((dim,), np.arange(obj.sizes[dim]))
+    source: Variable = obj.coords.variables[dim]
+    if source.dims != (dim,):
+        raise ValueError(f"{CALL}: the coordinate {dim!r} must be 1-d, but has {source.dims}")
+    return source
+
+
+def _check_sizes(obj: xr.DataArray | xr.Dataset, targets: dict[Hashable, Variable]) -> None:
+    sizes = {dim: size for dim, size in obj.sizes.items() if dim not in targets}
+    for name, target in targets.items():
+        for dim, size in target.sizes.items():
+            if sizes.setdefault(dim, size) != size:
+                raise ValueError(
+                    f"{CALL}: {dim!r} has length {size} in the target of {name!r}, "
+                    f"but {sizes[dim]} elsewhere"
+                )
+
+
+def _new_coordinates(
+    targets: dict[Hashable, Variable], given: Iterable[Any]
+) -> tuple[dict[Hashable, Variable], dict[Hashable, xr.Index]]:
+    """Return the targets and their own coordinates, which as in xarray have precedence."""
+    variables, indexes = _coordinates_of(given)
+    for name, target in targets.items():
+        if name not in variables and target.dims == (name,):
+            indexes[name] = PandasIndex(target.values, name, target.dtype)
+            variables.update(indexes[name].create_variables({name: target}))
+        variables.setdefault(name, target)
+    return variables, indexes
+
+
+def _coordinates_of(
+    targets: Iterable[Any],
+) -> tuple[dict[Hashable, Variable], dict[Hashable, xr.Index]]:
+    """Gather the coordinates of DataArrays, but for those with no index on which they disagree."""
+    labelled = [item.coords for item in targets if isinstance(item, xr.DataArray) and item.coords]
+    indexes: dict[Hashable, xr.Index] = {}
+    variables: dict[Hashable, Variable] = {}
+    for coords in labelled:
+        for name, index in coords.xindexes.items():
+            indexes[name], labels = index, coords.variables[name]
+            _check_same(name, variables.setdefault(name, labels), labels)
+    disputed = set()
+    for coords in labelled:
+        for name, variable in coords.variables.items():
+            if name not in indexes and not _is_same(variables.setdefault(name, variable), variable):
+                disputed.add(name)
+    return {name: v for name, v in variables.items() if name not in disputed}, indexes
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    """Dask arrays are not computed to find out: they are taken to agree."""
+    return one is other or is_lazy(one.data) or is_lazy(other.data) or bool(one.equals(other))
+
+
+def _check_same(name: Hashable, labels: Variable, others: Variable) -> None:
+    if not _is_same(labels, others):
+        raise ValueError(
+            f"{CALL}: a target's labels along {name!r} differ from those of the data or of "
+            "another target; align them first"
+        )
