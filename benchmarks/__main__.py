@@ -13,6 +13,7 @@ import knotwork as kw
 from benchmarks import (
     cubic,
     long_cubic,
+    ocean,
     one_point,
     plans,
     ppoly,
@@ -65,6 +66,7 @@ ROWS = {
     "cpu/table": tables.on_cpu,
     "cpu/fit": tables.fit_on_cpu,
     "cpu/plan": partial(plans.on_device, "numpy", 250_000),
+    "cpu/ocean": ocean.on_cpu,
     "cpu/long-cubic": long_cubic.on_cpu,
     "cpu/one-point": one_point.on_cpu,
     "cpu/warp": warps.affine_on_cpu,
