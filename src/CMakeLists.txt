@@ -1,5 +1,7 @@
 add_library(knotwork STATIC
   api/affine_grid.cpp
+  api/bare_entry.cpp
+  api/bare_spline.cpp
   api/bspline.cpp
   api/checks.cpp
   api/copy.cpp
@@ -48,6 +50,7 @@ add_library(knotwork STATIC
   core/collocation.cpp
   core/copy.cpp
   core/error.cpp
+  core/excerpt.cpp
   core/huge_pages.cpp
   core/piece_roots.cpp
   core/prefilter.cpp
@@ -57,6 +60,7 @@ add_library(knotwork STATIC
   core/tap_table.cpp
   core/views.cpp
   cpu/along.cpp
+  cpu/bare_table.cpp
   cpu/cast.cpp
   cpu/copy.cpp
   cpu/memory.cpp

@@ -6,6 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 # NOMINSIZE: a small call spends most of its time in this code.
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   arguments.cpp
+  bare_spline.cpp
   bspline.cpp
   call.cpp
   fits.cpp
@@ -29,4 +30,4 @@ target_link_libraries(_core PRIVATE knotwork knotwork_internals)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(_core PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 knotwork_enable_warnings(_core)
-install(TARGETS _core LIBRARY DESTINATION knotwork)
+install(TARGETS _core LIBRARY DESTINATION knotwork COMPONENT python EXCLUDE_FROM_ALL)

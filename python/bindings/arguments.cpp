@@ -34,6 +34,16 @@ int to_int(nb::handle number, const char* call, const char* what) {
       std::clamp<std::int64_t>(to_int64(number, call, what), -INT_MAX, INT_MAX));
 }
 
+double to_double(nb::handle number, const char* call, const char* what) {
+  refuse_gradient(number, call, what);
+  const double value = PyFloat_AsDouble(number.ptr());
+  if (value == -1 && PyErr_Occurred()) {
+    PyErr_Clear();
+    fail<DTypeError>(call, what, " takes real numbers, not ", nb::repr(number).c_str());
+  }
+  return value;
+}
+
 void refuse_gradient(nb::handle number, const char* call, const char* what) {
   if (PyFloat_Check(number.ptr()) || PyLong_Check(number.ptr())) return;
   if (nb::hasattr(number, "requires_grad")) import_operand(number, call, what);

@@ -26,6 +26,9 @@ void for_each_item(nb::handle given, int repeats, Read read) {
 std::int64_t to_int64(nb::handle number, const char* call, const char* what);
 int to_int(nb::handle number, const char* call, const char* what);
 
+/// Any real number.
+double to_double(nb::handle number, const char* call, const char* what);
+
 /// Throws for a tensor that is being differentiated, before it is read as a plain number.
 void refuse_gradient(nb::handle number, const char* call, const char* what);
 

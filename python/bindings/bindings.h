@@ -7,6 +7,7 @@ namespace knotwork::python {
 namespace nb = nanobind;
 
 void bind_owned_array(nb::module_& module);
+void bind_bare_spline(nb::module_& module);
 void bind_bspline(nb::module_& module);
 void bind_fits(nb::module_& module);
 void bind_grid(nb::module_& module);

@@ -22,6 +22,7 @@ NB_MODULE(_core, module) {
   bind_plan(module);
   bind_ppoly(module);
   bind_bspline(module);
+  bind_bare_spline(module);
   bind_fits(module);
   bind_resize(module);
   bind_routines(module);

@@ -1,10 +1,11 @@
-#include "knotwork/resize.h"
+#include "api/resize.h"
 
 #include <nanobind/stl/string_view.h>
 
 #include "call.h"
 #include "core/resize_rules.h"
 #include "core/views.h"
+#include "piece.h"
 #include "tensor.h"
 
 namespace knotwork::python {
@@ -37,15 +38,7 @@ class Reader {
     fail(call_, what, " must be one of ", known, "but is ", nb::repr(given).c_str());
   }
 
-  double number(nb::handle given, const char* what) const {
-    refuse_gradient(given, call_, what);
-    const double value = PyFloat_AsDouble(given.ptr());
-    if (value == -1 && PyErr_Occurred()) {
-      PyErr_Clear();
-      fail<DTypeError>(call_, what, " takes real numbers, not ", nb::repr(given).c_str());
-    }
-    return value;
-  }
+  double number(nb::handle given, const char* what) const { return to_double(given, call_, what); }
 
   /// From (axes, scale, window, method, its parameter, antialias, align, edge, fill, like).
   ResizeOptions options(const nb::tuple& fields, int rank) const {
@@ -179,12 +172,39 @@ nb::object resize_plain_tensor(nb::handle tensor, nb::handle size, const nb::tup
   return run_resize(operand, size, fields, is_adjoint, nb::none(), true);
 }
 
+nb::tuple resized_shape(nb::handle from, nb::handle size, const nb::tuple& fields) {
+  const Reader reader("resize");
+  const Dims shape = to_dims(from, "resize", "the shape");
+  const ResizeOptions options = reader.options(fields, shape.size());
+  return to_tuple(size.is_none() ? scaled_shape(shape, options)
+                                 : reader.with_sizes(shape, size, "size", options));
+}
+
+nb::list list_excerpts(const nb::tuple& fields, nb::handle box) {
+  const Piece piece = to_piece(box, "resize");
+  return to_runs(resize_excerpts(piece, Reader("resize").options(fields, piece.from.size())));
+}
+
+nb::object run_piece(const nb::tuple& fields, nb::handle box, nb::handle array) {
+  const Piece piece = to_piece(box, "resize");
+  const Operand operand = import_for_one_read(array, "resize", "x");
+  Call call("resize", Home::of(operand, {}));
+  const ArrayView input = call.read(operand);
+  const ResizeOptions options = Reader("resize").options(fields, piece.from.size());
+  const Operand result = call.allocate(piece.shape, result_dtype(input.dtype, options, false));
+  call.run([&] { resize_piece(input, result.view, piece, options, call.context()); });
+  return call.finish(result);
+}
+
 }  // namespace
 
 void bind_resize(nb::module_& module) {
   const auto any = nb::arg().none();
   module.def("resize", resize_array, any, any, nb::arg(), nb::arg(), any, nb::arg());
   module.def("resize_plain_tensor", resize_plain_tensor);
+  module.def("resized_shape", resized_shape, nb::arg(), any, nb::arg());
+  module.def("resize_excerpts", list_excerpts);
+  module.def("resize_piece", run_piece);
 }
 
 }  // namespace knotwork::python

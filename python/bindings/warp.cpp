@@ -8,6 +8,7 @@
 
 #include "call.h"
 #include "core/views.h"
+#include "piece.h"
 #include "tensor.h"
 
 namespace knotwork::python {
@@ -66,17 +67,37 @@ struct Arguments {
 };
 
 nb::object run_warp(const char* name, nb::handle array, const nb::tuple& mapping,
-                    const nb::tuple& options, nb::handle shape, DTypeName dtype, nb::handle out) {
+                    const nb::tuple& options, const Dims& shape, DTypeName dtype, nb::handle out,
+                    const Piece* piece) {
   const Arguments arguments(name, array, mapping);
   Call call(name, arguments.home());
   const ArrayView input = call.read(arguments.input);
   const Mapping where = arguments.read(call, mapping);
   const WarpOptions how = to_options(options);
-  const Operand result = call.output(out, to_dims(shape, name, "the shape"),
-                                     dtype ? to_dtype(*dtype, name) : input.dtype);
+  const Operand result = call.output(out, shape, dtype ? to_dtype(*dtype, name) : input.dtype);
   call.run(input.size() + result.view.size(),
-           [&] { warp_as(name, input, where, result.view, how, call.context()); });
+           [&] { warp_as(name, input, where, result.view, how, call.context(), piece); });
   return call.finish(result);
+}
+
+nb::object run_whole(const char* name, nb::handle array, const nb::tuple& mapping,
+                     const nb::tuple& options, nb::handle shape, DTypeName dtype, nb::handle out) {
+  return run_warp(name, array, mapping, options, to_dims(shape, name, "the shape"), dtype, out,
+                  nullptr);
+}
+
+nb::list list_excerpts(const char* name, const nb::tuple& mapping, const nb::tuple& options,
+                       nb::handle box) {
+  const Arguments arguments(name, nb::float_(0), mapping);
+  Call call(name, arguments.home());
+  return to_runs(
+      warp_excerpts(name, to_piece(box, name), arguments.read(call, mapping), to_options(options)));
+}
+
+nb::object run_piece(const char* name, const nb::tuple& mapping, const nb::tuple& options,
+                     DTypeName dtype, nb::handle box, nb::handle array) {
+  const Piece piece = to_piece(box, name);
+  return run_warp(name, array, mapping, options, piece.shape, dtype, nb::none(), &piece);
 }
 
 /// Writes to the gradients that are not None.
@@ -136,7 +157,9 @@ nb::object run_affine_grid(nb::handle array, nb::handle shape, bool by_corners) 
 void bind_warp(nb::module_& module) {
   const auto given = nb::arg();
   const auto any = nb::arg().none();
-  module.def("warp", run_warp, given, any, given, given, given, any, any);
+  module.def("warp", run_whole, given, any, given, given, given, any, any);
+  module.def("warp_excerpts", list_excerpts);
+  module.def("warp_piece", run_piece, given, given, given, any, given, given);
   module.def("warp_backward", run_backward, given, given, given, given, any, any, given);
   module.def("spline_filter", run_spline_filter, any, given, given, given, given, any, any);
   module.def("affine_grid", run_affine_grid);

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable, Sequence
+from sys import modules
 from typing import TYPE_CHECKING, Any, Self
 
 from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array, GradientError
+from knotwork._dask import has_lazy, refuse_out
 from knotwork._grid import Grid, Methods, Names, Periods, Space
 
 if TYPE_CHECKING:
@@ -48,6 +50,7 @@ class Interpolator:
     ``method``, ``ends``, ``outside`` and ``period`` take one value, or one per axis.
 
     Results are differentiable by PyTorch, in ``values`` and in the points.
+    Dask points give lazy ones.
     """
 
     __slots__ = ("__weakref__", "_lent", "_space", "_spline", "_tracked")
@@ -131,6 +134,12 @@ class Interpolator:
             self._tracked = tracked
         return tracked
 
+    def _lazily(self, method: str, points: Array, **options: Any) -> Any:
+        from knotwork._dask.points import evaluate
+
+        rank, axis = len(self._space.grid), self._space.options["axis"]
+        return evaluate(self, method, points, rank, axis, **options)
+
     def _around(self, spline: "_core.Interpolator | TrackedSpline") -> Self:
         other = object.__new__(type(self))
         other._spline, other._space, other._lent, other._tracked = spline, self._space, None, None
@@ -145,7 +154,11 @@ class Interpolator:
 
         On a grid of one axis, every element is a point. ``nu`` is an order of derivative per axis.
         """
-        if self._space.clocks:  # asking first spares a small call a tenth of its time
+        # Asking first spares a small call a tenth of its time, twice.
+        if "dask.array" in modules and has_lazy(points):
+            refuse_out(_CALL, out)
+            return self._lazily("__call__", points, nu=nu)
+        if self._space.clocks:
             points = self._space.read_points(points)
         try:
             return self._spline.evaluate(points, nu, out)
@@ -155,6 +168,8 @@ class Interpolator:
 
     def value_and_gradient(self, points: Array) -> tuple[Array, Array]:
         """Return the values and their gradients, which have one more axis, of length d."""
+        if has_lazy(points):
+            return self._lazily("value_and_gradient", points)  # type: ignore[no-any-return]
         points = self._space.read_points(points)
         try:
             return self._spline.value_and_gradient(points)
@@ -164,6 +179,8 @@ class Interpolator:
 
     def hessian(self, points: Array) -> Array:
         """Return the second derivatives, on two more axes of length d."""
+        if has_lazy(points):
+            return self._lazily("hessian", points)
         points = self._space.read_points(points)
         try:
             return self._spline.hessian(points)

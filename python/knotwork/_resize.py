@@ -8,6 +8,7 @@ import numpy as np
 
 from knotwork import _core, _pickling
 from knotwork._arrays import Array, GradientError
+from knotwork._dask import is_lazy
 
 
 class _Filter:
@@ -73,6 +74,8 @@ def resize(
 ) -> Array:
     """Resize some axes of an array. The result has its kind, device, dtype and order in memory.
 
+    A Dask array gives a lazy one.
+
     Parameters
     ----------
     size, scale
@@ -107,6 +110,10 @@ def resize(
             x, size, (axes, scale, window, name, parameter, False, align, edge, -1, like), fill, out
         )
     options = axes, scale, window, name, parameter, antialias, align, edge, fill, like
+    if is_lazy(x):
+        from knotwork._dask import pieces
+
+        return pieces.resize(x, size, options, out)
     try:
         return _core.resize(x, size, options, False, out, False)
     except GradientError:

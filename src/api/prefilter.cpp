@@ -97,6 +97,8 @@ void Prefilter::transpose(Queue& queue, const ArrayView& cotangent,
   resample(queue, filtered.view, out, padding, {});
 }
 
+int prefilter_reach(int degree) { return degree < 2 ? 0 : PrefilterPoles(degree, kFloat64).reach; }
+
 DType arithmetic_dtype(const Queue& queue, const ArrayView& a, const ArrayView& b,
                        bool is_filtered) {
   // A filter's rounding errors add up to a few ulps, and float32 saves a tiny array no time.

@@ -26,6 +26,9 @@ struct Prefilter {
   void transpose(Queue& queue, const ArrayView& cotangent, const MutableArrayView& out) const;
 };
 
+/// How far a sample's part in the coefficients of a B-spline shows in float64.
+int prefilter_reach(int degree);
+
 /// The inverse of `permute`.
 inline MutableArrayView unpermute(const MutableArrayView& view, const Dims& order) {
   Dims inverse = order;

@@ -1,4 +1,4 @@
-#include "knotwork/resize.h"
+#include "api/resize.h"
 
 #include "api/checks.h"
 #include "api/copy.h"
@@ -61,22 +61,29 @@ void apply(Queue& queue, const ArrayView& input, const MutableArrayView& out,
   }
 }
 
-}  // namespace
-
-Dims scaled_shape(const Dims& shape, const ResizeOptions& options) {
-  constexpr std::string_view kCall = "resize";
-  const auto axes = resized_axes(kCall, options, shape.size());
-  Dims result = shape;
-  for (int k = 0; k < options.scale.size(); ++k) {
-    result[axes[k]] = scaled_size(kCall, options, k, shape[axes[k]]);
+Excerpts excerpts_of(const Piece& piece, const ResampleSteps& steps) {
+  Excerpts excerpts;
+  for (int a = 0; a < piece.from.size(); ++a)
+    excerpts.push_back(Excerpt::of_run(piece.first[a], piece.first[a] + piece.shape[a]));
+  for (const auto& [a, rule, table] : steps) {
+    const auto position = [&rule](std::int64_t j) {
+      return double(rule.start + j * rule.step) / rule.pitch;
+    };
+    const int degree = rule.shape == TapRule::kBSpline ? int(rule.parameter) : 0;
+    excerpts[a] =
+        Excerpt::around(position(piece.first[a]), position(piece.first[a] + piece.shape[a] - 1),
+                        rule.radius() / rule.pitch + prefilter_reach(degree), rule.inputs,
+                        {rule.edge, rule.fills_beyond});
   }
-  return result;
+  return excerpts;
 }
 
-void resize(const ArrayView& input, const MutableArrayView& out, const ResizeOptions& options,
-            const Context& context) {
+/// The whole of a resize, if `piece` is null.
+void resize_part(const ArrayView& input, const MutableArrayView& out, const Piece* piece,
+                 const ResizeOptions& options, const Context& context) {
   Queue queue("resize", input.device, context);
-  const ResizeRules rules(queue.call(), options, input.shape, out.shape);
+  const ResizeRules rules(queue.call(), options, piece ? piece->from : input.shape,
+                          piece ? piece->to : out.shape);
   check_arrays(queue, input, out, true);
   const bool rounds = !out.dtype.is_inexact();
   if (out.dtype.kind == DType::kBool && !rules.is_nearest()) {
@@ -91,7 +98,41 @@ void resize(const ArrayView& input, const MutableArrayView& out, const ResizeOpt
   const bool copies = rules.is_nearest() && input.dtype == out.dtype;
   const bool is_stepwise = rounds && !copies && rules.rounds_each_axis();
   if (is_stepwise) follow_library(steps, input, options);
+  if (piece) {
+    const Excerpts excerpts = excerpts_of(*piece, steps);
+    check_shapes(queue.call(), *piece, excerpts, input.shape, out.shape);
+    for (auto& [a, rule, table] : steps)
+      rule = excerpts[a].apply_to(rule, piece->first[a], out.shape[a]);
+  }
   apply(queue, input, out, steps, {options.fill, copies, is_stepwise});
+}
+
+}  // namespace
+
+Dims scaled_shape(const Dims& shape, const ResizeOptions& options) {
+  constexpr std::string_view kCall = "resize";
+  const auto axes = resized_axes(kCall, options, shape.size());
+  Dims result = shape;
+  for (int k = 0; k < options.scale.size(); ++k) {
+    result[axes[k]] = scaled_size(kCall, options, k, shape[axes[k]]);
+  }
+  return result;
+}
+
+void resize(const ArrayView& input, const MutableArrayView& out, const ResizeOptions& options,
+            const Context& context) {
+  resize_part(input, out, nullptr, options, context);
+}
+
+Excerpts resize_excerpts(const Piece& piece, const ResizeOptions& options) {
+  check_piece("resize", piece);
+  return excerpts_of(piece, steps_of(ResizeRules("resize", options, piece.from, piece.to), false));
+}
+
+void resize_piece(const ArrayView& excerpts, const MutableArrayView& out, const Piece& piece,
+                  const ResizeOptions& options, const Context& context) {
+  check_piece("resize", piece);
+  resize_part(excerpts, out, &piece, options, context);
 }
 
 void resize_adjoint(const ArrayView& cotangent, const MutableArrayView& out,

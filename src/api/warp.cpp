@@ -23,19 +23,37 @@ Device working_device(Device device, const Context& context) {
 /// A warp between two shapes. Its arrays are real, and are flattened once they are inside.
 class Warper {
  public:
-  Warper(Queue& queue, const Mapping& mapping, const ArrayView& input, const Dims& to,
+  Warper(Queue& queue, const Mapping& mapping, const Dims& from, const Dims& to, Device device,
          const WarpOptions& options, bool wants_slopes)
       : queue_(queue),
         options_(options),
         is_filtered_(options.prefilter && options.degree > 1 && !options.keys),
         geometry_(
-            queue, mapping, input.shape, to, input.device,
+            queue, mapping, from, to, device,
             !wants_slopes && options.nu.empty() && (options.prefilter || options.degree < 2)) {
     check_options();
     if (element_count(to) == 0) return;
-    if (input.size() == 0)
-      fail(queue.call(), "an empty input of shape ", input.shape, " has nothing to sample");
-    if (!wants_slopes) steps_ = separable_steps(mapping, input.shape, to, options);
+    if (element_count(from) == 0)
+      fail(queue.call(), "an empty input of shape ", from, " has nothing to sample");
+    if (!wants_slopes) steps_ = separable_steps(mapping, from, to, options);
+  }
+
+  /// Makes `forward` go from the excerpts that this returns to the piece.
+  Excerpts narrow_to(const Piece& piece) {
+    const Boundary boundary = options_.boundary;
+    const Excerpts excerpts = geometry_.narrow_to(
+        piece, (options_.degree + 1) / 2.0 + (is_filtered_ ? prefilter_reach(options_.degree) : 0),
+        {edge_of(boundary), boundary == Boundary::kFill, boundary == Boundary::kLoop});
+    for (int a = 0; steps_ && a < piece.from.size(); ++a) {
+      // An axis that stays as it is may still have a wider excerpt, which it must drop.
+      if (geometry_.is_warped(a) && std::ranges::count(*steps_, a, &ResampleStep::axis) == 0)
+        steps_->push_back({a, TapRule::identity(piece.from[a])});
+    }
+    if (steps_) {
+      for (auto& [a, rule, table] : *steps_)
+        rule = excerpts[a].apply_to(rule, piece.first[a], piece.shape[a]);
+    }
+    return excerpts;
   }
 
   const WarpGeometry& geometry() const { return geometry_; }
@@ -295,20 +313,32 @@ void warp(const ArrayView& input, const Mapping& mapping, const MutableArrayView
 }
 
 void warp_as(std::string_view call, const ArrayView& input, const Mapping& mapping,
-             const MutableArrayView& out, const WarpOptions& options, const Context& context) {
+             const MutableArrayView& out, const WarpOptions& options, const Context& context,
+             const Piece* piece) {
   Queue queue(call, working_device(input.device, context), context);
   check_number(call, "the input", input.dtype);
   check_number(call, "out", out.dtype);
   check_castable(call, "the input", input.dtype, out.dtype);
   check_writable(call, "out", out, input.device);
-  const Warper warper(queue, mapping, input, out.shape, options, false);
+  if (piece) check_piece(call, *piece);
+  Warper warper(queue, mapping, piece ? piece->from : input.shape, piece ? piece->to : out.shape,
+                input.device, options, false);
   if (out.size() == 0) return;
+  if (piece) check_shapes(call, *piece, warper.narrow_to(*piece), input.shape, out.shape);
   warper.forward(complex_part(input, 0), complex_part(out, 0), options.fill.real());
   if (input.dtype.is_complex()) {
     warper.forward(complex_part(input, 1), complex_part(out, 1), options.fill.imag());
   } else if (out.dtype.is_complex()) {
     fill_with_zeros(Queue(call, out.device, context), complex_part(out, 1));
   }
+}
+
+Excerpts warp_excerpts(std::string_view call, const Piece& piece, const Mapping& mapping,
+                       const WarpOptions& options) {
+  check_piece(call, piece);
+  Queue queue(call, Device::cpu(), {});
+  return Warper(queue, mapping, piece.from, piece.to, Device::cpu(), options, false)
+      .narrow_to(piece);
 }
 
 void warp_backward(const ArrayView& input, const Mapping& mapping, const ArrayView& cotangent,
@@ -319,7 +349,7 @@ void warp_backward(const ArrayView& input, const Mapping& mapping, const ArrayVi
   check_real(kCall, "the input", input.dtype);
   check_real(kCall, "the cotangent", cotangent.dtype);
   check_device(kCall, "the cotangent", cotangent.device, input.device);
-  const Warper warper(queue, mapping, input, cotangent.shape, options,
+  const Warper warper(queue, mapping, input.shape, cotangent.shape, input.device, options,
                       gradients.coordinates.has_value());
   const auto for_each_gradient = [&](auto visit) {
     if (gradients.input) visit(*gradients.input, "the input's gradient", input.shape);

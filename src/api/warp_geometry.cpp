@@ -262,6 +262,34 @@ bool WarpGeometry::may_overlap(const ArrayView& array) const {
   return field_ && knotwork::may_overlap(field_->view, array);
 }
 
+Excerpts WarpGeometry::narrow_to(const Piece& piece, double reach, Beyond beyond) {
+  if (field_ || remote_matrix_.memory) fail(queue_.call(), "a piece needs a matrix on the host");
+  Excerpts excerpts(from_.size());
+  for (const std::int64_t axis : input_order_.slice(0, kept_))
+    excerpts[axis] =
+        Excerpt::of_run(piece.first[int(axis)], piece.first[int(axis)] + piece.shape[int(axis)]);
+  const int unused = std::max(kTunedPointRank - point_rank(), 0);
+  for (int a = 0; a < rank(); ++a) {
+    double low = matrix_[a][0], high = low;
+    for (int b = 0; b < point_rank(); ++b) {
+      const int axis = int(output_order_[kept_ + b]);
+      const double rate = matrix_[a][1 + unused + b];
+      const double first = first_point_[unused + b] = double(piece.first[axis]);
+      const double last = first + double(piece.shape[axis] - 1);
+      low += (rate < 0 ? last : first) * rate;
+      high += (rate < 0 ? first : last) * rate;
+    }
+    const int axis = int(input_order_[kept_ + a]);
+    excerpts[axis] = Excerpt::around(low, high, reach, from_[axis], beyond);
+    origin_[a] = double(excerpts[axis].origin);
+  }
+  return excerpts;
+}
+
+bool WarpGeometry::is_warped(int axis) const {
+  return std::ranges::find(input_order_, axis) >= input_order_.begin() + kept_;
+}
+
 WarpScale<double> WarpGeometry::scale(std::int64_t length) const {
   if (!align_) return {1, 0, 0, 0};
   const bool by_corners = align_ == Align::kCorners;
@@ -275,6 +303,8 @@ void WarpGeometry::describe(WarpProblem& problem, const ArrayView& output,
   problem.is_matrix_remote = remote_matrix_.memory != nullptr;
   problem.remote_matrix = static_cast<const WarpProblem::MatrixRow*>(remote_matrix_.view.data);
   for (int a = 0; a < rank(); ++a) std::ranges::copy(matrix_[a], problem.matrix[a]);
+  std::ranges::copy(first_point_, problem.first_point);
+  std::ranges::copy(origin_, problem.origin);
   const ArrayView field = field_ ? as_field(field_->view) : output;
   if (field_) problem.field = {field.data, field.dtype, field.strides[0], field.strides[1]};
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/resample.h"
+#include "core/excerpt.h"
 #include "core/warp.h"
 
 namespace knotwork {
@@ -34,6 +35,10 @@ class WarpGeometry {
 
   bool may_overlap(const ArrayView& array) const;
 
+  /// Narrows a mapping with a matrix on the host to a piece, and returns what that reads.
+  Excerpts narrow_to(const Piece& piece, double reach, Beyond beyond);
+  bool is_warped(int axis) const;
+
   /// Sets where the coordinates come from, and the axes of points. `output` is flattened, and
   /// `slopes` is a field or null.
   void describe(WarpProblem& problem, const ArrayView& output, const ArrayView* slopes) const;
@@ -63,6 +68,7 @@ class WarpGeometry {
   std::optional<Input> field_;
   Scratch remote_matrix_;
   WarpProblem::MatrixRow matrix_[kMaxGridRank];
+  double first_point_[kMaxGridRank] = {}, origin_[kMaxGridRank] = {};
 };
 
 /// A shift or a zoom as a table for each axis that changes, if tables can express it.

@@ -48,6 +48,9 @@ struct WarpProblem {
   PointAxis points[kMaxGridRank];
   WarpAxis axes[kMaxGridRank];
   MatrixRow matrix[kMaxGridRank];
+  /// For a piece of a larger warp: the index of its first point, and the coordinate of its input's
+  /// origin. Were they folded into the matrix, ties and edges would round differently.
+  double first_point[kMaxGridRank], origin[kMaxGridRank];
 
   KNOTWORK_INLINE std::int64_t point_count() const {
     std::int64_t count = 1;
@@ -60,18 +63,24 @@ struct WarpProblem {
 
   /// Rounds each product and each sum in SciPy's order, since ties and edges show the last bit.
   template <typename Index>
-  KNOTWORK_INLINE static double computed_coordinate(const MatrixRow& row, const Index* index,
-                                                    int count) {
+  KNOTWORK_INLINE double whole_coordinate(const MatrixRow& row, const Index* index,
+                                          int count) const {
     double x = row[0];
     KNOTWORK_UNROLL
     for (int b = 0; b < count; ++b) {
 #ifdef __CUDA_ARCH__
-      x += __dmul_rn(double(index[b]), row[1 + b]);
+      x += __dmul_rn(double(index[b]) + first_point[b], row[1 + b]);
 #else
-      x += double(index[b]) * row[1 + b];
+      x += (double(index[b]) + first_point[b]) * row[1 + b];
 #endif
     }
     return x;
+  }
+
+  template <typename Index>
+  KNOTWORK_INLINE double computed_coordinate(const MatrixRow* rows, int a, const Index* index,
+                                             int count) const {
+    return whole_coordinate(rows[a], index, count) - origin[a];
   }
 
   /// `offset` is that of the point's first coordinate.

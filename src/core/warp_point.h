@@ -22,12 +22,12 @@ class WarpPoint {
     }
     batch_ = flat;
     field += problem.field.offset(batch_, 0);
-    const auto computed = [&](const WarpProblem::MatrixRow& row) {
-      return WarpProblem::computed_coordinate(row, index, problem.point_rank);
-    };
     for (int a = 0; a < problem.rank; ++a) {
-      const double x = problem.is_matrix_remote ? computed(problem.remote_matrix[a])
-                       : !problem.is_stored     ? computed(problem.matrix[a])
+      const auto computed = [&](const WarpProblem::MatrixRow* rows) {
+        return problem.computed_coordinate(rows, a, index, problem.point_rank);
+      };
+      const double x = problem.is_matrix_remote ? computed(problem.remote_matrix)
+                       : !problem.is_stored     ? computed(problem.matrix)
                        : problem.field.dtype == kFloat32
                            ? problem.stored_coordinate<float>(a, field)
                            : problem.stored_coordinate<double>(a, field);

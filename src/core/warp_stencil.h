@@ -32,7 +32,7 @@ KNOTWORK_INLINE void with_coordinates(const WarpProblem& problem, const PointInd
   const auto compute = [&](const WarpProblem::MatrixRow* matrix) {
     KNOTWORK_UNROLL_ALL
     for (int a = 0; a < Rank; ++a)
-      x[a] = WarpProblem::computed_coordinate(matrix[a], index.of, kTunedPointRank);
+      x[a] = problem.computed_coordinate(matrix, a, index.of, kTunedPointRank);
   };
   if (problem.is_stored) {
     KNOTWORK_UNROLL_ALL

@@ -12,9 +12,10 @@ KNOTWORK_WARP_LOOP void read(const WarpProblem& problem, const PointRun& run, in
   const int count = run.count;
   if (!problem.is_stored) {
     const auto& row = problem.matrix[a];
-    const double start = WarpProblem::computed_coordinate(row, run.first.of, kTunedPointRank - 1);
+    const double start = problem.whole_coordinate(row, run.first.of, kTunedPointRank - 1);
+    const double first = run.first.of[2] + problem.first_point[2], origin = problem.origin[a];
     for (int p = 0; p < count; ++p)
-      x[p] = Position(start + (run.first.of[2] + p) * row[kTunedPointRank]);
+      x[p] = Position(start + (first + p) * row[kTunedPointRank] - origin);
     return;
   }
   const Position* const from = static_cast<const Position*>(problem.field.data) + run.field +

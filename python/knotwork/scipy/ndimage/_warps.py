@@ -2,6 +2,7 @@
 
 ``output`` is a dtype or an array, and by default the result has the input's dtype, kind and device.
 Tensors that require a gradient get one.
+A Dask input gives a lazy result, except in `map_coordinates`.
 """
 
 import operator
@@ -13,6 +14,7 @@ import numpy as np
 
 from knotwork import _arrays, _core
 from knotwork._arrays import Array, Dims
+from knotwork._dask import check_known, is_lazy, refuse_out
 from knotwork._warp import Options
 from knotwork.scipy.ndimage._arguments import (
     boundary_of,
@@ -161,6 +163,7 @@ def rotate(
 ) -> Array:
     """Turn the plane of two ``axes`` by ``angle`` degrees. With ``reshape``, none is cut off."""
     call = "rotate"
+    check_known(call, input)
     shape = _arrays.shape_of(input)
     if len(shape) < 2:
         raise ValueError(f"{call}: the input must have at least 2 axes, but has shape {shape}")
@@ -176,6 +179,7 @@ def rotate(
 
 
 def _shape_of(call: str, input: Array) -> Dims:
+    check_known(call, input)
     if not (shape := _arrays.shape_of(input)):
         raise RuntimeError(f"{call}: the input must have at least one axis")
     return shape
@@ -208,6 +212,12 @@ def _warp(
         raise TypeError(f"{call}: cval requires a gradient, which this call would drop")
     degree, boundary = degree_of(call, order), boundary_of(call, mode)
     options = Options(degree, bool(prefilter), None, boundary, complex(cval))
+    if is_lazy(input) and mapping[0] != "coordinates":
+        from knotwork._dask import pieces
+
+        dtype, out = result_of(call, np.empty(0, input.dtype), output, shape)
+        refuse_out(call, out)
+        return pieces.warp(call, input, mapping, options, shape, dtype)
     dtype, out = result_of(call, input, output, shape)
     if _arrays.wants_gradient(input, *mapping):
         if out is not None:

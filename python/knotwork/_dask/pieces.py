@@ -1,0 +1,142 @@
+"""Resizes and warps, a chunk at a time. C++ says which excerpt of the input each one reads."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import accumulate, product
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import dask.array as da
+import numpy as np
+from dask.array.chunk import getitem
+from dask.array.core import normalize_chunks
+from dask.array.utils import meta_from_array
+from dask.base import tokenize
+from dask.highlevelgraph import HighLevelGraph
+
+from knotwork import _arrays, _core
+from knotwork._arrays import Array, Dims
+from knotwork._dask import check_known, refuse_out
+
+if TYPE_CHECKING:
+    from knotwork._core import Piece, Runs
+
+Excerpts: TypeAlias = Callable[["Piece"], list["Runs"]]
+
+_ROOMY_CHUNK_BYTES = 16 << 20
+"""Enlarging makes chunks no larger than this, or than those of the input."""
+
+
+def resize(x: Array, size: Any, options: tuple[Any, ...], out: Array) -> Array:
+    refuse_out("resize", out)
+    check_known("resize", x)
+    shape = _core.resized_shape(x.shape, size, options)
+    excerpts, make = partial(_core.resize_excerpts, options), partial(_resize_piece, options)
+    return _in_pieces("resize", x, shape, excerpts, make)
+
+
+def warp(
+    call: str,
+    x: Array,
+    mapping: tuple[Any, ...],
+    options: tuple[Any, ...],
+    shape: Dims,
+    dtype: str | None,
+) -> Array:
+    if mapping[0] == "affine":
+        kind, matrix, offset, axes = mapping
+        matrix = _arrays.to_numpy(matrix, call, "the matrix")
+        mapping = kind, matrix, _arrays.to_numpy(offset, call, "the offset"), axes
+    excerpts = partial(_core.warp_excerpts, call, mapping, options)
+    return _in_pieces(
+        call, x, shape, excerpts, partial(_warp_piece, call, mapping, tuple(options), dtype)
+    )
+
+
+# Unlike those of the extension, these functions can be pickled.
+def _resize_piece(*arguments: Any) -> Array:
+    return _core.resize_piece(*arguments)
+
+
+def _warp_piece(*arguments: Any) -> Array:
+    return _core.warp_piece(*arguments)
+
+
+class _Cut(NamedTuple):
+    """Along one axis, what one chunk of the input gives to an excerpt."""
+
+    chunk: int
+    source: slice
+    target: slice
+
+
+def _cuts(runs: "Runs", edges: Sequence[int]) -> Iterator[_Cut]:
+    """``edges`` are where the chunks start, and where the last one ends."""
+    filled = 0
+    for begin, end in runs:
+        for chunk in range(bisect_right(edges, begin) - 1, bisect_left(edges, end)):
+            start = edges[chunk]
+            low, high = max(begin, start), min(end, edges[chunk + 1])
+            yield _Cut(chunk, slice(low - start, high - start), slice(filled, filled + high - low))
+            filled += high - low
+
+
+def _join_and_make(make: Callable[[Array], Array], targets: list[Any], *parts: Array) -> Array:
+    if len(parts) == 1:
+        return make(parts[0])
+    excerpt = np.empty_like(parts[0], shape=[axis.stop for axis in targets[-1]], order="C")
+    for target, part in zip(targets, parts, strict=True):
+        excerpt[target] = part
+    return make(excerpt)
+
+
+def _chunks_for(x: Array, shape: Dims, itemsize: int, excerpts: Excerpts) -> Any:
+    """Return chunks that each read about one of the input's, and so keep its number of tasks."""
+
+    def spans(along: int | None) -> list[int]:
+        first = [0 if axis == along else n // 2 for axis, n in enumerate(shape)]
+        line = [n if axis == along else 1 for axis, n in enumerate(shape)]
+        return [
+            sum(end - begin for begin, end in runs)
+            for runs in excerpts((x.shape, shape, first, line))
+        ]
+
+    of_point, sizes = spans(None), []
+    for axis, n in enumerate(shape):
+        shares = zip(x.chunksize, spans(axis), of_point, strict=True)
+        share = min([1, *(chunk / span for chunk, span, least in shares if span > least)])
+        sizes.append(max(round(n * share), 1))
+    room = max(math.prod(x.chunksize) * x.itemsize, _ROOMY_CHUNK_BYTES) // itemsize
+    while math.prod(sizes) > room:
+        sizes[sizes.index(max(sizes))] -= max(sizes) // 2
+    kept = {(axis, sum(own), max(own)): own for axis, own in enumerate(x.chunks) if min(own) > 0}
+    chunks = [kept.get((axis, shape[axis], size), size) for axis, size in enumerate(sizes)]
+    return normalize_chunks(tuple(chunks), shape)
+
+
+def _in_pieces(
+    call: str, x: Array, shape: Dims, excerpts: Excerpts, make: Callable[..., Array]
+) -> Array:
+    nowhere = (0,) * len(shape)
+    meta = make((x.shape, shape, nowhere, nowhere), meta_from_array(x))
+    if math.prod(shape) == 0:
+        return da.from_array(meta.reshape(shape), asarray=False)
+    chunks = _chunks_for(x, shape, meta.itemsize, excerpts)
+    name = f"{call}-{tokenize(x, shape, make)}"
+    edges = [[0, *accumulate(sizes)] for sizes in x.chunks]
+    starts = [[0, *accumulate(sizes)] for sizes in chunks]
+
+    # Slicing is a task of its own, so that margins travel between workers without their chunks.
+    tasks: dict[Any, Any] = {}
+    for index in product(*(range(len(sizes)) for sizes in chunks)):
+        first = [axis[i] for axis, i in zip(starts, index, strict=True)]
+        piece = x.shape, shape, first, [axis[i] for axis, i in zip(chunks, index, strict=True)]
+        keys, targets = [], []
+        for cuts in product(*map(_cuts, excerpts(piece), edges)):
+            chunk, source, target = zip(*cuts, strict=True)
+            keys.append((f"excerpt-{name}", *index, len(keys)))
+            targets.append(target)
+            tasks[keys[-1]] = partial(getitem, index=source), (x.name, *chunk)
+        tasks[name, *index] = partial(_join_and_make, partial(make, piece), targets), *keys
+    return da.Array(HighLevelGraph.from_collections(name, tasks, [x]), name, chunks, meta=meta)

@@ -1,0 +1,70 @@
+"""An interpolator at Dask points, a chunk at a time."""
+
+import operator
+from functools import partial
+from typing import Any
+
+import dask
+import dask.array as da
+from dask.array.utils import meta_from_array
+from dask.base import tokenize
+
+from knotwork._arrays import Array, as_tuple, shape_of
+from knotwork._dask import is_lazy
+
+
+def evaluate(f: Any, method: str, points: Array, rank: int, axis: int, **options: Any) -> Any:
+    """Call a method of ``f``, whose grid has ``rank`` axes and starts at ``axis`` of its values."""
+    is_tuple = isinstance(points, tuple)
+    items = [x if is_lazy(x) or not shape_of(x) else da.asarray(x) for x in as_tuple(points)]
+    has_rows = not is_tuple and rank > 1
+    if has_rows and (items[0].ndim == 0 or items[0].shape[-1] != rank):
+        raise ValueError(
+            f"Interpolator: points must have shape (..., {rank}), but have shape {points.shape}"
+        )
+    if has_rows:
+        items = [items[0].rechunk({-1: -1})]
+    run = partial(_run, method, is_tuple, options)
+
+    # A call on no points checks the arguments, and shows the other axes of the results.
+    nothing = (0, rank) if has_rows else (0,)
+    probes = [meta_from_array(x, 1).reshape(nothing) if is_lazy(x) else x for x in items]
+    models = as_tuple(run(f, *probes))
+    leading = axis % (models[0].ndim - (method == "hessian") * 2 - 1 + rank)
+
+    count = max(len(shape_of(x)) for x in items) - has_rows
+    own = tuple(f"point {k}" for k in range(count))
+    arguments = []
+    for x in items:
+        labels = (*own, "coordinate") if has_rows else own[count - len(shape_of(x)) :]
+        arguments += [x, labels if is_lazy(x) else None]
+
+    def blocks(function: Any, model: Array, known: tuple[Any, ...], *arguments: Any) -> Any:
+        others = {f"value {k}": n for k, n in enumerate(model.shape) if k != leading}
+        labels = (*list(others)[:leading], *own, *list(others)[leading:])
+        added = {label: n for label, n in others.items() if label not in known}
+        meta = meta_from_array(model, len(labels))
+        result = da.blockwise(
+            function,
+            labels,
+            *arguments,
+            new_axes=added,
+            concatenate=True,
+            meta=meta,
+            token="interpolate",
+        )
+        return result, labels
+
+    # As a node of the graph, and not a part of every task, it goes to each worker once.
+    node = dask.delayed(f, name=f"Interpolator-{tokenize(f)}", traverse=False)
+    results, labels = blocks(run, models[0], (), node, None, *arguments)
+    if len(models) == 1:
+        return results
+    return tuple(
+        blocks(operator.getitem, model, labels, results, labels, k, None)[0]
+        for k, model in enumerate(models)
+    )
+
+
+def _run(method: str, is_tuple: bool, options: dict[str, Any], f: Any, *items: Array) -> Any:
+    return getattr(f, method)(items if is_tuple else items[0], **options)

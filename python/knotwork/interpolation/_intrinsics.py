@@ -1,0 +1,259 @@
+"""Calls from code that Numba compiles to the C entry points, with the structs of bare_table.h.
+
+The entry points are called by name, so that functions with ``cache=True`` can be loaded again.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from knotwork import _core
+from knotwork._arrays.kind import DLPACK_CODES
+from knotwork.interpolation._arguments import extrap_options
+
+for _name, _address in _core.bare_entry_points().items():
+    binding.add_symbol(_name, _address)
+
+_BYTE, _SHORT, _INT, _LONG = (ir.IntType(bits) for bits in (8, 16, 32, 64))
+_DOUBLE = ir.DoubleType()
+_POINTER = cgutils.voidptr_t
+
+
+class _Array:
+    """An array's fields, with strides in elements."""
+
+    def __init__(self, emitter: "_Emitter", of_type: Any, value: Any) -> None:
+        context, builder = emitter.context, emitter.builder
+        fields = context.make_array(of_type)(context, builder, value)
+        size = context.get_abi_sizeof(context.get_data_type(of_type.dtype))
+        self.first, self.data = fields.data, builder.bitcast(fields.data, _POINTER)
+        self.shape = cgutils.unpack_tuple(builder, fields.shape, of_type.ndim)
+        self.strides = []
+        for stride in cgutils.unpack_tuple(builder, fields.strides, of_type.ndim):
+            if of_type.layout == "A":
+                is_whole = cgutils.is_null(builder, builder.and_(stride, _LONG(size - 1)))
+                emitter.require(is_whole, "an array's strides must be whole elements")
+            self.strides.append(builder.ashr(stride, _LONG(size.bit_length() - 1)))
+        self.dtype = [_BYTE(DLPACK_CODES[of_type.dtype.name[0]]), _BYTE(size)]
+        self._emitter, self._element = emitter, of_type.dtype
+
+    def read(self, index: Any) -> Any:
+        """Return an element of a 1-d array as a double."""
+        context, builder = self._emitter.context, self._emitter.builder
+        address = builder.gep(self.first, [builder.mul(index, self.strides[0])])
+        element = context.unpack_value(builder, self._element, address)
+        return context.cast(builder, element, self._element, types.float64)
+
+
+class _Emitter:
+    def __init__(self, call: str, context: Any, builder: Any) -> None:
+        self.call, self.context, self.builder = call, context, builder
+
+    def require(self, condition: Any, rule: str, error: type = ValueError) -> None:
+        with cgutils.if_unlikely(self.builder, self.builder.not_(condition)):
+            self.context.call_conv.return_user_exc(self.builder, error, (f"{self.call}: {rule}",))
+
+    def require_equal(self, found: Any, expected: Any, rule: str) -> None:
+        self.require(self.builder.icmp_signed("==", found, expected), rule)
+
+    def items(self, of_type: Any, value: Any, as_types: Sequence[Any]) -> list[Any]:
+        items = zip(cgutils.unpack_tuple(self.builder, value), of_type, as_types, strict=True)
+        return [self.context.cast(self.builder, *item) for item in items]
+
+    def on_stack(self, fields: Sequence[Any]) -> Any:
+        """Return the address of a C struct."""
+        layout = ir.LiteralStructType([field.type for field in fields])
+        struct = cgutils.alloca_once(self.builder, layout)
+        for index, field in enumerate(fields):
+            self.builder.store(field, cgutils.gep_inbounds(self.builder, struct, 0, index))
+        return self.builder.bitcast(struct, _POINTER)
+
+    def invoke(self, name: str, returns: Any, *arguments: Any) -> Any:
+        signature = ir.FunctionType(returns, [argument.type for argument in arguments])
+        function = cgutils.get_or_insert_function(self.builder.module, signature, name)
+        function.attributes.add("nounwind")
+        if returns == _DOUBLE:
+            function.attributes.add("readonly")
+        return self.builder.call(function, arguments)
+
+    def axis(self, of_type: Any, value: Any, extent: Any, stride: Any, degree: int) -> list[Any]:
+        """Return the fields of a BareAxis."""
+        builder = self.builder
+        nodes = None if is_uniform(of_type) else _Array(self, of_type, value)
+        if nodes:
+            count = nodes.shape[0]
+        else:
+            first, last, count = self.items(of_type, value, [types.float64] * 2 + [types.int64])
+        cells = builder.sub(count, _LONG(1))
+        is_sound = builder.icmp_unsigned("<", builder.sub(cells, _LONG(1)), _LONG(2**31 - 3))
+        self.require(is_sound, "a grid axis must have from 2 to 2^31 - 2 nodes")
+        rule = "the values must have one entry for each node of the grid"
+        if degree == 3:
+            rule = "the coefficients must have two entries more than each axis has nodes"
+        self.require_equal(extent, builder.add(cells, _LONG(degree)), rule)
+        if nodes:
+            first, last = nodes.read(_LONG(0)), nodes.read(cells)
+        span = builder.fsub(last, first)
+        has_span = builder.fcmp_ordered(
+            "!=", builder.fadd(builder.fsub(span, span), span), _DOUBLE(0)
+        )
+        self.require(has_span, "the ends of a grid axis must be finite and differ")
+        if nodes:
+            head = [nodes.data, nodes.strides[0], first, last, _DOUBLE(0)]
+        else:
+            scale = builder.fdiv(builder.sitofp(cells, _DOUBLE), span)
+            head = [_POINTER(None), _LONG(0), first, last, scale]
+        dtype = nodes.dtype if nodes else [_BYTE(ir.Undefined)] * 2
+        return [*head, stride, builder.trunc(cells, _INT), *dtype]
+
+    def table(
+        self, grid_type: Any, grid: Any, array: _Array, degree: int, outside: Any
+    ) -> list[Any]:
+        """Return the fields of a BareTable."""
+        rank = len(grid_type)
+        has_channels = len(array.shape) > rank
+        fields = [array.data]
+        fields += [array.shape[-1], array.strides[-1]] if has_channels else [_LONG(1), _LONG(0)]
+        fields += [_INT(rank), *array.dtype, _BYTE(degree), self.builder.trunc(outside, _BYTE)]
+        for a, axis in enumerate(cgutils.unpack_tuple(self.builder, grid)):
+            fields += self.axis(grid_type[a], axis, array.shape[a], array.strides[a], degree)
+        return fields
+
+    def point(self, of_type: Any, value: Any, rank: int) -> list[Any]:
+        """Return one point's coordinates."""
+        if not isinstance(of_type, types.Array):
+            return self.items(of_type, value, [types.float64] * rank)
+        point = _Array(self, of_type, value)
+        self.require_equal(point.shape[0], _LONG(rank), f"a point must have shape ({rank},)")
+        return [point.read(_LONG(a)) for a in range(rank)]
+
+    def points(self, of_type: Any, value: Any, rank: int) -> tuple[Any, list[Any]]:
+        """Return the number of points, and the coordinates of a BareQuery."""
+        count, stride, step = _LONG(1), _LONG(0), _LONG(1)
+        if is_batch(of_type):
+            rows = _Array(self, of_type, value)
+            self.require_equal(rows.shape[1], _LONG(rank), f"points must have shape (N, {rank})")
+            first, count, (stride, step) = rows.first, rows.shape[0], rows.strides
+        else:
+            point = self.on_stack(self.point(of_type, value, rank))
+            first = self.builder.bitcast(point, _DOUBLE.as_pointer())
+        starts = [self.builder.gep(first, [self.builder.mul(_LONG(a), step)]) for a in range(rank)]
+        return count, [field for start in starts for field in (start, stride)]
+
+    def evaluate(
+        self, table: list[Any], points: tuple[Any, list[Any]], slopes: Sequence[int], out: list[Any]
+    ) -> None:
+        """``out`` is an address, and its strides along points, channels and slopes."""
+        count, coordinates = points
+        masks = self.on_stack([_SHORT(mask) for mask in slopes])
+        query = self.on_stack([count, _LONG(len(slopes)), masks, *out, *coordinates])
+        self.invoke("knotwork_evaluate", ir.VoidType(), self.on_stack(table), query)
+
+    def value(self, name: str, table: list[Any], point: list[Any]) -> Any:
+        return self.invoke(name, _DOUBLE, self.on_stack(table), self.on_stack(point))
+
+    def value_on_line(self, name: str, table: list[Any], point: list[Any]) -> Any:
+        """Like `value`, for float64 on one uniform linear axis, where a call would cost more than
+        the sum. Nodes, NaN and the rules that cut off the line still go to the entry point."""
+        builder = self.builder
+        values, *_, outside, _, _, first, _, scale, stride, cells, _, _ = table
+        index = builder.fmul(builder.fsub(point[0], first), scale)
+        last = builder.sitofp(builder.sub(cells, _INT(1)), _DOUBLE)
+        held = builder.select(builder.fcmp_ordered(">", index, _DOUBLE(0)), index, _DOUBLE(0))
+        held = builder.select(builder.fcmp_ordered("<", held, last), held, last)
+        cell = builder.fptosi(held, _LONG)
+        t = builder.fsub(index, builder.sitofp(cell, _DOUBLE))
+        rest = builder.fsub(_DOUBLE(1), t)
+        left = builder.gep(
+            builder.bitcast(values, _DOUBLE.as_pointer()), [builder.mul(cell, stride)]
+        )
+        right = builder.gep(left, [stride])
+        terms = builder.fmul(rest, builder.load(left)), builder.fmul(t, builder.load(right))
+        result = cgutils.alloca_once_value(builder, builder.fadd(*terms))
+
+        depth = builder.fmul(t, rest)  # small near a node, and negative outside
+        is_plain = builder.or_(
+            builder.fcmp_ordered(">", depth, _DOUBLE(2**-12)),
+            builder.and_(
+                builder.fcmp_ordered("<", depth, _DOUBLE(-(2**-12))),
+                builder.icmp_signed("==", outside, _BYTE(extrap_options.LINEAR.value)),
+            ),
+        )
+        with cgutils.if_unlikely(builder, builder.not_(is_plain)):
+            builder.store(self.value(name, table, point), result)
+        return builder.load(result)
+
+
+def is_uniform(axis: Any) -> bool:
+    return not isinstance(axis, types.Array)
+
+
+def is_batch(points: Any) -> bool:
+    return isinstance(points, types.Array) and points.ndim == 2
+
+
+def _intrinsic(call: str, returns: Any, emit: Callable[..., Any]) -> Any:
+    """Make a function of a tuple of arguments, for which ``emit`` gets their types and values."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values = cgutils.unpack_tuple(builder, arguments[0])
+        result = emit(_Emitter(call, context, builder), signature.args[0], values)
+        return context.get_dummy_value() if returns is types.none else result
+
+    return intrinsic(lambda typing_context, arguments: (returns(arguments), generate))
+
+
+def numbers_at_point(call: str, degree: int, slopes: Sequence[int] | None) -> Any:
+    """Make ``f((grid, C, point, outside))``, which gives a number or a tuple of them."""
+
+    def emit(emitter: _Emitter, of: Any, values: Sequence[Any]) -> Any:
+        grid, array, point, outside = values
+        rank, builder = len(of[0]), emitter.builder
+        table = emitter.table(of[0], grid, _Array(emitter, of[1], array), degree, outside)
+        if slopes is None:
+            dtype = of[1].dtype.name if isinstance(of[1].dtype, types.Float) else "integer"
+            is_line = (degree, rank, dtype) == (1, 1, "float64") and is_uniform(of[0][0])
+            return (emitter.value_on_line if is_line else emitter.value)(
+                f"knotwork_point_{degree}_{rank}_{dtype}", table, emitter.point(of[2], point, rank)
+            )
+        terms = cgutils.alloca_once(builder, ir.ArrayType(_DOUBLE, len(slopes)))
+        out = [terms, _LONG(0), _LONG(0), _LONG(1)]
+        emitter.evaluate(table, emitter.points(of[2], point, rank), slopes, out)
+        return builder.load(terms)
+
+    returns = types.float64 if slopes is None else types.UniTuple(types.float64, len(slopes))
+    return _intrinsic(call, returns, emit)
+
+
+def writer(call: str, degree: int, slopes: Sequence[int] | None) -> Any:
+    """Make ``f((grid, C, points, outside, out))``. The caller has checked the shape of ``out``."""
+
+    def emit(emitter: _Emitter, of: Any, values: Sequence[Any]) -> None:
+        grid, array, points, outside, out = values
+        rank, out = len(of[0]), _Array(emitter, of[4], out)
+        table = emitter.table(of[0], grid, _Array(emitter, of[1], array), degree, outside)
+        own = iter(out.strides)
+        has_axis = is_batch(of[2]), of[1].ndim > rank, slopes is not None
+        strides = [next(own) if has else _LONG(0) for has in has_axis]
+        query = emitter.points(of[2], points, rank)
+        emitter.evaluate(table, query, slopes or [0], [out.data, *strides])
+
+    return _intrinsic(call, types.none, emit)
+
+
+def fitter(call: str) -> Any:
+    """Make ``f((grid, V, C))``. The caller has checked that they have as many channels."""
+
+    def emit(emitter: _Emitter, of: Any, values: Sequence[Any]) -> None:
+        tables = [
+            emitter.table(of[0], values[0], _Array(emitter, of[i], values[i]), degree, _LONG(0))
+            for i, degree in ((1, 1), (2, 3))
+        ]
+        is_fitted = emitter.invoke("knotwork_fit", _BYTE, *map(emitter.on_stack, tables))
+        emitter.require(cgutils.is_not_null(emitter.builder, is_fitted), "no memory", MemoryError)
+
+    return _intrinsic(call, types.none, emit)

@@ -1,0 +1,34 @@
+"""The older spelling of `eval_cubic`: a grid from ``a`` to ``b`` with ``orders`` nodes."""
+
+from knotwork._arrays import Array
+from knotwork.interpolation._functions import eval_cubic
+
+
+def vec_eval_cubic_spline_1(
+    a: Array, b: Array, orders: Array, coefs: Array, points: Array, out: Array
+) -> None:
+    """Write the values of a cubic on 1 axis to ``out``."""
+    eval_cubic(((a[0], b[0], orders[0]),), coefs, points, out)
+
+
+def vec_eval_cubic_spline_2(
+    a: Array, b: Array, orders: Array, coefs: Array, points: Array, out: Array
+) -> None:
+    """Likewise on 2 axes."""
+    eval_cubic(((a[0], b[0], orders[0]), (a[1], b[1], orders[1])), coefs, points, out)
+
+
+def vec_eval_cubic_spline_3(
+    a: Array, b: Array, orders: Array, coefs: Array, points: Array, out: Array
+) -> None:
+    """Likewise on 3 axes."""
+    grid = (a[0], b[0], orders[0]), (a[1], b[1], orders[1]), (a[2], b[2], orders[2])
+    eval_cubic(grid, coefs, points, out)
+
+
+def vec_eval_cubic_spline_4(
+    a: Array, b: Array, orders: Array, coefs: Array, points: Array, out: Array
+) -> None:
+    """Likewise on 4 axes."""
+    first = (a[0], b[0], orders[0]), (a[1], b[1], orders[1]), (a[2], b[2], orders[2])
+    eval_cubic((*first, (a[3], b[3], orders[3])), coefs, points, out)

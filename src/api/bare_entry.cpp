@@ -1,0 +1,83 @@
+// The functions that code compiled by Numba calls, once it has checked their arguments.
+#include "api/bare_spline.h"
+#include "cpu/bare_table.h"
+
+namespace knotwork {
+
+namespace {
+
+constexpr std::string_view kCall = "interpolation";
+
+Grid grid_of(const BareTable& table) {
+  Grid grid;
+  for (const BareAxis& axis : std::span(table.axes, table.rank)) {
+    if (axis.nodes) {
+      grid.emplace_back(
+          ArrayView(axis.nodes, axis.node_dtype, {axis.cells + 1}, {axis.node_stride}));
+    } else {
+      grid.emplace_back(Uniform{axis.first, axis.last, axis.cells + 1});
+    }
+  }
+  return grid;
+}
+
+MutableArrayView array_of(const BareTable& table) {
+  Dims shape, strides;
+  for (const BareAxis& axis : std::span(table.axes, table.rank)) {
+    shape.push_back(axis.cells + table.degree);
+    strides.push_back(axis.stride);
+  }
+  shape.push_back(table.channels);
+  strides.push_back(table.channel_stride);
+  return {const_cast<void*>(table.coefficients), table.dtype, shape, strides};
+}
+
+[[gnu::noinline]] bool evaluate_many(const BareTable& table, const BareQuery& query) try {
+  Points::Arrays coordinates;
+  for (const auto& [data, stride] : std::span(query.coordinates, table.rank))
+    coordinates.push_back({data, kFloat64, {query.points}, {stride}});
+  const MutableArrayView out(query.out, kFloat64, {query.points, table.channels, query.terms},
+                             {query.point_stride, query.channel_stride, query.term_stride});
+  BareSpline{grid_of(table), array_of(table), table.degree, table.outside}.evaluate(
+      Queue(kCall, Device::cpu(), {}), Points::per_axis(coordinates),
+      std::span(query.slopes, query.terms), out);
+  return true;
+} catch (const std::exception&) {
+  return false;
+}
+
+/// Never fails: point by point takes no memory.
+void evaluate(const BareTable* table, const BareQuery* query) {
+  if (is_brief(table->degree, table->rank, query->points) || !evaluate_many(*table, *query))
+    cpu::run(*table, *query);
+}
+
+/// From a table of degree 1 to one of degree 3. Returns false if memory runs out.
+bool fit(const BareTable* values, const BareTable* cubic) try {
+  fit_natural_cubic(Queue(kCall, Device::cpu(), {}), grid_of(*values), array_of(*values),
+                    array_of(*cubic));
+  return true;
+} catch (const std::exception&) {
+  return false;
+}
+
+}  // namespace
+
+std::vector<std::pair<std::string, const void*>> bare_entry_points() {
+  const auto address = [](auto* function) { return reinterpret_cast<const void*>(function); };
+  std::vector<std::pair<std::string, const void*>> entries{{"knotwork_evaluate", address(evaluate)},
+                                                           {"knotwork_fit", address(fit)}};
+  for (const int degree : {1, 3}) {
+    for (int rank = 1; rank <= kMaxGridRank; ++rank) {
+      for (const auto& [name, dtype] :
+           {std::pair("float64", kFloat64), std::pair("float32", kFloat32),
+            std::pair("integer", dtype_of<int>())}) {
+        entries.emplace_back(join("knotwork_point_", degree, "_", rank, "_", name),
+                             address(cpu::point_function(degree, rank, dtype)));
+      }
+    }
+  }
+  return entries;
+}
+
+}  // namespace knotwork

@@ -1,0 +1,211 @@
+#include "api/bare_spline.h"
+
+#include "api/checks.h"
+#include "api/copy.h"
+#include "core/views.h"
+#include "cpu/bare_table.h"
+#include "knotwork/interpolator.h"
+
+namespace knotwork {
+
+namespace {
+
+using GridAxis = Grid::value_type;
+
+std::int64_t node_count(const GridAxis& axis) {
+  const auto* const nodes = std::get_if<ArrayView>(&axis);
+  return nodes ? nodes->shape[0] : std::get<Uniform>(axis).count;
+}
+
+BareAxis bare_axis(const GridAxis& axis, std::int64_t stride) {
+  const int cells = int(node_count(axis) - 1);
+  if (const auto* const nodes = std::get_if<ArrayView>(&axis)) {
+    const auto node = [&](int i) {
+      return load_real(nodes->data, nodes->dtype, i * nodes->strides[0]);
+    };
+    return {nodes->data, nodes->strides[0], node(0), node(cells), 0, stride, cells, nodes->dtype};
+  }
+  const auto [first, last, count, log] = std::get<Uniform>(axis);
+  return {nullptr, 0, first, last, cells / (last - first), stride, cells, kFloat64};
+}
+
+/// The least step between nodes, in the direction from the first to the last. NaN counts as -1.
+double least_step(const BareAxis& axis) {
+  if (!axis.nodes) return std::fabs(1 / axis.scale);
+  return visit_real(axis.node_dtype, [&]<typename T>(Type<T>) {
+    const auto node = [&](int i) {
+      return double(static_cast<const T*>(axis.nodes)[i * axis.node_stride]);
+    };
+    const double direction = axis.first < axis.last ? 1 : -1;
+    double least = HUGE_VAL;
+    for (int i = 0; i < axis.cells; ++i) {
+      const double step = direction * (node(i + 1) - node(i));
+      if (!(step >= 0)) return -1.0;
+      if (step == 0) least = 0;
+    }
+    return least;
+  });
+}
+
+/// `extra` is how many more items than nodes each axis of the array has.
+void check_grid(std::string_view call, const Grid& grid, int degree, std::string_view what,
+                const ArrayView& array, int extra) {
+  const int rank = int(std::min<std::size_t>(grid.size(), kMaxGridRank + 1));
+  if (rank < 1 || rank > kMaxGridRank)
+    fail(call, "the grid must have 1 to ", kMaxGridRank, " axes, but has ", grid.size());
+  Dims expected;
+  for (int a = 0; a < rank; ++a) {
+    if (const auto* const nodes = std::get_if<ArrayView>(&grid[a])) {
+      if (degree == 3)
+        fail(call, "a cubic needs (low, high, count), but grid axis ", a, " is an array");
+      check_axis(call, "a grid axis", *nodes, Device::cpu());
+    }
+    const std::int64_t count = node_count(grid[a]);
+    if (count < 2 || count >= INT32_MAX)
+      fail(call, "grid axis ", a, " must have from 2 to 2^31 - 2 nodes, but has ", count);
+    const BareAxis axis = bare_axis(grid[a], 0);
+    if (axis.first == axis.last || !std::isfinite(axis.last - axis.first)) {
+      fail(call, "the ends of grid axis ", a, " must be finite and differ, but are ", axis.first,
+           " and ", axis.last);
+    }
+    if (least_step(axis) < 0) fail(call, "grid axis ", a, " must be sorted, and hold no NaN");
+    expected.push_back(count + extra);
+  }
+  check_number(call, what, array.dtype);
+  if (array.rank() < rank || array.rank() > rank + 1 || array.shape.slice(0, rank) != expected) {
+    fail(call, what, " must have shape ", expected, ", or that and one more axis, but have ",
+         array.shape);
+  }
+}
+
+bool repeats_a_node(const Grid& grid) {
+  return std::ranges::any_of(
+      grid, [](const GridAxis& axis) { return least_step(bare_axis(axis, 0)) == 0; });
+}
+
+void evaluate_in_place(const Queue& queue, const BareSpline& spline, const Query& points,
+                       std::span<const Slopes> slopes, const MutableArrayView& out) {
+  const ArrayView& array = spline.coefficients;
+  const int rank = points.rank(), point_rank = points.shape().size();
+  const bool has_channels = array.rank() > rank;
+  BareTable table;
+  table.coefficients = array.data, table.dtype = array.dtype, table.rank = rank;
+  table.channels = has_channels ? array.shape.back() : 1,
+  table.channel_stride = array.strides.back();
+  table.degree = std::uint8_t(spline.degree), table.outside = spline.outside;
+
+  BareQuery query;
+  std::shared_ptr<void> copies[kMaxGridRank];
+  for (int a = 0; a < rank; ++a) {
+    table.axes[a] = bare_axis(spline.grid[a], array.strides[a]);
+    const ArrayView given = broadcast(points.coordinates(a), points.shape());
+    const Input line =
+        queue.input(given, kFloat64, merged_stride(given, 0, point_rank).has_value());
+    copies[a] = line.memory;
+    query.coordinates[a] = {static_cast<const double*>(line.view.data),
+                            merged_stride(line.view, 0, point_rank).value_or(0)};
+  }
+  const Staging staging(
+      queue, out, kFloat64,
+      merged_stride(out, 0, point_rank) && !points.may_overlap(out) && !may_overlap(array, out));
+  const MutableArrayView& target = staging.view();
+  query.points = element_count(points.shape());
+  query.slopes = slopes.data(), query.terms = std::ssize(slopes);
+  query.out = static_cast<double*>(target.data);
+  query.point_stride = merged_stride(target, 0, point_rank).value_or(0);
+  query.channel_stride = target.strides[point_rank], query.term_stride = target.strides.back();
+  cpu::run(table, query);
+  staging.deliver();
+}
+
+/// An interpolator that has the rules of a `BareTable` for this derivative.
+Interpolator interpolator_for(const Queue& queue, const BareSpline& spline,
+                              const ArrayView& coefficients, Slopes slopes, bool may_pack) {
+  Grid grid = spline.grid;
+  std::vector<std::vector<double>> raised;
+  std::vector<Outside> outside(grid.size(), spline.outside);
+  for (std::size_t a = 0; a < grid.size(); ++a) {
+    if (!(slopes >> a & 1)) continue;
+    if (outside[a] == Outside::kClamp) outside[a] = Outside::kLinear;
+    if (auto* const given = std::get_if<ArrayView>(&grid[a])) {
+      // An interpolator gives a node the slope above it. Raised by an ulp, it is in the cell below.
+      auto& nodes = raised.emplace_back(to_vector(*given, {}));
+      for (std::size_t i = 1; i + 1 < nodes.size(); ++i)
+        nodes[i] = std::nextafter(nodes[i], HUGE_VAL);
+      *given = nodes;
+    }
+  }
+  return Interpolator::from_coefficients(grid, coefficients,
+                                         {.method = Method(spline.degree),
+                                          .outside = PerAxis(outside),
+                                          .fill = 0,
+                                          .copy = may_pack,
+                                          .like_scipy = true},
+                                         queue.context());
+}
+
+}  // namespace
+
+bool is_brief(int degree, int rank, std::int64_t results) {
+  constexpr double kFewTaps = 1 << 13;
+  const std::int64_t taps = std::int64_t{1} << (degree == 1 ? rank : 2 * rank);
+  return double(results) * double(taps + 8) < kFewTaps;
+}
+
+void BareSpline::check(std::string_view call) const {
+  if (degree != 1 && degree != 3) fail(call, "k must be 1 or 3, but is ", degree);
+  check_grid(call, grid, degree, degree == 1 ? "the values" : "the coefficients", coefficients,
+             degree - 1);
+}
+
+Dims BareSpline::result_shape(const Query& query) const {
+  return concat(query.shape(), coefficients.shape.slice(query.rank(), coefficients.rank()));
+}
+
+void BareSpline::evaluate(const Queue& queue, const Points& points, std::span<const Slopes> slopes,
+                          const MutableArrayView& out) const {
+  const int rank = int(grid.size());
+  const Query query(queue.call(), points, rank, queue.device(), false);
+  if (out.size() == 0) return;
+  if (!queue.device().is_cuda() && !out.dtype.is_complex()) {
+    const bool needs_cast = coefficients.dtype != kFloat64 && out.size() < coefficients.size() / 8;
+    const bool is_sooner = is_brief(degree, rank, out.size()) || needs_cast;
+    if ((is_sooner && queue.context().strategy == "auto") || repeats_a_node(grid))
+      return evaluate_in_place(queue, *this, query, slopes, out);
+  } else if (repeats_a_node(grid)) {
+    fail(queue.call(), "a grid axis may repeat a node only for real values on the CPU");
+  }
+
+  const Input table = queue.input(coefficients, result_dtype());
+  const bool may_pack = degree == 3 && !queue.device().is_cuda() && out.size() > table.view.size();
+  const Staging staging(queue, out, out.dtype,
+                        !query.may_overlap(out) && !may_overlap(table.view, out));
+  Points::Arrays coordinates;
+  for (int a = 0; a < rank; ++a) coordinates.push_back(query.coordinates(a));
+  for (std::size_t k = 0; k < slopes.size(); ++k) {
+    Orders nu;
+    for (int a = 0; a < rank; ++a) nu.push_back(slopes[k] >> a & 1);
+    interpolator_for(queue, *this, table.view, slopes[k], may_pack)
+        .derivative_at(rank == 1 ? Points::per_axis(coordinates) : points, nu,
+                       select(staging.view(), out.rank() - 1, std::int64_t(k)), queue.context());
+  }
+  staging.deliver();
+}
+
+Dims natural_cubic_shape(std::string_view call, const Grid& grid, const ArrayView& values) {
+  check_grid(call, grid, 3, "the values", values, 0);
+  Dims shape = values.shape;
+  for (std::size_t a = 0; a < grid.size(); ++a) shape[int(a)] += 2;
+  return shape;
+}
+
+void fit_natural_cubic(const Queue& queue, const Grid& grid, const ArrayView& values,
+                       const MutableArrayView& coefficients) {
+  const Input wide = queue.input(values, values.dtype.is_complex() ? kComplex128 : kFloat64);
+  const InterpolatorOptions options{
+      .method = Method::kCubic, .ends = Ends::kNatural, .check = false};
+  Interpolator(grid, wide.view, options, queue.context())
+      .copy_coefficients(coefficients, queue.context());
+}
+
+}  // namespace knotwork
