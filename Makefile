@@ -11,7 +11,7 @@ CUPY := $(if $(CUDA_MAJOR),cupy-cuda$(CUDA_MAJOR)x)
 INSTALL := $(BIN)/pip install -q --no-build-isolation --no-deps .
 SOURCES = $(shell git ls-files '*.h' '*.cpp' '*.cu' '*.cuh')
 
-.PHONY: demo brain test bench lint format sanitize clean developer-build
+.PHONY: demo brain test test-install bench dist lint format sanitize clean developer-build
 
 demo: .venv/demo.ready
 	$(INSTALL) -Cbuild-dir=build/release
@@ -30,11 +30,25 @@ test: developer-build
 	$(BIN)/ctest --test-dir build/developer --output-on-failure
 	OMP_WAIT_POLICY=passive $(BIN)/pytest -n $(WORKERS) --maxprocesses 4 --dist worksteal
 
+# The wheel, the git URL and the CMake package, each used from outside the checkout.
+test-install: .venv/install.ready developer-build
+	scripts/require-packages ccache cmake git
+	rm -rf build/developer/wheel
+	$(BIN)/pip wheel -q --no-build-isolation --no-deps . -Cbuild-dir=build/developer -w build/developer/wheel
+	$(BIN)/pytest tests/install
+
 # For example: make bench ROWS="cpu/ppoly gpu --write"
 ROWS ?= cpu $(if $(CUPY),gpu)
 bench: .venv/bench.ready
 	$(INSTALL) -Cbuild-dir=build/release
 	$(BIN)/python -m benchmarks $(ROWS)
+
+# For example: make dist PYTHON=python3.12 CUDAARCHS="75-real;90". NVCC= leaves CUDA out.
+DIST ?= dist
+NVCC ?= $(shell command -v nvcc)
+dist: export CUDAARCHS ?= 80-real;90
+dist: .venv/dist.ready
+	scripts/build-dist "$(DIST)" "$(PYTHON)" "$(NVCC)"
 
 # clang-tidy 22 does not search system headers, where older ones spend most of their time.
 lint: .venv/lint.ready developer-build
@@ -59,7 +73,7 @@ sanitize: .venv/build.ready
 	$(BIN)/ctest --test-dir build/sanitize --output-on-failure -j $(JOBS)
 
 clean:
-	rm -rf build .venv
+	rm -rf build dist .venv
 
 # One build gives the package, the C++ tests and the examples.
 developer-build: .venv/test.ready

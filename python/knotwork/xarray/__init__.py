@@ -4,6 +4,6 @@ from knotwork import _extras
 
 _extras.require("xarray", __name__)
 
-from knotwork.xarray._interp import interp  # noqa: E402
+from knotwork.xarray._interp import interp
 
 __all__ = ["interp"]
