@@ -16,8 +16,8 @@ da = pytest.importorskip("dask.array")
 distributed = pytest.importorskip("distributed")
 zarr = pytest.importorskip("zarr")
 
-WORKER_BYTES = 2**28
-SHAPE, CHUNKS = (4096, 256, 256), (64, 128, 128)
+WORKER_BYTES = 384 << 20
+SHAPE, CHUNKS = (6144, 256, 256), (64, 128, 128)
 
 
 @pytest.fixture(scope="module")
@@ -77,14 +77,14 @@ def test_a_volume_outlives_the_loss_of_a_worker(client, volume, tmp_path):
     assert_matches_in_memory(shrink, zarr.open_array(tmp_path / "small.zarr"))
 
 
-def test_a_spline_warp_of_the_volume(client, volume):
+def test_a_spline_warp_of_a_column_of_the_volume(client, volume):
     def warp(x):
         matrix = [[4, 0, 0.05], [0, 6, 2], [0, -2, 6]]
         return ndimage.affine_transform(
-            x, matrix, (0.3, -20, 40), (len(x) // 4, 40, 40), order=2, mode="nearest"
+            x[:, 100:150, :40], matrix, (0.3, -5, 9), (len(x) // 4, 9, 8), order=2, mode="nearest"
         )
 
-    assert_matches_in_memory(warp, warp(volume).compute())
+    assert_matches_in_memory(warp, client.compute(warp(volume)).result(timeout=300))
 
 
 class Traced(kw.Interpolator):

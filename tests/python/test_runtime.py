@@ -72,8 +72,10 @@ def test_the_default_thread_count_follows_openmp(monkeypatch):
 
 
 def test_importing_brings_in_no_optional_library():
-    loaded = python("-c", "import sys, knotwork.scipy.interpolate; print(*sys.modules)").stdout
-    assert not {"scipy", "torch", "cupy", "jax", "numba"} & set(loaded.split())
+    code = "import sys, knotwork.scipy.interpolate, knotwork.scipy.ndimage; print(*sys.modules)"
+    loaded = set(python("-c", code).stdout.split())
+    assert "knotwork" in loaded
+    assert not {"cupy", "dask", "jax", "numba", "scipy", "torch", "xarray"} & loaded
 
 
 def test_an_unknown_strategy_is_refused():

@@ -132,7 +132,8 @@ def _in_pieces(
     for index in product(*(range(len(sizes)) for sizes in chunks)):
         first = [axis[i] for axis, i in zip(starts, index, strict=True)]
         piece = x.shape, shape, first, [axis[i] for axis, i in zip(chunks, index, strict=True)]
-        keys, targets = [], []
+        keys: list[Any] = []
+        targets = []
         for cuts in product(*map(_cuts, excerpts(piece), edges)):
             chunk, source, target = zip(*cuts, strict=True)
             keys.append((f"excerpt-{name}", *index, len(keys)))

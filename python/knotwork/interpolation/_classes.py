@@ -28,7 +28,8 @@ class _Spline:
             )
         self.d, self.orders = len(orders), orders.astype(int)
         self._axes = UCGrid(*zip(low, high, self.orders, strict=True))
-        self._low, self._high = low.astype(float), high.astype(float)
+        self._low: np.ndarray[Any, Any] = low.astype(float)
+        self._high: np.ndarray[Any, Any] = high.astype(float)
         self._table: Array = None
 
     @property

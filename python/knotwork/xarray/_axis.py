@@ -41,12 +41,19 @@ class Axis:
         """Return the first of the two nodes that serve each point, inside the axis or not."""
         return np.searchsorted(self.nodes[1:-1], points, side="right")
 
-    def span(self) -> slice:
-        """Return the nodes that a local method reads."""
+    def span(self, is_tight: bool) -> slice:
+        """Return nodes among which are all that a local method reads."""
         if self.period or not isinstance(self.points, np.ndarray) or not self.points.size:
             return slice(None)
-        extremes = [end.reduce(self.points, axis=None) for end in (np.fmin, np.fmax)]
-        first, last = self.cells(np.array(extremes))
+        if not is_tight:
+            # Reading every point takes a third as long as interpolating there.
+            some = self._span_of(self.points.flat[:: self.points.size // 64 + 1])
+            if 2 * (some.stop - some.start) > len(self.nodes):
+                return slice(None)
+        return self._span_of(self.points)
+
+    def _span_of(self, points: Nodes) -> slice:
+        first, last = self.cells(np.array([end.reduce(points, None) for end in (np.fmin, np.fmax)]))
         return slice(int(first), int(last) + 2)
 
     def snapped(self, rule: Rule) -> Self:

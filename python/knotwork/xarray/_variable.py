@@ -13,6 +13,8 @@ from knotwork.xarray._axis import Axis, Old, beside, is_lazy
 from knotwork.xarray._coordinates import Order, Variable, data_of
 from knotwork.xarray._options import CALL, Options, Rule
 
+_ALL = slice(None)
+
 
 def interpolate(
     variable: Variable, axes: Sequence[Axis], orders: Mapping[Hashable, Order], options: Options
@@ -58,13 +60,13 @@ def _run(
     variable: Variable, axes: Sequence[Axis], orders: Mapping[Hashable, Order], options: Options
 ) -> Variable:
     # Only what is selected here is read from a file, or converted to floats.
-    spans = [axis.span() if options.is_local else slice(None) for axis in axes]
-    selection = {
-        axis.dim: _compose(orders[axis.dim], span, len(axis.nodes))
-        for axis, span in zip(axes, spans, strict=True)
-    }
-    axes = [replace(axis, nodes=axis.nodes[span]) for axis, span in zip(axes, spans, strict=True)]
-    values = data_of(variable.isel(selection))
+    is_chunked, selection, axes = variable.chunks is not None, {}, list(axes)
+    for index, axis in enumerate(axes):
+        span, order = axis.span(is_chunked) if options.is_local else _ALL, orders[axis.dim]
+        if span != _ALL or not isinstance(order, slice) or order != _ALL:
+            selection[axis.dim] = _compose(order, span, len(axis.nodes))
+            axes[index] = replace(axis, nodes=axis.nodes[span])
+    values = data_of(variable.isel(selection) if selection else variable)
 
     new = {axis.dim: axis.dims for axis in axes}
     dims = tuple(Old(dim) if dim in new else dim for dim in variable.dims)
