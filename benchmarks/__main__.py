@@ -11,6 +11,7 @@ from pathlib import Path
 
 import knotwork as kw
 from benchmarks import (
+    compiled,
     cubic,
     long_cubic,
     ocean,
@@ -69,6 +70,7 @@ ROWS = {
     "cpu/ocean": ocean.on_cpu,
     "cpu/long-cubic": long_cubic.on_cpu,
     "cpu/one-point": one_point.on_cpu,
+    "cpu/njit": compiled.on_cpu,
     "cpu/warp": warps.affine_on_cpu,
     "cpu/other-warps": partial(warps.others, "cpu"),
     "cpu/resize": resize_cpu.on_cpu,

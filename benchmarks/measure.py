@@ -36,9 +36,13 @@ class Result:
         return min(self.peers, key=self.peers.__getitem__)
 
     @property
+    def speed_up(self) -> float:
+        return self.peers[self.peer] / self.ours
+
+    @property
     def ratio(self) -> float:
         """What the bar or the limit is compared with."""
-        return self.ours / self.floor if self.limit else self.peers[self.peer] / self.ours
+        return self.ours / self.floor if self.limit else self.speed_up
 
     @property
     def margin(self) -> float:

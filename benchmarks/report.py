@@ -10,6 +10,30 @@ from typing import Any
 
 from benchmarks.measure import Result
 
+HEADLINES = {
+    "H100 or H200": {
+        "NdPPoly": ("gpu/ppoly", ""),
+        "2-d linear table": ("gpu/table-2d", ""),
+        "6-d linear table": ("gpu/table-6d", ""),
+        "3-d cubic spline": ("gpu/cubic-all", ""),
+        "affine_transform": ("gpu/affine", ""),
+        "grid_sample": ("gpu/warp", ""),
+        "1080p to 4K": ("gpu/up-2d", ""),
+        "its backward": ("gpu/up-2d-back", ""),
+    },
+    "One CPU thread": {
+        "NdPPoly": ("cpu/ppoly", "500,000 points inside"),
+        "2-d linear table": ("cpu/table", "2-d"),
+        "4-d linear table": ("cpu/table", "4-d"),
+        "3-d cubic spline": ("cpu/cubic-box", ""),
+        "its fit": ("cpu/fit", ""),
+        "affine_transform": ("cpu/warp", ""),
+        "xarray regridding": ("cpu/ocean", "regrid"),
+        "resizing 1080p, mean": ("cpu/resize", "geometric mean"),
+    },
+}
+"""The plot's panels. Each label has a row, and the start of the names of its groups."""
+
 
 @dataclass(frozen=True)
 class Line:
@@ -28,11 +52,15 @@ class Line:
         return self.worst.margin >= 1
 
 
+def cells_of(record: dict[str, Any]) -> list[Result]:
+    return [Result(**fields) for fields in record["results"]]
+
+
 def lines(records: dict[str, Any]) -> Iterator[Line]:
     for row, record in records.items():
         groups = defaultdict(list)
-        for fields in record["results"]:
-            groups[fields["group"]].append(Result(**fields))
+        for cell in cells_of(record):
+            groups[cell.group].append(cell)
         yield from (Line(row, record["machine"], cells) for cells in groups.values())
 
 
@@ -53,37 +81,33 @@ def table(records: dict[str, Any]) -> str:
             case += f" (worst of {len(line.cells)})"
             ratio += f" (median {number(statistics.median(c.ratio for c in line.cells))}x)"
         peers = "; ".join(f"{name}: {number(time)}" for name, time in worst.peers.items())
-        bar = f"{worst.limit or worst.bar:g}{unit}" + ("" if line.is_met else ", **short**")
+        bar = f"{worst.limit or worst.bar:.3g}{unit}" + ("" if line.is_met else ", **short**")
         cells = [line.row, case, number(worst.ours), peers, number(worst.floor), ratio, bar]
         text.append(f"| {' | '.join(cells)} | {machines.index(line.machine) + 1} |")
     return "\n".join([*text, "", *(f"{i}. {name}" for i, name in enumerate(machines, 1))])
 
 
 def plot(records: dict[str, Any], path: Path) -> None:
+    """Draw the worst cell of each headline row, against the fastest peer there."""
     from matplotlib.figure import Figure
 
-    everything = list(lines(records))[::-1]
-    panels = {
-        "speed-up over the fastest peer, worst cell": [x for x in everything if not x.worst.limit],
-        "time over the memory floor, worst cell": [x for x in everything if x.worst.limit],
-    }
-    figure = Figure(figsize=(9, 1.5 + 0.22 * len(everything)), layout="constrained")
-    heights = [len(shown) + 1 for shown in panels.values()]
-    speed_ups, floors = figure.subplots(2, height_ratios=heights)
-    for axes, (title, shown) in zip((speed_ups, floors), panels.items(), strict=True):
-        labels = [f"{line.row}: {line.worst.group}" for line in shown]
-        colours = ["tab:green" if line.row.startswith("gpu") else "tab:blue" for line in shown]
-        bars = axes.barh(labels, [line.worst.ratio for line in shown], color=colours)
-        inside = {"label_type": "center", "color": "white"} if axes is floors else {"padding": 9}
-        axes.bar_label(bars, fmt="%.2fx", fontsize=8, **inside)
-        targets = [line.worst.limit or line.worst.bar for line in shown]
-        axes.scatter(targets, labels, marker="|", c="black", label="bar")
-        axes.set_xlabel(title)
-        axes.tick_params(labelsize=8)
-        axes.margins(y=0.01)
-    speed_ups.set(xscale="log", xlim=(0.5, 5000))
-    speed_ups.legend(loc="lower right")
-    figure.savefig(path, dpi=110)
+    figure = Figure(figsize=(10, 3.6), layout="constrained")
+    for axes, (title, headlines) in zip(figure.subplots(1, 2), HEADLINES.items(), strict=True):
+        worst = [
+            min(
+                (cell for cell in cells_of(records[row]) if cell.group.startswith(group)),
+                key=lambda cell: cell.speed_up,
+            )
+            for row, group in headlines.values()
+        ]
+        bars = axes.barh(list(headlines), [cell.speed_up for cell in worst], log=True)
+        labels = [f"{cell.speed_up:.1f}x {cell.peer.split(',')[0]}" for cell in worst]
+        axes.bar_label(bars, labels, padding=3)
+        axes.set(title=title, xlim=(1, 200), xlabel="speed-up over the fastest peer")
+        axes.set_xticks([1, 3, 10, 30, 100], ["1x", "3x", "10x", "30x", "100x"])
+        axes.invert_yaxis()
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=100)
 
 
 def write(records: dict[str, Any], page: Path) -> None:

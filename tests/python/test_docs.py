@@ -7,11 +7,16 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCKS = {
     page.name: blocks
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for page in PAGES
     if (blocks := re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
 }
+
+
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
 
 
 @pytest.mark.parametrize("page", BLOCKS)
@@ -19,6 +24,31 @@ def test_the_examples_hold(page):
     code = "\n".join(BLOCKS[page])
     assert "assert" in code, "an example should check its own result"
     exec(code, {})
+
+
+def test_the_python_reference_is_current():
+    script = runpy.run_path(ROOT / "scripts" / "python_reference.py")
+    assert script["PAGE"].read_text("utf-8") == script["text"](), "run scripts/python_reference.py"
+
+
+def test_the_cpp_reference_has_every_public_name():
+    headers = "".join(path.read_text("utf-8") for path in ROOT.glob("include/knotwork/*.h"))
+    public = re.sub(r"namespace detail \{.*?\}  // namespace detail", "", headers, flags=re.DOTALL)
+    types = re.findall(r"^(?:class|struct|enum class|using) (\w+) [{:=]", public, re.MULTILINE)
+    functions = re.findall(r"^\w[\w:<>, ]* (\w+)\(", public, re.MULTILINE)
+    assert {"Interpolator", "resize"} <= {*types, *functions}
+    listed = re.findall(r"\w+", (ROOT / "docs" / "cpp_api.md").read_text("utf-8"))
+    assert {*types, *functions} <= set(listed)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", prose(target).lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], name
 
 
 def test_the_resize_gallery_draws_its_pictures(tmp_path, monkeypatch):
