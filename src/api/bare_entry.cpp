@@ -48,7 +48,11 @@ MutableArrayView array_of(const BareTable& table) {
 
 /// Never fails: point by point takes no memory.
 void evaluate(const BareTable* table, const BareQuery* query) {
-  if (is_brief(table->degree, table->rank, query->points) || !evaluate_many(*table, *query))
+  std::int64_t listed_nodes = 0;
+  for (const BareAxis& axis : std::span(table->axes, table->rank))
+    listed_nodes += axis.nodes ? axis.cells : 0;
+  if (is_brief(table->degree, table->rank, listed_nodes, query->points) ||
+      !evaluate_many(*table, *query))
     cpu::run(*table, *query);
 }
 

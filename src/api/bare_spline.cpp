@@ -29,8 +29,8 @@ BareAxis bare_axis(const GridAxis& axis, std::int64_t stride) {
   return {nullptr, 0, first, last, cells / (last - first), stride, cells, kFloat64};
 }
 
-/// The least step between nodes, in the direction from the first to the last. NaN counts as -1.
-double least_step(const BareAxis& axis) {
+/// The least step between every `skip`-th node, from the first toward the last. NaN counts as -1.
+double least_step(const BareAxis& axis, int skip = 1) {
   if (!axis.nodes) return std::fabs(1 / axis.scale);
   return visit_real(axis.node_dtype, [&]<typename T>(Type<T>) {
     const auto node = [&](int i) {
@@ -38,13 +38,17 @@ double least_step(const BareAxis& axis) {
     };
     const double direction = axis.first < axis.last ? 1 : -1;
     double least = HUGE_VAL;
-    for (int i = 0; i < axis.cells; ++i) {
-      const double step = direction * (node(i + 1) - node(i));
+    for (int i = 0; i <= axis.cells - skip; i += skip) {
+      const double step = direction * (node(i + skip) - node(i));
       if (!(step >= 0)) return -1.0;
       if (step == 0) least = 0;
     }
     return least;
   });
+}
+
+void check_order(std::string_view call, std::size_t axis, double least_step) {
+  if (least_step < 0) fail(call, "grid axis ", axis, " must be sorted, and hold no NaN");
 }
 
 /// `extra` is how many more items than nodes each axis of the array has.
@@ -68,7 +72,9 @@ void check_grid(std::string_view call, const Grid& grid, int degree, std::string
       fail(call, "the ends of grid axis ", a, " must be finite and differ, but are ", axis.first,
            " and ", axis.last);
     }
-    if (least_step(axis) < 0) fail(call, "grid axis ", a, " must be sorted, and hold no NaN");
+    // Reading all of a long axis would take far longer than a few points do.
+    constexpr int kMostChecked = 256;
+    check_order(call, a, least_step(axis, 1 + axis.cells / kMostChecked));
     expected.push_back(count + extra);
   }
   check_number(call, what, array.dtype);
@@ -78,9 +84,15 @@ void check_grid(std::string_view call, const Grid& grid, int degree, std::string
   }
 }
 
-bool repeats_a_node(const Grid& grid) {
-  return std::ranges::any_of(
-      grid, [](const GridAxis& axis) { return least_step(bare_axis(axis, 0)) == 0; });
+/// Also checks the order of all the nodes.
+bool repeats_a_node(std::string_view call, const Grid& grid) {
+  bool repeats = false;
+  for (std::size_t a = 0; a < grid.size(); ++a) {
+    const double least = least_step(bare_axis(grid[a], 0));
+    check_order(call, a, least);
+    repeats |= least == 0;
+  }
+  return repeats;
 }
 
 void evaluate_in_place(const Queue& queue, const BareSpline& spline, const Query& points,
@@ -146,10 +158,10 @@ Interpolator interpolator_for(const Queue& queue, const BareSpline& spline,
 
 }  // namespace
 
-bool is_brief(int degree, int rank, std::int64_t results) {
+bool is_brief(int degree, int rank, std::int64_t listed_nodes, std::int64_t results) {
   constexpr double kFewTaps = 1 << 13;
   const std::int64_t taps = std::int64_t{1} << (degree == 1 ? rank : 2 * rank);
-  return double(results) * double(taps + 8) < kFewTaps;
+  return double(results) * double(taps + 8) < kFewTaps + 2 * double(listed_nodes);
 }
 
 void BareSpline::check(std::string_view call) const {
@@ -169,10 +181,13 @@ void BareSpline::evaluate(const Queue& queue, const Points& points, std::span<co
   if (out.size() == 0) return;
   if (!queue.device().is_cuda() && !out.dtype.is_complex()) {
     const bool needs_cast = coefficients.dtype != kFloat64 && out.size() < coefficients.size() / 8;
-    const bool is_sooner = is_brief(degree, rank, out.size()) || needs_cast;
-    if ((is_sooner && queue.context().strategy == "auto") || repeats_a_node(grid))
+    std::int64_t listed_nodes = 0;
+    for (const GridAxis& axis : grid)
+      listed_nodes += std::holds_alternative<ArrayView>(axis) ? node_count(axis) : 0;
+    const bool is_sooner = is_brief(degree, rank, listed_nodes, out.size()) || needs_cast;
+    if ((is_sooner && queue.context().strategy == "auto") || repeats_a_node(queue.call(), grid))
       return evaluate_in_place(queue, *this, query, slopes, out);
-  } else if (repeats_a_node(grid)) {
+  } else if (repeats_a_node(queue.call(), grid)) {
     fail(queue.call(), "a grid axis may repeat a node only for real values on the CPU");
   }
 

@@ -36,8 +36,9 @@ Dims natural_cubic_shape(std::string_view call, const Grid& grid, const ArrayVie
 void fit_natural_cubic(const Queue& queue, const Grid& grid, const ArrayView& values,
                        const MutableArrayView& coefficients);
 
-/// Whether a query of this many results is answered sooner without an `Interpolator`.
-bool is_brief(int degree, int rank, std::int64_t results);
+/// Whether a query of this many results is answered sooner without an `Interpolator`, which would
+/// read the `listed_nodes` of the axes that are arrays.
+bool is_brief(int degree, int rank, std::int64_t listed_nodes, std::int64_t results);
 
 /// The C functions that compiled code calls, by name.
 std::vector<std::pair<std::string, const void*>> bare_entry_points();

@@ -212,10 +212,14 @@ def test_the_other_ways_to_make_one(noise):
         made = kw.Interpolator.from_coefficients(GRID, coefficients, method="cubic")
         borrowing = kw.Interpolator(GRID, values, copy=False)
         refitted = made.with_values(values)
-        on_host = template.with_values(values).to("cpu")(points.cpu()).to(points.device)
-        return made(points), made.coefficients, borrowing(points), refitted(points), on_host
+        return made(points), made.coefficients, borrowing(points), refitted(points)
+
+    # Apart, since PyTorch adds the gradients from two devices in whichever order they arrive.
+    def on_host(values, points):
+        return template.with_values(values).to("cpu")(points.cpu()).to(points.device)
 
     check_derivatives(call, noise(SHAPE), noise(10, 9), noise(5, 2))
+    check_derivatives(on_host, noise(SHAPE), noise(5, 2))
 
 
 def test_complex_values(noise):

@@ -145,10 +145,36 @@ def test_chunks_follow_the_input_s_and_stay_bounded():
     assert kw.resize(x, scale=8, axes=(0, 1)).chunksize == (1024, 1024, 4)
 
 
+@pytest.mark.parametrize("order", [1, 3])
+def test_thin_chunks_do_not_multiply(rng, order):
+    assert (
+        ndimage.rotate(da.zeros((4000, 4000), chunks=(10, 4000)), 30, order=order).npartitions
+        < 1000
+    )
+    x = rng.random((60, 60))
+    turned = ndimage.rotate(da.from_array(x, (1, 60)), 30, order=order)
+    assert_allclose(turned.compute(), ndimage.rotate(x, 30, order=order), 0, 1e-13)
+
+
+def test_later_changes_to_arguments_do_not_matter():
+    window, nu = [[0, 4]], [1, 0]
+    cropped = kw.resize(da.arange(8.0), 4, window=window)
+    slopes = kw.Interpolator([[0, 1]] * 2, [[0, 1], [2, 3]])(da.zeros((1, 2)), nu=nu)
+    window[0][:], nu[:] = (4, 8), (0, 1)
+    assert (cropped.compute().tolist(), slopes.compute().tolist()) == ([0, 1, 2, 3], [2])
+
+
+def test_empty_chunks_of_points_broadcast():
+    f = kw.Interpolator([[0, 1]] * 2, [[0, 1], [2, 3]])
+    assert f((da.zeros(4, chunks=3), da.ones(1, chunks=((0, 1),)))).compute().tolist() == [1] * 4
+
+
 def test_faults_are_found_before_anything_is_computed():
     x = da.map_blocks(pytest.fail, chunks=((4, 4),), meta=np.empty(0))
     for call, error, message in [
         (lambda: kw.resize(x, 3, method="best"), ValueError, "method must be one of"),
+        (lambda: kw.resize(x.astype(object), 3, method="nearest"), TypeError, "hold numbers"),
+        (lambda: kw.Interpolator([[0, 1]] * 2, np.eye(2))((x, x[1:])), ValueError, "broadcast"),
         (lambda: kw.resize(x > 0, 3), TypeError, "only nearest"),
         (lambda: kw.resize(x, 3, out=np.empty(3)), TypeError, "is lazy"),
         (lambda: kw.resize(x[x > 0], 3), ValueError, "compute_chunk_sizes"),

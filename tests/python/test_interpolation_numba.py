@@ -147,6 +147,10 @@ def test_options_may_be_arguments_of_the_caller():
     assert run(np.array([1.0, 3.0]), 1, "((0,),(1,))", "nearest") == (3, 2)
     run = njit(lambda C, k: eval_spline(((0, 1, 2),), prefilter(((0, 1, 2),), C, k=k), (3.0,), k=k))
     assert run(np.array([1.0, 3.0]), 3) == pytest.approx(7)
+    run = njit(lambda C, mode: eval_spline(((0, 1, 2),), C, (3.0,), extrap_mode=mode))
+    assert run(np.array([1.0, 3.0]), "nearest") == 3
+    run = njit(lambda C, k: eval_spline(((0, 1, 2),), C, (3.0,), k=k))
+    assert run(np.array([1.0, 3.0]), 1) == 7
 
 
 def test_prange(rng):

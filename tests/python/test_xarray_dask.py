@@ -127,3 +127,8 @@ def test_graphs_pickle_and_are_named_by_their_content(field):  # noqa: F811
     assert result.data.name == interp(lazy, z=[0.2, 0.8]).data.name
     assert result.data.name != interp(lazy, z=[0.2, 0.8], skipna=True).data.name
     assert result.data.name != interp(lazy, z=[0.2, 0.81]).data.name
+
+
+def test_an_empty_chunk_on_a_descending_axis():
+    falling = xr.DataArray(np.arange(7.0), {"x": np.arange(7)[::-1]}).chunk(x=(2, 0, 5))
+    assert interp(falling, x=4).compute() == 2

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
 from functools import partial
 from itertools import accumulate, product
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -31,7 +32,11 @@ _ROOMY_CHUNK_BYTES = 16 << 20
 def resize(x: Array, size: Any, options: tuple[Any, ...], out: Array) -> Array:
     refuse_out("resize", out)
     check_known("resize", x)
-    shape = _core.resized_shape(x.shape, size, options)
+    if x.dtype.kind == "O":
+        raise TypeError("resize: a Dask array must hold numbers, but its dtype is object")
+    shape, options = _core.resized_shape(x.shape, size, options), deepcopy(options)
+    if not shape:
+        return x
     excerpts, make = partial(_core.resize_excerpts, options), partial(_resize_piece, options)
     return _in_pieces("resize", x, shape, excerpts, make)
 
@@ -92,7 +97,7 @@ def _join_and_make(make: Callable[[Array], Array], targets: list[Any], *parts: A
 
 
 def _chunks_for(x: Array, shape: Dims, itemsize: int, excerpts: Excerpts) -> Any:
-    """Return chunks that each read about one of the input's, and so keep its number of tasks."""
+    """Return chunks that each read about one of the input's, or more if those are thin."""
 
     def spans(along: int | None) -> list[int]:
         first = [0 if axis == along else n // 2 for axis, n in enumerate(shape)]
@@ -104,10 +109,15 @@ def _chunks_for(x: Array, shape: Dims, itemsize: int, excerpts: Excerpts) -> Any
 
     of_point, sizes = spans(None), []
     for axis, n in enumerate(shape):
-        shares = zip(x.chunksize, spans(axis), of_point, strict=True)
-        share = min([1, *(chunk / span for chunk, span, least in shares if span > least)])
-        sizes.append(max(round(n * share), 1))
+        # A chunk that is thinner than the window of one point would be mostly margin.
+        triples = zip(x.chunksize, spans(axis), of_point, strict=True)
+        shares = [max(chunk, least) / span for chunk, span, least in triples if span > least]
+        sizes.append(max(round(n * min([1, *shares])), 1))
     room = max(math.prod(x.chunksize) * x.itemsize, _ROOMY_CHUNK_BYTES) // itemsize
+    # A turn makes the chunks as thin along every axis as the input's are along one.
+    while math.prod(shape) > 2 * x.npartitions * math.prod(sizes):
+        _, thinnest = min((size, axis) for axis, size in enumerate(sizes) if size < shape[axis])
+        sizes[thinnest] = min(2 * sizes[thinnest], shape[thinnest])
     while math.prod(sizes) > room:
         sizes[sizes.index(max(sizes))] -= max(sizes) // 2
     kept = {(axis, sum(own), max(own)): own for axis, own in enumerate(x.chunks) if min(own) > 0}

@@ -1,6 +1,7 @@
 """An interpolator at Dask points, a chunk at a time."""
 
 import operator
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
@@ -16,7 +17,12 @@ from knotwork._dask import is_lazy
 def evaluate(f: Any, method: str, points: Array, rank: int, axis: int, **options: Any) -> Any:
     """Call a method of ``f``, whose grid has ``rank`` axes and starts at ``axis`` of its values."""
     is_tuple = isinstance(points, tuple)
-    items = [x if is_lazy(x) or not shape_of(x) else da.asarray(x) for x in as_tuple(points)]
+    items = [_in_chunks(x) if is_lazy(x) or shape_of(x) else x for x in as_tuple(points)]
+    try:
+        da.core.broadcast_shapes(*map(shape_of, items))
+    except ValueError:
+        shapes = ", ".join(str(shape_of(x)) for x in items)
+        raise ValueError(f"Interpolator: coordinates must broadcast, but are {shapes}") from None
     has_rows = not is_tuple and rank > 1
     if has_rows and (items[0].ndim == 0 or items[0].shape[-1] != rank):
         raise ValueError(
@@ -24,7 +30,7 @@ def evaluate(f: Any, method: str, points: Array, rank: int, axis: int, **options
         )
     if has_rows:
         items = [items[0].rechunk({-1: -1})]
-    run = partial(_run, method, is_tuple, options)
+    run = partial(_run, method, is_tuple, deepcopy(options))
 
     # A call on no points checks the arguments, and shows the other axes of the results.
     nothing = (0, rank) if has_rows else (0,)
@@ -64,6 +70,12 @@ def evaluate(f: Any, method: str, points: Array, rank: int, axis: int, **options
         blocks(operator.getitem, model, labels, results, labels, k, None)[0]
         for k, model in enumerate(models)
     )
+
+
+def _in_chunks(array: Array) -> Array:
+    """Dask broadcasts an axis of length 1 only if it has no empty chunks."""
+    lazy = da.asarray(array)
+    return lazy.rechunk({axis: -1 for axis, n in enumerate(lazy.shape) if n == 1})
 
 
 def _run(method: str, is_tuple: bool, options: dict[str, Any], f: Any, *items: Array) -> Any:

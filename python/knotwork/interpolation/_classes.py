@@ -9,7 +9,7 @@ from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array
 from knotwork._arrays.dtypes import name_of
 from knotwork.interpolation._functions import eval_cubic, eval_linear, eval_spline, filter_cubic
-from knotwork.interpolation._grids import UCGrid, nodes
+from knotwork.interpolation._grids import nodes, uniform_axis
 
 
 class _Spline:
@@ -27,9 +27,12 @@ class _Spline:
                 f"{low.shape}, {high.shape} and {orders.shape}"
             )
         self.d, self.orders = len(orders), orders.astype(int)
-        self._axes = UCGrid(*zip(low, high, self.orders, strict=True))
+        axes = zip(low, high, self.orders, strict=True)
+        self._axes = tuple(uniform_axis(self._call, axis) for axis in axes)
         self._low: np.ndarray[Any, Any] = low.astype(float)
         self._high: np.ndarray[Any, Any] = high.astype(float)
+        for fixed in self._low, self._high, self.orders:
+            fixed.flags.writeable = False
         self._table: Array = None
 
     @property

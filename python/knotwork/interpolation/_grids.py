@@ -12,12 +12,12 @@ from knotwork.interpolation._functions import Grid
 
 def UCGrid(*axes: tuple[float, float, int]) -> tuple[tuple[float, float, int], ...]:
     """Return a grid of axes ``(low, high, count)``, checked."""
-    return tuple(_uniform("UCGrid", axis) for axis in axes)
+    return tuple(uniform_axis("UCGrid", axis) for axis in axes)
 
 
 def CGrid(*axes: tuple[float, float, int] | Array) -> tuple[Any, ...]:
     """Like `UCGrid`, but an axis may also be a 1-d array."""
-    return tuple(_uniform("CGrid", a) if isinstance(a, tuple) else _uneven(a) for a in axes)
+    return tuple(uniform_axis("CGrid", a) if isinstance(a, tuple) else _uneven(a) for a in axes)
 
 
 def nodes(grid: Grid) -> np.ndarray[Any, Any]:
@@ -32,7 +32,7 @@ def nodes(grid: Grid) -> np.ndarray[Any, Any]:
     return np.stack(columns, axis=-1, dtype=float).reshape(-1, len(lines))
 
 
-def _uniform(call: str, axis: Any) -> tuple[float, float, int]:
+def uniform_axis(call: str, axis: Any) -> tuple[float, float, int]:
     if not (isinstance(axis, tuple) and len(axis) == 3 and isinstance(axis[2], numbers.Integral)):
         raise TypeError(f"{call}: an axis must be (low, high, count), but is {axis!r}")
     low, high, count = float(axis[0]), float(axis[1]), int(axis[2])

@@ -141,12 +141,18 @@ def _eval_spline(
     extrap_mode: Any = "linear",
 ) -> Any:
     constants = [_constant(option) for option in (k, diff, extrap_mode)]
-    if None in constants:
-        # Numba then compiles the caller again, for the values that it is given.
-        return lambda grid, C, points, out=None, k=1, diff="None", extrap_mode="linear": (
-            literally(k),
-            literally(diff),
-            literally(extrap_mode),
+    # Asked for a literal, Numba compiles the caller again for the value that it is given.
+    if constants[0] is None:
+        return lambda grid, C, points, out=None, k=1, diff="None", extrap_mode="linear": literally(
+            k
+        )
+    if constants[1] is None:
+        return lambda grid, C, points, out=None, k=1, diff="None", extrap_mode="linear": literally(
+            diff
+        )
+    if constants[2] is None:
+        return lambda grid, C, points, out=None, k=1, diff="None", extrap_mode="linear": literally(
+            extrap_mode
         )
     degree, spelling, mode = constants
     check_degree("eval_spline", degree)

@@ -61,6 +61,9 @@ def _run(
 ) -> Variable:
     # Only what is selected here is read from a file, or converted to floats.
     is_chunked, selection, axes = variable.chunks is not None, {}, list(axes)
+    if is_chunked:  # Dask slices backwards wrongly across an empty chunk
+        sizes = variable.chunksizes.items()
+        variable = variable.chunk({dim: tuple(filter(None, n)) for dim, n in sizes if any(n)})
     for index, axis in enumerate(axes):
         span, order = axis.span(is_chunked) if options.is_local else _ALL, orders[axis.dim]
         if span != _ALL or not isinstance(order, slice) or order != _ALL:

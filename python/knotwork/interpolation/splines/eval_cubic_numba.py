@@ -8,21 +8,21 @@ def vec_eval_cubic_spline_1(
     a: Array, b: Array, orders: Array, coefs: Array, points: Array, out: Array
 ) -> None:
     """Write the values of a cubic on 1 axis to ``out``."""
-    eval_cubic(((a[0], b[0], orders[0]),), coefs, points, out)
+    eval_cubic(((a[0], b[0], int(orders[0])),), coefs, points, out)
 
 
 def vec_eval_cubic_spline_2(
     a: Array, b: Array, orders: Array, coefs: Array, points: Array, out: Array
 ) -> None:
     """Likewise on 2 axes."""
-    eval_cubic(((a[0], b[0], orders[0]), (a[1], b[1], orders[1])), coefs, points, out)
+    eval_cubic(((a[0], b[0], int(orders[0])), (a[1], b[1], int(orders[1]))), coefs, points, out)
 
 
 def vec_eval_cubic_spline_3(
     a: Array, b: Array, orders: Array, coefs: Array, points: Array, out: Array
 ) -> None:
     """Likewise on 3 axes."""
-    grid = (a[0], b[0], orders[0]), (a[1], b[1], orders[1]), (a[2], b[2], orders[2])
+    grid = (a[0], b[0], int(orders[0])), (a[1], b[1], int(orders[1])), (a[2], b[2], int(orders[2]))
     eval_cubic(grid, coefs, points, out)
 
 
@@ -30,5 +30,5 @@ def vec_eval_cubic_spline_4(
     a: Array, b: Array, orders: Array, coefs: Array, points: Array, out: Array
 ) -> None:
     """Likewise on 4 axes."""
-    first = (a[0], b[0], orders[0]), (a[1], b[1], orders[1]), (a[2], b[2], orders[2])
-    eval_cubic((*first, (a[3], b[3], orders[3])), coefs, points, out)
+    first = (a[0], b[0], int(orders[0])), (a[1], b[1], int(orders[1])), (a[2], b[2], int(orders[2]))
+    eval_cubic((*first, (a[3], b[3], int(orders[3]))), coefs, points, out)
