@@ -24,6 +24,8 @@ from benchmarks import (
     resize_gpu,
     routines,
     slices,
+    sweep_images,
+    sweep_points,
     tables,
     warps,
 )
@@ -62,6 +64,11 @@ ROWS = {
     "gpu/sum": routines.sums,
     "gpu/sort": routines.sort,
     "gpu/trim": routines.trim,
+    "gpu/sweep-tables": partial(sweep_points.tables, "cuda"),
+    "gpu/sweep-curves": partial(sweep_points.curves, "cuda"),
+    "gpu/sweep-splats": partial(sweep_points.splats, "cuda"),
+    "gpu/sweep-resizes": partial(sweep_images.resizes, "cuda"),
+    "gpu/sweep-warps": partial(sweep_images.warps, "cuda"),
     "cpu/ppoly": ppoly.on_cpu,
     "cpu/cubic-box": cubic.box_on_cpu,
     "cpu/table": tables.on_cpu,
@@ -77,6 +84,11 @@ ROWS = {
     "cpu/awkward": partial(resize_awkward.on_device, "cpu"),
     "cpu/slices": slices.on_cpu,
     "cpu/routines": routines.on_cpu,
+    "cpu/sweep-tables": partial(sweep_points.tables, "cpu"),
+    "cpu/sweep-curves": partial(sweep_points.curves, "cpu"),
+    "cpu/sweep-splats": partial(sweep_points.splats, "cpu"),
+    "cpu/sweep-resizes": partial(sweep_images.resizes, "cpu"),
+    "cpu/sweep-warps": partial(sweep_images.warps, "cpu"),
     "cpu/threads": cubic.threads_on_cpu,
 }
 RECORDS = Path(__file__).with_name("results.json")

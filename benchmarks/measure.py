@@ -92,16 +92,18 @@ def time_in_turns(
     contenders: dict[str, Contender],
     wait: Callable[[], None] = no_wait,
     timer: Callable[[Contender, int, Callable[[], None]], float] = back_to_back,
+    rounds: int = ROUNDS,
+    least_calls: int = LEAST_CALLS,
 ) -> dict[str, float]:
     """Return median microseconds. Taking turns spreads the machine's drift over everyone."""
-    calls = dict.fromkeys(contenders, LEAST_CALLS)
+    calls = dict.fromkeys(contenders, least_calls)
     for name, run in contenders.items():
         for _ in range(2):  # the first estimate is of cold calls
-            calls[name] = max(LEAST_CALLS, int(SECONDS_PER_TURN / timer(run, calls[name], wait)))
-    rounds = [
-        {n: timer(run, calls[n], wait) for n, run in contenders.items()} for _ in range(ROUNDS)
+            calls[name] = max(least_calls, int(SECONDS_PER_TURN / timer(run, calls[name], wait)))
+    turns = [
+        {n: timer(run, calls[n], wait) for n, run in contenders.items()} for _ in range(rounds)
     ]
-    return {name: 1e6 * statistics.median(turn[name] for turn in rounds) for name in contenders}
+    return {name: 1e6 * statistics.median(turn[name] for turn in turns) for name in contenders}
 
 
 def compare(

@@ -97,7 +97,7 @@ def samplers(
         return partial(torch.autograd.grad, forward(), inputs, cotangent, retain_graph=True)
 
     return contender(knotwork.torch.grid_sample, **ours), {
-        "torch": contender(functional.grid_sample)
+        "PyTorch": contender(functional.grid_sample)
     }
 
 
