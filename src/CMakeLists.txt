@@ -52,6 +52,7 @@ add_library(knotwork STATIC
   core/error.cpp
   core/excerpt.cpp
   core/huge_pages.cpp
+  core/interrupt.cpp
   core/piece_roots.cpp
   core/prefilter.cpp
   core/resize_rules.cpp
@@ -131,6 +132,7 @@ if(knotwork_has_cuda)
     cuda/resample_shrink.cu
     cuda/retirement.cpp
     cuda/sample.cu
+    cuda/sample_nested.cu
     cuda/sample_pairs.cu
     cuda/sample_planned.cu
     cuda/sample_powers.cu
@@ -147,6 +149,7 @@ if(knotwork_has_cuda)
     cuda/warp.cu
     cuda/warp_back.cu
     cuda/warp_grid.cu
+    cuda/warp_nested.cu
     cuda/warp_unrolled.cu)
   target_link_libraries(knotwork PRIVATE CUDA::cudart_static)
   # One kernel reads bytes as subnormal floats, so those must survive a user's --use_fast_math.

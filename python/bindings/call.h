@@ -7,6 +7,7 @@
 
 #include "api/queue.h"
 #include "arguments.h"
+#include "detached.h"
 #include "knotwork/points.h"
 #include "operand.h"
 
@@ -68,8 +69,8 @@ class Call {
   auto run(std::int64_t elements, Work work) {
     constexpr std::int64_t kBrief = 1024;
     if (home_.device.is_cuda()) context();  // asks Python for the stream
-    std::optional<nb::gil_scoped_release> released;
-    if (elements > kBrief || stream_) released.emplace();
+    std::optional<Detached> detached;
+    if (elements > kBrief || stream_) detached.emplace();
     return work();
   }
   /// Likewise, for work of no particular size.

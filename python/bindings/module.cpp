@@ -1,5 +1,6 @@
 #include "bindings.h"
 #include "core/error.h"
+#include "detached.h"
 
 NB_MODULE(_core, module) {
   using namespace knotwork::python;
@@ -15,6 +16,8 @@ NB_MODULE(_core, module) {
       PyErr_SetString(type.ptr(), error.what());
     }
   });
+  Detached::main_thread = nb::cast<unsigned long>(
+      nb::module_::import_("threading").attr("main_thread")().attr("ident"));
   bind_owned_array(module);
   bind_grid(module);
   bind_interp_along(module);

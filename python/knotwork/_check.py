@@ -56,15 +56,21 @@ def _nodes(rng: np.random.Generator, count: int) -> np.ndarray[Any, Any]:
 
 
 def _spline(
-    rank: int, method: str, dtype: str, uniform: bool, rng: np.random.Generator, upload: Upload
+    rank: int,
+    degree: int,
+    dtype: str,
+    uniform: bool,
+    gradient: bool,
+    rng: np.random.Generator,
+    upload: Upload,
 ) -> list[Array]:
     # Long enough in 1-d to cut the solve into segments, and large enough in 3-d for several tiles.
     counts = [{1: 1500, 3: 37}.get(rank, 6) + axis for axis in range(rank)]
     grid = [Uniform(0, 1, n) if uniform else _nodes(rng, n) for n in counts]
     values = upload(rng.random(counts).astype(dtype))
-    f = Interpolator(grid, values, method=method, outside="linear" if uniform else "fill")
+    f = Interpolator(grid, values, method=degree, outside="linear" if uniform else "fill")
     points = upload(_points(rng, rank)[: _POINTS // 30 if rank > 3 else None])
-    return [f(points), *f.value_and_gradient(points)]
+    return list(f.value_and_gradient(points)) if gradient else [f(points)]
 
 
 def _table(method: str, call: str, rng: np.random.Generator, upload: Upload) -> list[Array]:
@@ -111,7 +117,9 @@ def _resize(
 def _affine(
     rank: int, order: int, dtype: str, rng: np.random.Generator, upload: Upload
 ) -> list[Array]:
-    x = upload((256 * rng.random((11, 19, 70)[-rank:])).astype(dtype))
+    x = upload(
+        (256 * rng.random((11, 19, 70)[-rank:] if rank <= 3 else (4, 5, 6, 7))).astype(dtype)
+    )
     matrix = np.eye(rank) + rng.uniform(-0.2, 0.2, (rank, rank))
     modes = "constant", "grid-constant", "reflect"
     return [ndimage.affine_transform(x, matrix, -1.3, order=order, mode=mode) for mode in modes]
@@ -162,11 +170,15 @@ def _routines(dtype: str, rng: np.random.Generator, upload: Upload) -> list[Arra
 
 def _cases() -> Iterator[Case]:
     """Each engine adds its cases here."""
-    for rank, method, dtype, uniform in product(
-        range(1, 6), ("linear", "cubic", "quintic"), ("float32", "float64"), (True, False)
+    for rank, degree, dtype, uniform in product(
+        range(1, 6), range(6), ("float32", "float64"), (True, False)
     ):
-        name = f"{rank}-d {method} {dtype} spline on {'uniform' if uniform else 'uneven'} axes"
-        yield Case(name, dtype, partial(_spline, rank, method, dtype, uniform))
+        axes = "uniform" if uniform else "uneven"
+        name = f"{rank}-d {dtype} spline of degree {degree} on {axes} axes"
+        spline = partial(_spline, rank, degree, dtype, uniform)
+        yield Case(name, dtype, partial(spline, False))
+        if degree % 2:
+            yield Case(f"gradient of a {name}", dtype, partial(spline, True))
     for method, call in product(("linear", "cubic", "pchip", "skipna"), ("points", "grid", "plan")):
         if call != "plan" or method in ("linear", "cubic"):
             yield Case(f"periodic {method} table: {call}", "float64", partial(_table, method, call))
@@ -179,10 +191,10 @@ def _cases() -> Iterator[Case]:
     ):
         name = f"{method} {dtype} resize{'_adjoint' * adjoint} of {channels} channels"
         yield Case(name, dtype, partial(_resize, channels, method, dtype, adjoint))
-    for rank, degree, dtype in product((1, 2, 3), range(6), ("uint8", "float32", "float64")):
+    for rank, degree, dtype in product(range(1, 5), range(6), ("uint8", "float32", "float64")):
         name = f"{rank}-d {dtype} warp of degree {degree}"
         yield Case(f"{name}, by a matrix", dtype, partial(_affine, rank, degree, dtype))
-        if dtype != "uint8" and degree <= 3:
+        if dtype != "uint8" and degree <= 3 and rank <= 3:
             yield Case(f"{name}, by a grid", dtype, partial(_grid_sample, rank, degree, dtype))
     for dtype in _TOLERANCE:
         yield Case(f"{dtype} slice", dtype, partial(_slice, dtype), ("packs", "portable"))

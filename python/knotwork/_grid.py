@@ -4,7 +4,7 @@ import numbers
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -43,7 +43,7 @@ class Uniform:
         return _pickling.seal(fields=self._fields())
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        _pickling.check_format(self, state)
+        _pickling.check_format(self, state, "fields")
         Uniform.__init__(self, *state["fields"])
 
 
@@ -136,6 +136,13 @@ class Space:
             bool(check),
             like_scipy,
         )
+
+    @classmethod
+    def unpickled(cls, call: str, owner: object, state: dict[str, Any]) -> Self:
+        options = "method", "ends", "outside", "fill", "period", "skipna", "axis", "check"
+        _pickling.check_fields(owner, state, "grid", "options")
+        _pickling.check_fields(owner, state["options"], *options)
+        return cls(call, state["grid"], **state["options"])
 
     def _keep(self, index: int, axis: Any) -> Any:
         if isinstance(axis, Uniform) or (isinstance(axis, dict) and "bfloat16" in axis):

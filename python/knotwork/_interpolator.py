@@ -234,8 +234,8 @@ class Interpolator:
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        _pickling.check_format(self, state)
-        space = Space(_CALL, state["grid"], **state["options"])
+        _pickling.check_format(self, state, "coefficients", "result_dtype", *_pickling.PLACEMENT)
+        space = Space.unpickled(_CALL, self, state)
         axes = space.axes(space.grid)
         on_host = _core.Interpolator.make(axes, state["coefficients"], True, space.compiled, False)
         self._space, self._lent, self._tracked = space, None, None

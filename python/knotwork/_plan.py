@@ -121,8 +121,8 @@ class Plan:
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        _pickling.check_format(self, state)
-        self._space = Space(_CALL, state["grid"], **state["options"])
+        _pickling.check_format(self, state, "points", *_pickling.PLACEMENT)
+        self._space = Space.unpickled(_CALL, self, state)
         device = state["device"]
         self._locate(_moved(state["points"], device), _arrays.kind_named(state["kind"]), device)
         if state["attributes"]:

@@ -22,7 +22,7 @@ class _Filter:
         return _pickling.seal(parameter=self._parts()[1])
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        _pickling.check_format(self, state)
+        _pickling.check_format(self, state, "parameter")
         self.__init__(state["parameter"])  # type: ignore[misc]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from knotwork import _core
+from knotwork._arrays import to_int
 
 
 def get_num_threads() -> int:
@@ -13,6 +14,8 @@ def get_num_threads() -> int:
 
 def set_num_threads(n: int) -> None:
     """Set the number of CPU threads that large calls use. Results do not depend on it."""
+    if abs(to_int(n, "set_num_threads", "the count")) >= 2**31:
+        raise ValueError(f"set_num_threads: a count of {n} is out of range")
     _core.set_num_threads(n)
 
 
@@ -29,6 +32,8 @@ def strategy(name: str) -> Iterator[None]:
     ``"auto"`` picks the fastest kernel. ``"reference"`` is the portable CPU kernel in float64,
     wherever the data is. The name of a kernel forces it, and raises where it does not apply.
     """
+    if not isinstance(name, str):
+        raise TypeError(f"strategy: the name must be text, but is {name!r}")
     previous = _core.exchange_strategy(name)
     try:
         yield

@@ -75,7 +75,7 @@ def slice_assign(
     if not dtypes.is_opaque(x):
         _check_exactly_writable("slice_assign", "x", x)
         if kind_of(value) is None and hasattr(x, "dtype"):
-            value = dtypes.assignable(value, dtypes.name_of(x.dtype))
+            value = dtypes.assignable(value, dtypes.name_of(x.dtype), "slice_assign")
         _core.slice_assign(x, value, bounds, False)
         return x
 

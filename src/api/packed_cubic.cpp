@@ -1,6 +1,7 @@
 #include "api/packed_cubic.h"
 
 #include "core/dispatch.h"
+#include "core/interrupt.h"
 #include "core/views.h"
 
 namespace knotwork {
@@ -18,6 +19,7 @@ const void* PackedCubic::apply(const Queue& queue, const ArrayView& coefficients
   if (bytes <= kFitsInCacheBytes || kTaps * bytes > kBudgetBytes || points < size) return nullptr;
 
   std::call_once(made_, [&] {
+    const Watch::Scope unwatched(nullptr);  // a signal handler that got here would deadlock
     ArrayView runs = narrow(coefficients, last, 0, coefficients.shape[last] - kTaps + 1);
     runs.shape.push_back(kTaps);
     runs.strides.push_back(coefficients.strides[last]);

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "core/huge_pages.h"
+#include "core/interrupt.h"
 
 namespace knotwork {
 
@@ -40,6 +41,7 @@ double BandedFactors::pivot_of(int first_column, std::span<const double> entries
 
 void BandedFactors::add_row(int first_column, std::span<const double> entries, int source,
                             int target) {
+  check_interrupt(size());
   const int before = size() - first_column;
   int width = static_cast<int>(entries.size());
   if (before < 0 || before > kMaxBand || width - 1 - before > kMaxBand) {
@@ -69,6 +71,7 @@ BandedFactors BandedFactors::transposed() const {
   // The scales, which should now come last, are carried back through both sweeps.
   const auto for_each_entry = [&](auto visit) {
     for (int i = 0; i < size(); ++i) {
+      check_interrupt(i);
       const FactorRow& row = rows_[i];
       for (int j = 0; j < row.before + row.after; ++j) {
         const int column = j < row.before ? i - 1 - j : i + 1 + j - int(row.before);

@@ -33,7 +33,7 @@ struct SplatProblem {
   KNOTWORK_INLINE int rows(int a) const {
     return stores_every_tap ? taps[a] : PlannedPoints::rows(taps[a]);
   }
-  int weight_rows() const {
+  KNOTWORK_INLINE int weight_rows() const {
     int count = 0;
     for (int a = 0; a < rank; ++a) count += rows(a);
     return count;

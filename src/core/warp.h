@@ -62,12 +62,12 @@ struct WarpProblem {
   DType working_dtype() const { return is_double ? kFloat64 : kFloat32; }
 
   /// Rounds each product and each sum in SciPy's order, since ties and edges show the last bit.
-  template <typename Index>
+  template <int Capacity = kTunedPointRank, typename Index>
   KNOTWORK_INLINE double whole_coordinate(const MatrixRow& row, const Index* index,
                                           int count) const {
     double x = row[0];
     KNOTWORK_UNROLL
-    for (int b = 0; b < count; ++b) {
+    for (int b = 0; b < Capacity && b < count; ++b) {
 #ifdef __CUDA_ARCH__
       x += __dmul_rn(double(index[b]) + first_point[b], row[1 + b]);
 #else
@@ -90,22 +90,37 @@ struct WarpProblem {
     return is_normalised ? axes[a].unnormalised(x) : x;
   }
 
+  /// Stored or computed, for at most `Capacity` axes of points.
+  template <int Capacity, typename Index>
+  KNOTWORK_INLINE double coordinate(int a, const Index* index, std::int64_t offset) const {
+    if (is_stored) {
+      return field.dtype == kFloat32 ? stored_coordinate<float>(a, offset)
+                                     : stored_coordinate<double>(a, offset);
+    }
+    const MatrixRow& row = is_matrix_remote ? remote_matrix[a] : matrix[a];
+    return whole_coordinate<Capacity>(row, index, point_rank) - origin[a];
+  }
+
   /// The index that a unit of a given coordinate spans.
   template <typename Real>
   KNOTWORK_INLINE Real unit(int a) const {
     return axes[a].scale<Real>().factor;
   }
 
-  /// What every tuned kernel needs: few axes, no derivative, and offsets that fit an int.
-  bool is_tunable() const {
+  /// Whether there is no derivative, and an int holds every offset within an image.
+  bool is_plain() const {
     constexpr std::int64_t kLongest = std::int64_t{1} << 30;
     std::int64_t span = 0;
     for (int a = 0; a < rank; ++a) {
       if (axes[a].order != 0 || axes[a].folding.length() >= kLongest) return false;
       span += axes[a].folding.length() * std::abs(axes[a].stride);
     }
-    return rank <= 3 && point_rank == kTunedPointRank && span < INT32_MAX &&
-           point_count() < INT32_MAX;
+    return span < INT32_MAX;
+  }
+
+  /// What the kernels that are unrolled need.
+  bool is_tunable() const {
+    return rank <= 3 && point_rank == kTunedPointRank && is_plain() && point_count() < INT32_MAX;
   }
 };
 

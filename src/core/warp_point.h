@@ -23,14 +23,7 @@ class WarpPoint {
     batch_ = flat;
     field += problem.field.offset(batch_, 0);
     for (int a = 0; a < problem.rank; ++a) {
-      const auto computed = [&](const WarpProblem::MatrixRow* rows) {
-        return problem.computed_coordinate(rows, a, index, problem.point_rank);
-      };
-      const double x = problem.is_matrix_remote ? computed(problem.remote_matrix)
-                       : !problem.is_stored     ? computed(problem.matrix)
-                       : problem.field.dtype == kFloat32
-                           ? problem.stored_coordinate<float>(a, field)
-                           : problem.stored_coordinate<double>(a, field);
+      const double x = problem.coordinate<kMaxGridRank>(a, index, field);
       cells_[a] = problem.axes[a].locate<double, std::int64_t>(problem.basis, taps(), x);
       verdict_ = detail::worse(verdict_, cells_[a].verdict);
       weigh(a, 0);
@@ -70,44 +63,57 @@ class WarpPoint {
   }
 
  private:
+  struct Tap {
+    std::int64_t offset;
+    double weight;
+    bool is_fill;
+
+    KNOTWORK_INLINE Tap operator*(const Tap& inner) const {
+      return {offset + inner.offset, weight * inner.weight, bool(is_fill | inner.is_fill)};
+    }
+  };
+
   KNOTWORK_INLINE int taps() const { return problem_.basis.taps; }
 
+  /// Lists the taps of one axis. Nearest and linear leave out weights of zero.
   KNOTWORK_HOST_DEVICE void weigh(int a, int further_order) {
-    const int order = problem_.axes[a].order + further_order;
-    problem_.basis.weigh(taps(), order, cells_[a].t, weights_[a]);
-    for (int n = 0; n < order; ++n) {
-      for (int k = 0; k < taps(); ++k) weights_[a][k] *= cells_[a].rate * problem_.unit<double>(a);
+    const WarpAxis& axis = problem_.axes[a];
+    const int order = axis.order + further_order;
+    double weights[kMaxWarpTaps];
+    problem_.basis.weigh(taps(), order, cells_[a].t, weights);
+    const bool has_fill = problem_.basis.boundary == Boundary::kConstant;
+    int count = 0;
+    for (int k = 0; k < taps(); ++k) {
+      for (int n = 0; n < order; ++n) weights[k] *= cells_[a].rate * problem_.unit<double>(a);
+      if (weights[k] == 0 && taps() <= 2) continue;
+      const std::int64_t index = cells_[a].first + k;
+      taps_[a][count++] = {axis.folding(index) * axis.stride, weights[k],
+                           has_fill && !axis.folding.contains(index)};
     }
+    counts_[a] = count;
   }
 
-  /// Calls `visit(offset, weight, is_fill)`. Nearest and linear leave out weights of zero.
+  /// Calls `visit(offset, weight, is_fill)`.
   template <typename Visit>
   KNOTWORK_INLINE void for_each_tap(Visit visit) const {
     if (verdict_ != detail::Verdict::kCompute) return;
-    struct Partial {
-      std::int64_t offset;
-      double weight;
-      bool is_fill;
-      int next_tap;
-    } partials[kMaxGridRank];
-    const bool has_fill = problem_.basis.boundary == Boundary::kConstant;
-    partials[0] = {0, 1, false, 0};
+    const int last = problem_.rank - 1;
+    // The product of the taps in hand on the axes before each, and its own next tap.
+    Tap partials[kMaxGridRank];
+    int next[kMaxGridRank];
+    partials[0] = {0, 1, false}, next[0] = 0;
     for (int a = 0; a >= 0;) {
-      Partial& outer = partials[a];
-      if (outer.next_tap == taps()) {
+      if (a == last) {
+        for (int k = 0; k < counts_[a]; ++k) {
+          const Tap tap = partials[a] * taps_[a][k];
+          visit(tap.offset, tap.weight, tap.is_fill);
+        }
         --a;
-        continue;
-      }
-      const WarpAxis& axis = problem_.axes[a];
-      const std::int64_t index = cells_[a].first + outer.next_tap;
-      const double weight = weights_[a][outer.next_tap++];
-      if (weight == 0 && taps() <= 2) continue;
-      const Partial inner{outer.offset + axis.folding(index) * axis.stride, outer.weight * weight,
-                          outer.is_fill || (has_fill && !axis.folding.contains(index)), 0};
-      if (a + 1 < problem_.rank) {
-        partials[++a] = inner;
+      } else if (next[a] == counts_[a]) {
+        --a;
       } else {
-        visit(inner.offset, inner.weight, inner.is_fill);
+        partials[a + 1] = partials[a] * taps_[a][next[a]++];
+        next[++a] = 0;
       }
     }
   }
@@ -117,10 +123,19 @@ class WarpPoint {
     const Images<const void>& input = problem_.input;
     const std::int64_t image = input.offset(batch_, channel);
     double total = -0.0;  // the only start that keeps the sign of a zero
-    for_each_tap([&](std::int64_t offset, double weight, bool is_fill) {
-      total +=
-          weight * (is_fill ? problem_.fill : load_real(input.data, input.dtype, image + offset));
+    const auto add_all = [&](auto read) {
+      for_each_tap([&](std::int64_t offset, double weight, bool is_fill) {
+        total += weight * (is_fill ? problem_.fill : read(image + offset));
+      });
+    };
+#ifdef __CUDA_ARCH__
+    add_all([&](std::int64_t at) { return load_real(input.data, input.dtype, at); });
+#else
+    // The CPU has no other kernel for many axes, so each dtype gets a loop.
+    visit_real(input.dtype, [&]<typename T>(Type<T>) {
+      add_all([&](std::int64_t at) { return double(static_cast<const T*>(input.data)[at]); });
     });
+#endif
     return total;
   }
 
@@ -133,7 +148,8 @@ class WarpPoint {
   std::int64_t batch_, output_ = 0, slope_ = 0;
   detail::Verdict verdict_ = detail::Verdict::kCompute;
   WarpCell<double, std::int64_t> cells_[kMaxGridRank];
-  double weights_[kMaxGridRank][kMaxWarpTaps];
+  Tap taps_[kMaxGridRank][kMaxWarpTaps];
+  int counts_[kMaxGridRank];
 };
 
 }  // namespace knotwork

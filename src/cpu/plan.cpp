@@ -21,6 +21,7 @@ void sort_by_key(std::vector<Keyed>& items, int key_bits) {
   std::vector<Keyed> sorted(items.size());
   for (int shift = 0; shift < key_bits; shift += kDigitBits) {
     const auto digit = [&](const Keyed& item) { return item.key >> shift & (kDigits - 1); };
+    check_interrupt();
     int places[kDigits] = {};
     for (const Keyed& item : items) ++places[digit(item)];
     std::exclusive_scan(places, places + kDigits, places, 0);

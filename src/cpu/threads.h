@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <exception>
 
+#include "core/interrupt.h"
 #include "core/loop_nest.h"
 
 namespace knotwork::cpu {
@@ -11,28 +11,21 @@ namespace knotwork::cpu {
 int thread_count();
 void set_thread_count(int count);
 
+namespace internal {
+
+using Piecework = void (*)(void* work, std::int64_t begin, std::int64_t end);
+void share_out(std::int64_t count, std::int64_t grain, Piecework call, void* work);
+
+}  // namespace internal
+
 /// Calls `work(begin, end)` on pieces that cover [0, count). `grain` items should take some tens of
 /// microseconds; a call with fewer than two grains stays on the caller's thread.
 template <typename Work>
 void parallel_for(std::int64_t count, std::int64_t grain, Work work) {
-  const int threads = static_cast<int>(std::min<std::int64_t>(thread_count(), count / grain));
-  if (threads <= 1) {
-    work(std::int64_t{0}, count);
-    return;
-  }
-  // Several pieces a thread, so that a busy core does not hold up the rest.
-  const std::int64_t piece = grain * ceil_div(count, grain * threads * 8);
-  std::exception_ptr failure;  // an exception that left a thread would end the process
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-  for (std::int64_t begin = 0; begin < count; begin += piece) {
-    try {
-      work(begin, std::min(begin + piece, count));
-    } catch (...) {
-#pragma omp critical(knotwork_failure)
-      failure = std::current_exception();
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
+  const auto call = [](void* erased, std::int64_t begin, std::int64_t end) {
+    (*static_cast<Work*>(erased))(begin, end);
+  };
+  internal::share_out(count, grain, call, &work);
 }
 
 /// The grain for items that each cost about `operations` multiply-adds.
@@ -46,7 +39,9 @@ inline std::int64_t grain_for(double operations) {
 template <typename Visit>
 void for_each_run(std::int64_t begin, std::int64_t end, std::int64_t row, int longest,
                   Visit visit) {
+  std::int64_t runs = 0;
   for (std::int64_t left = row - begin % row; begin < end; left = left > 0 ? left : row) {
+    check_interrupt(runs++);
     const int count = static_cast<int>(std::min<std::int64_t>({end - begin, left, longest}));
     visit(begin, count);
     begin += count;

@@ -15,8 +15,10 @@ double point_cost(const WarpProblem& problem) {
 
 void warp_portable(const WarpProblem& problem) {
   for_each(problem.batches * problem.point_count(), point_cost(problem), [&](std::int64_t index) {
-    const WarpPoint point(problem, index);
-    for (std::int64_t channel = 0; channel < problem.channels; ++channel) point.write(channel);
+    vectorized([&] {  // for an instruction that rounds down
+      const WarpPoint point(problem, index);
+      for (std::int64_t channel = 0; channel < problem.channels; ++channel) point.write(channel);
+    });
   });
 }
 
@@ -31,6 +33,7 @@ void warp_back_portable(const WarpBackProblem& problem) {
     Real* const sums = static_cast<Real*>(problem.sums.data);
     for_each(problem.batches, double(points) * point_cost(problem), [&](std::int64_t batch) {
       for (std::int64_t index = batch * points; index < (batch + 1) * points; ++index) {
+        check_interrupt(index);
         WarpPoint(problem, index).scatter(problem, [&](std::int64_t at, double term) {
           sums[at] += Real(term);
         });

@@ -63,6 +63,7 @@ class WarpBack {
 
   /// Adds a run's terms to the sums within `owned`, and returns what the run reaches.
   KNOTWORK_WARP_LOOP Reach visit(std::int64_t flat, bool writes_slopes, Reach owned) const {
+    check_interrupt(flat);
     const PointRun run(problem_, flat);
     const Block block(problem_, run, 0);
     const Reach reached = owned.high == INT32_MAX ? owned : reach_of(block);

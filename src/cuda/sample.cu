@@ -37,10 +37,6 @@ bool planned_serves(const SampleProblem& problem) {
   return problem.planned.order && problem.rank <= kMaxTunedRank && is_tuned_spline(problem);
 }
 
-bool unrolled_serves(const SampleProblem& problem) {
-  return !problem.planned.order && problem.rank == 1 && is_tuned_spline(problem);
-}
-
 bool pairs_serve(const SampleProblem& problem) {
   return !problem.planned.order && is_tuned_linear(problem) && problem.rank >= 2 &&
          problem.rank <= (problem.gradient.data ? kMaxTunedRank : kMaxPairedRank);
@@ -55,12 +51,15 @@ constexpr SampleKernel kKernels[] = {
     {"powers", "a piecewise polynomial of 1 to 4 axes", powers_serve, nullptr, sample_powers},
     {"planned", "a plan for a linear or cubic spline of 1 to 4 axes", planned_serves, nullptr,
      sample_planned},
-    {"unrolled", "a linear or cubic spline of 1 axis", unrolled_serves, nullptr, sample_unrolled},
+    {"unrolled", "a spline of 1 axis, a linear one of up to 3 or a nearest one of up to 6",
+     unrolled_serves, unrolled_pays, sample_unrolled},
     {"pairs", "a linear spline of 2 to 6 axes, or its gradient up to 4", pairs_serve, nullptr,
      sample_pairs},
     {"tiles", "a cubic spline of 3 axes that splits into at most 1024 tiles of shared memory",
      tiles_serve, tiles_pay, sample_tiles},
     {"quads", "a cubic spline of 2 to 4 axes", quads_serve, nullptr, sample_quads},
+    {"nested", "the values of a spline of 2 to 6 axes, up to degree 5", nested_serves, nullptr,
+     sample_nested},
     {"portable", "nothing", [](const SampleProblem&) { return true; }, nullptr, sample_portable},
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cfloat>
 #include <utility>
 
 #include "core/dispatch.h"
@@ -41,6 +42,8 @@ struct RankedProblem : SampleArrays {
   bool all_float64 = true, all_float32 = true;
   /// Whether every axis is uniform and undifferentiated.
   bool plain = true;
+  /// On such axes, a point that is further than this from every node, in cells, is not at one.
+  double margin = 0;
 
   /// A thread serves up to `turns` channels of its point, `groups` apart.
   std::int64_t groups;
@@ -62,6 +65,8 @@ struct RankedProblem : SampleArrays {
       all_float64 &= axis.coordinates.data && !axis.coordinates.is_float32;
       all_float32 &= axis.coordinates.data && axis.coordinates.is_float32;
       plain &= !axis.grid.nodes && !axis.grid.is_log && axis.order == 0;
+      const double magnitude = std::max(-axis.grid.first, axis.grid.last);
+      margin = std::max(margin, 32 * DBL_EPSILON * magnitude * axis.grid.scale);
       if (problem.basis == Basis::kBSpline && axis.taps == 1) {
         nearest |= 1U << a;
         axis.tap_stride = 0;
@@ -99,6 +104,31 @@ struct RankedProblem : SampleArrays {
     }
   }
 
+  /// Places a point on plain nearest or linear axes, and returns whether that holds for it.
+  template <typename T, int Degree>
+  __device__ __forceinline__ bool place_off_nodes(const double* x,
+                                                  detail::Stencil<T, Degree, false>* stencils,
+                                                  int* cell) const {
+    // Adding this rounds to a whole number, in a quarter of the time that a conversion takes.
+    constexpr double kWhole = 0x1.8p52;
+    bool holds = true;
+#pragma unroll
+    for (int a = 0; a < Rank; ++a) {
+      const detail::Axis& grid = axes[a].grid;
+      const double index = (x[a] - grid.first) * grid.scale + grid.lead;
+      const double floored = __dadd_rd(index, kWhole), t = index - (floored - kWhole);
+      cell[a] = __double2loint(floored);
+      holds &= (x[a] >= grid.first) & (x[a] <= grid.last) & (cell[a] < grid.cells);
+      if constexpr (Degree == 0) {
+        stencils[a].weights[0] = 1;
+      } else {
+        holds &= (t > margin) & (1 - t > margin);
+        stencils[a].weights[0] = T(1 - t), stencils[a].weights[1] = T(t);
+      }
+    }
+    return holds;
+  }
+
   /// Finds a point's cell and weighs its taps, on every axis of a spline. `grid_of(a)` is that
   /// axis, with its tables wherever the kernel keeps them.
   template <typename Stencil, typename GridOf>
@@ -115,6 +145,9 @@ struct RankedProblem : SampleArrays {
         for (int a = 0; a < Rank; ++a) cell[a] = stencils[a].place_plainly(axes[a].grid, x[a]);
         return verdict;
       }
+    } else if constexpr (Stencil::kTaps <= 2 && std::extent_v<decltype(Stencil::slopes)> == 1) {
+      if (plain && (Stencil::kTaps == 1 || nearest == 0) && place_off_nodes(x, stencils, cell))
+        return verdict;
     }
 #pragma unroll
     for (int a = 0; a < Rank; ++a) {
@@ -192,13 +225,20 @@ struct RankedProblem : SampleArrays {
 void sample_powers(const SampleProblem& problem, Stream stream);
 /// Planned linear and cubic splines of 1 to 4 axes, a thread to a result.
 void sample_planned(const SampleProblem& problem, Stream stream);
-/// Linear and cubic splines of 1 axis, a thread to a result.
-void sample_unrolled(const SampleProblem& problem, Stream stream);
 inline constexpr int kMaxPairedRank = 6;
 /// Linear splines of 2 or more axes, two threads to a result.
 void sample_pairs(const SampleProblem& problem, Stream stream);
 /// Cubic splines of 2 to 4 axes, four threads to a result.
 void sample_quads(const SampleProblem& problem, Stream stream);
+
+/// Small stencils, a thread to a result.
+void sample_unrolled(const SampleProblem& problem, Stream stream);
+bool unrolled_serves(const SampleProblem& problem);
+bool unrolled_pays(const SampleProblem& problem);
+
+/// Splines of any degrees on 2 to 6 axes, a team to a point.
+void sample_nested(const SampleProblem& problem, Stream stream);
+bool nested_serves(const SampleProblem& problem);
 
 /// Cubic splines of 3 axes, from tiles of the table in shared memory.
 void sample_tiles(const SampleProblem& problem, Stream stream);

@@ -4,6 +4,7 @@
 
 #include "core/warp_stencil.h"
 #include "cuda/divider.cuh"
+#include "cuda/elements.cuh"
 #include "cuda/launch.cuh"
 #include "cuda/sums.cuh"
 
@@ -13,9 +14,26 @@ namespace knotwork::cuda {
 bool grid_serves(const WarpProblem& problem);
 void warp_grid(const WarpProblem& problem, Stream stream);
 void warp_unrolled(const WarpProblem& problem, Stream stream);
+bool nested_serves(const WarpProblem& problem);
+void warp_nested(const WarpProblem& problem, Stream stream);
 void warp_back_grid(const WarpBackProblem& problem, Stream stream);
 void warp_back_unrolled(const WarpBackProblem& problem, Stream stream);
 void warp_back_portable(const WarpBackProblem& problem, Stream stream);
+
+template <typename Real>
+__device__ __forceinline__ void store_result(const Images<void>& output, std::int64_t offset,
+                                             Real value) {
+  const DType dtype = output.dtype;
+  if (dtype == dtype_of<Real>()) {
+    static_cast<Real*>(output.data)[offset] = value;
+  } else if (dtype == dtype_of<std::uint8_t>() || (sizeof(Real) == 4 && dtype.bytes == 2)) {
+    visit_tuned<Real>(dtype, [&]<typename T>(Type<T>) {
+      static_cast<T*>(output.data)[offset] = to_output<T>(value);
+    });
+  } else {
+    store_warped(output.data, dtype, offset, value);
+  }
+}
 
 /// A block takes a brick of points, so that neighbours share cache lines in every direction. A team
 /// of adjacent threads takes a point, and marches through the brick along its outermost axis.

@@ -1,24 +1,8 @@
-#include "cuda/elements.cuh"
 #include "cuda/warp.cuh"
 
 namespace knotwork::cuda {
 
 namespace {
-
-template <typename Real>
-__device__ __forceinline__ void store_result(const Images<void>& output, std::int64_t offset,
-                                             Real value) {
-  const DType dtype = output.dtype;
-  if (dtype == dtype_of<Real>()) {
-    static_cast<Real*>(output.data)[offset] = value;
-  } else if (dtype == dtype_of<std::uint8_t>() || (sizeof(Real) == 4 && dtype.bytes == 2)) {
-    visit_tuned<Real>(dtype, [&]<typename T>(Type<T>) {
-      static_cast<T*>(output.data)[offset] = to_output<T>(value);
-    });
-  } else {
-    store_warped(output.data, dtype, offset, value);
-  }
-}
 
 template <typename Real, int Rank, int Taps>
 __global__ void __launch_bounds__(kThreads, sizeof(Real) * Taps > 16 ? 2

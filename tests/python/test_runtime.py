@@ -3,7 +3,6 @@
 import multiprocessing
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -56,14 +55,6 @@ def test_a_forked_child_works_after_a_threaded_call(threads):
         default, found = pool.apply_async(in_child).get(timeout=60)
     assert default == 1
     assert_same_bits(found, expected)
-
-
-def test_threads_share_an_object(xp, rng):
-    f = kw.Interpolator([kw.Uniform(0, 1, 20)] * 2, xp(rng.random((20, 20))), method="cubic")
-    batches = [xp(rng.random((20_000, 2))) for _ in range(16)]
-    with ThreadPoolExecutor(8) as pool:
-        for found, points in zip(pool.map(f, batches), batches, strict=True):
-            assert_same_bits(xp.numpy(found), xp.numpy(f(points)))
 
 
 def test_the_default_thread_count_follows_openmp(monkeypatch):

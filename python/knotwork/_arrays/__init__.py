@@ -1,5 +1,6 @@
 """Recognises each library's arrays, without importing a library that is not in use."""
 
+import operator
 import re
 import sys
 from functools import cache
@@ -110,6 +111,17 @@ def refuse_gradient(call: str, what: str, given: object) -> None:
 def to_float(number: Any, call: str, what: str) -> float:
     refuse_gradient(call, what, number)
     return float(number)
+
+
+def to_int(number: Any, call: str, what: str) -> int:
+    """Read an integer that compiled code can take."""
+    try:
+        integer = operator.index(number)
+    except TypeError:
+        raise TypeError(f"{call}: {what} takes integers, not {number!r}") from None
+    if not -(2**63) <= integer < 2**63:
+        raise OverflowError(f"{call}: {what} takes integers of 64 bits, not {integer}")
+    return integer
 
 
 def as_tuple(points: Array) -> tuple[Array, ...]:

@@ -41,11 +41,14 @@ def inexact(name: str) -> str:
     return "float64" if name in _EXACT else name
 
 
-def assignable(value: Array, dtype: str) -> Array:
+def assignable(value: Array, dtype: str, call: str) -> Array:
     """Make a number or list exact for an integer dtype. As in NumPy, overflow raises."""
     if dtype not in _EXACT or kind_of(value) is not None:
         return value
-    return without_device(np.array(value, dtype))
+    try:
+        return without_device(np.array(value, dtype))
+    except (OverflowError, ValueError) as error:
+        raise type(error)(f"{call}: {dtype} cannot hold the value ({error})") from None
 
 
 def is_opaque(array: Array) -> bool:

@@ -45,8 +45,9 @@ def piecewise(x: Array, condlist: Array, funclist: Sequence[Any], *args: Any, **
                 # A later function may write to the same buffer.
                 piece = _core.cast(piece, dtypes.held(piece, "piecewise", "a piece"), "piecewise")
         used.append(condition)
-        values.append(dtypes.assignable(piece, dtype))
-    return _core.piecewise(x, rank, used, values, dtypes.assignable(otherwise, dtype), dtype)
+        values.append(dtypes.assignable(piece, dtype, "piecewise"))
+    otherwise = dtypes.assignable(otherwise, dtype, "piecewise")
+    return _core.piecewise(x, rank, used, values, otherwise, dtype)
 
 
 def _is_number(item: Any) -> bool:

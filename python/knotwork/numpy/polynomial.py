@@ -24,7 +24,8 @@ def polyval(x: Array, c: Array, tensor: bool = True) -> Array:
     if type(x) is complex:
         dtype = dtypes.common(dtype, "complex64")
     elif type(x) not in (bool, int, float):  # a Python number takes the coefficients' precision
-        dtype = dtypes.common(dtype, dtypes.held(x, "polyval", "x"))
+        # NumPy starts from x * 0, which makes integers of bools.
+        dtype = dtypes.common(dtype, dtypes.held(x, "polyval", "x").replace("bool", "int64"))
     return unwrapped(_core.polyval(c, x, dtype, True, bool(tensor)))
 
 

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.overrides import handle_torch_function, has_torch_function_unary
 
+from knotwork._arrays import to_int
 from knotwork.torch._resize_op import resize
 
 _HALVES = frozenset((torch.float16, torch.bfloat16))
@@ -81,6 +82,8 @@ def interpolate(
         if any(isinstance(f, Tensor) and f.requires_grad for f in given):
             raise TypeError("interpolate: scale_factor requires a gradient, which it cannot have")
         factors = [float(f) for f in given]
+        if not all(0 <= f < 2**63 for f in factors):
+            raise ValueError(f"interpolate: scale_factor must be from 0 to 2^63, but is {factors}")
         # As in PyTorch, the product is rounded to a float first.
         size = [math.floor(n * f) for n, f in zip(input.shape[2:], factors, strict=True)]
         scale = None if recompute_scale_factor else factors
@@ -91,6 +94,8 @@ def interpolate(
     for extent in size:
         if extent <= 0 and (extent < 0 or method != "area"):
             raise RuntimeError(f"interpolate: the output's size must be positive, but is {size}")
+        if type(extent) is float or (type(extent) is int and extent >= 2**63):
+            to_int(extent, "interpolate", "size")  # for its errors
 
     # On a GPU, autocast runs all of PyTorch's own modes but "area" in float32.
     if (

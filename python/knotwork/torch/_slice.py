@@ -1,7 +1,6 @@
 """``slice``, and its operator ``knotwork::slice``."""
 
 import builtins
-import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function, has_torch_function_unary
 
 from knotwork import _core, slicing
+from knotwork._arrays import to_int
 from knotwork.torch._linear_op import register
 
 _FAR = 2**60
@@ -47,7 +47,10 @@ def _listed(given: Any) -> list[Any]:
     """Return plain integers and None. A narrow integer of another type would overflow."""
     given = given.tolist() if hasattr(given, "tolist") else given
     items = given if isinstance(given, Sequence) else [] if given is None else [given]
-    return [n if n is None or isinstance(n, (int, SymInt)) else operator.index(n) for n in items]
+    return [
+        n if n is None or isinstance(n, (int, SymInt)) else to_int(n, "slice", "a bound")
+        for n in items
+    ]
 
 
 def _entry(given: Any, default: int) -> Any:

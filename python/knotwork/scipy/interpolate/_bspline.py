@@ -39,6 +39,7 @@ class BSpline(Univariate):
 
     _core_type = _core.BSpline
     _axis_name = "t"
+    _settings = *Univariate._settings, "_degree"
     _degree: int
 
     def __init__(

@@ -26,6 +26,7 @@ class NdBSpline(Piecewise):
 
     _core_type = _core.NdBSpline
     _axis_name = "t"
+    _settings = "extrapolate", "_degrees"
     _degrees: tuple[int, ...]
 
     def __init__(

@@ -26,6 +26,8 @@ class Piecewise:
 
     _core_type: ClassVar[Any]
     _axis_name: ClassVar[str] = "x"
+    _settings: ClassVar[tuple[str, ...]] = ("extrapolate",)
+    """The attributes that a pickle must have."""
     _core: Any = None
     _shown: list[Array] | None = None
     """The coefficients, then each axis's breakpoints or knots."""
@@ -96,7 +98,8 @@ class Piecewise:
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        _pickling.check_format(self, state)
+        _pickling.check_format(self, state, "arrays", *_pickling.PLACEMENT)
+        _pickling.check_fields(self, state["attributes"], *self._settings)
         self.__dict__.update(state["attributes"])
         kind = _arrays.kind_named(state["kind"])
         c, *x = (_core.move(array, kind, state["device"]) for array in state["arrays"])

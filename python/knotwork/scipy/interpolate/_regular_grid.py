@@ -214,7 +214,9 @@ class RegularGridInterpolator:
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        _pickling.check_format(self, state)
+        _pickling.check_format(self, state, "values", "given_dtype", *_pickling.PLACEMENT)
+        settings = "grid", "method", "bounds_error", "fill_value"
+        _pickling.check_fields(self, state["attributes"], *settings)
         vars(self).update(state["attributes"])
         self.grid = state["attributes"]["grid"]
         kind = _arrays.kind_named(state["kind"])

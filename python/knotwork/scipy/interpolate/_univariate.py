@@ -1,6 +1,6 @@
 """What PPoly and BSpline share: the calculus of a function of one variable."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from knotwork import _core
 from knotwork._arrays import Array, to_float
@@ -8,6 +8,7 @@ from knotwork.scipy.interpolate._piecewise import EXTEND, NAN, PERIODIC, Extrapo
 
 
 class Univariate(Piecewise):
+    _settings: ClassVar[tuple[str, ...]] = "extrapolate", "axis"
     axis: int
 
     @classmethod

@@ -18,7 +18,10 @@ def spline_filter1d(
     """Return the coefficients of the B-splines through each line along ``axis``."""
     call = "spline_filter1d"
     degree = degree_of(call, order)
-    return _filter(call, input, degree, [axis] if degree > 1 else [], output, mode)
+    axes = [_arrays.to_int(axis, call, "axis")] if degree > 1 else []
+    if any(abs(axis) >= 2**31 for axis in axes):
+        raise np.exceptions.AxisError(axis, len(_arrays.shape_of(input)), call)
+    return _filter(call, input, degree, axes, output, mode)
 
 
 def spline_filter(

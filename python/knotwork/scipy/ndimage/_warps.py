@@ -5,7 +5,6 @@ Tensors that require a gradient get one.
 A Dask input gives a lazy result, except in `map_coordinates`.
 """
 
-import operator
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -68,7 +67,7 @@ def affine_transform(
     shape = _shape_of(call, input)
     rank = len(shape)
     if output_shape is not None:
-        shape = tuple(map(operator.index, output_shape))
+        shape = tuple(_arrays.to_int(extent, call, "output_shape") for extent in output_shape)
     elif is_array(output):
         shape = _arrays.shape_of(output)
     if not shape:
