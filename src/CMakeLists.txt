@@ -83,7 +83,9 @@ add_library(knotwork STATIC
   cpu/warp.cpp
   cpu/warp_back.cpp
   cpu/warp_block.cpp
-  cpu/warp_rows.cpp)
+  cpu/warp_nested.cpp
+  cpu/warp_rows.cpp
+  cpu/warp_slabs.cpp)
 add_library(knotwork::knotwork ALIAS knotwork)
 
 # The private headers, for the library, its bindings and its tests.
@@ -100,14 +102,16 @@ target_compile_options(knotwork PRIVATE
 set_target_properties(knotwork PROPERTIES POSITION_INDEPENDENT_CODE ON)
 set_property(SOURCE api/runtime.cpp PROPERTY COMPILE_DEFINITIONS KNOTWORK_VERSION="${PROJECT_VERSION}")
 # GCC vectorises a choice between floats only if comparing them cannot trap.
-set_property(SOURCE cpu/cast.cpp cpu/reduce.cpp cpu/search.cpp cpu/warp_back.cpp cpu/warp_block.cpp cpu/warp_rows.cpp
-  PROPERTY COMPILE_OPTIONS -fno-trapping-math)
+set_property(SOURCE cpu/cast.cpp cpu/reduce.cpp cpu/search.cpp cpu/warp_back.cpp cpu/warp_block.cpp
+  cpu/warp_nested.cpp cpu/warp_rows.cpp PROPERTY COMPILE_OPTIONS -fno-trapping-math)
 knotwork_enable_warnings(knotwork)
 
 if(knotwork_highway)
-  target_sources(knotwork PRIVATE cpu/blend_tiles.cpp cpu/resample_simd.cpp cpu/sample_simd.cpp)
+  target_sources(knotwork PRIVATE cpu/blend_tiles.cpp cpu/resample_simd.cpp cpu/sample_simd.cpp
+    cpu/warp_grid_simd.cpp)
   target_link_libraries(knotwork PRIVATE ${knotwork_highway})
-  set_property(SOURCE cpu/resample.cpp cpu/sample.cpp PROPERTY COMPILE_DEFINITIONS KNOTWORK_HAS_HIGHWAY)
+  set_property(SOURCE cpu/resample.cpp cpu/sample.cpp cpu/warp.cpp
+    PROPERTY COMPILE_DEFINITIONS KNOTWORK_HAS_HIGHWAY)
 endif()
 
 if(knotwork_has_cuda)
@@ -137,6 +141,7 @@ if(knotwork_has_cuda)
     cuda/sample_planned.cu
     cuda/sample_powers.cu
     cuda/sample_quads.cu
+    cuda/sample_teams.cu
     cuda/sample_tiles.cu
     cuda/sample_unrolled.cu
     cuda/search.cu

@@ -23,3 +23,10 @@ inline constexpr int kMaxGridRank = 12;
 inline constexpr int kMaxArrayRank = 32;
 
 }  // namespace knotwork
+
+/// For a short loop that GCC would otherwise leave rolled.
+#ifdef __CUDACC__
+#define KNOTWORK_UNROLL_ALL KNOTWORK_UNROLL
+#else
+#define KNOTWORK_UNROLL_ALL _Pragma("GCC unroll 8")
+#endif

@@ -100,6 +100,7 @@ Operand Call::allocate_as(const nb::object& kind, const Dims& shape, DType dtype
   if (shape.size() > kMaxArrayRank) {
     fail(name_, "the result would have ", shape.size(), " axes, but the limit is ", kMaxArrayRank);
   }
+  checked_count(name_, shape);
   const bool is_permuted = !std::ranges::is_sorted(order);
   if (kind.is(array_hooks.numpy_kind) && (dtype == kFloat64 || dtype == kFloat32) && !is_permuted)
     return allocate_numpy(shape, dtype);

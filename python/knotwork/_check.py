@@ -114,6 +114,11 @@ def _resize(
     return [function(x, size, axes=(1, 2), method=method) for size in ((19, 26), (45, 61))]
 
 
+def _small_planes(rng: np.random.Generator, upload: Upload) -> list[Array]:
+    x = upload(rng.random((37, 7, 9), np.float32))
+    return [resize(x, size, axes=(1, 2), method="cubic") for size in ((1, 2), (15, 11))]
+
+
 def _affine(
     rank: int, order: int, dtype: str, rng: np.random.Generator, upload: Upload
 ) -> list[Array]:
@@ -191,6 +196,7 @@ def _cases() -> Iterator[Case]:
     ):
         name = f"{method} {dtype} resize{'_adjoint' * adjoint} of {channels} channels"
         yield Case(name, dtype, partial(_resize, channels, method, dtype, adjoint))
+    yield Case("resize of small planes", "float32", _small_planes)
     for rank, degree, dtype in product(range(1, 5), range(6), ("uint8", "float32", "float64")):
         name = f"{rank}-d {dtype} warp of degree {degree}"
         yield Case(f"{name}, by a matrix", dtype, partial(_affine, rank, degree, dtype))

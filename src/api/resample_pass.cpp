@@ -199,12 +199,7 @@ class Pass {
     const double pairs = double(row_table_->weights().size()) / row_table_->outputs() *
                          double(column_table_->weights().size()) / column_table_->outputs();
     if (tuned == 0) return pairs > kFewPairs;
-    // Planes that would leave most of the CPU's vectors empty fill them when taken as lines.
-    constexpr int kFewRows = 7, kManyPlanes = 64;
-    const bool is_tiny = std::max(problem.rows.inputs, problem.rows.outputs) <= kFewRows &&
-                         problem.planes.size >= kManyPlanes && channels_ == 1;
-    return (is_tiny && !queue_.device().is_cuda() && !problem.copies) ||
-           double(problem.size() - tuned) * pairs > double(input_.size() + output_.size());
+    return double(problem.size() - tuned) * pairs > double(input_.size() + output_.size());
   }
 
   template <typename Kernel, typename... Arguments>

@@ -40,4 +40,7 @@ template <typename Error = std::invalid_argument, typename... Parts>
   throw Error(join(call, ": ", parts...));
 }
 
+/// `element_count`, with errors that name the call.
+std::int64_t checked_count(std::string_view call, const Dims& shape);
+
 }  // namespace knotwork

@@ -69,6 +69,16 @@ struct TapRule {
     return inputs == outputs && start == 0 && step == unit && stretch == pitch;
   }
 
+  /// A nearest output reads the sample at or before this many units past its position.
+  KNOTWORK_HOST_DEVICE Wide nearest_lead() const {
+    switch (tie) {
+      case Tie::kUp: return unit >> 1;
+      case Tie::kDown: return (unit - 1) >> 1;
+      case Tie::kCeil: return unit - 1;
+      default: return 0;
+    }
+  }
+
   /// How far taps lie from their output, in units.
   KNOTWORK_HOST_DEVICE double radius() const {
     switch (shape) {
@@ -97,7 +107,7 @@ struct TapRule {
     if (taps.is_filled) {
       taps.is_flat = true;
     } else if (shape == kNearest) {
-      taps.first = taps.last = origin + rounds_up(phase);
+      taps.first = taps.last = origin + (phase + nearest_lead() >= unit);
     } else if (shape == kPool) {
       taps.last = floor_div(position + step - 1, unit);
     } else if (shape == kTwoTapArea) {
@@ -215,14 +225,6 @@ struct TapRule {
     return is_fixed_point ? double(0.54F) + double(0.46F) * wave : 0.54 + 0.46 * wave;
   }
 
-  KNOTWORK_HOST_DEVICE bool rounds_up(Wide phase) const {
-    switch (tie) {
-      case Tie::kUp: return 2 * phase >= unit;
-      case Tie::kDown: return 2 * phase > unit;
-      case Tie::kCeil: return phase > 0;
-      default: return false;
-    }
-  }
   KNOTWORK_HOST_DEVICE std::int64_t clamped(std::int64_t sample) const {
     return std::clamp<std::int64_t>(sample, 0, inputs - 1);
   }

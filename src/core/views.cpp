@@ -19,19 +19,21 @@ std::string DType::name() const {
   return "DLPack code " + std::to_string(kind);
 }
 
-std::int64_t element_count(const Dims& shape) {
+std::int64_t checked_count(std::string_view call, const Dims& shape) {
   constexpr std::int64_t kLimit = std::int64_t{1} << 58;  // times 16 bytes, this still fits
   std::int64_t nonzero = 1;
   bool empty = false;
   for (const std::int64_t extent : shape) {
-    if (extent < 0) fail("knotwork", "shape ", shape, " has a negative extent");
+    if (extent < 0) fail(call, "shape ", shape, " has a negative extent");
     empty |= extent == 0;
     if (extent > 0 && (__builtin_mul_overflow(nonzero, extent, &nonzero) || nonzero > kLimit)) {
-      fail<std::length_error>("knotwork", "an array of shape ", shape, " is too large to address");
+      fail<std::length_error>(call, "an array of shape ", shape, " is too large to address");
     }
   }
   return empty ? 0 : nonzero;
 }
+
+std::int64_t element_count(const Dims& shape) { return checked_count("knotwork", shape); }
 
 Dims dense_strides(const Dims& shape) {
   element_count(shape);

@@ -122,6 +122,16 @@ struct WarpProblem {
   bool is_tunable() const {
     return rank <= 3 && point_rank == kTunedPointRank && is_plain() && point_count() < INT32_MAX;
   }
+
+  /// Whether it is PyTorch's linear or nearest, and float32 serves throughout.
+  bool is_plain_grid() const {
+    constexpr std::int64_t kLongest = 1 << 24;  // a float holds every index
+    const auto is_short = [](const WarpAxis& axis) { return axis.folding.length() < kLongest; };
+    return is_tunable() && rank > 1 && basis.taps <= 2 && basis.like_torch && is_stored &&
+           field.dtype == kFloat32 && !is_double && fill == 0 &&
+           std::abs(field.channel_stride) < 1 << 29 && basis.boundary >= Boundary::kConstant &&
+           basis.boundary <= Boundary::kReflect && std::all_of(axes, axes + rank, is_short);
+  }
 };
 
 /// The transpose of a warp, its gradient in the coordinates, or both. `output` is the cotangent,

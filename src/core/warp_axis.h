@@ -37,21 +37,7 @@ struct WarpBasis {
   KNOTWORK_INLINE void weigh(int count, int order, Real t, Real* w) const {
     if (count == 4 && is_keys) return weigh_keys(order, t, w);
     if (count == 4 && order <= 1) return detail::uniform_cubic_weights(t, order, Real(1), w);
-    w[0] = Real(order < count);
-    // Raise the degree one step at a time; the last `order` steps differentiate instead.
-    KNOTWORK_UNROLL_ALL
-    for (int k = 1; k < count; ++k) {
-      const bool differentiates = k >= count - order;
-      Real carried = 0;
-      KNOTWORK_UNROLL_ALL
-      for (int j = 0; j < k; ++j) {
-        const Real share = differentiates ? w[j] : w[j] * (Real(1) / Real(k));
-        const Real falling = differentiates ? -share : (Real(j + 1) - t) * share;
-        w[j] = j == 0 ? falling : carried + falling;
-        carried = differentiates ? share : (j == k - 1 ? t : t + Real(k - 1 - j)) * share;
-      }
-      w[k] = carried;
-    }
+    detail::uniform_weights(t, count - 1, order, w);
   }
 
  private:

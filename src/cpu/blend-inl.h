@@ -135,6 +135,37 @@ void blend(Runs input, SparseTaps<Real> taps, int begin, int end, void* output, 
   }
 }
 
+/// Calls `visit(Type<T>)` with the type that Highway has for a tuned dtype.
+template <typename Real, typename Visit>
+Blend<Real> blend_for(DType dtype, Visit visit) {
+  if (dtype.bytes == 1) return visit(Type<std::uint8_t>{});
+  if constexpr (std::is_same_v<Real, float>) {
+    if (dtype == kFloat16) return visit(Type<hwy::float16_t>{});
+    if (dtype == kBFloat16) return visit(Type<hwy::bfloat16_t>{});
+    if (dtype.kind == DType::kUInt) return visit(Type<std::uint16_t>{});
+    if (dtype.kind == DType::kInt) return visit(Type<std::int16_t>{});
+  }
+  return visit(Type<Real>{});
+}
+
+template <typename Real>
+Blend<Real> blend_from(DType dtype) {
+  return blend_for<Real>(dtype, []<typename T>(Type<T>) { return blend<T, Real, Real>; });
+}
+
+template <typename Real>
+Blend<Real> blend_into(DType dtype) {
+  return blend_for<Real>(dtype, []<typename T>(Type<T>) { return blend<Real, Real, T>; });
+}
+
+/// Taps that only convert the rows of a band.
+template <typename Real>
+SparseTaps<Real> identity() {
+  static constexpr int kCounting[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16};
+  static constexpr Real kOnes[] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+  return {kCounting, kCounting, kOnes};
+}
+
 /// For runs of exactly `Length` elements, which are too short to pay for the loops of `blend`.
 template <typename Real, int Length>
 void blend_short(Runs input, SparseTaps<Real> taps, int begin, int end, void* output,

@@ -58,11 +58,7 @@ BlendTiles::BlendTiles(const ResampleProblem& problem) {
   }
   down = int(ceil_div(rows.size(), height));
 
-  // An odd number of cache lines keeps the rows of a band out of each other's cache sets. There is
-  // room for a turn, which works in whole squares, to run over.
-  const auto pitch = [&](std::int64_t pixels) {
-    return (ceil_div(pixels * depth + 3, line) | 1) * line;
-  };
+  const auto pitch = [&](std::int64_t pixels) { return band_pitch(pixels * depth, line); };
   input_pitch = pitch(std::min(columns.span(width), problem.columns.inputs));
   output_pitch = pitch(width);
   piece_input_pitch =

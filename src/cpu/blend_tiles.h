@@ -7,6 +7,13 @@ namespace knotwork::cpu {
 /// The bytes of one element of each row of a band: a cache line.
 inline constexpr int kBandBytes = 64;
 
+/// The pitch of a band's rows, where a cache line holds `line` elements. An odd number of lines
+/// keeps the rows out of each other's cache sets. There is room for a turn, which works in whole
+/// squares, to run over.
+inline std::int64_t band_pitch(std::int64_t elements, int line) {
+  return (ceil_div(elements + 3, line) | 1) * line;
+}
+
 /// A range of outputs, and the range of samples that they read.
 struct Stretch {
   int begin, end, first, count;

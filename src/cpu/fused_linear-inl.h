@@ -18,7 +18,8 @@ inline bool fused_linear_serves(const SampleProblem& problem) {
   const auto is_plain = [](const SampleAxis& axis) {
     return axis.grid.nodes && axis.grid.widest_bucket <= 2 && !axis.grid.is_log && axis.order == 0;
   };
-  return is_one_dense_stream(problem) && problem.every_axis(is_plain);
+  return gives_one_dense_stream(problem) && has_dense_points(problem) &&
+         problem.every_axis(is_plain);
 }
 
 template <typename T, int Rank>

@@ -36,6 +36,20 @@ bool blend_serves(const ResampleProblem& problem) {
   return problem.is_tunable() && problem.columns.interior.width <= kMostTaps && has_blend_kernel();
 }
 
+bool stack_serves(const ResampleProblem& problem) {
+  constexpr std::int64_t kLargestPlane = 1 << 12;
+  const ResampleAxis &rows = problem.rows, &columns = problem.columns;
+  return blend_serves(problem) && problem.channels == 1 && problem.planes.levels == 1 &&
+         plane_elements(problem) <= kLargestPlane &&
+         (rows.inputs == 1 || rows.input_stride == columns.inputs) &&
+         (rows.outputs == 1 || rows.output_stride == columns.outputs);
+}
+
+bool stack_pays(const ResampleProblem& problem) {
+  constexpr int kEnoughPlanes = 12, kLargestPlane = 1100;
+  return problem.planes.size >= kEnoughPlanes && plane_elements(problem) <= kLargestPlane;
+}
+
 TapLayouts blend_layouts(const ResampleProblem& problem) {
   const TapLayout sparse{.is_double = problem.is_double};
   return {sparse, sparse};
@@ -46,6 +60,9 @@ constexpr ResampleKernel kKernels[] = {
     {{"pick", "a nearest resize that keeps its dtype", pick_serves, nullptr, resample_pick},
      sparse_layouts},
 #ifdef KNOTWORK_HAS_HIGHWAY
+    {{"stack", "what 'blend' does, and dense planes of one channel and at most 4096 elements",
+      stack_serves, stack_pays, resample_stack},
+     blend_layouts},
     {{"blend", "a tuned dtype, at most 8192 taps along a row, and AVX2 or NEON", blend_serves,
       nullptr, resample_blend},
      blend_layouts},
@@ -65,19 +82,21 @@ void resample_pick(const ResampleProblem& problem) {
   dispatch_int<1, 2, 3, 4, 6, 8, 12, 16>(int(std::min<std::int64_t>(pixel, 17)),
                                          [&]<int Bytes>(Int<Bytes>) { pick = pick_row<Bytes>; });
   const auto pick_rows = [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t line = begin; line < end; ++line) {
-      const std::int64_t y = line % rows.outputs;
-      const auto plane = problem.planes.offsets(line / rows.outputs);
-      auto* out =
-          static_cast<std::byte*>(problem.output) + (plane.of[1] + y * rows.output_stride) * size;
-      if (line > begin && y > 0 && source_rows[y] == source_rows[y - 1]) {
-        std::memcpy(out, out - rows.output_stride * size, columns.outputs * pixel);
-      } else {
-        const std::int64_t source = plane.of[0] + source_rows[y] * rows.input_stride;
-        pick(static_cast<const std::byte*>(problem.input) + source * size, picked_samples(columns),
-             columns.outputs, pixel, out);
+    const int* const sources = picked_samples(columns);
+    for_each_run(begin, end, rows.outputs, INT32_MAX, [&](std::int64_t first, int count) {
+      const auto plane = problem.planes.offsets(first / rows.outputs);
+      const std::int64_t top = first % rows.outputs, pitch = rows.output_stride * size;
+      const auto* const input = static_cast<const std::byte*>(problem.input) + plane.of[0] * size;
+      auto* out = static_cast<std::byte*>(problem.output) + plane.of[1] * size + top * pitch;
+      for (std::int64_t y = top; y < top + count; ++y, out += pitch) {
+        if (y > top && source_rows[y] == source_rows[y - 1]) {
+          std::memcpy(out, out - pitch, columns.outputs * pixel);
+        } else {
+          pick(input + source_rows[y] * rows.input_stride * size, sources, columns.outputs, pixel,
+               out);
+        }
       }
-    }
+    });
   };
   parallel_for(problem.planes.size * rows.outputs,
                grain_for(double(columns.outputs * ceil_div(pixel, 8))), pick_rows);

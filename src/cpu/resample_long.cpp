@@ -1,9 +1,11 @@
-// An axis too long for a table, a block of outputs at a time. A block's taps are listed once, and
-// then applied to every line.
+// An axis too long for a table, a block of outputs at a time. A block's taps are listed once and
+// applied to every line, unless they are so simple that each line can walk through them.
+#include <optional>
 #include <vector>
 
 #include "core/resample_element.h"
 #include "cpu/backend.h"
+#include "cpu/resample_walk.h"
 #include "cpu/threads.h"
 
 namespace knotwork::cpu {
@@ -11,6 +13,12 @@ namespace knotwork::cpu {
 namespace {
 
 constexpr double kBlockTaps = 1 << 13, kMostListedTaps = 1 << 16;
+
+struct Range {
+  std::int64_t begin, end;
+
+  std::int64_t size() const { return end - begin; }
+};
 
 struct Tap {
   /// An index of the input, or `kFillTap`; and one of the block.
@@ -20,63 +28,125 @@ struct Tap {
 
 class Block {
  public:
-  explicit Block(const FormulaColumns& problem) : problem_(problem), rule_(problem.columns) {}
+  explicit Block(const FormulaColumns& problem)
+      : problem_(problem), arrays_(problem.arrays), rule_(problem.columns) {}
 
-  void make(std::int64_t begin, std::int64_t end) {
-    taps_.clear();
-    if (!(rule_.is_transposed && list_from_forward(begin, end))) {
-      for (std::int64_t j = begin; j < end; ++j) {
-        problem_.for_each(j, [&](std::int64_t source, double weight) {
-          taps_.push_back({source, j - begin, weight});
-        });
+  void make(Range block) {
+    const std::optional<Range> forward = forward_outputs(block);
+    const bool walks = forward && TapWalk::serves(rule_);
+    if (!walks) list_taps(block, forward);
+    for (std::int64_t line = 0; line < arrays_.planes.size * arrays_.channels; ++line) {
+      check_interrupt(line);
+      auto start = arrays_.planes.offsets(line / arrays_.channels);
+      for (std::int64_t& offset : start.of) offset += line % arrays_.channels;
+      start.of[1] += block.begin * arrays_.columns.output_stride;
+      if (arrays_.copies) {
+        copy_line(start, block, walks);
+        continue;
       }
-    }
-    const ResampleProblem& arrays = problem_.arrays;
-    for (std::int64_t line = 0; line < arrays.planes.size * arrays.channels; ++line) {
-      const auto plane = arrays.planes.offsets(line / arrays.channels);
-      const std::int64_t channel = line % arrays.channels, stride = arrays.columns.output_stride;
-      sums_.assign(end - begin, 0);
-      add_line(plane.of[0] + channel);
-      for (std::int64_t j = begin; j < end; ++j) {
-        store_real(arrays.output, arrays.output_dtype, plane.of[1] + channel + j * stride,
-                   sums_[j - begin]);
-      }
+      sums_.assign(block.size(), 0);
+      visit_real(arrays_.input_dtype, [&]<typename T>(Type<T>) {
+        const T* const input = static_cast<const T*>(arrays_.input) + start.of[0];
+        walks ? add_by_walking(input, block, *forward) : add_listed(input);
+      });
+      visit_real(arrays_.output_dtype, [&]<typename T>(Type<T>) {
+        T* const output = static_cast<T*>(arrays_.output) + start.of[1];
+        const std::int64_t stride = arrays_.columns.output_stride;
+        for (std::int64_t k = 0; k < block.size(); ++k)
+          output[k * stride] = rounded_to<T>(sums_[k]);
+      });
     }
   }
 
  private:
-  /// Away from the ends no sample folds onto the block, so its taps are among those of the nearby
-  /// forward outputs. That is far quicker than a search for each index.
-  bool list_from_forward(std::int64_t begin, std::int64_t end) {
+  /// The forward outputs whose taps include all of the block's, if none of them meets an end.
+  std::optional<Range> forward_outputs(Range block) const {
     const double start = double(rule_.start) / rule_.pitch, step = double(rule_.step) / rule_.pitch;
     const double reach = rule_.radius() / rule_.pitch + 2, last = double(rule_.outputs - 1);
-    const double overhang =
-        reach + std::max({-start, start + last * step - double(rule_.inputs), 0.0});
-    if (step == 0 || double(begin) < overhang || double(end) + overhang > double(rule_.inputs))
-      return false;
-    const double low = std::clamp((double(begin) - reach - start) / step, 0.0, last);
-    const double high = std::clamp((double(end) + reach - start) / step, 0.0, last);
-    for (auto j = std::int64_t(low); j <= std::int64_t(high); ++j) {
-      FormulaTaps{rule_}.for_each(j, [&](std::int64_t index, double weight) {
-        if (index >= begin && index < end) taps_.push_back({j, index - begin, weight});
-      });
+    if (step == 0) return std::nullopt;
+    Range outputs = block;
+    if (rule_.is_transposed) {
+      const double overhang =
+          reach + std::max({-start, start + last * step - double(rule_.inputs), 0.0});
+      if (double(block.begin) < overhang || double(block.end) + overhang > double(rule_.inputs))
+        return std::nullopt;
+      const auto output_at = [&](double x) {
+        return std::int64_t(std::clamp((x - start) / step, 0.0, last));
+      };
+      outputs = {output_at(double(block.begin) - reach), output_at(double(block.end) + reach) + 1};
     }
-    return true;
+    const bool is_inside = start + double(outputs.begin) * step >= reach &&
+                           start + double(outputs.end - 1) * step + reach <= double(rule_.inputs);
+    return is_inside ? std::optional(outputs) : std::nullopt;
   }
 
-  void add_line(std::int64_t offset) {
-    const ResampleProblem& arrays = problem_.arrays;
-    visit_real(arrays.input_dtype, [&]<typename T>(Type<T>) {
-      const T* line = static_cast<const T*>(arrays.input) + offset;
-      const std::int64_t stride = arrays.columns.input_stride;
+  void list_taps(Range block, const std::optional<Range>& forward) {
+    taps_.clear();
+    if (rule_.is_transposed && forward) {
+      // Far quicker than a search for each index.
+      for (std::int64_t j = forward->begin; j < forward->end; ++j) {
+        FormulaTaps{rule_}.for_each(j, [&](std::int64_t index, double weight) {
+          if (index >= block.begin && index < block.end)
+            taps_.push_back({j, index - block.begin, weight});
+        });
+      }
+      return;
+    }
+    for (std::int64_t j = block.begin; j < block.end; ++j) {
+      problem_.for_each(j, [&](std::int64_t source, double weight) {
+        taps_.push_back({source, j - block.begin, weight});
+      });
+    }
+  }
+
+  template <typename T>
+  void add_listed(const T* input) {
+    const std::int64_t stride = arrays_.columns.input_stride;
+    for (const Tap& tap : taps_) {
+      sums_[tap.target] +=
+          tap.weight * (tap.source == kFillTap ? arrays_.fill : double(input[tap.source * stride]));
+    }
+  }
+
+  template <typename T>
+  void add_by_walking(const T* input, Range block, Range forward) {
+    const std::int64_t stride = arrays_.columns.input_stride;
+    double* const sums = sums_.data();
+    TapWalk walk(rule_, forward.begin);
+    for (std::int64_t j = forward.begin; j < forward.end && rule_.is_transposed; ++j) {
+      const auto given = double(input[j * stride]);
+      walk.take([&](std::int64_t index, double weight) {
+        if (index >= block.begin && index < block.end) sums[index - block.begin] += weight * given;
+      });
+    }
+    for (std::int64_t k = 0; k < block.size() && !rule_.is_transposed; ++k) {
+      double sum = 0;
+      walk.take([&](std::int64_t index, double weight) {
+        sum += weight * double(input[index * stride]);
+      });
+      sums[k] = sum;
+    }
+  }
+
+  void copy_line(LoopNest<2>::Offsets start, Range block, bool walks) const {
+    visit_unsigned(arrays_.input_dtype.bytes, [&]<typename Word>(Type<Word>) {
+      const Word* const input = static_cast<const Word*>(arrays_.input) + start.of[0];
+      Word* const output = static_cast<Word*>(arrays_.output) + start.of[1];
+      const std::int64_t from = arrays_.columns.input_stride, to = arrays_.columns.output_stride;
+      if (walks) {
+        TapWalk walk(rule_, block.begin);
+        for (std::int64_t k = 0; k < block.size(); ++k) output[k * to] = input[walk.pick() * from];
+        return;
+      }
       for (const Tap& tap : taps_) {
-        sums_[tap.target] +=
-            tap.weight * (tap.source == kFillTap ? arrays.fill : double(line[tap.source * stride]));
+        output[tap.target * to] =
+            tap.source == kFillTap ? Word(arrays_.fill_bits) : input[tap.source * from];
       }
     });
   }
 
   const FormulaColumns& problem_;
+  const ResampleProblem& arrays_;
   const TapRule& rule_;
   std::vector<Tap> taps_;
   std::vector<double> sums_;
@@ -90,7 +160,7 @@ void run(const FormulaProblem& problem) {
   const TapRule& rule = problem.columns;
   const auto footprint = double(rule.most_taps());
   const double taps = rule.is_transposed ? footprint * rule.pitch / double(rule.step) : footprint;
-  if (arrays.copies || std::max(footprint, taps) > kMostListedTaps) {
+  if (std::max(footprint, taps) > kMostListedTaps) {
     return for_each(arrays.size(), 20 * footprint, formula);
   }
   // A transposed block works out whole footprints, so it should not be shorter than one.
@@ -99,8 +169,10 @@ void run(const FormulaProblem& problem) {
   const std::int64_t outputs = arrays.columns.outputs;
   parallel_for(ceil_div(outputs, length), 1, [&](std::int64_t begin, std::int64_t end) {
     Block block(formula);
-    for (std::int64_t k = begin; k < end; ++k)
-      block.make(k * length, std::min((k + 1) * length, outputs));
+    for (std::int64_t k = begin; k < end; ++k) {
+      check_interrupt();
+      block.make({k * length, std::min((k + 1) * length, outputs)});
+    }
   });
 }
 

@@ -19,6 +19,7 @@
 #define KNOTWORK_HAS_VECTORS ((HWY_TARGET & (HWY_AVX3 | HWY_AVX2 | HWY_NEON)) != 0)
 #if KNOTWORK_HAS_VECTORS
 #include "cpu/byte_blend-inl.h"
+#include "cpu/stack-inl.h"
 #endif
 
 HWY_BEFORE_NAMESPACE();
@@ -26,29 +27,14 @@ namespace knotwork::cpu::HWY_NAMESPACE {
 
 #if KNOTWORK_HAS_VECTORS
 
-/// Calls `visit(Type<T>)` with the type that Highway has for a tuned dtype.
-template <typename Real, typename Visit>
-Blend<Real> blend_for(DType dtype, Visit visit) {
-  if (dtype.bytes == 1) return visit(Type<std::uint8_t>{});
-  if constexpr (std::is_same_v<Real, float>) {
-    if (dtype == kFloat16) return visit(Type<hwy::float16_t>{});
-    if (dtype == kBFloat16) return visit(Type<hwy::bfloat16_t>{});
-    if (dtype.kind == DType::kUInt) return visit(Type<std::uint16_t>{});
-    if (dtype.kind == DType::kInt) return visit(Type<std::int16_t>{});
-  }
-  return visit(Type<Real>{});
-}
-
 /// Makes one thread's tiles.
 template <typename Real>
 class TileBlender {
  public:
   TileBlender(const ResampleProblem& problem, const BlendTiles& tiles)
       : problem_(problem), tiles_(tiles), rows_(problem.rows), columns_(problem.columns) {
-    read_ = blend_for<Real>(problem.input_dtype,
-                            []<typename T>(Type<T>) { return blend<T, Real, Real>; });
-    write_ = blend_for<Real>(problem.output_dtype,
-                             []<typename T>(Type<T>) { return blend<Real, Real, T>; });
+    read_ = blend_from<Real>(problem.input_dtype);
+    write_ = blend_into<Real>(problem.output_dtype);
     if constexpr (std::is_same_v<Real, float>) {
       const int taps = problem.rows.interior.width;
       if (problem.input_dtype.bytes == 1 && problem.output_dtype.bytes == 1 &&
@@ -138,8 +124,8 @@ class TileBlender {
       });
       if (tiles_.is_sideways) {
         blend_band(rows, ring_);
-        write_({ring_, tiles_.output_pitch}, identity(), 0, rows, output_at(y * output_stride),
-               output_stride, tile_.size() * depth_);
+        write_({ring_, tiles_.output_pitch}, identity<Real>(), 0, rows,
+               output_at(y * output_stride), output_stride, tile_.size() * depth_);
       } else {
         write_({upright_, depth_, tile_.first}, columns_, tile_.begin, tile_.end,
                output_at(y * output_stride), problem_.channels, depth_);
@@ -153,14 +139,17 @@ class TileBlender {
     // In step with the output, so that aligned stores have aligned loads.
     const auto address = reinterpret_cast<std::uintptr_t>(output_);
     Real* const ring = ring_ + address / problem_.output_dtype.bytes % kBand<Real>;
-    for (int y = top, made = 0; y < bottom; ++y) {
-      const Stretch own = Stretch::of(rows_, y, y + 1);
-      for (; all.first + made < own.first + own.count; made += tiles_.band) {
+    const auto is_ready = [&](int y, int made) {
+      const int end = rows_.starts[y + 1];
+      return rows_.starts[y] == end || rows_.indices[end - 1] < all.first + made;
+    };
+    for (int y = top, made = 0, next = top; y < bottom; y = next) {
+      for (; !is_ready(y, made); made += tiles_.band) {
         const void* input = input_at((all.first + made) * problem_.rows.input_stride);
         Real* result = ring + (made & mask) * tiles_.output_pitch;
         if (tiles_.is_sideways) {
           const int rows = std::min(tiles_.band, all.count - made);
-          read_({input, problem_.rows.input_stride}, identity(), 0, rows, upright_,
+          read_({input, problem_.rows.input_stride}, identity<Real>(), 0, rows, upright_,
                 tiles_.input_pitch, tile_.count * depth_);
           blend_band(rows, result);
         } else {
@@ -168,18 +157,13 @@ class TileBlender {
                 depth_, depth_);
         }
       }
+      while (next < bottom && is_ready(next, made)) ++next;
       for_each_run(tile_.size(), [&](std::int64_t to, int from, int length) {
-        write_({ring + from, tiles_.output_pitch, all.first, mask}, rows_, y, y + 1,
-               output_at(y * problem_.rows.output_stride + to), 0, length);
+        const std::int64_t stride = problem_.rows.output_stride;
+        write_({ring + from, tiles_.output_pitch, all.first, mask}, rows_, y, next,
+               output_at(y * stride + to), stride, length);
       });
     }
-  }
-
-  /// Taps that only convert the rows of a band.
-  static SparseTaps<Real> identity() {
-    static constexpr int kCounting[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16};
-    static constexpr Real kOnes[] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
-    return {kCounting, kCounting, kOnes};
   }
 
   const ResampleProblem& problem_;
@@ -209,8 +193,20 @@ void run_blend(const ResampleProblem& problem) {
   });
 }
 
+void run_stack(const ResampleProblem& problem) {
+  dispatch_float(problem.is_double ? kFloat64 : kFloat32, [&]<typename Real>(Type<Real>) {
+    const std::int64_t count = ceil_div(problem.planes.size, StackBlender<Real>::kPlanes);
+    parallel_for(count, grain_for(16.0 * double(plane_elements(problem))),
+                 [&](std::int64_t begin, std::int64_t end) {
+                   const StackBlender<Real> blender(problem);
+                   for (std::int64_t stack = begin; stack < end; ++stack) blender.make(stack);
+                 });
+  });
+}
+
 #else
 void run_blend(const ResampleProblem& /*problem*/) {}
+void run_stack(const ResampleProblem& /*problem*/) {}
 #endif
 
 bool has_vectors() { return KNOTWORK_HAS_VECTORS; }
@@ -222,10 +218,12 @@ HWY_AFTER_NAMESPACE();
 namespace knotwork::cpu {
 
 HWY_EXPORT(run_blend);
+HWY_EXPORT(run_stack);
 HWY_EXPORT(has_vectors);
 
 bool has_blend_kernel() { return HWY_DYNAMIC_DISPATCH(has_vectors)(); }
 void resample_blend(const ResampleProblem& problem) { HWY_DYNAMIC_DISPATCH(run_blend)(problem); }
+void resample_stack(const ResampleProblem& problem) { HWY_DYNAMIC_DISPATCH(run_stack)(problem); }
 
 }  // namespace knotwork::cpu
 #endif

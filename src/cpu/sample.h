@@ -40,10 +40,14 @@ inline int adjacent_axes(const SampleProblem& problem, int a) {
   return static_cast<int>(column.stride);
 }
 
-/// Whether it asks for one value at each of a dense array of points, into a dense array.
-inline bool is_one_dense_stream(const SampleProblem& problem) {
+/// Whether it asks for one value at each of some unplanned points, into a dense array.
+inline bool gives_one_dense_stream(const SampleProblem& problem) {
   return !problem.gradient.data && problem.channels == 1 && !problem.planned.order &&
-         problem.value.point_stride == 1 && adjacent_axes(problem, 0) == problem.rank;
+         problem.value.point_stride == 1;
+}
+
+inline bool has_dense_points(const SampleProblem& problem) {
+  return adjacent_axes(problem, 0) == problem.rank;
 }
 
 /// Fetches each tap across points.

@@ -12,7 +12,7 @@
 #include "cpu/channels-inl.h"
 #include "cpu/contract-inl.h"
 #include "cpu/coordinates-inl.h"
-#include "cpu/fused_cubic-inl.h"
+#include "cpu/fused_even-inl.h"
 #include "cpu/fused_linear-inl.h"
 #include "cpu/planned-inl.h"
 #include "cpu/weigh_powers-inl.h"
@@ -186,8 +186,14 @@ void sample_with(const SampleProblem& problem, Contraction<T> contract,
 
 void run_gather(const SampleProblem& problem) {
   dispatch_float(problem.dtype, [&]<typename T>(Type<T>) {
+    Shortcut shortcut = nullptr;
+    if (problem.is_nearest() && fused_even_serves(problem)) {
+      dispatch_int<1, 2, 3, 4>(problem.rank,
+                               [&]<int Rank>(Int<Rank>) { shortcut = FusedEven<T, Rank, 1>::run; });
+    }
     sample_with<T>(problem,
-                   problem.skips_nan ? contract_skipping_nan<T> : GatherContraction<T>::run);
+                   problem.skips_nan ? contract_skipping_nan<T> : GatherContraction<T>::run,
+                   shortcut);
   });
 }
 
@@ -199,10 +205,12 @@ void run_rows(const SampleProblem& problem) {
   dispatch_spline<1, 2, 3, 4>(problem, [&]<typename T, int Rank, bool Gradient>() {
     if (problem.is_spline_of_degree(1)) {
       sample_with<T>(problem, RowContraction<T, Rank, 2, Gradient>::run,
-                     fused_linear_serves(problem) ? FusedLinear<T, Rank>::run : nullptr);
+                     fused_linear_serves(problem) ? FusedLinear<T, Rank>::run
+                     : fused_even_serves(problem) ? FusedEven<T, Rank, 2>::run
+                                                  : nullptr);
     } else {
       sample_with<T>(problem, RowContraction<T, Rank, 4, Gradient>::run,
-                     fused_cubic_serves(problem) ? FusedCubic<T, Rank>::run : nullptr);
+                     fused_even_serves(problem) ? FusedEven<T, Rank, 4>::run : nullptr);
     }
   });
 }

@@ -1,7 +1,6 @@
 #include "core/splat.h"
 
 #include "core/dispatch.h"
-#include "core/inlining.h"
 #include "cpu/backend.h"
 #include "cpu/threads.h"
 

@@ -3,7 +3,6 @@
 #include "core/affine_grid.h"
 #include "core/warp_point.h"
 #include "cpu/backend.h"
-#include "cpu/vectorized.h"
 
 namespace knotwork::cpu {
 
@@ -14,12 +13,8 @@ double point_cost(const WarpProblem& problem) {
 }
 
 void warp_portable(const WarpProblem& problem) {
-  for_each(problem.batches * problem.point_count(), point_cost(problem), [&](std::int64_t index) {
-    vectorized([&] {  // for an instruction that rounds down
-      const WarpPoint point(problem, index);
-      for (std::int64_t channel = 0; channel < problem.channels; ++channel) point.write(channel);
-    });
-  });
+  for_each(problem.batches * problem.point_count(), point_cost(problem),
+           [&](std::int64_t index) { write_portably(problem, index); });
 }
 
 void warp_back_portable(const WarpBackProblem& problem) {
@@ -42,12 +37,37 @@ void warp_back_portable(const WarpBackProblem& problem) {
   });
 }
 
+#ifdef KNOTWORK_HAS_HIGHWAY
+constexpr const char* kGridNeeds = "a linear or nearest grid_sample of float32 images";
+
+bool is_plain_image_grid(const WarpProblem& problem) {
+  return problem.is_plain_grid() && problem.rank == 2 && problem.output.dtype == kFloat32 &&
+         problem.axes[0].folding.length() > 1 && problem.axes[1].folding.length() > 1;
+}
+
+bool grid_serves(const WarpProblem& problem) {
+  return is_plain_image_grid(problem) && problem.input.dtype == kFloat32;
+}
+
+bool grid_serves_back(const WarpBackProblem& problem) {
+  return is_plain_image_grid(problem) && problem.is_tunable_backwards();
+}
+#endif
+
 constexpr WarpKernel kKernels[] = {
+#ifdef KNOTWORK_HAS_HIGHWAY
+    {"grid", kGridNeeds, grid_serves, [](const WarpProblem& problem) { return !is_deep(problem); },
+     warp_grid},
+#endif
     {"rows", "a warp of floats with 1 to 3 axes", rows_serve, nullptr, warp_rows},
+    {"nested", "a nearest or linear warp of over 3 axes", nested_serves, nullptr, warp_nested},
     {"portable", "nothing", [](const WarpProblem&) { return true; }, nullptr, warp_portable},
 };
 
 constexpr WarpBackKernel kBackKernels[] = {
+#ifdef KNOTWORK_HAS_HIGHWAY
+    {"grid", kGridNeeds, grid_serves_back, nullptr, warp_back_grid},
+#endif
     {"rows", "a warp of degree 0, 1 or 3 with 2 or 3 axes",
      [](const WarpBackProblem& problem) { return problem.is_tunable_backwards() && has_vectors(); },
      nullptr, warp_back_rows},
@@ -56,6 +76,11 @@ constexpr WarpBackKernel kBackKernels[] = {
 };
 
 }  // namespace
+
+void write_portably(const WarpProblem& problem, std::int64_t point) {
+  const WarpPoint located(problem, point);
+  for (std::int64_t channel = 0; channel < problem.channels; ++channel) located.write(channel);
+}
 
 std::span<const WarpKernel> warp_kernels() { return kKernels; }
 std::span<const WarpBackKernel> warp_back_kernels() { return kBackKernels; }

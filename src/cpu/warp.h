@@ -8,6 +8,18 @@ namespace knotwork::cpu {
 bool rows_serve(const WarpProblem& problem);
 void warp_rows(const WarpProblem& problem);
 void warp_back_rows(const WarpBackProblem& problem);
+void warp_grid(const WarpProblem& problem);
+void warp_back_grid(const WarpBackProblem& problem);
+bool nested_serves(const WarpProblem& problem);
+void warp_nested(const WarpProblem& problem);
+/// Every channel of one point.
+void write_portably(const WarpProblem& problem, std::int64_t point);
+
+/// Whether so many channels lie side by side that they should take a lane each.
+inline bool is_deep(const WarpProblem& problem) {
+  constexpr int kManyChannels = 16;
+  return problem.input.channel_stride == 1 && problem.channels >= kManyChannels;
+}
 
 /// These kernels are large, so on x86 they are built for AVX2 alone.
 inline bool has_vectors() {
@@ -56,5 +68,22 @@ struct PointRun {
     return grain_for(points * (8 + problem.stencil_size() * double(problem.channels)));
   }
 };
+
+/// Offsets within an image, both ends included. By default there are none.
+struct Reach {
+  int low = INT32_MAX, high = INT32_MIN;
+
+  static Reach everything() { return {0, INT32_MAX}; }
+  bool is_everything() const { return high == INT32_MAX; }
+  bool meets(Reach other) const { return other.low <= high && other.high >= low; }
+  bool covers(Reach other) const { return other.low >= low && other.high <= high; }
+  /// Only if there are some.
+  bool holds(int offset) const { return unsigned(offset - low) <= unsigned(high - low); }
+};
+
+/// Adds a run's terms to the sums within `owned`, and returns what the run reaches.
+using BackwardVisit = Reach (*)(const WarpBackProblem&, const PointRun&, bool writes_slopes,
+                                Reach owned);
+void share_out_backwards(const WarpBackProblem& problem, BackwardVisit visit);
 
 }  // namespace knotwork::cpu

@@ -1,59 +1,16 @@
-// The tuned backward pass of a warp. An element of the sums belongs to one thread, and gets its
-// terms in the order of the points, so the bits do not depend on the thread count.
-#include <vector>
-
+// The backward pass of the "rows" kernel.
 #include "cpu/warp_pairs.h"
 
 namespace knotwork::cpu {
 
 namespace {
 
-/// Offsets within an image, both ends included.
-struct Reach {
-  int low = INT32_MAX, high = INT32_MIN;
-};
-
 template <typename Real, int Rank, int Taps>
 class WarpBack {
  public:
-  explicit WarpBack(const WarpBackProblem& problem)
-      : problem_(problem),
-        runs_(PointRun::per_batch(problem)),
-        has_pairs_(Taps == 2 && has_dense_rows(problem)) {}
-
-  void run() const {
-    const std::int64_t grain = PointRun::grain(problem_), all_runs = problem_.batches * runs_;
-    const std::int64_t threads = std::min<std::int64_t>(thread_count(), all_runs / grain);
-    if (problem_.wants_sums && problem_.batches >= threads) {
-      parallel_for(problem_.batches, ceil_div(grain, runs_),
-                   [&](std::int64_t begin, std::int64_t end) {
-                     for (std::int64_t flat = begin * runs_; flat < end * runs_; ++flat)
-                       visit(flat, problem_.wants_slopes, {0, INT32_MAX});
-                   });
-      return;
-    }
-    // Few images are cut into slabs. A first pass finds which of those each run reaches.
-    std::vector<Reach> reaches(all_runs);
-    parallel_for(all_runs, grain, [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t flat = begin; flat < end; ++flat)
-        reaches[flat] = visit(flat, problem_.wants_slopes, {});
-    });
-    if (!problem_.wants_sums) return;
-    std::int64_t span = 1;
-    for (int a = 0; a < Rank; ++a)
-      span += (problem_.axes[a].folding.length() - 1) * problem_.axes[a].stride;
-    const std::int64_t slabs =
-        std::min(ceil_div(2 * threads, problem_.batches), span);  // none is empty
-    parallel_for(problem_.batches * slabs, 1, [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t task = begin; task < end; ++task) {
-        const std::int64_t batch = task / slabs, slab = task % slabs;
-        const Reach own{int(span * slab / slabs), int(span * (slab + 1) / slabs) - 1};
-        for (std::int64_t flat = batch * runs_; flat < (batch + 1) * runs_; ++flat) {
-          if (reaches[flat].low <= own.high && reaches[flat].high >= own.low)
-            visit(flat, false, own);
-        }
-      }
-    });
+  static Reach visit_run(const WarpBackProblem& problem, const PointRun& run, bool writes_slopes,
+                         Reach owned) {
+    return WarpBack(problem).visit(run, writes_slopes, owned);
   }
 
  private:
@@ -61,14 +18,13 @@ class WarpBack {
   using Stencil = Block::Stencil;
   static constexpr int kSize = PointRun::kLongest;
 
-  /// Adds a run's terms to the sums within `owned`, and returns what the run reaches.
-  KNOTWORK_WARP_LOOP Reach visit(std::int64_t flat, bool writes_slopes, Reach owned) const {
-    check_interrupt(flat);
-    const PointRun run(problem_, flat);
+  explicit WarpBack(const WarpBackProblem& problem)
+      : problem_(problem), has_pairs_(Taps == 2 && has_dense_rows(problem)) {}
+
+  KNOTWORK_WARP_LOOP Reach visit(const PointRun& run, bool writes_slopes, Reach owned) const {
     const Block block(problem_, run, 0);
-    const Reach reached = owned.high == INT32_MAX ? owned : reach_of(block);
-    const bool adds = reached.low <= owned.high && reached.high >= owned.low;
-    const bool owns_all = reached.low >= owned.low && reached.high <= owned.high;
+    const Reach reached = owned.is_everything() ? owned : reach_of(block);
+    const bool adds = owned.meets(reached), owns_all = owned.covers(reached);
     Real slopes[Rank][kSize] = {}, given[kSize];
     Pairs<Real, Rank> pairs;
     for (std::int64_t c = 0; c < problem_.channels; ++c) {
@@ -108,11 +64,7 @@ class WarpBack {
         if (owns_all && has_pairs_) pairs.scatter(block, given, run.count, sums);
       }
       owns_all ? add([](int) { return true; }, has_pairs_)
-               : add(
-                     [&](int at) {
-                       return unsigned(at - owned.low) <= unsigned(owned.high - owned.low);
-                     },
-                     false);
+               : add([&](int at) { return owned.holds(at); }, false);
     }
     if (writes_slopes) write_slopes(run, block, slopes);
     return reached;
@@ -158,7 +110,6 @@ class WarpBack {
   }
 
   const WarpBackProblem& problem_;
-  std::int64_t runs_;
   bool has_pairs_;
 };
 
@@ -166,7 +117,7 @@ class WarpBack {
 
 void warp_back_rows(const WarpBackProblem& problem) {
   dispatch_warp_back(problem, [&]<typename Real, int Rank, int Taps>() {
-    WarpBack<Real, Rank, Taps>(problem).run();
+    share_out_backwards(problem, WarpBack<Real, Rank, Taps>::visit_run);
   });
 }
 

@@ -69,15 +69,11 @@ void weigh_without_rim(const WarpProblem& problem, const WarpAxis& axis, const P
 }
 
 template <typename Position, typename Real, int Taps>
-KNOTWORK_WARP_LOOP void weigh_as(const WarpProblem& problem, const PointRun& run, int a,
-                                 int overrun, bool with_slopes,
+KNOTWORK_WARP_LOOP void weigh_as(const WarpProblem& problem, int a, const Position* __restrict x,
+                                 int points, int overrun, bool with_slopes,
                                  RunWeights<Real, Taps>& __restrict out,
                                  RunPlaces& __restrict places) {
-  const int count = (run.count + 7) & -8;
-  Position x[kSize];
-  std::fill_n(x + count - 8, 8, Position(0));
-  read(problem, run, a, x);
-
+  const int count = (points + 7) & -8;
   const WarpAxis axis = problem.axes[a];
   const Position low = axis.scale<Position>().low, high = axis.scale<Position>().high;
   const Boundary boundary = problem.basis.boundary;
@@ -131,9 +127,19 @@ KNOTWORK_WARP_LOOP void weigh_as(const WarpProblem& problem, const PointRun& run
 template <typename Real, int Taps>
 void RunWeights<Real, Taps>::weigh(const WarpProblem& problem, const PointRun& run, int a,
                                    int overrun, bool with_slopes, RunPlaces& places) {
-  const bool is_single = problem.is_stored && problem.field.dtype == kFloat32;
-  (is_single ? weigh_as<float, Real, Taps>
-             : weigh_as<double, Real, Taps>)(problem, run, a, overrun, with_slopes, *this, places);
+  dispatch_float(problem.is_stored ? problem.field.dtype : kFloat64,
+                 [&]<typename Position>(Type<Position>) {
+                   Position x[kSize];
+                   std::fill_n(x + ((run.count - 1) & -8), 8, Position(0));
+                   read(problem, run, a, x);
+                   weigh_as(problem, a, x, run.count, overrun, with_slopes, *this, places);
+                 });
+}
+
+template <typename Real, int Taps>
+void RunWeights<Real, Taps>::weigh(const WarpProblem& problem, int a, const double* x, int count,
+                                   RunPlaces& places) {
+  weigh_as(problem, a, x, count, 0, false, *this, places);
 }
 
 template struct RunWeights<float, 1>;

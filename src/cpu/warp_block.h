@@ -25,6 +25,8 @@ struct RunWeights {
   /// `overrun` samples after its last tap.
   void weigh(const WarpProblem& problem, const PointRun& run, int a, int overrun, bool with_slopes,
              RunPlaces& places);
+  /// Likewise at given coordinates, which are padded to a multiple of 8.
+  void weigh(const WarpProblem& problem, int a, const double* x, int count, RunPlaces& places);
 };
 
 template <typename Stencil>

@@ -181,14 +181,12 @@ class RowWarp {
 
 template <typename Kernel>
 void run_all(const WarpProblem& problem) {
-  constexpr int kManyChannels = 16;
-  const bool is_deep = problem.input.channel_stride == 1 && problem.channels >= kManyChannels;
   const Kernel kernel(problem);
   parallel_for(problem.batches * PointRun::per_batch(problem), PointRun::grain(problem),
                [&](std::int64_t begin, std::int64_t end) {
                  for (std::int64_t flat = begin; flat < end; ++flat) {
                    const PointRun run(problem, flat);
-                   is_deep ? kernel.by_channels(run) : kernel.by_points(run);
+                   is_deep(problem) ? kernel.by_channels(run) : kernel.by_points(run);
                  }
                });
 }

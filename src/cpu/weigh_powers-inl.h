@@ -45,10 +45,10 @@ HWY_INLINE std::uint64_t points_in_domain(const SampleProblem& problem, const Bl
 }
 
 /// Turns `x` into offsets from the start of their pieces.
-HWY_INLINE void locate_pieces(const Breakpoints& breaks, int size, Row& x, Row& piece) {
+HWY_INLINE void locate_pieces(const Breakpoints& breaks, double direction, int size, Row& x,
+                              Row& piece) {
   // Up to here, comparing with every breakpoint beats the gathers of a bisection.
   constexpr int kFewPieces = 24;
-  const double direction = breaks.direction();
   if (breaks.pieces > kFewPieces) {
     piece.fill(size, 0);
     bisect(breaks.x, breaks.pieces, direction, breaks.pieces, size, x, piece);
@@ -81,6 +81,15 @@ HWY_INLINE void locate_pieces(const Breakpoints& breaks, int size, Row& x, Row& 
   }
 }
 
+/// The pieces that a block can be in. Those of sorted points are few, and its ends show which.
+HWY_INLINE Breakpoints pieces_around(const Breakpoints& breaks, int size, const Row& x) {
+  constexpr int kTooFew = 8;
+  const auto [low, high] = std::minmax(x.of[0], x.of[size - 1]);
+  if (breaks.pieces <= kTooFew || size < kBlock || !all_within(x, size, low, high)) return breaks;
+  const int one = breaks.piece_of(low), other = breaks.piece_of(high);
+  return {breaks.x + std::min(one, other), std::abs(other - one) + 1};
+}
+
 /// Locates and weighs a block along one axis. Overwrites `x`.
 inline void weigh_powers(const SampleAxis& axis, Row& x, Block& block, Row* weights) {
   const Breakpoints breaks{axis.grid.nodes, axis.grid.cells};
@@ -94,10 +103,12 @@ inline void weigh_powers(const SampleAxis& axis, Row& x, Block& block, Row* weig
       block.rule(p, hn::Not(domain.holds(x.load(p))), detail::Verdict::kNaN);
   }
   Row piece;
-  locate_pieces(breaks, size, x, piece);
+  const Breakpoints near = pieces_around(breaks, size, x);
+  locate_pieces(near, breaks.direction(), size, x, piece);
+  const Reals skipped = all(double(near.x - breaks.x));
   const Reals stride = all(double(axis.cell_stride));
   for (int p = 0; p < size; p += kLanes) {
-    block.offset.store(p, hn::MulAdd(piece.load(p), stride, block.offset.load(p)));
+    block.offset.store(p, hn::MulAdd(piece.load(p) + skipped, stride, block.offset.load(p)));
   }
 
   if (axis.taps > 0) weights[axis.taps - 1].fill(size, 1);

@@ -58,6 +58,8 @@ constexpr SampleKernel kKernels[] = {
     {"tiles", "a cubic spline of 3 axes that splits into at most 1024 tiles of shared memory",
      tiles_serve, tiles_pay, sample_tiles},
     {"quads", "a cubic spline of 2 to 4 axes", quads_serve, nullptr, sample_quads},
+    {"teams", "the values of a spline of 2 axes and degree 2, 4 or 5, or of 3 and degree 2",
+     teams_serve, nullptr, sample_teams},
     {"nested", "the values of a spline of 2 to 6 axes, up to degree 5", nested_serves, nullptr,
      sample_nested},
     {"portable", "nothing", [](const SampleProblem&) { return true; }, nullptr, sample_portable},

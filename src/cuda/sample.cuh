@@ -1,10 +1,9 @@
 #pragma once
 
-#include <cfloat>
 #include <utility>
 
 #include "core/dispatch.h"
-#include "core/sample.h"
+#include "core/even_axis.h"
 #include "cuda/launch.cuh"
 #include "knotwork/detail/stencil.h"
 
@@ -42,8 +41,7 @@ struct RankedProblem : SampleArrays {
   bool all_float64 = true, all_float32 = true;
   /// Whether every axis is uniform and undifferentiated.
   bool plain = true;
-  /// On such axes, a point that is further than this from every node, in cells, is not at one.
-  double margin = 0;
+  EvenAxis even[Rank];
 
   /// A thread serves up to `turns` channels of its point, `groups` apart.
   std::int64_t groups;
@@ -64,9 +62,8 @@ struct RankedProblem : SampleArrays {
       SampleAxis& axis = axes[a];
       all_float64 &= axis.coordinates.data && !axis.coordinates.is_float32;
       all_float32 &= axis.coordinates.data && axis.coordinates.is_float32;
-      plain &= !axis.grid.nodes && !axis.grid.is_log && axis.order == 0;
-      const double magnitude = std::max(-axis.grid.first, axis.grid.last);
-      margin = std::max(margin, 32 * DBL_EPSILON * magnitude * axis.grid.scale);
+      plain &= EvenAxis::describes(axis);
+      if (plain) even[a] = EvenAxis(axis.grid);
       if (problem.basis == Basis::kBSpline && axis.taps == 1) {
         nearest |= 1U << a;
         axis.tap_stride = 0;
@@ -104,26 +101,26 @@ struct RankedProblem : SampleArrays {
     }
   }
 
-  /// Places a point on plain nearest or linear axes, and returns whether that holds for it.
+  /// Places a point on plain axes, and returns whether that holds for it.
   template <typename T, int Degree>
-  __device__ __forceinline__ bool place_off_nodes(const double* x,
-                                                  detail::Stencil<T, Degree, false>* stencils,
-                                                  int* cell) const {
+  __device__ __forceinline__ bool place_evenly(const double* x,
+                                               detail::Stencil<T, Degree, false>* stencils,
+                                               int* cell) const {
     // Adding this rounds to a whole number, in a quarter of the time that a conversion takes.
     constexpr double kWhole = 0x1.8p52;
     bool holds = true;
 #pragma unroll
     for (int a = 0; a < Rank; ++a) {
       const detail::Axis& grid = axes[a].grid;
-      const double index = (x[a] - grid.first) * grid.scale + grid.lead;
+      const double index = (x[a] - grid.first) * even[a].scale + grid.lead;
       const double floored = __dadd_rd(index, kWhole), t = index - (floored - kWhole);
       cell[a] = __double2loint(floored);
       holds &= (x[a] >= grid.first) & (x[a] <= grid.last) & (cell[a] < grid.cells);
-      if constexpr (Degree == 0) {
-        stencils[a].weights[0] = 1;
-      } else {
-        holds &= (t > margin) & (1 - t > margin);
+      if constexpr (Degree <= 1) holds &= (t > even[a].margin) & (1 - t > even[a].margin);
+      if constexpr (Degree == 1) {
         stencils[a].weights[0] = T(1 - t), stencils[a].weights[1] = T(t);
+      } else {
+        detail::uniform_weights(T(t), Degree, 0, stencils[a].weights);
       }
     }
     return holds;
@@ -145,8 +142,8 @@ struct RankedProblem : SampleArrays {
         for (int a = 0; a < Rank; ++a) cell[a] = stencils[a].place_plainly(axes[a].grid, x[a]);
         return verdict;
       }
-    } else if constexpr (Stencil::kTaps <= 2 && std::extent_v<decltype(Stencil::slopes)> == 1) {
-      if (plain && (Stencil::kTaps == 1 || nearest == 0) && place_off_nodes(x, stencils, cell))
+    } else if constexpr (std::extent_v<decltype(Stencil::slopes)> == 1) {
+      if (plain && (Stencil::kTaps != 2 || nearest == 0) && place_evenly(x, stencils, cell))
         return verdict;
     }
 #pragma unroll
@@ -163,18 +160,40 @@ struct RankedProblem : SampleArrays {
     return verdict;
   }
 
-  /// Reads and places a point, and returns the offset of its first tap.
+  /// Places a point, and returns the offset of its first tap.
   template <typename Stencil, typename GridOf>
-  __device__ __forceinline__ std::int64_t place(std::int64_t point, Stencil* stencils,
+  __device__ __forceinline__ std::int64_t place(const double* x, Stencil* stencils,
                                                 detail::Verdict& verdict, GridOf grid_of) const {
-    double x[1][Rank];
     int cell[Rank];
-    read({point}, x);
-    verdict = place(x[0], stencils, cell, grid_of);
+    verdict = place(x, stencils, cell, grid_of);
     std::int64_t offset = 0;
 #pragma unroll
     for (int a = 0; a < Rank; ++a) offset += cell[a] * axes[a].cell_stride;
     return offset;
+  }
+
+  /// Calls `visit(item, x, exists)` for each of a thread's items, with whole warps. Coordinates are
+  /// fetched a turn ahead, since these kernels leave too few threads to hide that wait.
+  template <typename Visit>
+  __device__ __forceinline__ void for_each_item(Visit visit) const {
+    const std::int64_t count = items(), lane = threadIdx.x % kWarp;
+    double next[1][Rank];
+    const auto fetch = [&](std::int64_t index) {
+      const SampleItem item(*this, groups, min(index, count - 1));
+      read({item.point}, next);
+      return item;
+    };
+    std::int64_t index = thread_index();
+    for (SampleItem upcoming = fetch(index); index - lane < count;) {
+      const SampleItem item = upcoming;
+      const bool exists = index < count;
+      double x[Rank];
+#pragma unroll
+      for (int a = 0; a < Rank; ++a) x[a] = next[0][a];
+      index += thread_total();
+      if (index - lane < count) upcoming = fetch(index);
+      visit(item, x, exists);
+    }
   }
 
   __device__ __forceinline__ auto own_grids() const {
@@ -230,6 +249,9 @@ inline constexpr int kMaxPairedRank = 6;
 void sample_pairs(const SampleProblem& problem, Stream stream);
 /// Cubic splines of 2 to 4 axes, four threads to a result.
 void sample_quads(const SampleProblem& problem, Stream stream);
+/// The smaller stencils of the other degrees, likewise.
+void sample_teams(const SampleProblem& problem, Stream stream);
+bool teams_serve(const SampleProblem& problem);
 
 /// Small stencils, a thread to a result.
 void sample_unrolled(const SampleProblem& problem, Stream stream);

@@ -9,13 +9,12 @@ __global__ void __launch_bounds__(kThreads)
     unrolled_kernel(const __grid_constant__ RankedProblem<Rank> problem,
                     const __grid_constant__ StagedAxes<Rank> staged) {
   const auto grid_of = staged.load(problem);
-  for (std::int64_t index = thread_index(); index < problem.items(); index += thread_total()) {
-    const SampleItem item(problem, problem.groups, index);
+  problem.for_each_item([&](const SampleItem& item, const double* x, bool exists) {
     detail::Stencil<T, Degree, Gradient> stencils[Rank];
     auto verdict = detail::Verdict::kCompute;
-    const std::int64_t offset = problem.place(item.point, stencils, verdict, grid_of);
-    problem.template serve<T>(item, offset, stencils, verdict);
-  }
+    const std::int64_t offset = problem.place(x, stencils, verdict, grid_of);
+    if (exists) problem.template serve<T>(item, offset, stencils, verdict);
+  });
 }
 
 constexpr bool is_built(int rank, int degree, bool gradient) {
@@ -43,7 +42,7 @@ bool unrolled_serves(const SampleProblem& problem) {
 bool unrolled_pays(const SampleProblem& problem) {
   if (problem.rank == 1 || problem.is_nearest()) return true;
   // Beyond the L1 cache, lines count for more than instructions.
-  constexpr std::int64_t kCachedBytes = 1 << 20;
+  constexpr std::int64_t kCachedBytes = 288 << 10;
   const SampleAxis& outer = problem.axes[0];
   return outer.grid.cells * std::abs(outer.cell_stride) * problem.dtype.bytes <= kCachedBytes;
 }

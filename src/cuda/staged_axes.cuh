@@ -17,8 +17,8 @@ struct StagedAxes {
     for (int a = 0; a < Rank; ++a) {
       const SampleAxis& axis = problem.axes[a];
       const std::int64_t size = 8 * (std::int64_t{knots(axis)} + axis.grid.bucket_count / 2 + 1);
-      const bool stages =
-          axis.grid.nodes && problem.items() >= kEnoughItems && bytes + size <= kBudgetBytes;
+      const bool stages = axis.grid.nodes && !problem.plain && problem.items() >= kEnoughItems &&
+                          bytes + size <= kBudgetBytes;
       starts[a] = stages ? bytes / 8 : -1;
       if (stages) bytes += int(size);
     }
@@ -62,7 +62,9 @@ template <int Rank>
 void launch_staged(void (*kernel)(RankedProblem<Rank>, StagedAxes<Rank>),
                    const RankedProblem<Rank>& problem, Stream stream) {
   const StagedAxes<Rank> staged(problem);
-  LaunchShape shape = thread_per_item(problem.items());
+  constexpr std::int64_t kEnoughThreads = 250'000;
+  const auto turns = std::clamp<std::int64_t>(problem.items() / kEnoughThreads, 1, 8);
+  LaunchShape shape = thread_per_item(ceil_div(problem.items(), turns));
   if (staged.bytes > 0) {
     int resident = 0;
     check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, kThreads, staged.bytes),

@@ -3,18 +3,24 @@
 // axis each.
 #pragma once
 
+#include <bit>
+
 #include "cuda/sample.cuh"
 #include "cuda/staged_axes.cuh"
 
 namespace knotwork::cuda {
 
+/// Any lanes beyond the taps read the last one again.
+template <int Degree>
+inline constexpr int kTeamSize = int(std::bit_ceil(unsigned{Degree + 1}));
+
 template <typename T, int Degree, bool Gradient>
 __device__ __forceinline__ detail::Stencil<T, Degree, Gradient> stencil_of(
     int owner, const detail::Stencil<T, Degree, Gradient>& own) {
-  constexpr int kTeam = Degree + 1;
+  constexpr int kTeam = kTeamSize<Degree>;
   detail::Stencil<T, Degree, Gradient> result;
 #pragma unroll
-  for (int j = 0; j < kTeam; ++j) {
+  for (int j = 0; j <= Degree; ++j) {
     result.weights[j] = __shfl_sync(kAllLanes, own.weights[j], owner, kTeam);
     if constexpr (Gradient) result.slopes[j] = __shfl_sync(kAllLanes, own.slopes[j], owner, kTeam);
   }
@@ -46,8 +52,8 @@ template <int Rank, typename T, int Degree, bool Gradient>
 __device__ __forceinline__ detail::Jet<T, Gradient ? Rank : 0> contract_as_team(
     const T* table, std::int64_t offset, const std::int64_t* strides,
     const detail::Stencil<T, Degree, Gradient>* own) {
-  constexpr int kOuter = Rank - 1, kTeam = Degree + 1;
-  const T* const own_tap = table + threadIdx.x % kTeam * strides[kOuter];
+  constexpr int kOuter = Rank - 1, kTeam = kTeamSize<Degree>;
+  const T* const own_tap = table + min(int(threadIdx.x % kTeam), Degree) * strides[kOuter];
   detail::Jet<T, Gradient ? kOuter : 0> partial[kTeam];
 #pragma unroll
   for (int owner = 0; owner < kTeam; ++owner) {
@@ -80,24 +86,21 @@ __global__ void __launch_bounds__(kThreads)
   const T* const table = problem.template channel<T>(0);
   std::int64_t strides[Rank];
   problem.get_strides(strides);
-  const std::int64_t items = problem.items();
 
-  for (std::int64_t index = thread_index(); index - threadIdx.x % kWarp < items;
-       index += thread_total()) {
-    const SampleItem item(problem, problem.groups, index < items ? index : items - 1);
+  problem.for_each_item([&](const SampleItem& item, const double* x, bool exists) {
     detail::Stencil<T, Degree, Gradient> own[Rank];
     auto verdict = detail::Verdict::kCompute;
-    const std::int64_t cell = problem.place(item.point, own, verdict, grid_of);
+    const std::int64_t cell = problem.place(x, own, verdict, grid_of);
 #pragma unroll 1
     for (int turn = 0; turn < problem.turns; ++turn) {
       const std::int64_t channel = item.channel + turn * problem.groups;
-      const bool is_wanted = index < items && channel < problem.channels;
+      const bool is_wanted = exists && channel < problem.channels;
       const std::int64_t offset = cell + (is_wanted ? channel : 0) * problem.channel_stride;
       auto jet = contract_as_team<Rank>(table, offset, strides, own);
       problem.skip_holes(table + offset, own, jet);
       if (is_wanted) problem.write(item.point, channel, verdict, jet);
     }
-  }
+  });
 }
 
 template <typename T, int Rank, int Degree, bool Gradient>

@@ -43,7 +43,7 @@ constexpr WarpKernel kKernels[] = {
 constexpr WarpBackKernel kBackKernels[] = {
     {"grid", "a linear or nearest grid_sample with a float32 grid",
      [](const WarpBackProblem& problem) {
-       return is_plain_grid(problem) && unrolled_serves_back(problem);
+       return problem.is_plain_grid() && unrolled_serves_back(problem);
      },
      nullptr, warp_back_grid},
     {"unrolled", "a warp of degree 0, 1 or 3 with 2 or 3 axes", unrolled_serves_back, nullptr,

@@ -36,7 +36,7 @@ __global__ void __launch_bounds__(kThreads)
 }  // namespace
 
 bool grid_serves(const WarpProblem& problem) {
-  return is_plain_grid(problem) && problem.input.dtype.is_inexact() &&
+  return problem.is_plain_grid() && problem.input.dtype.is_inexact() &&
          problem.input.dtype == problem.output.dtype && Bricks(problem, true).blocks <= INT32_MAX;
 }
 

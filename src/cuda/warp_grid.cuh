@@ -6,18 +6,6 @@
 // takes twice its instructions, which is what bounds these kernels.
 namespace knotwork::cuda {
 
-inline bool is_plain_grid(const WarpProblem& problem) {
-  constexpr std::int64_t kLongest = 1 << 24;  // a float holds every index
-  const Boundary boundary = problem.basis.boundary;
-  const auto is_short = [](const WarpAxis& axis) { return axis.folding.length() < kLongest; };
-  return problem.is_tunable() && problem.rank > 1 && problem.basis.taps <= 2 &&
-         problem.basis.like_torch && problem.is_stored && problem.field.dtype == kFloat32 &&
-         !problem.is_double && problem.fill == 0 &&
-         std::abs(problem.field.channel_stride) < 1 << 29 && boundary >= Boundary::kConstant &&
-         boundary <= Boundary::kReflect &&
-         std::all_of(problem.axes, problem.axes + problem.rank, is_short);
-}
-
 /// Makes stencils for such a warp. It treats every point alike, with no branch on where it is.
 template <int Rank, int Taps>
 class GridRule {

@@ -25,6 +25,25 @@ KNOTWORK_INLINE void bspline_weights(Knots knot, double x, int degree, int order
   }
 }
 
+/// The same on knots one apart, at fraction `t` of a cell. It needs no division.
+template <typename T>
+KNOTWORK_INLINE void uniform_weights(T t, int degree, int order, T* w) {
+  w[0] = T(order <= degree);
+  KNOTWORK_UNROLL_ALL
+  for (int k = 1; k <= degree; ++k) {
+    const bool differentiates = k > degree - order;
+    T carried = 0;
+    KNOTWORK_UNROLL_ALL
+    for (int j = 0; j < k; ++j) {
+      const T share = differentiates ? w[j] : w[j] * (T(1) / T(k));
+      const T falling = differentiates ? -share : (T(j + 1) - t) * share;
+      w[j] = j == 0 ? falling : carried + falling;
+      carried = differentiates ? share : (j == k - 1 ? t : t + T(k - 1 - j)) * share;
+    }
+    w[k] = carried;
+  }
+}
+
 /// The closed form for the commonest case, at fraction `t` of a cell.
 template <typename T>
 KNOTWORK_INLINE void uniform_cubic_weights(T t, int order, T scale, T* w) {
@@ -61,7 +80,7 @@ KNOTWORK_INLINE void cell_weights(const Axis& axis, const Location& at, int degr
   } else if (degree == 3 && order <= 1) {
     uniform_cubic_weights(T(at.position), order, T(axis.scale), w);
   } else {
-    bspline_weights([](int i) { return double(i); }, at.position, degree, order, w);
+    uniform_weights(T(at.position), degree, order, w);
     for (int n = 0; n < order; ++n) {
       KNOTWORK_UNROLL
       for (int j = 0; j <= degree; ++j) w[j] *= T(axis.scale);

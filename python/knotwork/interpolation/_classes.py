@@ -73,7 +73,7 @@ class _Spline:
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        _pickling.check_format(self, state)
+        _pickling.check_format(self, state, "grid", "table", *_pickling.PLACEMENT)
         _Spline.__init__(self, *state["grid"])
         if state["table"] is not None:
             kind = _arrays.kind_named(state["kind"])

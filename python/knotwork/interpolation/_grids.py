@@ -36,8 +36,8 @@ def uniform_axis(call: str, axis: Any) -> tuple[float, float, int]:
     if not (isinstance(axis, tuple) and len(axis) == 3 and isinstance(axis[2], numbers.Integral)):
         raise TypeError(f"{call}: an axis must be (low, high, count), but is {axis!r}")
     low, high, count = float(axis[0]), float(axis[1]), int(axis[2])
-    if not (low < high and count >= 2):
-        raise ValueError(f"{call}: an axis needs low < high and 2 nodes or more, but is {axis}")
+    if not (low < high and 2 <= count < 2**31):
+        raise ValueError(f"{call}: an axis needs low < high and 2 to 2^31 nodes, but is {axis}")
     return low, high, count
 
 

@@ -82,8 +82,8 @@ def interpolate(
         if any(isinstance(f, Tensor) and f.requires_grad for f in given):
             raise TypeError("interpolate: scale_factor requires a gradient, which it cannot have")
         factors = [float(f) for f in given]
-        if not all(0 <= f < 2**63 for f in factors):
-            raise ValueError(f"interpolate: scale_factor must be from 0 to 2^63, but is {factors}")
+        if not all(abs(f) < 2**63 for f in factors):
+            raise ValueError(f"interpolate: scale_factor must be below 2^63, but is {factors}")
         # As in PyTorch, the product is rounded to a float first.
         size = [math.floor(n * f) for n, f in zip(input.shape[2:], factors, strict=True)]
         scale = None if recompute_scale_factor else factors

@@ -1,0 +1,74 @@
+// Resamples small planes, a plane to a lane. One at a time they would leave most lanes empty.
+#if defined(KNOTWORK_CPU_STACK_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef KNOTWORK_CPU_STACK_INL_H
+#undef KNOTWORK_CPU_STACK_INL_H
+#else
+#define KNOTWORK_CPU_STACK_INL_H
+#endif
+
+#include "core/views.h"
+#include "cpu/blend-inl.h"
+#include "cpu/transpose-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace knotwork::cpu::HWY_NAMESPACE {
+
+/// Makes one thread's stacks. A stack is a band whose rows are whole planes.
+template <typename Real>
+class StackBlender {
+ public:
+  static constexpr int kPlanes = kBand<Real>;
+
+  explicit StackBlender(const ResampleProblem& problem)
+      : problem_(problem),
+        rows_(problem.rows),
+        columns_(problem.columns),
+        read_(blend_from<Real>(problem.input_dtype)),
+        write_(blend_into<Real>(problem.output_dtype)),
+        inputs_(int(problem.rows.inputs * problem.columns.inputs)),
+        outputs_(int(problem.rows.outputs * problem.columns.outputs)),
+        pitch_(band_pitch(std::max(inputs_, outputs_), kPlanes)) {
+    const std::int64_t band = pitch_ * kPlanes, line = problem.columns.inputs * kPlanes;
+    upright_ = static_cast<Real*>(thread_buffer((3 * band + line) * sizeof(Real)));
+    sideways_ = upright_ + band, blended_ = sideways_ + band, line_ = blended_ + band;
+  }
+
+  void make(std::int64_t stack) const {
+    const std::int64_t first = stack * kPlanes;
+    const auto count = int(std::min<std::int64_t>(kPlanes, problem_.planes.size - first));
+    const auto [from, to] = problem_.planes.strides[0].of;
+    read_({advance(problem_.input, problem_.input_dtype, first * from), from}, identity<Real>(), 0,
+          count, upright_, pitch_, inputs_);
+    // Nothing uses the lanes of missing planes, but stray bits there could be slow.
+    std::fill(upright_ + count * pitch_, upright_ + kPlanes * pitch_, Real{0});
+    turn_sideways(upright_, pitch_, inputs_, sideways_);
+    const int line = int(problem_.columns.inputs) * kPlanes, width = int(problem_.columns.outputs);
+    for (int y = 0; y < problem_.rows.outputs; ++y) {
+      Real* const result = blended_ + y * width * kPlanes;
+      if (rows_.starts[y] == rows_.starts[y + 1]) {
+        std::fill_n(result, width * kPlanes, Real{0});
+        continue;
+      }
+      blend<Real, Real, Real>({sideways_, line}, rows_, y, y + 1, line_, 0, line);
+      blend_short<Real, kPlanes>({line_, kPlanes}, columns_, 0, width, result, kPlanes, kPlanes);
+    }
+    turn_upright(blended_, outputs_, upright_, pitch_);
+    write_({upright_, pitch_}, identity<Real>(), 0, count,
+           advance(problem_.output, problem_.output_dtype, first * to), to, outputs_);
+  }
+
+ private:
+  const ResampleProblem& problem_;
+  SparseTaps<Real> rows_, columns_;
+  Blend<Real> read_, write_;
+  /// The elements of a plane.
+  int inputs_, outputs_;
+  std::int64_t pitch_;
+  /// The stack as it is stored; on its side, before and after; and one row, halfway.
+  Real *upright_, *sideways_, *blended_, *line_;
+};
+
+}  // namespace knotwork::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,29 @@
+#include "cuda/teams.cuh"
+
+namespace knotwork::cuda {
+
+namespace {
+
+/// Larger stencils are bound by the L2 cache, and run as fast in loops.
+constexpr bool is_built(int rank, int degree) {
+  return degree == 2 ? rank == 2 || rank == 3 : (degree == 4 || degree == 5) && rank == 2;
+}
+
+}  // namespace
+
+bool teams_serve(const SampleProblem& problem) {
+  const int degree = problem.axes[0].taps - 1;
+  return is_built(problem.rank, degree) && problem.is_spline_of_degree(degree) &&
+         !problem.planned.order && !problem.gradient.data;
+}
+
+void sample_teams(const SampleProblem& problem, Stream stream) {
+  dispatch_spline<2, 3>(problem, [&]<typename T, int Rank, bool Gradient>() {
+    dispatch_int<2, 4, 5>(problem.axes[0].taps - 1, [&]<int Degree>(Int<Degree>) {
+      if constexpr (is_built(Rank, Degree) && !Gradient)
+        sample_as_teams<T, Rank, Degree, false>(problem, stream);
+    });
+  });
+}
+
+}  // namespace knotwork::cuda
