@@ -93,11 +93,7 @@ nb::object backward(nb::handle array, nb::handle extents, const nb::tuple& bound
   const Selection selection = to_selection(bounds, kCall);
   return transfer(
       kCall, import_for_one_read(array, kCall, "the cotangent"), out, accumulate,
-      [&](auto&) {
-        const Dims shape = to_dims(extents, kCall, "shape");
-        checked_count(kCall, shape);
-        return shape;
-      },
+      [&](auto&) { return to_dims(extents, kCall, "shape"); },
       [&](auto& y, auto& x, auto context) {
         slice_backward(y, selection, x, {accumulate}, context);
       });

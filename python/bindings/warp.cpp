@@ -86,6 +86,30 @@ nb::object run_whole(const char* name, nb::handle array, const nb::tuple& mappin
                   nullptr);
 }
 
+/// None unless they are floating tensors that suit each other, and that PyTorch's dispatcher would
+/// have nothing to do for.
+nb::object sample_plain_tensors(nb::handle batch, nb::handle points, bool by_corners,
+                                const nb::tuple& options) {
+  constexpr const char* kName = "grid_sample";
+  Operand x, grid;
+  if (!view_tensor(batch, x) || !view_tensor(points, grid)) return nb::none();
+  const Dims &from = x.view.shape, &at = grid.view.shape;
+  if ((x.view.dtype != kFloat32 && x.view.dtype != kFloat64) || x.view.device != grid.view.device ||
+      from.size() < 3 || at.size() != from.size() || at.back() != at.size() - 2 || at[0] != from[0])
+    return nb::none();
+  Dims shape = from;
+  std::copy(at.begin() + 1, at.end() - 1, shape.begin() + 2);
+
+  Call call(kName, Home::of(x, {}));
+  const ArrayView input = call.read(x);
+  const Mapping where = SamplingGrid{call.read(grid), to_align(by_corners)};
+  const WarpOptions how = to_options(options);
+  const Operand result = call.allocate(shape, input.dtype);
+  call.run(input.size() + result.view.size(),
+           [&] { warp_as(kName, input, where, result.view, how, call.context(), nullptr); });
+  return call.finish(result);
+}
+
 nb::list list_excerpts(const char* name, const nb::tuple& mapping, const nb::tuple& options,
                        nb::handle box) {
   const Arguments arguments(name, nb::float_(0), mapping);
@@ -158,6 +182,7 @@ void bind_warp(nb::module_& module) {
   const auto given = nb::arg();
   const auto any = nb::arg().none();
   module.def("warp", run_whole, given, any, given, given, given, any, any);
+  module.def("sample_plain_tensors", sample_plain_tensors);
   module.def("warp_excerpts", list_excerpts);
   module.def("warp_piece", run_piece, given, given, given, any, given, given);
   module.def("warp_backward", run_backward, given, given, given, given, any, any, given);

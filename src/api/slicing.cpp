@@ -13,7 +13,7 @@ struct Indices {
   Dims first, step, shape;
 
   Indices(std::string_view call, const Dims& whole, const Selection& selection) {
-    element_count(whole);
+    checked_count(call, whole);
     if (whole.empty()) fail(call, "the array must have at least one axis");
     if (selection.size() > whole.size()) {
       fail(call, "there are bounds for ", selection.size(), " axes, but the array has shape ",

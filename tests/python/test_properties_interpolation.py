@@ -78,10 +78,11 @@ def test_evaluation(draw):
 def test_derivatives(draw):
     table, mode = Table(draw, draw.pick(1, 3)), draw.pick("linear", "nearest", "constant")
     orders = [tuple(draw.integer(0, 1) for _ in table.grid) for _ in range(draw.integer(1, 3))]
-    k, diff = (
-        draw.option(table.degree),
-        str((*orders[:-1], (*orders[-1][:-1], draw.option(orders[-1][-1])))),
-    )
+    k, diff = table.degree, str(tuple(orders))
+    if draw.chance(0.5):
+        k = draw.option(k)
+    else:
+        diff = str((*orders[:-1], (*orders[-1][:-1], draw.option(orders[-1][-1]))))
 
     def call(grid, values, points):
         coefficients = ours.prefilter(grid, values, k=k)

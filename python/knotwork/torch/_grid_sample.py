@@ -2,9 +2,12 @@
 
 import torch
 from torch import Tensor
+from torch._C import _is_tracing, _len_torch_dispatch_stack
+from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function, has_torch_function_variadic
 
-from knotwork._warp import Boundary
+from knotwork import _core
+from knotwork._warp import Boundary, Options
 from knotwork.torch._warp_op import warp
 
 # The degree, whether it has a prefilter, and the parameter of Keys's cubic.
@@ -19,6 +22,12 @@ _PADDINGS = {
     "zeros": (Boundary.CONSTANT.value, Boundary.CONSTANT.value),
     "border": (Boundary.CLAMP.value, Boundary.CLAMP.value),
     "reflection": (Boundary.REFLECT.value, Boundary.MIRROR.value),
+}
+_OPTIONS = {
+    (mode, padding, bool(corners)): Options(*basis, boundary, 0.0, like_torch=True)
+    for mode, basis in _MODES.items()
+    for padding, boundaries in _PADDINGS.items()
+    for corners, boundary in enumerate(boundaries)
 }
 
 
@@ -61,6 +70,12 @@ def grid_sample(
         raise ValueError(
             f"grid_sample: padding_mode must be one of {list(_PADDINGS)}, but is {padding_mode!r}"
         )
+    corners = bool(align_corners)
+    # The rest of the way in Python takes longer than a small call.
+    if normalized and not (is_dynamo_compiling() or _len_torch_dispatch_stack() or _is_tracing()):
+        options = _OPTIONS[mode, padding_mode, corners]
+        if (result := _core.sample_plain_tensors(input, grid, corners, options)) is not None:
+            return result
     shape, points = input.shape, grid.shape
     if (
         len(shape) < 3
@@ -89,6 +104,6 @@ def grid_sample(
             dtype = torch.promote_types(dtype, grid.dtype)
         elif input.is_cpu and torch.is_autocast_enabled("cpu"):
             dtype = torch.float32
-    kind = "indices" if not normalized else "corners" if align_corners else "centers"
-    boundary = _PADDINGS[padding_mode][1 if align_corners else 0]
+    kind = "indices" if not normalized else "corners" if corners else "centers"
+    boundary = _PADDINGS[padding_mode][corners]
     return warp(input, grid, (), dtype, kind, (), *_MODES[mode], boundary, 0.0, (), deterministic)
