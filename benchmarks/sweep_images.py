@@ -1,13 +1,14 @@
 """Resizes and warps."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from benchmarks.measure import Result
+from benchmarks.measure import Result, no_wait, time_in_turns, wait_for_gpu
 from benchmarks.sweep import Sweep
 from knotwork.scipy import ndimage
 
@@ -43,6 +44,19 @@ def backward_of(function: Callable[..., Any], *inputs: Any, **options: Any) -> C
     return partial(torch.autograd.grad, result, leaves, cotangent, retain_graph=True)
 
 
+@cache
+def empty_backward(device: str) -> float:
+    """Return the microseconds that autograd takes for a step in Python that does nothing."""
+    import torch
+
+    class Nothing(torch.autograd.Function):
+        forward = staticmethod(lambda _, x: x.clone())
+        backward = staticmethod(lambda _, cotangent: cotangent)
+
+    run = backward_of(Nothing.apply, torch.ones(1, device=device))
+    return time_in_turns({"": run}, wait_for_gpu if device == "cuda" else no_wait)[""]
+
+
 def against_torch(
     sweep: Sweep, name: str, group: str, cell: str, *inputs: Any, **options: Any
 ) -> Iterator[Result]:
@@ -53,7 +67,8 @@ def against_torch(
     yield sweep.against("PyTorch", group, cell, *functions, *inputs, **options)
     if inputs[0].dtype == sweep.torch.float32:
         ours, theirs = (backward_of(f, *inputs, **options) for f in functions)
-        yield sweep.race(f"{group}, backward", cell, ours, PyTorch=theirs)
+        result = sweep.race(f"{group}, backward", cell, ours, PyTorch=theirs)
+        yield replace(result, floor=empty_backward(sweep.device))
 
 
 def resizes(device: str) -> Iterator[Result]:
@@ -67,6 +82,8 @@ def resizes(device: str) -> Iterator[Result]:
         for name, options in FILTERS.items():
             if name == "linear":
                 options = {"mode": ("linear", "bilinear", "trilinear")[len(size) - 1]}
+            if name == "area" and sweep.on_gpu and shape[-1] * size[-1] >= 2**31:
+                continue  # PyTorch's indices overflow, and it reads out of bounds
             try:
                 sweep.torch.nn.functional.interpolate(x, size, **options)
             except (RuntimeError, ValueError):
@@ -106,6 +123,8 @@ def warps(device: str) -> Iterator[Result]:
     for rank, order in product(SIDES, range(6)):
         samples = min(1, 100 / (order + 1) ** rank) * (1 if sweep.on_gpu else 0.1)
         side, cell = max(round(SIDES[rank] * samples ** (1 / rank)), 3), f"{rank}-d, order {order}"
+        if sweep.on_gpu:
+            side = min(side, 4001)  # CuPy misplaces points on a longer axis, and cannot filter it
         x, options = sweep.random(*[side] * rank, dtype="f4"), {"order": order, "mode": "mirror"}
         matrix = sweep.xp.asarray(0.93 * np.eye(rank) + 0.031 * np.eye(rank)[::-1])
         points = sweep.random(rank, x.size, dtype="f4") * (side - 1)

@@ -129,8 +129,10 @@ if(knotwork_has_cuda)
     cuda/prefilter.cu
     cuda/reduce.cu
     cuda/resample.cu
+    cuda/resample_crowd.cu
     cuda/resample_deep.cu
     cuda/resample_direct.cu
+    cuda/resample_long.cu
     cuda/resample_march.cu
     cuda/resample_pick.cu
     cuda/resample_shrink.cu
@@ -153,6 +155,7 @@ if(knotwork_has_cuda)
     cuda/usage.cpp
     cuda/warp.cu
     cuda/warp_back.cu
+    cuda/warp_corners.cu
     cuda/warp_grid.cu
     cuda/warp_nested.cu
     cuda/warp_unrolled.cu)

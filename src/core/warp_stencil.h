@@ -58,11 +58,17 @@ struct WarpStencil {
 
   KNOTWORK_INLINE WarpStencil(const WarpProblem& problem, const PointIndex& index,
                               std::int64_t field)
+      : WarpStencil(problem,
+                    [&](auto visit) { with_coordinates<Rank>(problem, index, field, visit); }) {}
+
+  /// `provide(visit)` calls that with the coordinates, as `with_coordinates` does.
+  template <typename Provide>
+  KNOTWORK_INLINE WarpStencil(const WarpProblem& problem, Provide provide)
       : lost(0), verdict(detail::Verdict::kCompute) {
     WarpCell<Real, int> cells[Rank];
     double wide[Rank];
     bool is_inside = true;
-    with_coordinates<Rank>(problem, index, field, [&](const auto& x) {
+    provide([&](const auto& x) {
       KNOTWORK_UNROLL_ALL
       for (int a = 0; a < Rank; ++a) is_inside &= problem.axes[a].is_inside(x[a]);
       KNOTWORK_UNROLL_ALL

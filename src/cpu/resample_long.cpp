@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "core/resample_element.h"
+#include "core/tap_walk.h"
 #include "cpu/backend.h"
-#include "cpu/resample_walk.h"
 #include "cpu/threads.h"
 
 namespace knotwork::cpu {
@@ -112,7 +112,7 @@ class Block {
   void add_by_walking(const T* input, Range block, Range forward) {
     const std::int64_t stride = arrays_.columns.input_stride;
     double* const sums = sums_.data();
-    TapWalk walk(rule_, forward.begin);
+    TapWalk walk = TapWalk(rule_).from(forward.begin);
     for (std::int64_t j = forward.begin; j < forward.end && rule_.is_transposed; ++j) {
       const auto given = double(input[j * stride]);
       walk.take([&](std::int64_t index, double weight) {
@@ -134,7 +134,7 @@ class Block {
       Word* const output = static_cast<Word*>(arrays_.output) + start.of[1];
       const std::int64_t from = arrays_.columns.input_stride, to = arrays_.columns.output_stride;
       if (walks) {
-        TapWalk walk(rule_, block.begin);
+        TapWalk walk = TapWalk(rule_).from(block.begin);
         for (std::int64_t k = 0; k < block.size(); ++k) output[k * to] = input[walk.pick() * from];
         return;
       }

@@ -13,6 +13,9 @@ void resample_portable(const ResampleProblem& problem, Stream stream) {
 constexpr ResampleKernel kKernels[] = {
     {{"pick", "a nearest resize that keeps its dtype", pick_serves, nullptr, resample_pick},
      sparse_layouts},
+    {{"crowd", "sums, at most 2^18 results, and at most 2^16 taps for each", crowd_serves,
+      crowd_pays, resample_crowd},
+     sparse_layouts},
     {{"deep", "a 16-bit dtype, aligned runs of 8 channels, and at most 8 taps", deep_serves,
       deep_pays, resample_deep},
      deep_layouts},
@@ -29,13 +32,5 @@ constexpr ResampleKernel kKernels[] = {
 }  // namespace
 
 std::span<const ResampleKernel> resample_kernels() { return kKernels; }
-
-void run(const FormulaProblem& problem, Stream stream) {
-  for_each(problem.arrays.size(), FormulaColumns{problem}, stream);
-}
-
-void run(const SumWeights& routine, Stream stream) {
-  for_each(routine.rule.outputs, routine, stream);
-}
 
 }  // namespace knotwork::cuda

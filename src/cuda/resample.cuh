@@ -11,6 +11,10 @@ namespace knotwork::cuda {
 bool pick_serves(const ResampleProblem& problem);
 void resample_pick(const ResampleProblem& problem, Stream stream);
 
+bool crowd_serves(const ResampleProblem& problem);
+bool crowd_pays(const ResampleProblem& problem);
+void resample_crowd(const ResampleProblem& problem, Stream stream);
+
 bool march_serves(const ResampleProblem& problem);
 TapLayouts march_layouts(const ResampleProblem& problem);
 void resample_march(const ResampleProblem& problem, Stream stream);

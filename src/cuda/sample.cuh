@@ -180,7 +180,17 @@ struct RankedProblem : SampleArrays {
     double next[1][Rank];
     const auto fetch = [&](std::int64_t index) {
       const SampleItem item(*this, groups, min(index, count - 1));
-      read({item.point}, next);
+      if (all_float32) {
+        // Only the bits: to convert them now would be to wait for them.
+#pragma unroll
+        for (int a = 0; a < Rank; ++a) {
+          const Column& c = axes[a].coordinates;
+          next[0][a] =
+              __hiloint2double(0, __ldg(static_cast<const int*>(c.data) + item.point * c.stride));
+        }
+      } else {
+        read({item.point}, next);
+      }
       return item;
     };
     std::int64_t index = thread_index();
@@ -189,7 +199,8 @@ struct RankedProblem : SampleArrays {
       const bool exists = index < count;
       double x[Rank];
 #pragma unroll
-      for (int a = 0; a < Rank; ++a) x[a] = next[0][a];
+      for (int a = 0; a < Rank; ++a)
+        x[a] = all_float32 ? __int_as_float(__double2loint(next[0][a])) : next[0][a];
       index += thread_total();
       if (index - lane < count) upcoming = fetch(index);
       visit(item, x, exists);

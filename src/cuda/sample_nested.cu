@@ -19,7 +19,7 @@ struct SplineSource : SampleArrays {
 #pragma unroll
       for (int j = 0; j < Taps; ++j) {
         // A linear node ignores its neighbour, which may be NaN or inf.
-        const bool is_absent = Taps == 2 && w[j] == 0 && w[Taps - 1 - j] != 0;
+        const bool is_absent = Taps == 2 && (w[Taps - 1] == 0 ? j == 1 : w[j] == 0);
         const int offset = at.cell * int(axis.cell_stride) + j * int(axis.tap_stride);
         taps[j] = is_absent ? ListedTap<T>{0, ListedTap<T>::kAbsent} : ListedTap<T>{w[j], offset};
       }

@@ -14,6 +14,8 @@ namespace knotwork::cuda {
 bool grid_serves(const WarpProblem& problem);
 void warp_grid(const WarpProblem& problem, Stream stream);
 void warp_unrolled(const WarpProblem& problem, Stream stream);
+bool corners_serve(const WarpProblem& problem);
+void warp_corners(const WarpProblem& problem, Stream stream);
 bool nested_serves(const WarpProblem& problem);
 void warp_nested(const WarpProblem& problem, Stream stream);
 void warp_back_grid(const WarpBackProblem& problem, Stream stream);

@@ -22,14 +22,22 @@ __global__ void __launch_bounds__(kThreads)
       problem, bricks, first, [&](const Bricks::Item& item, const auto& stencil) {
         const T* image = images;
         T* result = results + item.output;
-#pragma unroll 1
-        for (int c = 0; c < channels;
-             ++c, image += bricks.image_step, result += bricks.result_step) {
-          float value = stencil.template contract<false>(image);
+        const auto write = [&](float value) {
           if (value != value || !stencil.has_taps())
             value = stencil.has_taps() ? stencil.contract(opaque(image)) : NAN;
           *result = T(value);
+          image += bricks.image_step, result += bricks.result_step;
+        };
+        int left = channels;
+    // A plane has too few taps to hide the wait for them, unless two channels share it.
+#pragma unroll 1
+        for (; Rank == 2 && left > 1; left -= 2) {
+          const float one = stencil.template contract<false>(image);
+          const float other = stencil.template contract<false>(image + bricks.image_step);
+          write(one), write(other);
         }
+#pragma unroll 1
+        for (; left > 0; --left) write(stencil.template contract<false>(image));
       });
 }
 

@@ -62,6 +62,10 @@ def test_piecewise_polynomials(draw):
     def build(module, c, x):
         if source == "plain":
             return module.PPoly(c, x, extrapolate, axis)
+        if source == "bernstein" and hasattr(c, "get"):
+            from cupyx.scipy.interpolate import BPoly
+
+            return module.PPoly.from_bernstein_basis(BPoly.construct_fast(c, x), extrapolate)
         if source == "bernstein":
             return module.PPoly.from_bernstein_basis(
                 bernstein if module is ours else scipy.BPoly(c, x), extrapolate

@@ -110,7 +110,12 @@ class Table:
         return math.prod(axis.gain(rows[..., a], nu[a]) for a, axis in enumerate(self.axes))
 
     def error(self, rows, nu=None, more_axes=0):
-        gains = padded(self.gain(rows, nu), len(self.trail) + more_axes)
+        gains = self.gain(rows, nu)
+        if self.options["skipna"]:
+            # The divisor is a sum of the same weights, which cancel far beyond the nodes.
+            inside = np.full_like(rows, np.nan)
+            gains = gains * (self.gain(rows) / self.gain(inside))
+        gains = padded(gains, len(self.trail) + more_axes)
         if self.options["axis"] != len(self.lead):
             gains = gains.max(initial=1)
         return rounding(self.values.dtype, magnitude(self.values), gains)

@@ -111,7 +111,9 @@ def test_a_long_axis_keeps_its_phase(xp):
 
 
 @pytest.mark.parametrize("edge", ["clamp", "drop", "constant", "mirror", "reflect", "wrap"])
-@pytest.mark.parametrize(("method", "ratio"), [("cubic", 2), ("lanczos", 0.2), ("nearest", 3)])
+@pytest.mark.parametrize(
+    ("method", "ratio"), [("cubic", 2), ("lanczos", 0.2), ("nearest", 3), ("linear", 1.5)]
+)
 def test_axes_too_long_for_a_table(xp, rng, edge, method, ratio):
     """Their ends must be those of a short axis, and their adjoint the transpose."""
     n, options = 1_100_000, {"method": method, "edge": edge, "scale": ratio}
@@ -127,6 +129,31 @@ def test_axes_too_long_for_a_table(xp, rng, edge, method, ratio):
         np.r_[cotangent[: 2 * count], cotangent[-2 * count :]], 200, **options
     )
     assert_allclose(np.r_[back[:50], back[-50:]], np.r_[short[:50], short[-50:]], 1e-13, 1e-14)
+
+
+@pytest.mark.parametrize("size", [50_021, 1_100_003, 2_345_677])
+@pytest.mark.parametrize("mode", ["nearest", "nearest-exact", "linear", "area"])
+def test_long_signals_and_their_gradients_are_exact(noise, mode, size):
+    """Against the positions in whole numbers, where PyTorch's own have rounded."""
+    from knotwork.torch import interpolate
+
+    n, j = 1_200_007, np.arange(size)
+    x, cotangent = noise(2, 1, n).requires_grad_(), noise(2, 1, size)
+    if mode == "area":
+        first, end = j * n // size, -(-(j + 1) * n // size)
+        taps = [
+            (np.minimum(first + k, n - 1), (first + k < end) / (end - first)) for k in range(25)
+        ]
+    elif mode == "linear":
+        first, phase = np.divmod(((2 * j + 1) * n - size).clip(0), 2 * size)
+        taps = [(first, 1 - phase / (2 * size)), (np.minimum(first + 1, n - 1), phase / (2 * size))]
+    else:
+        taps = [((2 * j + (mode == "nearest-exact")) * n // (2 * size), 1)]
+    y = interpolate(x, size, mode=mode)
+    y.backward(cotangent)
+    x, y, given, back = (t.detach()[1, 0].cpu().numpy() for t in (x, y, cotangent, x.grad))
+    assert_allclose(y, sum(w * x[i] for i, w in taps), 0, 1e-14)
+    assert_allclose(back, sum(np.bincount(i, w * given, n) for i, w in taps), 0, 1e-14)
 
 
 def test_a_long_axis_beside_a_short_one(xp, rng):

@@ -2,34 +2,45 @@
 
 #include "core/tap_rule.h"
 
-namespace knotwork::cpu {
+namespace knotwork {
 
 /// The taps of the simplest rules away from the ends of an axis, by stepping from one output to the
 /// next. That is ten times as fast as the formula.
 class TapWalk {
  public:
   static bool serves(const TapRule& rule) {
-    constexpr Wide kLargest = Wide{1} << 61;
+    constexpr Wide kFinest = Wide{1} << 61;
+    constexpr double kFarthest = 0x1p48;
     const bool is_linear = rule.shape == TapRule::kLinear && rule.stretch == rule.pitch;
     return (is_linear || rule.shape == TapRule::kNearest || rule.shape == TapRule::kPool) &&
-           !rule.is_fixed_point && rule.unit < kLargest;
+           !rule.is_fixed_point && rule.unit < kFinest &&
+           std::fabs(double(rule.start)) / rule.pitch + double(rule.inputs) < kFarthest;
   }
 
-  /// Starts at `output`, whose position must not be negative.
-  TapWalk(const TapRule& rule, std::int64_t output)
+  explicit TapWalk(const TapRule& rule)
       : shape_(rule.shape),
         unit_(std::int64_t(rule.unit)),
         stride_(std::int64_t(rule.step / rule.unit)),
         gain_(std::int64_t(rule.step % rule.unit)),
-        share_(1 / rule.pitch) {
-    Wide position = rule.start + output * rule.step;
-    if (shape_ == TapRule::kNearest) position += rule.nearest_lead();
-    origin_ = std::int64_t(position / rule.unit);
-    phase_ = std::int64_t(position % rule.unit);
+        share_(1 / rule.pitch),
+        step_(rule.step) {
+    start_ = Position(rule.start + (shape_ == TapRule::kNearest ? rule.nearest_lead() : 0));
+  }
+
+  /// A walk that starts at `output`, which must lie on the axis. A GPU would take long to divide,
+  /// so this guesses the sample to within one, and finds the phase modulo 2^64.
+  KNOTWORK_INLINE TapWalk from(std::int64_t output) const {
+    TapWalk walk = *this;
+    const auto guess = std::int64_t((start_.rounded + double(output) * step_.rounded) * share_);
+    const auto rest =
+        std::int64_t(start_.wrapped + output * step_.wrapped - std::uint64_t(guess) * unit_);
+    const int error = (rest >= unit_) - (rest < 0);
+    walk.origin_ = guess + error, walk.phase_ = rest - error * unit_;
+    return walk;
   }
 
   /// Returns the sample of a nearest output, and steps on.
-  std::int64_t pick() {
+  KNOTWORK_INLINE std::int64_t pick() {
     const std::int64_t sample = origin_;
     phase_ += gain_;
     const bool carries = phase_ >= unit_;
@@ -40,7 +51,7 @@ class TapWalk {
 
   /// Calls `visit(sample, weight)` for each nonzero weight of an output, and steps on.
   template <typename Visit>
-  void take(Visit visit) {
+  KNOTWORK_INLINE void take(Visit visit) {
     const std::int64_t phase = phase_, first = pick();
     if (shape_ == TapRule::kLinear) {
       visit(first, phase == 0 ? 1 : double(unit_ - phase) * share_);
@@ -55,11 +66,20 @@ class TapWalk {
   }
 
  private:
+  struct Position {
+    double rounded = 0;
+    std::uint64_t wrapped = 0;
+
+    Position() = default;
+    explicit Position(Wide units) : rounded(double(units)), wrapped(std::uint64_t(units)) {}
+  };
+
   TapRule::Shape shape_;
   /// A step is `stride_` samples and `gain_` units.
   std::int64_t unit_, stride_, gain_;
   double share_;
-  std::int64_t origin_, phase_;
+  Position start_, step_;
+  std::int64_t origin_ = 0, phase_ = 0;
 };
 
-}  // namespace knotwork::cpu
+}  // namespace knotwork
