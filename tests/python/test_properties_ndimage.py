@@ -2,11 +2,14 @@
 
 import numpy as np
 from properties import holds, magnitude, rounding, stand_in
+from scipy import __version__ as scipy_version
 from scipy import ndimage as scipy
 
 from knotwork.scipy import ndimage as ours
 
 MODES = "constant", "grid-constant", "nearest", "mirror", "reflect", "grid-wrap", "wrap"
+# SciPy 1.17 starts the filter of these modes inexactly, which shows on short axes.
+INEXACT_FILTERS = ("reflect", "nearest") if scipy_version.startswith("1.17.") else ()
 
 
 def random_image(draw, least_rank=1):
@@ -29,7 +32,8 @@ def warp_case(draw, name, image, arguments, *, reach=0, shape=None, avoids=(), *
     def call(module, image, arguments, output):
         return getattr(module, name)(image, *arguments, output=output, cval=cval, **options)
 
-    theirs = draw.if_tame(scipy, unless=order in avoids or mode in avoids)
+    is_inexact = mode in INEXACT_FILTERS and order > 1 and options["prefilter"]
+    theirs = draw.if_tame(scipy, unless=order in avoids or mode in avoids or is_inexact)
     error = error_of(image, order, cval, reach)
     return stand_in(call, ours, theirs, (image, arguments, output), error)
 
@@ -92,4 +96,5 @@ def test_spline_filters(draw):
         return getattr(module, name)(image, *options, output=output, mode=mode)
 
     error = error_of(image.astype(dtype), order)
-    return stand_in(call, ours, draw.if_tame(scipy), (image, output), error)
+    theirs = draw.if_tame(scipy, unless=mode in INEXACT_FILTERS)
+    return stand_in(call, ours, theirs, (image, output), error)

@@ -25,7 +25,6 @@ ONE_AXIS = {
     "2-d": {"y": along(("p", "q"), np.outer(P, Q))},
     "shared": {"z": along("x", np.linspace(-0.1, 0.9, 9))},
     "shared and new": {"z": along(("x", "p", "y"), np.linspace(0, 1.1, 144).reshape(9, 2, 8))},
-    "empty": {"y": np.empty(0)},
 }
 SEVERAL_AXES = {
     "outer": {"x": P, "y": Q[:3]},
@@ -72,6 +71,13 @@ def assert_as_xarray(obj, *arguments, tolerance=1e-12, **keywords):
 @pytest.mark.parametrize("case", ONE_AXIS)
 def test_one_axis(field, case, method):
     assert_as_xarray(field, ONE_AXIS[case], method)
+
+
+@pytest.mark.parametrize("method", [*METHODS, "akima", "makima"])
+def test_an_empty_target(xp, field, method):
+    found = interp(field.copy(data=xp.put(field.values)), y=np.empty(0), method=method)
+    expected = field.interp(y=[0.5], method=method).isel(y=slice(0))  # xarray 2026.9 refuses none
+    xr.testing.assert_identical(found.copy(data=xp.numpy(found.data)), expected)
 
 
 @pytest.mark.parametrize("method", ["linear", "nearest", "pchip"])
@@ -133,7 +139,11 @@ def test_nearest_ties_even_where_rounding_decides_them(step):
 def test_dtypes(field, dtype, method):
     values = 100 * field * (1 + 2j if dtype[0] == "c" else 1)
     tolerance = 1e-4 if dtype in ("f4", "c8") else 1e-12  # of values near 100
-    assert_as_xarray(values.astype(dtype), x=P, method=method, tolerance=tolerance)
+    given = values.astype(dtype)
+    found, expected = interp(given, x=P, method=method), given.interp(x=P, method=method)
+    xr.testing.assert_allclose(found, expected, rtol=tolerance, atol=tolerance)
+    # xarray 2026.9 widens them all.
+    assert found.dtype == (dtype if given.dtype.kind in "fc" else float)
 
 
 def test_big_endian_floats_keep_their_width(field):
@@ -211,11 +221,16 @@ DATES = {
 }
 
 
-@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+@pytest.mark.parametrize("unit", ["s", "ms", "us"])
 @pytest.mark.parametrize("case", DATES)
 def test_dates(case, unit):
-    days = np.array(["2000-01-01", "2000-01-02", "2000-01-04", "2000-01-05"], f"M8[{unit}]")
-    assert_as_xarray(xr.DataArray([0.0, 4, 5, 9], {"time": days}), time=DATES[case])
+    """xarray 2026.9 gives NaN for a target in a finer unit than the coordinates'."""
+    days = np.array(["2000-01-01", "2000-01-02", "2000-01-04", "2000-01-05"], "M8[ns]")
+    line = xr.DataArray([0.0, 4, 5, 9], {"time": days})
+    expected = assert_as_xarray(line, time=DATES[case])
+    found = interp(line.assign_coords(time=days.astype(f"M8[{unit}]")), time=DATES[case])
+    xr.testing.assert_allclose(found, expected, rtol=1e-12, atol=1e-12)
+    assert found.time.dtype == expected.time.dtype
 
 
 @pytest.mark.parametrize("method", ["linear", "nearest", "zero", "cubic"])

@@ -12,7 +12,8 @@ from knotwork._times import Clock, as_times
 from knotwork.xarray._axis import Axis, Nodes, elementwise, is_lazy, is_on_gpu, reach
 from knotwork.xarray._options import CALL, Options
 
-Variable: TypeAlias = "xr.Variable[Any, Any, Any]"
+# Generic from xarray 2026.12 on.
+Variable: TypeAlias = xr.Variable  # type: ignore[type-arg, unused-ignore]
 Order: TypeAlias = slice | Nodes
 Reader: TypeAlias = Callable[[Array], Array]
 
