@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-
 #include <span>
 #include <vector>
 
@@ -51,6 +50,15 @@ std::pair<std::uint64_t, std::uint64_t> range_of(std::span<const T> keys) {
   });
 }
 
+/// `function`, with a check for an interrupt at every so many calls. One row can take seconds.
+template <typename Function>
+auto watched(Function function, std::int64_t& calls) {
+  return [function, &calls](auto... keys) {
+    check_interrupt(calls++);
+    return function(keys...);
+  };
+}
+
 constexpr std::size_t kFew = 24;
 
 template <typename T>
@@ -68,15 +76,16 @@ template <typename T>
 void radix_sort(std::span<T> keys, T* spare, T* result) {
   if (keys.size() <= kFew) return insertion_sort<T>(keys, result);
   const auto [lowest, highest] = range_of<T>(keys);
+  std::int64_t calls = 0;
   if (lowest == highest) {
-    if constexpr (kIsComplex<T>) std::ranges::sort(keys, {}, &T::imag);
+    if constexpr (kIsComplex<T>) std::ranges::sort(keys, watched(std::less{}, calls), &T::imag);
     if (result == spare) std::ranges::copy(keys, spare);
     return;
   }
   constexpr int kMostBits = 12;
   const int bits = std::min(int(std::bit_width(keys.size())), kMostBits);
   const int shift = std::max(int(std::bit_width(highest - lowest)) - bits, 0);
-  const auto digit = [&](T key) { return (rank_of(key) - lowest) >> shift; };
+  const auto digit = watched([&](T key) { return (rank_of(key) - lowest) >> shift; }, calls);
   std::vector<std::size_t> ends(((highest - lowest) >> shift) + 2);
   for (const T key : keys) ++ends[digit(key) + 1];
   bool is_nearly_done = true;
@@ -100,9 +109,12 @@ void radix_sort(std::span<T> keys, T* spare, T* result) {
 
 template <typename T>
 void sort_row(const T* input, std::span<T> row, T* spare) {
+  std::int64_t calls = 0;
+  const auto has_nan = watched([](T key) { return is_nan(key); }, calls);
   T* const nans =
-      std::partition_copy(input, input + row.size(), row.rbegin(), row.data(), is_nan<T>).second;
-  std::sort(nans, row.data() + row.size(), [](T a, T b) { return comes_before(a, b); });
+      std::partition_copy(input, input + row.size(), row.rbegin(), row.data(), has_nan).second;
+  std::sort(nans, row.data() + row.size(),
+            watched([](T a, T b) { return comes_before(a, b); }, calls));
   radix_sort(std::span(row.data(), nans), spare, row.data());
 }
 

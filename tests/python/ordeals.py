@@ -114,6 +114,7 @@ def long_calls():
         "sum": partial(knp.sum, endless((10**6, 10**7))),
         "argmax": partial(knp.argmax, endless((10**6, 10**6)), 0),
         "polyval": partial(knp.polyval, rng.random(10**5), points),
+        "sort": partial(knp.sort_complex, 1j * rng.random(1 << 25, np.float32)),
     }
 
 
