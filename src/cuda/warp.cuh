@@ -84,8 +84,10 @@ struct Bricks {
                step.offset(problem, &PointAxis::slope_stride)};
 
     const std::int64_t wanted = may_split ? ceil_div(2 * enough, threads) : 1;
+    // Each group locates the points anew, which a busy GPU pays for.
+    const std::int64_t fewest = 4 * threads >= enough ? 8 : 1;
     group_channels = std::min<std::int64_t>(
-        ceil_div(problem.channels, wanted << team_bits) << team_bits, 1 << 30);
+        std::max(ceil_div(problem.channels, wanted << team_bits), fewest) << team_bits, 1 << 30);
     image_step = problem.input.channel_stride * (1 << team_bits);
     result_step = problem.output.channel_stride * (1 << team_bits);
     groups = Divider(ceil_div(problem.channels, group_channels));
