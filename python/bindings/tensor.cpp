@@ -18,7 +18,8 @@ struct ExchangeTable {
 
 /// Never released.
 struct Hooks {
-  nb::handle torch, type, kind, empty_on_cpu, empty_on_gpu, requires_grad, is_neg;
+  nb::handle torch, type, parameter_type, kind, empty_on_cpu, empty_on_gpu;
+  nb::handle is_grad_enabled, requires_grad, is_neg;
   /// The globals of `torch.autograd.forward_ad`, and the one that is negative unless it is in use.
   nb::handle forward_ad, current_level;
   const ExchangeTable* table = nullptr;
@@ -50,6 +51,30 @@ bool is_in_forward_mode() {
   return !level || PyLong_AsLong(level) >= 0;
 }
 
+/// Whether its memory holds its numbers. A complex one may be lazily conjugated, and wrappers have
+/// no data.
+bool view_memory(nb::handle argument, Operand& operand) {
+  const nb::handle type = argument.type();
+  return (type.is(hooks.type) || type.is(hooks.parameter_type)) && !is_in_forward_mode() &&
+         exchange(argument, operand) && operand.view.data && !operand.view.dtype.is_complex() &&
+         argument.attr(hooks.is_neg)().is(Py_False);
+}
+
+bool is_recorded(nb::handle tensor) {
+  return nb::getattr(tensor, hooks.requires_grad).is(Py_True) &&
+         hooks.is_grad_enabled().is(Py_True);
+}
+
+/// What an operator on these tensors needs: "nothing", "autograd" or the "dispatcher".
+const char* needs_of(const nb::tuple& tensors) {
+  Operand operand;
+  if (!std::all_of(tensors.begin(), tensors.end(),
+                   [&](nb::handle tensor) { return view_memory(tensor, operand); })) {
+    return "dispatcher";
+  }
+  return std::any_of(tensors.begin(), tensors.end(), is_recorded) ? "autograd" : "nothing";
+}
+
 void install(nb::object torch, nb::object kind, nb::handle capsule, nb::object empty_on_cpu,
              nb::object empty_on_gpu) {
   const auto* table =
@@ -57,6 +82,8 @@ void install(nb::object torch, nb::object kind, nb::handle capsule, nb::object e
   if (!table) throw nb::python_error();
   if (table->major != 1) return;
   hooks.type = nb::getattr(torch, "Tensor").release();
+  hooks.parameter_type = nb::getattr(torch.attr("nn"), "Parameter").release();
+  hooks.is_grad_enabled = nb::getattr(torch, "is_grad_enabled").release();
   hooks.forward_ad = nb::getattr(torch.attr("autograd").attr("forward_ad"), "__dict__").release();
   hooks.current_level = PyUnicode_InternFromString("_current_level");
   hooks.torch = torch.release();
@@ -73,11 +100,7 @@ void install(nb::object torch, nb::object kind, nb::handle capsule, nb::object e
 bool is_tensor_kind(nb::handle kind) { return hooks.table && kind.is(hooks.kind); }
 
 bool view_tensor(nb::handle argument, Operand& operand) {
-  // A complex one may be lazily conjugated, and wrappers have no data.
-  return argument.type().is(hooks.type) && !is_in_forward_mode() &&
-         nb::getattr(argument, hooks.requires_grad).is(Py_False) && exchange(argument, operand) &&
-         operand.view.data && !operand.view.dtype.is_complex() &&
-         argument.attr(hooks.is_neg)().is(Py_False);
+  return view_memory(argument, operand) && !is_recorded(argument);
 }
 
 bool allocate_tensor(nb::handle kind, const MutableArrayView& layout, Operand& result) {
@@ -94,10 +117,7 @@ bool allocate_tensor(nb::handle kind, const MutableArrayView& layout, Operand& r
 
 void bind_tensor(nb::module_& module) {
   module.def("install_tensor_hooks", install);
-  module.def("is_plain_tensor", [](nb::handle tensor) {
-    Operand operand;
-    return view_tensor(tensor, operand);
-  });
+  module.def("needs_of_tensors", needs_of);
 }
 
 }  // namespace knotwork::python

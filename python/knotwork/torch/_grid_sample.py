@@ -105,5 +105,5 @@ def grid_sample(
         elif input.is_cpu and torch.is_autocast_enabled("cpu"):
             dtype = torch.float32
     kind = "indices" if not normalized else "corners" if corners else "centers"
-    boundary = _PADDINGS[padding_mode][corners]
+    boundary = _PADDINGS[padding_mode][int(corners)]
     return warp(input, grid, (), dtype, kind, (), *_MODES[mode], boundary, 0.0, (), deterministic)

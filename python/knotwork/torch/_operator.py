@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch import Tensor
 from torch._C import _are_functorch_transforms_active, _is_tracing, _len_torch_dispatch_stack
 from torch.autograd import forward_ad
 
@@ -13,10 +12,9 @@ from knotwork import _core
 Operator = Callable[..., Any]
 
 
-def _function(name: str, **methods: Operator) -> Operator:
+def _function(name: str, **methods: Operator) -> Any:
     statics = {key: staticmethod(method) for key, method in methods.items()}
-    function: Any = type(name.title().replace("_", ""), (torch.autograd.Function,), statics)
-    return function.apply  # type: ignore[no-any-return]
+    return type(name.title().replace("_", ""), (torch.autograd.Function,), statics)
 
 
 def define(
@@ -32,7 +30,7 @@ def define(
 ) -> tuple[Operator, Operator]:
     """Return the operator, for compiled code, and a form of it for eager code.
 
-    Tensors come first in the schema, and ``kernel`` gets them detached.
+    Tensors come first in the schema, and autograd does not follow them into ``kernel``.
     """
     count = schema.partition("->")[0].count("Tensor")
 
@@ -40,7 +38,7 @@ def define(
         return kernel(*(tensor.detach() for tensor in arguments[:count]), *arguments[count:])
 
     def forward(ctx: Any, *arguments: Any) -> Any:
-        output = detached(*arguments)
+        output = kernel(*arguments)
         remember(ctx, arguments, output)
         return output
 
@@ -60,23 +58,21 @@ def define(
         backward=backward,
         vmap=vmap,
         jvp=jvp,
-    )
-    # Autograd alone. The dispatcher would take longer than a small call.
-    recorded = _function(name, forward=forward, backward=backward)
+    ).apply
+    # Autograd alone. The dispatcher would take longer than a small call, and `Function.apply` only
+    # adds what torch.func needs.
+    function = _function(name, forward=forward, backward=backward)
+    routes = {
+        "nothing": kernel,
+        "autograd": super(torch.autograd.Function, function).apply,
+        "dispatcher": operator,
+    }
 
     def eager(*arguments: Any) -> Any:
         if forward_ad._current_level >= 0 or _are_functorch_transforms_active():
             return transformed(*arguments)
         if _len_torch_dispatch_stack() or _is_tracing():
             return operator(*arguments)
-        tensors: tuple[Tensor, ...] = arguments[:count]
-        if all(map(_core.is_plain_tensor, tensors)):
-            return kernel(*arguments)
-        plain = [tensor.detach() if tensor.requires_grad else tensor for tensor in tensors]
-        if not all(map(_core.is_plain_tensor, plain)):
-            return operator(*arguments)
-        return (
-            recorded(*arguments) if torch.is_grad_enabled() else kernel(*plain, *arguments[count:])
-        )
+        return routes[_core.needs_of_tensors(arguments[:count])](*arguments)
 
     return operator, eager

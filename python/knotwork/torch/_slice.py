@@ -63,7 +63,7 @@ def _is_plain(x: Tensor) -> bool:
         not is_dynamo_compiling()
         and forward_ad._current_level < 0
         and not (_len_torch_dispatch_stack() or _is_tracing())
-        and _core.is_plain_tensor(x)
+        and _core.needs_of_tensors((x,)) == "nothing"
     )
 
 
