@@ -105,6 +105,8 @@ set_property(SOURCE api/runtime.cpp PROPERTY COMPILE_DEFINITIONS KNOTWORK_VERSIO
 set_property(SOURCE cpu/cast.cpp cpu/reduce.cpp cpu/search.cpp cpu/warp_back.cpp cpu/warp_block.cpp
   cpu/warp_nested.cpp cpu/warp_rows.cpp PROPERTY COMPILE_OPTIONS -fno-trapping-math)
 knotwork_enable_warnings(knotwork)
+knotwork_compile_together(knotwork api "^api/")
+knotwork_compile_together(knotwork core "^core/")
 
 if(knotwork_highway)
   target_sources(knotwork PRIVATE cpu/blend_tiles.cpp cpu/resample_simd.cpp cpu/sample_simd.cpp

@@ -7,7 +7,7 @@ using namespace nb::literals;
 
 namespace {
 
-void bind_nd(nb::module_& module) {
+void bind_nd_bspline(nb::module_& module) {
   using Self = Bound<NdBSpline>;
   const auto make = [](nb::handle c, const nb::tuple& t, bool borrow, nb::handle k) {
     Orders degrees;
@@ -40,7 +40,7 @@ void bind_nd(nb::module_& module) {
       .def("derivative", derivative, "nu"_a.none());
 }
 
-void bind_1d(nb::module_& module) {
+void bind_1d_bspline(nb::module_& module) {
   using Self = Bound<BSpline>;
   const auto make = [](nb::handle c, const nb::tuple& t, bool borrow, nb::handle k,
                        nb::handle position) {
@@ -86,8 +86,8 @@ void bind_bspline(nb::module_& module) {
       .value("clamped", CubicKnots::kClamped)
       .value("not_a_knot", CubicKnots::kNotAKnot)
       .value("periodic", CubicKnots::kPeriodic);
-  bind_nd(module);
-  bind_1d(module);
+  bind_nd_bspline(module);
+  bind_1d_bspline(module);
 }
 
 }  // namespace knotwork::python

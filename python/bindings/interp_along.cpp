@@ -11,19 +11,20 @@ using namespace nb::literals;
 
 namespace {
 
-constexpr const char* kCall = "interp_along";
+constexpr const char* kInterpAlong = "interp_along";
 
 nb::object interpolate(nb::handle x_new, nb::handle x, nb::handle values, nb::handle axis,
                        Outside outside, std::complex<double> fill, bool check) {
-  const Operand operands[] = {import_operand(values, kCall, "values"),
-                              import_operand(x, kCall, "x"), import_operand(x_new, kCall, "x_new")};
-  Call call(kCall, Home::among(operands));
+  const Operand operands[] = {import_operand(values, kInterpAlong, "values"),
+                              import_operand(x, kInterpAlong, "x"),
+                              import_operand(x_new, kInterpAlong, "x_new")};
+  Call call(kInterpAlong, Home::among(operands));
   const auto read = [&](const Operand& operand) {
     return operand.kind || operand.view.rank() > 1 ? call.read(operand)
                                                    : call.read_in_place(operand);
   };
   const ArrayView table = read(operands[0]), nodes = read(operands[1]), targets = read(operands[2]);
-  const AlongOptions options{to_int(axis, kCall, "axis"), outside, fill, check};
+  const AlongOptions options{to_int(axis, kInterpAlong, "axis"), outside, fill, check};
   const Operand result =
       call.allocate(interp_along_shape(targets.shape, nodes.shape, table.shape, options.axis),
                     result_dtype_for(table.dtype, working_dtype(table.dtype)));

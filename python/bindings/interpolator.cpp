@@ -10,7 +10,7 @@ using namespace nb::literals;
 
 namespace {
 
-constexpr const char* kCall = "Interpolator";
+constexpr const char* kInterpolator = "Interpolator";
 
 struct BoundInterpolator {
   Interpolator spline;
@@ -18,9 +18,9 @@ struct BoundInterpolator {
   DType result_dtype;
 
   nb::object evaluate(nb::handle argument, nb::handle nu, nb::handle out) const {
-    Call call(kCall, home);
+    Call call(kInterpolator, home);
     const Points points = call.read_points(argument);
-    const Orders orders = to_orders(nu, spline.rank(), kCall);
+    const Orders orders = to_orders(nu, spline.rank(), kInterpolator);
     const Operand result = call.output(out, spline.result_shape(points), result_dtype);
     call.run(result.view.size(),
              [&] { spline.derivative_at(points, orders, result.view, call.context()); });
@@ -28,7 +28,7 @@ struct BoundInterpolator {
   }
 
   nb::tuple value_and_gradient(nb::handle argument) const {
-    Call call(kCall, home);
+    Call call(kInterpolator, home);
     const Points points = call.read_points(argument);
     Dims shape = spline.result_shape(points);
     const Operand value = call.allocate(shape, result_dtype);
@@ -40,7 +40,7 @@ struct BoundInterpolator {
   }
 
   nb::object hessian(nb::handle argument) const {
-    Call call(kCall, home);
+    Call call(kInterpolator, home);
     const Points points = call.read_points(argument);
     const Operand result = call.allocate(
         concat(spline.result_shape(points), {spline.rank(), spline.rank()}), result_dtype);
@@ -49,7 +49,7 @@ struct BoundInterpolator {
   }
 
   nb::object on_grid(const nb::list& axes, nb::handle out) const {
-    Call call(kCall, home);
+    Call call(kInterpolator, home);
     const auto targets = read_targets(call, axes);
     const Operand result = call.output(out, spline.on_grid_shape(targets), result_dtype);
     call.run([&] { spline.on_grid(targets, result.view, call.context()); });
@@ -57,7 +57,7 @@ struct BoundInterpolator {
   }
 
   BoundInterpolator with_values(nb::handle argument) const {
-    Call call(kCall, home);
+    Call call(kInterpolator, home);
     const Operand operand = call.import(argument, "values");
     const ArrayView values = call.read(operand);
     const Interpolator fitted =
@@ -69,27 +69,28 @@ struct BoundInterpolator {
 
   BoundInterpolator to(nb::object kind, int device) const {
     const Home target{std::move(kind), to_device(device)};
-    check_usable(kCall, target.device);
-    Call call(kCall, home.device.is_cuda() ? home : target);
+    check_usable(kInterpolator, target.device);
+    Call call(kInterpolator, home.device.is_cuda() ? home : target);
     return {call.run([&] { return spline.to(target.device, call.context()); }), target,
             result_dtype};
   }
 
   /// Of the home's kind, if `kind` is None.
   nb::object coefficients(const nb::object& kind) const {
-    Call call(kCall, {kind.is_none() ? home.kind : kind, home.device});
+    Call call(kInterpolator, {kind.is_none() ? home.kind : kind, home.device});
     const Operand result = call.allocate(spline.coefficient_shape(), spline.dtype());
     call.run([&] { spline.copy_coefficients(result.view, call.context()); });
     return call.finish(result);
   }
 };
 
-BoundInterpolator make(const nb::list& axes, nb::handle argument, bool is_fitted,
-                       InterpolatorOptions options, bool copy) {
-  const Operand data = import_operand(argument, kCall, is_fitted ? "coefficients" : "values");
-  const ImportedGrid imported(axes, kCall);
+BoundInterpolator make_interpolator(const nb::list& axes, nb::handle argument, bool is_fitted,
+                                    InterpolatorOptions options, bool copy) {
+  const Operand data =
+      import_operand(argument, kInterpolator, is_fitted ? "coefficients" : "values");
+  const ImportedGrid imported(axes, kInterpolator);
   const Home home = Home::of(data, imported.arrays);
-  Call call(kCall, home);
+  Call call(kInterpolator, home);
   const ArrayView view = call.read(data);
   const Grid& grid = imported.read(call);
   options.copy = copy || !data.kind;
@@ -106,7 +107,8 @@ BoundInterpolator make(const nb::list& axes, nb::handle argument, bool is_fitted
 void bind_interpolator(nb::module_& module) {
   using Self = BoundInterpolator;
   nb::class_<Self>(module, "Interpolator")
-      .def_static("make", make, "axes"_a, "data"_a.none(), "is_fitted"_a, "options"_a, "copy"_a)
+      .def_static("make", make_interpolator, "axes"_a, "data"_a.none(), "is_fitted"_a, "options"_a,
+                  "copy"_a)
       .def("evaluate", &Self::evaluate, "points"_a.none(), "nu"_a.none(), "out"_a.none())
       .def("value_and_gradient", &Self::value_and_gradient, "points"_a.none())
       .def("hessian", &Self::hessian, "points"_a.none())
@@ -118,7 +120,9 @@ void bind_interpolator(nb::module_& module) {
       .def_prop_ro("device", [](const Self& self) { return to_index(self.home.device); })
       .def_prop_rw(
           "result_dtype", [](const Self& self) { return self.result_dtype.name(); },
-          [](Self& self, const std::string& name) { self.result_dtype = to_dtype(name, kCall); });
+          [](Self& self, const std::string& name) {
+            self.result_dtype = to_dtype(name, kInterpolator);
+          });
 }
 
 }  // namespace knotwork::python

@@ -6,7 +6,7 @@
 namespace knotwork::python {
 
 /// From a tuple of its four members.
-inline Piece to_piece(nb::handle fields, const char* call) {
+inline ResultPiece to_piece(nb::handle fields, const char* call) {
   const auto member = [&](int index) { return to_dims(fields[index], call, "a piece"); };
   return {member(0), member(1), member(2), member(3)};
 }

@@ -9,14 +9,14 @@ using namespace nb::literals;
 
 namespace {
 
-constexpr const char* kCall = "Plan";
+constexpr const char* kPlan = "Plan";
 
 struct BoundPlan {
   Plan plan;
   Home home;
 
   nb::object apply(nb::handle argument, nb::handle out) const {
-    Call call(kCall, home);
+    Call call(kPlan, home);
     const ArrayView values = call.read(argument, "values");
     const Operand result =
         call.output(out, plan.result_shape(values.shape),
@@ -27,7 +27,7 @@ struct BoundPlan {
   }
 
   nb::object adjoint(nb::handle argument, bool deterministic) const {
-    Call call(kCall, home);
+    Call call(kPlan, home);
     const ArrayView cotangent = call.read(argument, "the cotangent");
     const Operand result =
         call.allocate(plan.adjoint_shape(cotangent.shape),
@@ -39,11 +39,11 @@ struct BoundPlan {
   }
 };
 
-BoundPlan make(const nb::list& axes, nb::handle argument, const InterpolatorOptions& options,
-               nb::object kind, int device) {
-  const ImportedGrid imported(axes, kCall);
+BoundPlan make_plan(const nb::list& axes, nb::handle argument, const InterpolatorOptions& options,
+                    nb::object kind, int device) {
+  const ImportedGrid imported(axes, kPlan);
   const Home home{std::move(kind), to_device(device)};
-  Call call(kCall, home);
+  Call call(kPlan, home);
   const Points points = call.read_points(argument);
   const Grid& grid = imported.read(call);
   return {call.run([&] { return Plan(grid, points, options, call.context()); }), home};
@@ -53,7 +53,7 @@ BoundPlan make(const nb::list& axes, nb::handle argument, const InterpolatorOpti
 
 void bind_plan(nb::module_& module) {
   nb::class_<BoundPlan>(module, "Plan")
-      .def_static("make", make)
+      .def_static("make", make_plan)
       .def("apply", &BoundPlan::apply, "values"_a.none(), "out"_a.none())
       .def("adjoint", &BoundPlan::adjoint, "cotangent"_a.none(), "deterministic"_a);
 }

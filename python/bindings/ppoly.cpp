@@ -64,7 +64,7 @@ nb::class_<Bound<Function>> with_linear_maps(nb::class_<Bound<Function>> bound) 
   return bound.def("sample", map(false)).def("splat", map(true));
 }
 
-void bind_nd(nb::module_& module) {
+void bind_nd_ppoly(nb::module_& module) {
   using Self = Bound<NdPPoly>;
   const auto make = [](nb::handle c, const nb::tuple& x, bool borrow) {
     return construct<NdPPoly>(
@@ -111,7 +111,7 @@ void bind_nd(nb::module_& module) {
       .def("integrate_1d", integrate_1d);
 }
 
-void bind_1d(nb::module_& module) {
+void bind_1d_ppoly(nb::module_& module) {
   using Self = Bound<PPoly>;
   const auto make = [](nb::handle c, const nb::tuple& x, bool borrow, nb::handle position) {
     const int axis = to_int(position, Self::kCall, "axis");
@@ -168,8 +168,8 @@ void bind_ppoly(nb::module_& module) {
       .value("periodic", Extrapolate::kPeriodic);
   module.def("make_borrowable", make_borrowable, "array"_a.none(), "like"_a.none(), "call"_a,
              "what"_a);
-  bind_nd(module);
-  bind_1d(module);
+  bind_nd_ppoly(module);
+  bind_1d_ppoly(module);
 }
 
 }  // namespace knotwork::python

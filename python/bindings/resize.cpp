@@ -180,13 +180,13 @@ nb::tuple resized_shape(nb::handle from, nb::handle size, const nb::tuple& field
                                  : reader.with_sizes(shape, size, "size", options));
 }
 
-nb::list list_excerpts(const nb::tuple& fields, nb::handle box) {
-  const Piece piece = to_piece(box, "resize");
+nb::list list_resize_excerpts(const nb::tuple& fields, nb::handle box) {
+  const ResultPiece piece = to_piece(box, "resize");
   return to_runs(resize_excerpts(piece, Reader("resize").options(fields, piece.from.size())));
 }
 
-nb::object run_piece(const nb::tuple& fields, nb::handle box, nb::handle array) {
-  const Piece piece = to_piece(box, "resize");
+nb::object run_resize_piece(const nb::tuple& fields, nb::handle box, nb::handle array) {
+  const ResultPiece piece = to_piece(box, "resize");
   const Operand operand = import_for_one_read(array, "resize", "x");
   Call call("resize", Home::of(operand, {}));
   const ArrayView input = call.read(operand);
@@ -203,8 +203,8 @@ void bind_resize(nb::module_& module) {
   module.def("resize", resize_array, any, any, nb::arg(), nb::arg(), any, nb::arg());
   module.def("resize_plain_tensor", resize_plain_tensor);
   module.def("resized_shape", resized_shape, nb::arg(), any, nb::arg());
-  module.def("resize_excerpts", list_excerpts);
-  module.def("resize_piece", run_piece);
+  module.def("resize_excerpts", list_resize_excerpts);
+  module.def("resize_piece", run_resize_piece);
 }
 
 }  // namespace knotwork::python

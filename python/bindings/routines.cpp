@@ -112,8 +112,8 @@ nb::object sort_array(nb::handle array) {
 }
 
 /// With `is_outer`, each polynomial is evaluated at every point.
-nb::object evaluate(nb::handle coefficients, nb::handle points, std::string_view dtype, bool rises,
-                    bool is_outer) {
+nb::object run_polyval(nb::handle coefficients, nb::handle points, std::string_view dtype,
+                       bool rises, bool is_outer) {
   constexpr const char* kCall = "polyval";
   Routine routine(kCall, {import_for_one_read(points, kCall, "x"),
                           import_for_one_read(coefficients, kCall, "the coefficients")});
@@ -170,7 +170,7 @@ void bind_routines(nb::module_& module) {
   module.def("extract", extract, any, any);
   module.def("piecewise", piecewise_like, any, any, any, any, any, any);
   module.def("polycompanion", companion, any);
-  module.def("polyval", evaluate, any, any, any, any, any);
+  module.def("polyval", run_polyval, any, any, any, any, any);
   module.def("polyvander", vandermonde, any, any, any);
   module.def("reduce", reduce_array, any, any, any, any, any, any);
   module.def("sort_complex", sort_array, any);

@@ -59,8 +59,8 @@ struct BoundBasis {
   }
 };
 
-BoundBasis make(const nb::list& axes, const InterpolatorOptions& options, nb::object kind,
-                int device, bool is_for_plan) {
+BoundBasis make_basis(const nb::list& axes, const InterpolatorOptions& options, nb::object kind,
+                      int device, bool is_for_plan) {
   const char* const name = is_for_plan ? "Plan" : "Interpolator";
   const ImportedGrid imported(axes, name);
   const Home home{std::move(kind), to_device(device)};
@@ -83,7 +83,7 @@ void bind_spline_basis(nb::module_& module) {
       "nu"_a.none(), "rank"_a, "call"_a);
   using Self = BoundBasis;
   nb::class_<Self>(module, "SplineBasis")
-      .def_static("make", make)
+      .def_static("make", make_basis)
       .def("fit", &Self::map<&SplineBasis::fit>)
       .def("fit_transposed", &Self::map<&SplineBasis::fit_transposed>)
       .def("sample", &Self::sample, "coefficients"_a, "points"_a, "nu"_a.none(), "out"_a,

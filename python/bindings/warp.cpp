@@ -68,7 +68,7 @@ struct Arguments {
 
 nb::object run_warp(const char* name, nb::handle array, const nb::tuple& mapping,
                     const nb::tuple& options, const Dims& shape, DTypeName dtype, nb::handle out,
-                    const Piece* piece) {
+                    const ResultPiece* piece) {
   const Arguments arguments(name, array, mapping);
   Call call(name, arguments.home());
   const ArrayView input = call.read(arguments.input);
@@ -110,17 +110,17 @@ nb::object sample_plain_tensors(nb::handle batch, nb::handle points, bool by_cor
   return call.finish(result);
 }
 
-nb::list list_excerpts(const char* name, const nb::tuple& mapping, const nb::tuple& options,
-                       nb::handle box) {
+nb::list list_warp_excerpts(const char* name, const nb::tuple& mapping, const nb::tuple& options,
+                            nb::handle box) {
   const Arguments arguments(name, nb::float_(0), mapping);
   Call call(name, arguments.home());
   return to_runs(
       warp_excerpts(name, to_piece(box, name), arguments.read(call, mapping), to_options(options)));
 }
 
-nb::object run_piece(const char* name, const nb::tuple& mapping, const nb::tuple& options,
-                     DTypeName dtype, nb::handle box, nb::handle array) {
-  const Piece piece = to_piece(box, name);
+nb::object run_warp_piece(const char* name, const nb::tuple& mapping, const nb::tuple& options,
+                          DTypeName dtype, nb::handle box, nb::handle array) {
+  const ResultPiece piece = to_piece(box, name);
   return run_warp(name, array, mapping, options, piece.shape, dtype, nb::none(), &piece);
 }
 
@@ -183,8 +183,8 @@ void bind_warp(nb::module_& module) {
   const auto any = nb::arg().none();
   module.def("warp", run_whole, given, any, given, given, given, any, any);
   module.def("sample_plain_tensors", sample_plain_tensors);
-  module.def("warp_excerpts", list_excerpts);
-  module.def("warp_piece", run_piece, given, given, given, any, given, given);
+  module.def("warp_excerpts", list_warp_excerpts);
+  module.def("warp_piece", run_warp_piece, given, given, given, any, given, given);
   module.def("warp_backward", run_backward, given, given, given, given, any, any, given);
   module.def("spline_filter", run_spline_filter, any, given, given, given, given, any, any);
   module.def("affine_grid", run_affine_grid);

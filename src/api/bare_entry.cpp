@@ -6,7 +6,7 @@ namespace knotwork {
 
 namespace {
 
-constexpr std::string_view kCall = "interpolation";
+constexpr std::string_view kInterpolation = "interpolation";
 
 Grid grid_of(const BareTable& table) {
   Grid grid;
@@ -39,7 +39,7 @@ MutableArrayView array_of(const BareTable& table) {
   const MutableArrayView out(query.out, kFloat64, {query.points, table.channels, query.terms},
                              {query.point_stride, query.channel_stride, query.term_stride});
   BareSpline{grid_of(table), array_of(table), table.degree, table.outside}.evaluate(
-      Queue(kCall, Device::cpu(), {}), Points::per_axis(coordinates),
+      Queue(kInterpolation, Device::cpu(), {}), Points::per_axis(coordinates),
       std::span(query.slopes, query.terms), out);
   return true;
 } catch (const std::exception&) {
@@ -58,7 +58,7 @@ void evaluate(const BareTable* table, const BareQuery* query) {
 
 /// From a table of degree 1 to one of degree 3. Returns false if memory runs out.
 bool fit(const BareTable* values, const BareTable* cubic) try {
-  fit_natural_cubic(Queue(kCall, Device::cpu(), {}), grid_of(*values), array_of(*values),
+  fit_natural_cubic(Queue(kInterpolation, Device::cpu(), {}), grid_of(*values), array_of(*values),
                     array_of(*cubic));
   return true;
 } catch (const std::exception&) {

@@ -9,27 +9,27 @@ namespace knotwork {
 
 namespace {
 
-constexpr std::string_view kCall = "interp_along";
+constexpr std::string_view kInterpAlong = "interp_along";
 
 /// How the arrays of one call line up.
 class Columns {
  public:
   Columns(const Dims& x_new, const Dims& x, const Dims& values, int axis)
       : rank_(std::max({x_new.size(), x.size(), values.size(), 1})),
-        axis_(checked_axis(kCall, axis, rank_)) {
-    if (x.empty() || values.empty()) fail(kCall, "x and values must have at least one axis");
+        axis_(checked_axis(kInterpAlong, axis, rank_)) {
+    if (x.empty() || values.empty()) fail(kInterpAlong, "x and values must have at least one axis");
     const Dims shapes[] = {aligned(x_new, "x_new"), aligned(x, "x"), aligned(values, "values")};
     if (shapes[1][axis_] != shapes[2][axis_] || shapes[1][axis_] < 1 ||
         shapes[1][axis_] > INT_MAX) {
-      fail(kCall, "x and values must have the same length along axis ", axis_,
+      fail(kInterpAlong, "x and values must have the same length along axis ", axis_,
            ", from 1 to 2^31 - 1, but have shapes ", x, " and ", values);
     }
     for (Dims others : shapes) {
       others[axis_] = 1;
       const auto both = broadcast_shape(shape_, others);
       if (!both)
-        fail(kCall, "all but axis ", axis_, " must broadcast, but the shapes are ", x_new, ", ", x,
-             " and ", values);
+        fail(kInterpAlong, "all but axis ", axis_, " must broadcast, but the shapes are ", x_new,
+             ", ", x, " and ", values);
       shape_ = *both;
     }
     shape_[axis_] = shapes[0][axis_];
@@ -51,7 +51,7 @@ class Columns {
     Dims result = concat(Dims::filled(rank_ - shape.size(), 1), shape);
     if (shape.size() == 1) std::swap(result[axis_], result[rank_ - 1]);
     if (shape.size() > 1 && axis_ < rank_ - shape.size()) {
-      fail(kCall, what, " has shape ", shape, ", and so lacks axis ", axis_, " of ", rank_);
+      fail(kInterpAlong, what, " has shape ", shape, ", and so lacks axis ", axis_, " of ", rank_);
     }
     return result;
   }
@@ -88,7 +88,7 @@ AlongProblem describe(AlongProblem::Task task, const ArrayView& targets, const A
 std::optional<Stray> find_flag(AlongProblem::Task task, const ArrayView& flagged,
                                const ArrayView& nodes, const Dims& shape, int axis,
                                const Context& context) {
-  const Queue queue(kCall, nodes.device, context);
+  const Queue queue(kInterpAlong, nodes.device, context);
   const Scratch flags = queue.scratch(shape, kBool);
   if (flags.view.size() == 0) return std::nullopt;
   queue.run(describe(task, flagged, nodes, nodes, flags.view, axis));
@@ -101,8 +101,9 @@ std::optional<Stray> find_flag(AlongProblem::Task task, const ArrayView& flagged
 }
 
 void check_coordinates(const char* what, const ArrayView& array, Device device) {
-  check_real(kCall, what, array.dtype);
-  if (array.rank() > 1 || array.device.is_cuda()) check_device(kCall, what, array.device, device);
+  check_real(kInterpAlong, what, array.dtype);
+  if (array.rank() > 1 || array.device.is_cuda())
+    check_device(kInterpAlong, what, array.device, device);
 }
 
 }  // namespace
@@ -117,18 +118,18 @@ Dims interp_along_shape(const Dims& x_new, const Dims& x, const Dims& values, in
 void interp_along(const ArrayView& x_new, const ArrayView& x, const ArrayView& values,
                   const MutableArrayView& out, const AlongOptions& options,
                   const Context& context) {
-  const Queue queue(kCall, out.device, context);
-  check_number(kCall, "values", values.dtype);
+  const Queue queue(kInterpAlong, out.device, context);
+  check_number(kInterpAlong, "values", values.dtype);
   if (values.rank() > 1 || values.device.is_cuda())
-    check_device(kCall, "out", out.device, values.device);
+    check_device(kInterpAlong, "out", out.device, values.device);
   check_coordinates("x", x, queue.device());
   check_coordinates("x_new", x_new, queue.device());
   const DType dtype = working_dtype(values.dtype);
-  check_output(kCall, "out", out,
+  check_output(kInterpAlong, "out", out,
                interp_along_shape(x_new.shape, x.shape, values.shape, options.axis), dtype,
                queue.device());
   if (options.fill.imag() != 0 && !dtype.is_complex()) {
-    fail<DTypeError>(kCall, "fill must be a real number, since the values have dtype ",
+    fail<DTypeError>(kInterpAlong, "fill must be a real number, since the values have dtype ",
                      values.dtype);
   }
   const Columns columns(x_new.shape, x.shape, values.shape, options.axis);
@@ -136,7 +137,7 @@ void interp_along(const ArrayView& x_new, const ArrayView& x, const ArrayView& v
   if (const ArrayView given = columns.aligned(x); options.check) {
     if (const auto stray =
             find_flag(AlongProblem::kFlagDisorder, given, given, given.shape, axis, context)) {
-      fail(kCall, "x must be finite and strictly monotone along axis ", axis,
+      fail(kInterpAlong, "x must be finite and strictly monotone along axis ", axis,
            ", with NaN only at the ends, but has ", stray->value, " at index ",
            x.rank() == 1 ? Dims{stray->index[axis]}
                          : stray->index.slice(given.rank() - x.rank(), given.rank()));
@@ -150,7 +151,7 @@ void interp_along(const ArrayView& x_new, const ArrayView& x, const ArrayView& v
   if (options.outside == Outside::kError) {
     if (const auto stray = find_flag(AlongProblem::kFlagOutside, targets.view, nodes.view,
                                      columns.shape(), axis, context)) {
-      fail(kCall, "the target at index ", stray->index, " is ", stray->value,
+      fail(kInterpAlong, "the target at index ", stray->index, " is ", stray->value,
            ", which is outside its column along axis ", axis);
     }
   }

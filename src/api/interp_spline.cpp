@@ -8,16 +8,18 @@ namespace knotwork {
 
 namespace {
 
-constexpr std::string_view kCall = "make_interp_spline";
+constexpr std::string_view kInterpSpline = "make_interp_spline";
 
 std::vector<int> checked_orders(const std::vector<EndDerivative>& end, int degree, double x) {
   std::vector<int> orders;
   for (const auto& [order, value] : end) {
     if (order < 1 || order > degree) {
-      fail(kCall, "a derivative at ", x, " must have order 1 to ", degree, ", but has ", order);
+      fail(kInterpSpline, "a derivative at ", x, " must have order 1 to ", degree, ", but has ",
+           order);
     }
     if (std::ranges::count(orders, order) > 0) {
-      fail(kCall, "the derivatives at ", x, " must differ in order, but two have order ", order);
+      fail(kInterpSpline, "the derivatives at ", x, " must differ in order, but two have order ",
+           order);
     }
     orders.push_back(order);
   }
@@ -26,14 +28,14 @@ std::vector<int> checked_orders(const std::vector<EndDerivative>& end, int degre
 
 std::vector<double> given_knots(const Queue& queue, const ArrayView& knots,
                                 const InterpSplineOptions& options) {
-  check_axis(kCall, "t", knots, queue.device());
+  check_axis(kInterpSpline, "t", knots, queue.device());
   if (options.ends.periodic || options.degree == 0) {
-    fail(kCall, "t follows from x for ", options.degree == 0 ? "degree 0" : "periodic ends",
+    fail(kInterpSpline, "t follows from x for ", options.degree == 0 ? "degree 0" : "periodic ends",
          ", but one of length ", knots.size(), " was given");
   }
-  detail::check_degree(kCall, "t", options.degree, knots.size());
+  detail::check_degree(kInterpSpline, "t", options.degree, knots.size());
   std::vector<double> t = to_vector(knots, queue.context());
-  detail::check_knots(kCall, "t", t, options.degree);
+  detail::check_knots(kInterpSpline, "t", t, options.degree);
   return t;
 }
 
@@ -48,8 +50,8 @@ std::vector<double> default_knots(const std::vector<double>& x, int degree,
   if (degree == 1 || !ends.first.empty() || !ends.last.empty()) return clamped_knots(x, degree);
   if (ends.periodic) return periodic_knots(x, degree);
   if (std::ssize(x) <= degree) {
-    fail(kCall, "not-a-knot ends of degree ", degree, " need ", degree + 1, " points, but x has ",
-         x.size());
+    fail(kInterpSpline, "not-a-knot ends of degree ", degree, " need ", degree + 1,
+         " points, but x has ", x.size());
   }
   return not_a_knot_knots(x, degree);
 }
@@ -76,20 +78,20 @@ BandedFactors factorise(const std::vector<double>& x, const Knots& knots,
                         const std::vector<int>& first, const std::vector<int>& last) {
   const std::int64_t free = knots.coefficients() - std::ssize(x);
   if (free < 0) {
-    fail(kCall, x.size(), " points and degree ", knots.degree, " need at least ",
+    fail(kInterpSpline, x.size(), " points and degree ", knots.degree, " need at least ",
          knots.count - free, " knots, but t has ", knots.count);
   }
   if (free != std::ssize(first) + std::ssize(last)) {
-    fail(kCall, "the two ends must have ", free, " derivatives between them, but have ",
+    fail(kInterpSpline, "the two ends must have ", free, " derivatives between them, but have ",
          first.size(), " and ", last.size());
   }
   if (const Breakpoints domain = knots.domain();
       !domain.covers(x.front()) || !domain.covers(x.back())) {
-    fail(kCall, "x must lie between the knots ", domain.first(), " and ", domain.last(),
+    fail(kInterpSpline, "x must lie between the knots ", domain.first(), " and ", domain.last(),
          ", but runs from ", x.front(), " to ", x.back());
   }
   if (const int i = first_unsupported_node(x, knots, static_cast<int>(first.size())); i >= 0) {
-    fail(kCall, "each point must lie under a B-spline of its own, but x[", i, "] = ", x[i],
+    fail(kInterpSpline, "each point must lie under a B-spline of its own, but x[", i, "] = ", x[i],
          " does not");
   }
   return factorise_collocation(x, knots, first, last);
@@ -99,11 +101,11 @@ BandedFactors factorise(const std::vector<double>& x, const Knots& knots,
 
 BSpline make_interp_spline(const ArrayView& x, const ArrayView& y,
                            const InterpSplineOptions& options, const Context& context) {
-  Queue queue(kCall, y.device, context);
+  Queue queue(kInterpSpline, y.device, context);
   const SplineEnds& ends = options.ends;
   const int degree = options.degree;
   if (degree < 0 || degree > kMaxFitDegree) {
-    fail(kCall, "the degree must be 0 to ", kMaxFitDegree, ", but is ", degree);
+    fail(kInterpSpline, "the degree must be 0 to ", kMaxFitDegree, ", but is ", degree);
   }
   const FitData data(queue, x, y, options.axis, check_ends(queue, ends));
   if (options.check_finite) check_finite(queue, "y", y);
@@ -124,7 +126,7 @@ BSpline make_interp_spline(const ArrayView& x, const ArrayView& y,
     const BandedSystem system(ends.periodic ? factorise_periodic_collocation(data.x, knots)
                                             : factorise(data.x, knots, first, last));
     if (!system.factors.is_regular()) {
-      fail(kCall, "the points and knots must determine a spline of degree ", degree,
+      fail(kInterpSpline, "the points and knots must determine a spline of degree ", degree,
            ", but its matrix is singular");
     }
     const Input sides = right_sides(queue, data, options, shape);

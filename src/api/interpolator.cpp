@@ -12,12 +12,13 @@ struct Interpolator::State : SplineTable {
 
 namespace {
 
-constexpr std::string_view kCall = "Interpolator";
+constexpr std::string_view kInterpolator = "Interpolator";
 
 template <typename State>
 std::shared_ptr<const State> make(const Grid& grid, const ArrayView& array, Given given,
                                   const InterpolatorOptions& options, const Context& context) {
-  Queue queue(options.like_scipy ? "RegularGridInterpolator" : kCall, array.device, context);
+  Queue queue(options.like_scipy ? "RegularGridInterpolator" : kInterpolator, array.device,
+              context);
   const auto space = std::make_shared<SplineSpace>(queue, grid, options);
   space->check_array(array, given);  // first, since a mistyped count could take long to factorise
   space->factorise();
@@ -38,9 +39,9 @@ Interpolator Interpolator::from_coefficients(const Grid& grid, const ArrayView& 
 }
 
 Interpolator Interpolator::with_values(const ArrayView& values, const Context& context) const {
-  check_device(kCall, "values", values.device, device());
+  check_device(kInterpolator, "values", values.device, device());
   state_->space().check_array(values, Given::kValues);
-  Queue queue(kCall, device(), context);
+  Queue queue(kInterpolator, device(), context);
   queue.use(state_->grid->storage);
   return Interpolator(
       std::make_shared<State>(queue, state_->grid, values, Given::kValues, nullptr));
@@ -50,7 +51,7 @@ Interpolator Interpolator::to(Device target, const Context& context) const {
   if (target.is_cuda() && device().is_cuda() && target != device()) {
     return to(Device::cpu(), context).to(target);
   }
-  Queue queue(kCall, target, context);
+  Queue queue(kInterpolator, target, context);
   return Interpolator(std::make_shared<State>(queue, *state_, dtype()));
 }
 
@@ -72,9 +73,9 @@ void Interpolator::value_and_gradient(const Points& points, const MutableArrayVi
 
 void Interpolator::hessian(const Points& points, const MutableArrayView& out,
                            const Context& context) const {
-  check_output(kCall, "out", out, concat(result_shape(points), {rank(), rank()}), dtype(),
+  check_output(kInterpolator, "out", out, concat(result_shape(points), {rank(), rank()}), dtype(),
                device());
-  const Queue queue(kCall, device(), context);
+  const Queue queue(kInterpolator, device(), context);
   const bool is_apart =
       !state_->query(points).may_overlap(out) && !may_overlap(state_->coefficients, out);
   const Staging staging(queue, out, out.dtype, is_apart);
@@ -101,7 +102,7 @@ Dims Interpolator::result_shape(const Points& points) const {
 
 void Interpolator::on_grid(Targets targets, const MutableArrayView& out,
                            const Context& context) const {
-  check_output(kCall, "out", out, on_grid_shape(targets), dtype(), device());
+  check_output(kInterpolator, "out", out, on_grid_shape(targets), dtype(), device());
   evaluate_on_grid(*state_, targets, out, context);
 }
 
@@ -119,7 +120,7 @@ Dims Interpolator::coefficient_shape() const {
 }
 
 void Interpolator::copy_coefficients(const MutableArrayView& out, const Context& context) const {
-  Queue queue(kCall, device(), context);
+  Queue queue(kInterpolator, device(), context);
   queue.use(state_->storage);
   copy(state_->space().to_given_order(state_->coefficients), out, context);
 }

@@ -9,11 +9,11 @@ using detail::SharedSpline;
 using detail::Spline;
 using detail::Surplus;
 
-constexpr std::string_view kCall = "NdBSpline";
+constexpr std::string_view kNdBSpline = "NdBSpline";
 
 /// Zero, with degree 0 along one axis: what any derivative past the degree is.
 SharedSpline vanish_along(const Spline& spline, int axis, const Context& context) {
-  Queue queue(kCall, spline.device(), context);
+  Queue queue(kNdBSpline, spline.device(), context);
   queue.use(spline.storage);
   Dims shape = spline.coefficients.shape;
   shape[axis] = spline.knots[axis].shape[0] - 1;
@@ -28,22 +28,22 @@ SharedSpline vanish_along(const Spline& spline, int axis, const Context& context
 
 NdBSpline::NdBSpline(const std::vector<ArrayView>& knots, const ArrayView& coefficients,
                      const Orders& degrees, const PPolyOptions& options, const Context& context)
-    : NdBSpline(
-          make_spline(kCall, knots, coefficients, degrees, Surplus::kRefused, options, context),
-          options.extrapolate) {}
+    : NdBSpline(make_spline(kNdBSpline, knots, coefficients, degrees, Surplus::kRefused, options,
+                            context),
+                options.extrapolate) {}
 
 void NdBSpline::derivative_at(const Points& points, const Orders& nu, const MutableArrayView& out,
                               const Context& context) const {
-  evaluate(*spline_, extrapolate_, Query(kCall, points, rank(), device(), false), nu, 0, out,
+  evaluate(*spline_, extrapolate_, Query(kNdBSpline, points, rank(), device(), false), nu, 0, out,
            context);
 }
 
 Dims NdBSpline::result_shape(const Points& points) const {
-  return Query(kCall, points, rank(), device(), false).result_shape(value_shape(), 0);
+  return Query(kNdBSpline, points, rank(), device(), false).result_shape(value_shape(), 0);
 }
 
 NdBSpline NdBSpline::derivative(const Orders& nu, const Context& context) const {
-  check_orders(kCall, nu, rank());
+  check_orders(kNdBSpline, nu, rank());
   SharedSpline result = spline_;
   for (int a = 0; a < rank(); ++a) {
     if (nu[a] > degrees()[a]) {
@@ -67,7 +67,7 @@ ArrayView NdBSpline::coefficients(const Context& context) const {
 }
 
 ArrayView NdBSpline::knots(int axis, const Context& context) const {
-  if (axis < 0 || axis >= rank()) fail(kCall, "axis ", axis, " is not among the ", rank());
+  if (axis < 0 || axis >= rank()) fail(kNdBSpline, "axis ", axis, " is not among the ", rank());
   Queue(spline_->call, device(), context).lend(spline_->storage);
   return spline_->knots[axis];
 }

@@ -13,12 +13,12 @@ namespace knotwork {
 namespace {
 
 /// For each axis, coordinates that are measured from its epoch, or none for its nodes.
-using Lines = std::vector<std::optional<std::vector<double>>>;
+using GridLines = std::vector<std::optional<std::vector<double>>>;
 
 /// Its arrays have the grid's axes first.
 class Regrid {
  public:
-  Regrid(Queue& queue, const SplineTable& table, const Lines& lines)
+  Regrid(Queue& queue, const SplineTable& table, const GridLines& lines)
       : queue_(queue), table_(table), space_(table.space()), lines_(lines) {}
 
   void run(const MutableArrayView& out) {
@@ -147,16 +147,16 @@ class Regrid {
   Queue& queue_;
   const SplineTable& table_;
   const SplineSpace& space_;
-  const Lines& lines_;
+  const GridLines& lines_;
 };
 
 /// Reads the targets, and rearranges `results` to match: the grid's axes come first, none is
 /// dropped, and lines that descend are reversed.
 template <typename View>
-Lines read_lines(const SplineSpace& space, Interpolator::Targets targets, int first, View& results,
-                 const Context& context) {
+GridLines read_lines(const SplineSpace& space, Interpolator::Targets targets, int first,
+                     View& results, const Context& context) {
   constexpr std::int64_t kLongestLine = 1 << 28;
-  Lines lines(space.rank());
+  GridLines lines(space.rank());
   for (int a = 0; a < space.rank(); ++a) {
     const std::optional<ArrayView>& target = targets[a];
     if (!target) {
@@ -206,7 +206,7 @@ void transpose_on_grid(const SplineSpace& space, Interpolator::Targets targets,
   fill_with_zeros(queue, out);
   if (cotangent.size() == 0) return;
   ArrayView given = cotangent;
-  const Lines lines = read_lines(space, targets, space.first_axis(out.rank()), given, context);
+  const GridLines lines = read_lines(space, targets, space.first_axis(out.rank()), given, context);
   MutableArrayView reached = space.to_kernel_order(out);
   std::optional<TapTable> tables[kMaxGridRank];
   ResampleSteps steps;
@@ -236,7 +236,7 @@ void evaluate_on_grid(const SplineTable& table, Interpolator::Targets targets,
     return table.evaluate(queue.input(*only, only->dtype).view, {0}, out, nullptr, context);
   }
   MutableArrayView full = out;
-  const Lines lines = read_lines(space, targets, table.leading_axes(), full, context);
+  const GridLines lines = read_lines(space, targets, table.leading_axes(), full, context);
   if (out.size() == 0) return;
   if (queue.wants_reference()) {
     Queue host(space.call, Device::cpu(), context);

@@ -9,8 +9,7 @@ namespace knotwork {
 
 namespace {
 
-constexpr std::string_view kCall = "Plan";
-constexpr DType kInt32 = dtype_of<int>();
+constexpr std::string_view kPlan = "Plan";
 
 Device device_of(const Points& points) {
   for (const ArrayView& array : points.arrays()) {
@@ -83,10 +82,10 @@ struct Plan::State {
   /// Calls `work(queue, state)`, with a copy on the host if the strategy is the reference.
   template <typename Work>
   void run(const Context& context, Work work) const {
-    Queue queue(kCall, order.device, context);
+    Queue queue(kPlan, order.device, context);
     queue.use(storage);
     if (!queue.wants_reference() || !order.device.is_cuda()) return work(queue, *this);
-    Queue host(kCall, Device::cpu(), context);
+    Queue host(kPlan, Device::cpu(), context);
     const State twin(host, grid->space, shape, window);
     for (const auto array : {&State::order, &State::cells, &State::weights})
       copy(this->*array, twin.*array, context);
@@ -145,14 +144,14 @@ struct Plan::State {
 Plan::Plan(const Grid& grid, const Points& points, const InterpolatorOptions& options,
            const Context& context) {
   constexpr std::int64_t kMostPoints = (std::int64_t{1} << 31) - 64;
-  Queue queue(kCall, device_of(points), context);
+  Queue queue(kPlan, device_of(points), context);
   const auto space = std::make_shared<SplineSpace>(queue, grid, options);
-  if (space->has_pchip()) fail(kCall, "pchip is not linear in the values, so it cannot be planned");
+  if (space->has_pchip()) fail(kPlan, "pchip is not linear in the values, so it cannot be planned");
   space->check_node_counts();
   element_count(space->extents(Given::kCoefficients));  // throws if no values could match
-  const Query query(kCall, points, space->rank(), queue.device(), space->rank() == 1);
+  const Query query(kPlan, points, space->rank(), queue.device(), space->rank() == 1);
   const std::int64_t count = element_count(query.shape());
-  if (count > kMostPoints) fail(kCall, "a plan has at most ", kMostPoints, " points, not ", count);
+  if (count > kMostPoints) fail(kPlan, "a plan has at most ", kMostPoints, " points, not ", count);
   space->check_inside(query, context);
   space->factorise(true);
   state_ =
@@ -162,9 +161,9 @@ Plan::Plan(const Grid& grid, const Points& points, const InterpolatorOptions& op
 
 void Plan::operator()(const ArrayView& values, const MutableArrayView& out,
                       const Context& context) const {
-  check_device(kCall, "values", values.device, device());
+  check_device(kPlan, "values", values.device, device());
   state_->space().check_array(values, Given::kValues);
-  check_output(kCall, "out", out, result_shape(values.shape), result_dtype(values.dtype), device());
+  check_output(kPlan, "out", out, result_shape(values.shape), result_dtype(values.dtype), device());
   state_->space().check_finite(values, context);
   if (out.size() == 0) return;
   state_->run(context,
@@ -186,12 +185,12 @@ DType Plan::result_dtype(DType values_dtype) const {
 void Plan::adjoint(const ArrayView& cotangent, const MutableArrayView& out,
                    const Context& context) const {
   if (state_->space().options.skipna)
-    fail(kCall, "skipna is not linear in the values, so it has no adjoint");
-  check_device(kCall, "the cotangent", cotangent.device, device());
-  check_number(kCall, "the cotangent", cotangent.dtype);
-  check_output(kCall, "out", out, adjoint_shape(cotangent.shape), working_dtype(cotangent.dtype),
+    fail(kPlan, "skipna is not linear in the values, so it has no adjoint");
+  check_device(kPlan, "the cotangent", cotangent.device, device());
+  check_number(kPlan, "the cotangent", cotangent.dtype);
+  check_output(kPlan, "out", out, adjoint_shape(cotangent.shape), working_dtype(cotangent.dtype),
                device());
-  if (cotangent.size() == 0) return fill_with_zeros(Queue(kCall, device(), context), out);
+  if (cotangent.size() == 0) return fill_with_zeros(Queue(kPlan, device(), context), out);
   state_->run(context, [&](const Queue& queue, const State& state) {
     state.transpose(queue, cotangent, out);
   });
@@ -203,7 +202,7 @@ Dims Plan::adjoint_shape(const Dims& cotangent_shape) const {
   const int first = space.first_axis(cotangent_shape.size() - points.size() + space.rank()),
             last = first + points.size();
   if (first < 0 || last > cotangent_shape.size() || cotangent_shape.slice(first, last) != points) {
-    fail(kCall, "the cotangent must have the points' shape ", points,
+    fail(kPlan, "the cotangent must have the points' shape ", points,
          " in place of the grid, which starts at axis ", space.options.axis, ", but has shape ",
          cotangent_shape);
   }

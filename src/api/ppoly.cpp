@@ -13,18 +13,18 @@ using detail::BlankPieces;
 using detail::Order;
 using detail::Pieces;
 
-constexpr std::string_view kCall = "PPoly";
+constexpr std::string_view kPPoly = "PPoly";
 
 /// Whether new breakpoints go after the old ones rather than before.
 bool goes_after(const std::vector<double>& old, const std::vector<double>& added) {
-  detail::check_breakpoints(kCall, "the new x", added, Order::kEither);
+  detail::check_breakpoints(kPPoly, "the new x", added, Order::kEither);
   const double sign = old.back() < old.front() ? -1 : 1;
   if (sign * added.back() < sign * added.front()) {
-    fail(kCall, "the new x must be in the same order as the old");
+    fail(kPPoly, "the new x must be in the same order as the old");
   }
   if (sign * added.front() >= sign * old.back()) return true;
   if (sign * added.back() <= sign * old.front()) return false;
-  fail(kCall, "the new x must lie before ", old.front(), " or after ", old.back(),
+  fail(kPPoly, "the new x must lie before ", old.front(), " or after ", old.back(),
        ", but runs from ", added.front(), " to ", added.back());
 }
 
@@ -32,23 +32,23 @@ bool goes_after(const std::vector<double>& old, const std::vector<double>& added
 
 PPoly::PPoly(const ArrayView& coefficients, const ArrayView& breakpoints,
              const PPolyOptions& options, const Context& context)
-    : nd_(make_pieces(kCall, coefficients, {breakpoints}, Order::kEither, options, context),
+    : nd_(make_pieces(kPPoly, coefficients, {breakpoints}, Order::kEither, options, context),
           options.extrapolate) {}
 
 PPoly PPoly::from_spline(const ArrayView& knots, const ArrayView& coefficients, int degree,
                          const Context& context) {
-  Queue queue(kCall, coefficients.device, context);
-  check_axis(kCall, "t", knots, queue.device());
-  check_number(kCall, "c", coefficients.dtype);
+  Queue queue(kPPoly, coefficients.device, context);
+  check_axis(kPPoly, "t", knots, queue.device());
+  check_number(kPPoly, "c", coefficients.dtype);
   if (degree < 0 || degree >= kMaxWeights) {
-    fail(kCall, "the degree of a spline must be 0 to ", kMaxWeights - 1, ", but is ", degree);
+    fail(kPPoly, "the degree of a spline must be 0 to ", kMaxWeights - 1, ", but is ", degree);
   }
   const std::int64_t count = knots.shape[0] - degree - 1;
   if (count <= degree || coefficients.rank() == 0 || coefficients.shape[0] < count) {
-    fail(kCall, knots.shape[0], " knots and coefficients of shape ", coefficients.shape,
+    fail(kPPoly, knots.shape[0], " knots and coefficients of shape ", coefficients.shape,
          " do not make a spline of degree ", degree);
   }
-  detail::check_breakpoints(kCall, "t", to_vector(knots, context), Order::kAscending);
+  detail::check_breakpoints(kPPoly, "t", to_vector(knots, context), Order::kAscending);
 
   const DType dtype = detail::piece_dtype(coefficients.dtype);
   const Scratch source = queue.copy_of(coefficients, dtype);
@@ -63,8 +63,8 @@ PPoly PPoly::from_spline(const ArrayView& knots, const ArrayView& coefficients, 
 
 PPoly PPoly::from_bernstein_basis(const ArrayView& coefficients, const ArrayView& breakpoints,
                                   const Context& context) {
-  const auto source = make_pieces(kCall, coefficients, {breakpoints}, Order::kEither, {}, context);
-  Queue queue(kCall, source->device(), context);
+  const auto source = make_pieces(kPPoly, coefficients, {breakpoints}, Order::kEither, {}, context);
+  Queue queue(kPPoly, source->device(), context);
   queue.use(source->storage);
   const BlankPieces result(queue, coefficients.shape, source->coefficients.dtype,
                            source->breakpoints);
@@ -75,7 +75,7 @@ PPoly PPoly::from_bernstein_basis(const ArrayView& coefficients, const ArrayView
 
 PPoly PPoly::with_axis(int axis) const {
   if (axis < 0 || axis > value_shape().size()) {
-    fail(kCall, "axis must be 0 to ", value_shape().size(), ", but is ", axis);
+    fail(kPPoly, "axis must be 0 to ", value_shape().size(), ", but is ", axis);
   }
   return PPoly(nd_, axis);
 }
@@ -83,13 +83,13 @@ PPoly PPoly::with_axis(int axis) const {
 void PPoly::derivative_at(const ArrayView& x, int nu, const MutableArrayView& out,
                           const Context& context) const {
   const Points points(x);
-  evaluate(*nd_.pieces_, extrapolate(), Query(kCall, points, 1, device(), true), {nu}, axis_, out,
+  evaluate(*nd_.pieces_, extrapolate(), Query(kPPoly, points, 1, device(), true), {nu}, axis_, out,
            context);
 }
 
 Dims PPoly::result_shape(const ArrayView& x) const {
   const Points points(x);
-  return Query(kCall, points, 1, device(), true).result_shape(value_shape(), axis_);
+  return Query(kPPoly, points, 1, device(), true).result_shape(value_shape(), axis_);
 }
 
 PPoly PPoly::derivative(int nu, const Context& context) const {
@@ -108,15 +108,15 @@ void PPoly::integrate(double a, double b, const MutableArrayView& out,
 PPoly PPoly::extend(const ArrayView& coefficients, const ArrayView& breakpoints,
                     const Context& context) const {
   const Pieces& old = *nd_.pieces_;
-  Queue queue(kCall, device(), context);
+  Queue queue(kPPoly, device(), context);
   queue.use(old.storage);
-  check_number(kCall, "c", coefficients.dtype);
-  check_device(kCall, "c", coefficients.device, device());
-  check_axis(kCall, "x", breakpoints, device());
+  check_number(kPPoly, "c", coefficients.dtype);
+  check_device(kPPoly, "c", coefficients.device, device());
+  check_axis(kPPoly, "x", breakpoints, device());
   const std::int64_t added = breakpoints.shape[0], kept = old.coefficients.shape[1];
   const Dims expected = concat({added}, value_shape());
   if (coefficients.rank() < 2 || coefficients.shape.slice(1, coefficients.rank()) != expected) {
-    fail(kCall, "after its axis of powers, the new c must have shape ", expected,
+    fail(kPPoly, "after its axis of powers, the new c must have shape ", expected,
          ", but its shape is ", coefficients.shape);
   }
   if (coefficients.size() == 0) return derivative(0, context);
@@ -142,9 +142,9 @@ PPoly PPoly::extend(const ArrayView& coefficients, const ArrayView& breakpoints,
 std::vector<std::vector<double>> PPoly::solve(double y, const RootOptions& options,
                                               const Context& context) const {
   if (dtype().is_complex())
-    fail(kCall, "root finding needs real coefficients, but these are ", dtype());
+    fail(kPPoly, "root finding needs real coefficients, but these are ", dtype());
   const Pieces& pieces = *nd_.pieces_;
-  Queue queue(kCall, device(), context);
+  Queue queue(kPPoly, device(), context);
   queue.use(pieces.storage);
   const ArrayView& c = pieces.coefficients;
   const std::int64_t record = FindRoots::kHeader + c.shape[0];

@@ -61,7 +61,7 @@ void apply(Queue& queue, const ArrayView& input, const MutableArrayView& out,
   }
 }
 
-Excerpts excerpts_of(const Piece& piece, const ResampleSteps& steps) {
+Excerpts excerpts_of(const ResultPiece& piece, const ResampleSteps& steps) {
   Excerpts excerpts;
   for (int a = 0; a < piece.from.size(); ++a)
     excerpts.push_back(Excerpt::of_run(piece.first[a], piece.first[a] + piece.shape[a]));
@@ -79,7 +79,7 @@ Excerpts excerpts_of(const Piece& piece, const ResampleSteps& steps) {
 }
 
 /// The whole of a resize, if `piece` is null.
-void resize_part(const ArrayView& input, const MutableArrayView& out, const Piece* piece,
+void resize_part(const ArrayView& input, const MutableArrayView& out, const ResultPiece* piece,
                  const ResizeOptions& options, const Context& context) {
   Queue queue("resize", input.device, context);
   const ResizeRules rules(queue.call(), options, piece ? piece->from : input.shape,
@@ -124,12 +124,12 @@ void resize(const ArrayView& input, const MutableArrayView& out, const ResizeOpt
   resize_part(input, out, nullptr, options, context);
 }
 
-Excerpts resize_excerpts(const Piece& piece, const ResizeOptions& options) {
+Excerpts resize_excerpts(const ResultPiece& piece, const ResizeOptions& options) {
   check_piece("resize", piece);
   return excerpts_of(piece, steps_of(ResizeRules("resize", options, piece.from, piece.to), false));
 }
 
-void resize_piece(const ArrayView& excerpts, const MutableArrayView& out, const Piece& piece,
+void resize_piece(const ArrayView& excerpts, const MutableArrayView& out, const ResultPiece& piece,
                   const ResizeOptions& options, const Context& context) {
   check_piece("resize", piece);
   resize_part(excerpts, out, &piece, options, context);

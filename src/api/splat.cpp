@@ -9,8 +9,6 @@ namespace knotwork {
 
 namespace {
 
-constexpr DType kInt32 = dtype_of<int>();
-
 void splat_by_gathering(const Queue& queue, const SplatProblem& problem) {
   constexpr std::int64_t kLeastChunk = 64;
   std::int64_t cells = 1;

@@ -39,7 +39,7 @@ class Warper {
   }
 
   /// Makes `forward` go from the excerpts that this returns to the piece.
-  Excerpts narrow_to(const Piece& piece) {
+  Excerpts narrow_to(const ResultPiece& piece) {
     const Boundary boundary = options_.boundary;
     const Excerpts excerpts = geometry_.narrow_to(
         piece, (options_.degree + 1) / 2.0 + (is_filtered_ ? prefilter_reach(options_.degree) : 0),
@@ -314,7 +314,7 @@ void warp(const ArrayView& input, const Mapping& mapping, const MutableArrayView
 
 void warp_as(std::string_view call, const ArrayView& input, const Mapping& mapping,
              const MutableArrayView& out, const WarpOptions& options, const Context& context,
-             const Piece* piece) {
+             const ResultPiece* piece) {
   Queue queue(call, working_device(input.device, context), context);
   check_number(call, "the input", input.dtype);
   check_number(call, "out", out.dtype);
@@ -333,7 +333,7 @@ void warp_as(std::string_view call, const ArrayView& input, const Mapping& mappi
   }
 }
 
-Excerpts warp_excerpts(std::string_view call, const Piece& piece, const Mapping& mapping,
+Excerpts warp_excerpts(std::string_view call, const ResultPiece& piece, const Mapping& mapping,
                        const WarpOptions& options) {
   check_piece(call, piece);
   Queue queue(call, Device::cpu(), {});

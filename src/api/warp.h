@@ -11,10 +11,10 @@ namespace knotwork {
 /// `warp_excerpts`, and `out` is that piece. An empty one only checks.
 void warp_as(std::string_view call, const ArrayView& input, const Mapping& mapping,
              const MutableArrayView& out, const WarpOptions& options, const Context& context,
-             const Piece* piece = nullptr);
+             const ResultPiece* piece = nullptr);
 
 /// What a piece of a warp reads. It must not be empty, and its coordinates must not be stored.
-Excerpts warp_excerpts(std::string_view call, const Piece& piece, const Mapping& mapping,
+Excerpts warp_excerpts(std::string_view call, const ResultPiece& piece, const Mapping& mapping,
                        const WarpOptions& options);
 
 }  // namespace knotwork

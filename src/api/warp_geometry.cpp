@@ -262,7 +262,7 @@ bool WarpGeometry::may_overlap(const ArrayView& array) const {
   return field_ && knotwork::may_overlap(field_->view, array);
 }
 
-Excerpts WarpGeometry::narrow_to(const Piece& piece, double reach, Beyond beyond) {
+Excerpts WarpGeometry::narrow_to(const ResultPiece& piece, double reach, Beyond beyond) {
   if (field_ || remote_matrix_.memory) fail(queue_.call(), "a piece needs a matrix on the host");
   Excerpts excerpts(from_.size());
   for (const std::int64_t axis : input_order_.slice(0, kept_))

@@ -36,7 +36,7 @@ class WarpGeometry {
   bool may_overlap(const ArrayView& array) const;
 
   /// Narrows a mapping with a matrix on the host to a piece, and returns what that reads.
-  Excerpts narrow_to(const Piece& piece, double reach, Beyond beyond);
+  Excerpts narrow_to(const ResultPiece& piece, double reach, Beyond beyond);
   bool is_warped(int axis) const;
 
   /// Sets where the coordinates come from, and the axes of points. `output` is flattened, and

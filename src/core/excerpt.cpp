@@ -64,7 +64,7 @@ TapRule Excerpt::apply_to(TapRule whole, Index first, Index count) const {
   return whole;
 }
 
-void check_piece(std::string_view call, const Piece& piece) {
+void check_piece(std::string_view call, const ResultPiece& piece) {
   bool fits = piece.first.size() == piece.to.size() && piece.shape.size() == piece.to.size();
   for (int b = 0; fits && b < piece.to.size(); ++b)
     fits = piece.first[b] >= 0 && piece.shape[b] >= 0 &&
@@ -73,7 +73,7 @@ void check_piece(std::string_view call, const Piece& piece) {
     fail(call, "a result of shape ", piece.to, " has no ", piece.shape, " at ", piece.first);
 }
 
-void check_shapes(std::string_view call, const Piece& piece, const Excerpts& excerpts,
+void check_shapes(std::string_view call, const ResultPiece& piece, const Excerpts& excerpts,
                   const Dims& input, const Dims& out) {
   Dims expected;
   for (const Excerpt& excerpt : excerpts) expected.push_back(excerpt.size());

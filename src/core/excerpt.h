@@ -9,7 +9,7 @@
 namespace knotwork {
 
 /// A box of a result, and the shapes of the whole input and the whole result.
-struct Piece {
+struct ResultPiece {
   Dims from, to, first, shape;
 };
 
@@ -44,9 +44,9 @@ struct Excerpt {
 using Excerpts = std::vector<Excerpt>;
 
 /// Throws unless the box lies within the result.
-void check_piece(std::string_view call, const Piece& piece);
+void check_piece(std::string_view call, const ResultPiece& piece);
 /// Throws unless arrays of these shapes are the excerpts and the box.
-void check_shapes(std::string_view call, const Piece& piece, const Excerpts& excerpts,
+void check_shapes(std::string_view call, const ResultPiece& piece, const Excerpts& excerpts,
                   const Dims& input, const Dims& out);
 
 }  // namespace knotwork

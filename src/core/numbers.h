@@ -98,7 +98,8 @@ constexpr Family family(DType dtype) {
   return dtype.kind == DType::kBool ? Family::kBool : Family::kInteger;
 }
 
-inline constexpr DType kBool = dtype_of<bool>(), kInt64 = dtype_of<std::int64_t>();
+inline constexpr DType kBool = dtype_of<bool>();
+inline constexpr DType kInt32 = dtype_of<std::int32_t>(), kInt64 = dtype_of<std::int64_t>();
 
 /// Calls `visit(Type<T>)` with the unsigned integer of `bytes` bytes.
 template <typename Visit>

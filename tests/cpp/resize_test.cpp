@@ -1,4 +1,3 @@
-#include <numeric>
 
 #include "api/copy.h"
 #include "api/tap_cache.h"
@@ -7,14 +6,6 @@
 namespace knotwork::test {
 
 KNOTWORK_TEST_ON_EACH_DEVICE(Resize);
-
-namespace {
-
-double dot(const std::vector<double>& a, const std::vector<double>& b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
-
-}  // namespace
 
 TEST_P(Resize, GivesKnownValues) {
   const MutableArrayView signal = put({0, 1, 4, 9}), six = blank({6}), two = blank({2});

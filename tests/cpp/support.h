@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <numeric>
 #include <random>
 #include <vector>
 
@@ -71,6 +72,10 @@ class OnEachDevice : public testing::TestWithParam<Device> {
  private:
   std::vector<Scratch> arrays_;
 };
+
+inline double dot(const std::vector<double>& a, const std::vector<double>& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define KNOTWORK_TEST_ON_EACH_DEVICE(Suite)                    \

@@ -1,18 +1,9 @@
-#include <numeric>
 
 #include "support.h"
 
 namespace knotwork::test {
 
 KNOTWORK_TEST_ON_EACH_DEVICE(Table);
-
-namespace {
-
-double dot(const std::vector<double>& a, const std::vector<double>& b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
-
-}  // namespace
 
 TEST_P(Table, WrapsAndSkipsHolesOnAGrid) {
   const std::vector<double> longitudes = {0, 90, 180, 270}, targets = {-45, 45, 135, 315};
