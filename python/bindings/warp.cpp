@@ -86,6 +86,16 @@ nb::object run_whole(const char* name, nb::handle array, const nb::tuple& mappin
                   nullptr);
 }
 
+void go_backward(Call& call, const ArrayView& input, const Mapping& where,
+                 const ArrayView& cotangent, const WarpGradients& gradients,
+                 const nb::tuple& options, bool deterministic) {
+  const WarpOptions how = to_options(options);
+  Context context = call.context();
+  context.deterministic = deterministic;
+  call.run(input.size() + cotangent.size(),
+           [&] { warp_backward(input, where, cotangent, gradients, how, context); });
+}
+
 /// None unless they are floating tensors that suit each other, and that PyTorch's dispatcher would
 /// have nothing to do for.
 nb::object sample_plain_tensors(nb::handle batch, nb::handle points, bool by_corners,
@@ -108,6 +118,31 @@ nb::object sample_plain_tensors(nb::handle batch, nb::handle points, bool by_cor
   call.run(input.size() + result.view.size(),
            [&] { warp_as(kName, input, where, result.view, how, call.context(), nullptr); });
   return call.finish(result);
+}
+
+/// The gradients that are `wanted` of such a call, or None unless the tensors are still plain.
+nb::object sample_plain_tensors_back(nb::handle cotangent, nb::handle batch, nb::handle points,
+                                     std::array<bool, 2> wanted, bool by_corners,
+                                     const nb::tuple& options, bool deterministic) {
+  Operand x, grid, given;
+  if (!view_tensor(batch, x) || !view_tensor(points, grid) || !view_tensor(cotangent, given))
+    return nb::none();
+  Call call("grid_sample", Home::of(x, {}));
+  const ArrayView input = call.read(x), field = call.read(grid), weights = call.read(given);
+  Operand of_input, of_grid;
+  WarpGradients gradients;
+  if (wanted[0]) {
+    of_input = call.allocate(input.shape, input.dtype, memory_order(input));
+    gradients.input = of_input.view;
+  }
+  if (wanted[1]) {
+    of_grid = call.allocate(field.shape, field.dtype);
+    gradients.coordinates = of_grid.view;
+  }
+  go_backward(call, input, SamplingGrid{field, to_align(by_corners)}, weights, gradients, options,
+              deterministic);
+  return nb::make_tuple(wanted[0] ? call.finish(of_input) : nb::none(),
+                        wanted[1] ? call.finish(of_grid) : nb::none());
 }
 
 nb::list list_warp_excerpts(const char* name, const nb::tuple& mapping, const nb::tuple& options,
@@ -133,18 +168,13 @@ void run_backward(nb::handle array, const nb::tuple& mapping, const nb::tuple& o
   Call call(kName, arguments.home());
   const ArrayView input = call.read(arguments.input);
   const Mapping where = arguments.read(call, mapping);
-  const WarpOptions how = to_options(options);
   const ArrayView given = call.read(import_for_one_read(cotangent, kName, "the cotangent"));
   const auto writable = [&](nb::handle gradient) -> std::optional<MutableArrayView> {
     if (gradient.is_none()) return std::nullopt;
     return call.write(import_for_one_read(gradient, kName, "a new gradient"), gradient).view;
   };
-  const WarpGradients gradients{writable(of_input), writable(of_coordinates)};
-  call.run(input.size() + given.size(), [&] {
-    Context context = call.context();
-    context.deterministic = deterministic;
-    warp_backward(input, where, given, gradients, how, context);
-  });
+  go_backward(call, input, where, given, {writable(of_input), writable(of_coordinates)}, options,
+              deterministic);
 }
 
 nb::object run_spline_filter(nb::handle array, int degree, std::string_view edge,
@@ -183,6 +213,7 @@ void bind_warp(nb::module_& module) {
   const auto any = nb::arg().none();
   module.def("warp", run_whole, given, any, given, given, given, any, any);
   module.def("sample_plain_tensors", sample_plain_tensors);
+  module.def("sample_plain_tensors_back", sample_plain_tensors_back);
   module.def("warp_excerpts", list_warp_excerpts);
   module.def("warp_piece", run_warp_piece, given, given, given, any, given, given);
   module.def("warp_backward", run_backward, given, given, given, given, any, any, given);

@@ -183,6 +183,16 @@ def trim_zeros(
     x: Any, axis: Any, front: bool, back: bool, tolerance: float, call: str, /
 ) -> list[tuple[int, int]]: ...
 def sample_plain_tensors(x: Any, grid: Any, corners: bool, options: tuple[Any, ...]) -> Any: ...
+def sample_plain_tensors_back(
+    cotangent: Any,
+    x: Any,
+    grid: Any,
+    wanted: tuple[bool, ...],
+    corners: bool,
+    options: tuple[Any, ...],
+    deterministic: bool,
+    /,
+) -> tuple[Any, Any] | None: ...
 def warp(
     call: str,
     input: Any,

@@ -13,6 +13,7 @@ torch = pytest.importorskip("torch")
 from torch.autograd import gradcheck, gradgradcheck  # noqa: E402
 from torch.nn import functional as theirs  # noqa: E402
 from torch.testing import assert_close  # noqa: E402
+from torch.utils.checkpoint import checkpoint  # noqa: E402
 
 import knotwork as kw  # noqa: E402
 from knotwork.torch import affine_grid, grid_sample  # noqa: E402
@@ -271,6 +272,31 @@ def test_a_hole_spoils_no_point_beyond_its_neighbour(noise, padding, dtype):
     arrays = x.nan_to_num(), *arrays[1:]
     expected = with_gradients(theirs.grid_sample, *arrays, "bilinear", padding, False)
     assert_close((y, of_grid), expected[::2])
+
+
+@pytest.mark.parametrize("trained", [0, 1])
+def test_a_parameter_is_trained_alone(noise, trained):
+    *arrays, cotangent = problem(noise, (4, 5), (3, 2))
+    expected = with_gradients(theirs.grid_sample, *arrays, cotangent, align_corners=False)
+    arrays[trained] = torch.nn.Parameter(arrays[trained])
+    with torch.no_grad():
+        assert not grid_sample(*arrays).requires_grad
+    y = grid_sample(*arrays)
+    y.backward(cotangent, retain_graph=True)
+    assert_close((y, arrays[trained].grad), (expected[0], expected[1 + trained]))
+    arrays[1 - trained].mul_(2)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        y.backward(cotangent)
+
+
+def test_a_backward_pass_that_is_recomputed_or_batched(noise):
+    x, grid, cotangent = problem(noise, (4, 5), (3, 2))
+    expected = with_gradients(theirs.grid_sample, x, grid, cotangent, align_corners=False)
+    recomputed = partial(checkpoint, grid_sample, use_reentrant=False)
+    assert_close(with_gradients(recomputed, x, grid, cotangent), expected)
+    pull = partial(torch.autograd.grad, grid_sample(x.requires_grad_(), grid), x)
+    (found,) = torch.func.vmap(pull)(torch.stack([cotangent, -cotangent]))
+    assert_close(found, torch.stack([expected[1], -expected[1]]))
 
 
 def test_empty_batches_and_grids(noise):

@@ -2,12 +2,11 @@
 
 import torch
 from torch import Tensor
-from torch._C import _is_tracing, _len_torch_dispatch_stack
 from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function, has_torch_function_variadic
 
-from knotwork import _core
 from knotwork._warp import Boundary, Options
+from knotwork.torch._plain_sample import sample_if_plain
 from knotwork.torch._warp_op import warp
 
 # The degree, whether it has a prefilter, and the parameter of Keys's cubic.
@@ -71,10 +70,9 @@ def grid_sample(
             f"grid_sample: padding_mode must be one of {list(_PADDINGS)}, but is {padding_mode!r}"
         )
     corners = bool(align_corners)
-    # The rest of the way in Python takes longer than a small call.
-    if normalized and not (is_dynamo_compiling() or _len_torch_dispatch_stack() or _is_tracing()):
+    if normalized and not is_dynamo_compiling():
         options = _OPTIONS[mode, padding_mode, corners]
-        if (result := _core.sample_plain_tensors(input, grid, corners, options)) is not None:
+        if (result := sample_if_plain(input, grid, corners, options, deterministic)) is not None:
             return result
     shape, points = input.shape, grid.shape
     if (

@@ -8,6 +8,7 @@ from torch._C import _are_functorch_transforms_active, _is_tracing, _len_torch_d
 from torch.autograd import forward_ad
 
 from knotwork import _core
+from knotwork._arrays import torch_kind  # noqa: F401 (it opens the bindings' quick way)
 
 Operator = Callable[..., Any]
 
@@ -15,6 +16,12 @@ Operator = Callable[..., Any]
 def _function(name: str, **methods: Operator) -> Any:
     statics = {key: staticmethod(method) for key, method in methods.items()}
     return type(name.title().replace("_", ""), (torch.autograd.Function,), statics)
+
+
+def recorder(name: str, forward: Operator, backward: Operator) -> Operator:
+    """Return a call that autograd records, without what ``Function.apply`` adds for torch.func."""
+    function = _function(name, forward=forward, backward=backward)
+    return super(torch.autograd.Function, function).apply  # type: ignore[no-any-return]
 
 
 def define(
@@ -59,12 +66,10 @@ def define(
         vmap=vmap,
         jvp=jvp,
     ).apply
-    # Autograd alone. The dispatcher would take longer than a small call, and `Function.apply` only
-    # adds what torch.func needs.
-    function = _function(name, forward=forward, backward=backward)
+    # The dispatcher would take longer than a small call.
     routes = {
         "nothing": kernel,
-        "autograd": super(torch.autograd.Function, function).apply,
+        "autograd": recorder(name, forward, backward),
         "dispatcher": operator,
     }
 

@@ -44,7 +44,7 @@ def warp(x: Tensor, where: Tensor, size: Sequence[int], dtype: torch.dtype, *sch
     return (_warp if is_dynamo_compiling() else _eager_warp)(x, where, size, dtype, *scheme)
 
 
-def _gradients(
+def gradients(
     cotangent: Tensor, x: Tensor, where: Tensor, of_x: bool, of_field: bool, *scheme: Any
 ) -> tuple[Tensor, Tensor]:
     """Return those of ``x`` and of the coordinates. One that is not wanted is empty."""
@@ -92,16 +92,16 @@ def _new_gradients(
 
 def _backward_kernel(cotangent: Tensor, x: Tensor, where: Tensor, *arguments: Any) -> Any:
     of_x, of_field, *scheme = arguments
-    gradients = _new_gradients(cotangent, x, where, *arguments)
+    made = _new_gradients(cotangent, x, where, *arguments)
     _core.warp_backward(
         x,
         *_for_bindings(where, scheme),
         cotangent,
-        gradients[0] if of_x else None,
-        gradients[1] if of_field else None,
+        made[0] if of_x else None,
+        made[1] if of_field else None,
         torch.are_deterministic_algorithms_enabled() if scheme[-1] is None else scheme[-1],
     )
-    return gradients
+    return made
 
 
 class _Point:
@@ -167,9 +167,7 @@ class _Point:
             terms.append((dcotangent, self.x, wanted, scheme))
         sums: list[Tensor | None] = [None, None]
         for weights, x, mask, options in terms:
-            for k, term in enumerate(
-                _gradients(weights, x, self.where, mask[0], mask[1], *options)
-            ):
+            for k, term in enumerate(gradients(weights, x, self.where, mask[0], mask[1], *options)):
                 if mask[k]:
                     sums[k] = term if sums[k] is None else sums[k] + term
         return sums
@@ -183,7 +181,7 @@ def _remember(ctx: Any, tensors: Sequence[Tensor], result: Tensor, scheme: Seque
 
 def _warp_backward(ctx: Any, cotangent: Tensor) -> tuple[Tensor | None, ...]:
     of_x, of_where = ctx.needs_input_grad[:2]
-    gradient, field = _gradients(cotangent, *ctx.saved_tensors, of_x, of_where, *ctx.scheme)
+    gradient, field = gradients(cotangent, *ctx.saved_tensors, of_x, of_where, *ctx.scheme)
     if of_where and ctx.scheme[0] == "affine":
         field = _Point(ctx).where_from(field)
     return gradient if of_x else None, field if of_where else None, *_NO_GRADIENTS
@@ -260,5 +258,5 @@ _, _eager_backward = define(
     remember=_remember_backward,
     backward=_backward_backward,
     jvp=_backward_jvp,
-    vmap=_vmap(_gradients, 3),
+    vmap=_vmap(gradients, 3),
 )
