@@ -31,8 +31,8 @@ class Resampler {
         resample_pass(queue_, input, output, steps, options_, is_double_)) {
       return;
     }
-    // The innermost two axes stay together, and whichever part leaves less data goes first.
-    const std::size_t cut = steps.size() <= 2 || options_.is_stepwise ? 1 : steps.size() - 2;
+    // Whichever part leaves less data goes first.
+    const std::size_t cut = outer_steps(input, steps);
     Steps first = steps.first(cut), second = steps.subspan(cut);
     if (!options_.is_stepwise && growth(second) < growth(first)) std::swap(first, second);
     const Dims shape = shape_after(input.shape, first);
@@ -42,6 +42,24 @@ class Resampler {
   }
 
  private:
+  /// How many steps the outer part takes. The innermost two axes make the best pass for a GPU. A
+  /// CPU spends most on the last axis, and so gives it a pass of its own, where there are fewest
+  /// rows.
+  std::size_t outer_steps(const ArrayView& input, Steps steps) const {
+    constexpr double kLongRow = 32, kMostSwell = 1.25;
+    if (steps.size() <= 2 || options_.is_stepwise) return 1;
+    const std::size_t last = steps.size() - 1;
+    const auto between = [&](std::size_t cut) {
+      return std::min(growth(steps.first(cut)), growth(steps.subspan(cut)));
+    };
+    const bool goes_first = growth(steps.last(1)) < growth(steps.first(last));
+    const double row = double(input.shape.back()) * (goes_first ? growth(steps.last(1)) : 1);
+    const bool pays = !queue_.device().is_cuda() && steps[last].axis == input.rank() - 1 &&
+                      (row >= kLongRow || options_.copies) &&
+                      between(last) <= kMostSwell * between(last - 1);
+    return pays ? last : last - 1;
+  }
+
   static double growth(Steps steps) {
     double factor = 1;
     for (const ResampleStep& step : steps) {

@@ -219,7 +219,8 @@ class Warper {
     const bool is_read = queue_.device().is_cuda() ? has_tuned(cuda_kernels<WarpProblem>())
                                                    : has_tuned(cpu::warp_kernels());
     const bool is_transposed = std::abs(source.strides[2]) < std::abs(source.strides.back());
-    return !is_read || (is_transposed && source.strides[2] != 0 && taps >= double(source.size()));
+    return !is_read ||
+           (is_transposed && source.strides[2] != 0 && taps > 2 * double(source.size()));
   }
 
   void describe(WarpProblem& problem, const ArrayView& source, const MutableArrayView& output,

@@ -37,11 +37,8 @@ class StackBlender {
     const std::int64_t first = stack * kPlanes;
     const auto count = int(std::min<std::int64_t>(kPlanes, problem_.planes.size - first));
     const auto [from, to] = problem_.planes.strides[0].of;
-    read_({advance(problem_.input, problem_.input_dtype, first * from), from}, identity<Real>(), 0,
-          count, upright_, pitch_, inputs_);
-    // Nothing uses the lanes of missing planes, but stray bits there could be slow.
-    std::fill(upright_ + count * pitch_, upright_ + kPlanes * pitch_, Real{0});
-    turn_sideways(upright_, pitch_, inputs_, sideways_);
+    turn_input(advance(problem_.input, problem_.input_dtype, first * from), from, count,
+               first + kPlanes < problem_.planes.size);
     const int line = int(problem_.columns.inputs) * kPlanes, width = int(problem_.columns.outputs);
     for (int y = 0; y < problem_.rows.outputs; ++y) {
       Real* const result = blended_ + y * width * kPlanes;
@@ -58,6 +55,16 @@ class StackBlender {
   }
 
  private:
+  void turn_input(const void* input, std::int64_t stride, int count, bool has_more) const {
+    // A turn reads whole squares, which may reach into the next plane.
+    if (has_more && stride >= kSquare<Real> && problem_.input_dtype == dtype_of<Real>())
+      return turn_sideways(static_cast<const Real*>(input), stride, inputs_, sideways_);
+    read_({input, stride}, identity<Real>(), 0, count, upright_, pitch_, inputs_);
+    // Nothing uses the lanes of missing planes, but stray bits there could be slow.
+    std::fill(upright_ + count * pitch_, upright_ + kPlanes * pitch_, Real{0});
+    turn_sideways(upright_, pitch_, inputs_, sideways_);
+  }
+
   const ResampleProblem& problem_;
   SparseTaps<Real> rows_, columns_;
   Blend<Real> read_, write_;

@@ -3,6 +3,7 @@
 import multiprocessing
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from truth import assert_same_bits
 
 import knotwork as kw
 from knotwork import _check
+from knotwork.scipy import ndimage
 
 
 def large_call():
@@ -39,6 +41,37 @@ def test_results_do_not_depend_on_the_thread_count(threads):
         assert_same_bits(large_call(), expected)
     with pytest.raises(ValueError, match="set_num_threads: the count must be 1 to"):
         threads(0)
+
+
+def even_table(method, rng):
+    f = kw.Interpolator([kw.Uniform(0, 1, 40)] * 2, rng.random((40, 40)), method=method)
+    return f(rng.uniform(-0.001, 1, (100_003, 2)).round(4))
+
+
+def resized(shape, size, rng, function=kw.resize, **options):
+    return function(rng.random(shape, np.float32), size, axes=range(-len(size), 0), **options)
+
+
+SHARED_OUT = {
+    **{f"{m} table": partial(even_table, m) for m in ("nearest", "linear", "cubic")},
+    "small planes": partial(resized, (3001, 7, 9), (5, 11)),
+    "volume": partial(resized, (90, 80, 70), (31, 47, 33)),
+    "long signal": partial(resized, (700_001,), (1_100_003,)),
+    "its adjoint": partial(resized, (1_100_003,), (700_001,), function=kw.resize_adjoint),
+    "4-d warp": lambda rng: ndimage.map_coordinates(
+        rng.random((9,) * 4), rng.uniform(-1, 9, (4, 50_001)), order=1
+    ),
+}
+
+
+@pytest.mark.parametrize("case", SHARED_OUT)
+def test_each_way_of_sharing_out_work_gives_the_same_bits(threads, case):
+    results = []
+    for count in 1, 3, 7:
+        threads(count)
+        results.append(SHARED_OUT[case](np.random.default_rng(0)))
+    for found in results[1:]:
+        assert_same_bits(found, results[0])
 
 
 def in_child():

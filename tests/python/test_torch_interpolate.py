@@ -5,7 +5,6 @@ from functools import partial
 from itertools import product
 
 import pytest
-from libraries import require
 
 torch = pytest.importorskip("torch")
 
@@ -30,13 +29,6 @@ OWN_MODES = [
     (rank, {"mode": mode, "antialias": antialias})
     for rank, mode, antialias in product((1, 3), ("cubic", "lanczos"), (False, True))
 ] + [(1, {"mode": "linear", "antialias": True}), (3, {"mode": "trilinear", "antialias": True})]
-
-
-@pytest.fixture(params=["cpu", "cuda"])
-def noise(request):
-    require("torch", request.param == "cuda")
-    torch.manual_seed(0)
-    return partial(torch.rand, dtype=torch.float64, device=request.param)
 
 
 def test_the_signature_is_pytorchs():
@@ -66,6 +58,17 @@ def test_results_and_gradients_are_pytorchs(noise, rank, options):
         (gradient,) = torch.autograd.grad(found, x, cotangent)
         moved = theirs(direction.cpu(), **sizing, **options)
         assert_close((gradient * direction).sum().cpu(), (cotangent.cpu() * moved).sum())
+
+
+@pytest.mark.parametrize("options", [o for rank, o in SHARED_MODES if rank == 3], ids=str)
+@pytest.mark.parametrize("size", [(3, 5, 17), (23, 29, 67)], ids=str)
+def test_volumes_with_long_rows(noise, size, options):
+    x = noise(1, 2, 11, 13, 37).requires_grad_()
+    found, expected = (f(x, size, **options) for f in (interpolate, theirs))
+    assert_close(found, expected, rtol=0, atol=1e-12)
+    cotangent = noise(found.shape)
+    (gradient,) = torch.autograd.grad(found, x, cotangent)
+    assert_close((gradient * x).sum(), (cotangent * expected).sum())
 
 
 @pytest.mark.parametrize("options", [o for rank, o in SHARED_MODES if rank == 2][2:], ids=str)

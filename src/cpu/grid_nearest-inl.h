@@ -1,0 +1,87 @@
+// PyTorch's nearest, forwards and backwards.
+#if defined(KNOTWORK_CPU_GRID_NEAREST_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef KNOTWORK_CPU_GRID_NEAREST_INL_H
+#undef KNOTWORK_CPU_GRID_NEAREST_INL_H
+#else
+#define KNOTWORK_CPU_GRID_NEAREST_INL_H
+#endif
+
+#include <bit>
+#include <span>
+
+#include "cpu/grid_points-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace knotwork::cpu::HWY_NAMESPACE {
+
+/// A run of points, located. A stray is one that reads no sample, and has the offset of some other.
+class NearestRun {
+ public:
+  HWY_INLINE NearestRun(const WarpProblem& problem, const PointRun& run) : count_(run.count) {
+    Numbers given[2];
+    read_grid(problem, run, given);
+    const bool fills = problem.basis.boundary == Boundary::kConstant;
+    const Floats lasts[] = {each(float(problem.axes[0].folding.length() - 1)),
+                            each(float(problem.axes[1].folding.length() - 1))};
+    for (int p = 0; p < count_; p += kWidth) {
+      Floats rate;
+      const Floats y = hn::Round(index_on(problem, 0, given[0][p], rate));
+      const Floats x = hn::Round(index_on(problem, 1, given[1][p], rate));
+      const Floats cells[] = {hn::Clamp(y, each(0), lasts[0]), hn::Clamp(x, each(0), lasts[1])};
+      const auto is_nan = hn::Or(hn::IsNaN(y), hn::IsNaN(x));
+      hn::Store(offsets_of(problem, cells, is_nan), kInts, bases_ + p);
+      nans_ |= bits_of(is_nan) << p;
+      if (fills) strays_ |= bits_of(hn::Not(hn::And(y == cells[0], x == cells[1]))) << p;
+    }
+    strays_ = (strays_ | nans_) & ~std::uint64_t{0} >> (kSize - count_);
+  }
+
+  /// Plain loads beat a gather instruction.
+  HWY_INLINE void sample(const float* image, float* to, std::int64_t stride) const {
+#pragma GCC unroll 8
+    for (int p = 0; p < count_; ++p) {
+      to[p * stride] = image[bases_[p]];
+      asm("");  // or the compiler makes gathers of it
+    }
+    for (std::uint64_t left = strays_; left != 0; left &= left - 1) {
+      const int p = std::countr_zero(left);
+      to[p * stride] = nans_ >> p & 1 ? NAN : 0;
+    }
+  }
+
+  /// Adds each point's `given` to its sum, at the offsets for which `is_owned` holds.
+  template <typename Predicate>
+  HWY_INLINE void scatter(Numbers& given, float* sums, Predicate is_owned) const {
+    for (std::uint64_t left = strays_; left != 0; left &= left - 1)
+      given.of[std::countr_zero(left)] = 0;
+#pragma GCC unroll 4
+    for (int p = 0; p < count_; ++p) {
+      if (is_owned(bases_[p])) sums[bases_[p]] += given.of[p];
+    }
+  }
+
+  HWY_INLINE Reach reach() const {
+    const auto [low, high] = std::ranges::minmax(std::span(bases_, count_));
+    return {low, high};
+  }
+
+ private:
+  template <typename Mask>
+  HWY_INLINE static std::uint64_t bits_of(Mask mask) {
+    std::uint8_t bytes[8] = {};
+    hn::StoreMaskBits(kFloats, mask, bytes);
+    std::uint16_t bits = 0;  // a wider load would wait for the store
+    std::memcpy(&bits, bytes, kWidth > 8 ? 2 : 1);
+    return bits;
+  }
+
+  int count_;
+  /// A bit for each point.
+  std::uint64_t strays_ = 0, nans_ = 0;
+  alignas(64) int bases_[kSize];
+};
+
+}  // namespace knotwork::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
