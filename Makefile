@@ -57,7 +57,7 @@ lint: .venv/lint.ready developer-build
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
-	echo $(filter %.cpp,$(SOURCES)) | xargs -n 1 -P $(JOBS) clang-tidy-22 --quiet -p build/developer
+	run-clang-tidy-22 -quiet -j $(JOBS) -p build/developer '^(?!.*/site-packages/).*\.(cpp|cxx)$$'
 
 format: .venv/lint.ready
 	scripts/require-packages clang-format-19
