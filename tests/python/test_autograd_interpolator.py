@@ -153,7 +153,8 @@ def test_on_grid_has_the_gradient_of_its_meshgrid(noise, rng, method, order, nod
     arrange = {"descending": np.flip, "shuffled": rng.permutation, "crowded": lambda x: x**9}
     x, y = map(arrange.get(order, np.asarray), lines)
     y = np.where(np.arange(len(y)) == 20, np.nan, y)
-    values, options = noise(*nodes, 3), {"method": method, "period": (1.25, None)}
+    # Across a wider seam a quintic swings so far that the order of a sum shows.
+    values, options = noise(*nodes, 3), {"method": method, "period": (1 + 5 / nodes[0], None)}
     mesh = tuple(torch.tensor(line.copy(), device=values.device) for line in (x[:, None], y))
     # NaN where the result is, which must go nowhere.
     cotangent = kw.Interpolator(grid, values, **options)(mesh)

@@ -13,7 +13,7 @@ from knotwork.xarray._axis import Axis, Nodes, elementwise, is_lazy, is_on_gpu, 
 from knotwork.xarray._options import CALL, Options
 
 # Generic from xarray 2026.12 on.
-Variable: TypeAlias = xr.Variable  # type: ignore[type-arg, unused-ignore]
+Variable: TypeAlias = "xr.Variable[Any, Any, Any]"  # type: ignore[type-arg, unused-ignore]
 Order: TypeAlias = slice | Nodes
 Reader: TypeAlias = Callable[[Array], Array]
 
