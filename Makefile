@@ -57,7 +57,7 @@ lint: .venv/lint.ready developer-build
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
-	run-clang-tidy-22 -quiet -j $(JOBS) -p build/developer '^(?!.*/site-packages/).*\.(cpp|cxx)$$'
+	run-clang-tidy-22 -quiet -j $(JOBS) -p build/developer '^(?!.*/site-packages/).*\.cpp$$'
 
 format: .venv/lint.ready
 	scripts/require-packages clang-format-19

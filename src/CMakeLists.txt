@@ -100,13 +100,13 @@ target_link_libraries(knotwork PRIVATE $<BUILD_INTERFACE:knotwork_internals> Ope
 target_compile_options(knotwork PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-semantic-interposition>")
 set_target_properties(knotwork PROPERTIES POSITION_INDEPENDENT_CODE ON)
-set_property(SOURCE api/runtime.cpp PROPERTY COMPILE_DEFINITIONS KNOTWORK_VERSION="${PROJECT_VERSION}")
+knotwork_compile_together(knotwork api "^api/")
+set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/api.cpp
+  PROPERTY COMPILE_DEFINITIONS KNOTWORK_VERSION="${PROJECT_VERSION}")
 # GCC vectorises a choice between floats only if comparing them cannot trap.
 set_property(SOURCE cpu/cast.cpp cpu/reduce.cpp cpu/search.cpp cpu/warp_back.cpp cpu/warp_block.cpp
   cpu/warp_nested.cpp cpu/warp_rows.cpp PROPERTY COMPILE_OPTIONS -fno-trapping-math)
 knotwork_enable_warnings(knotwork)
-knotwork_compile_together(knotwork api "^api/")
-knotwork_compile_together(knotwork core "^core/")
 
 if(knotwork_highway)
   target_sources(knotwork PRIVATE cpu/blend_tiles.cpp cpu/resample_simd.cpp cpu/sample_simd.cpp
