@@ -50,13 +50,23 @@ std::pair<std::uint64_t, std::uint64_t> range_of(std::span<const T> keys) {
   });
 }
 
-/// `function`, with a check for an interrupt at every so many calls. One row can take seconds.
-template <typename Function>
-auto watched(Function function, std::int64_t& calls) {
-  return [function, &calls](auto... keys) {
-    check_interrupt(calls++);
-    return function(keys...);
-  };
+// One row can take seconds, so its passes check for an interrupt.
+template <typename T, typename Visit>
+void for_each_key(std::span<T> keys, Visit visit) {
+  constexpr std::size_t kRun = 1 << 20;
+  for (std::size_t first = 0; first < keys.size(); first += kRun) {
+    if (first > 0) check_interrupt();
+    for (const T key : keys.subspan(first, std::min(kRun, keys.size() - first))) visit(key);
+  }
+}
+
+template <typename T, typename Less>
+void sort_by_comparing(std::span<T> keys, Less less) {
+  std::int64_t steps = 0;
+  std::ranges::sort(keys, [&](T a, T b) {
+    check_interrupt(steps++);
+    return less(a, b);
+  });
 }
 
 constexpr std::size_t kFew = 24;
@@ -76,24 +86,23 @@ template <typename T>
 void radix_sort(std::span<T> keys, T* spare, T* result) {
   if (keys.size() <= kFew) return insertion_sort<T>(keys, result);
   const auto [lowest, highest] = range_of<T>(keys);
-  std::int64_t calls = 0;
   if (lowest == highest) {
-    if constexpr (kIsComplex<T>) std::ranges::sort(keys, watched(std::less{}, calls), &T::imag);
+    if constexpr (kIsComplex<T>) sort_by_comparing(keys, [](T a, T b) { return a.imag < b.imag; });
     if (result == spare) std::ranges::copy(keys, spare);
     return;
   }
   constexpr int kMostBits = 12;
   const int bits = std::min(int(std::bit_width(keys.size())), kMostBits);
   const int shift = std::max(int(std::bit_width(highest - lowest)) - bits, 0);
-  const auto digit = watched([&](T key) { return (rank_of(key) - lowest) >> shift; }, calls);
+  const auto digit = [&](T key) { return (rank_of(key) - lowest) >> shift; };
   std::vector<std::size_t> ends(((highest - lowest) >> shift) + 2);
-  for (const T key : keys) ++ends[digit(key) + 1];
+  for_each_key(keys, [&](T key) { ++ends[digit(key) + 1]; });
   bool is_nearly_done = true;
   for (std::size_t total = 0; std::size_t& end : ends) {
     is_nearly_done &= end <= kFew;
     end = total += end;
   }
-  for (const T key : keys) spare[ends[digit(key)]++] = key;
+  for_each_key(keys, [&](T key) { spare[ends[digit(key)]++] = key; });
   if (is_nearly_done) return insertion_sort<T>({spare, keys.size()}, result);
 
   const auto sort_buckets = [&](std::int64_t first, std::int64_t last) {
@@ -109,13 +118,11 @@ void radix_sort(std::span<T> keys, T* spare, T* result) {
 
 template <typename T>
 void sort_row(const T* input, std::span<T> row, T* spare) {
-  std::int64_t calls = 0;
-  const auto has_nan = watched([](T key) { return is_nan(key); }, calls);
-  T* const nans =
-      std::partition_copy(input, input + row.size(), row.rbegin(), row.data(), has_nan).second;
-  std::sort(nans, row.data() + row.size(),
-            watched([](T a, T b) { return comes_before(a, b); }, calls));
-  radix_sort(std::span(row.data(), nans), spare, row.data());
+  std::size_t numbers = 0, nans = 0;
+  for_each_key(std::span(input, row.size()),
+               [&](T key) { row[is_nan(key) ? row.size() - ++nans : numbers++] = key; });
+  sort_by_comparing(row.last(nans), [](T a, T b) { return comes_before(a, b); });
+  radix_sort(row.first(numbers), spare, row.data());
 }
 
 }  // namespace
