@@ -10,10 +10,8 @@ namespace {
 
 template <typename Routine>
 void for_each_piece(const Routine& routine) {
-  const std::int64_t grain = grain_for(10.0 * routine.output.powers);
-  parallel_for(routine.items(), grain, [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t index = begin; index < end; ++index) routine(index);
-  });
+  const auto powers = double(routine.output.powers);
+  for_each(routine.items(), 4 * powers * powers, routine);
 }
 
 template <typename Routine>
@@ -24,10 +22,8 @@ void for_each_item(const Routine& routine) {
 template <typename Routine>
 void sum_each_line(const Routine& routine) {
   const PieceRange range = routine.range();
-  const std::int64_t grain = grain_for(40.0 * (range.end - range.begin));
-  parallel_for(routine.lines.size, grain, [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t line = begin; line < end; ++line) sum_line(routine, line);
-  });
+  for_each(routine.lines.size, 40.0 * (range.end - range.begin),
+           [&](std::int64_t line) { sum_line(routine, line); });
 }
 
 }  // namespace

@@ -156,7 +156,7 @@ void run(const PrefilterProblem& problem) {
     if (problem.length() <= ShortPrefilter<T>::kLongest)
       return for_each(problem.outer * problem.inner, rows * rows, ShortPrefilter<T>(problem));
     constexpr int kWidth = Bundle<T>::kWidth;
-    const std::int64_t grain = grain_for(2.0 * kWidth * (rows + problem.response.reach));
+    const Grain grain = grain_for(2.0 * kWidth * (rows + problem.response.reach));
     parallel_for(ceil_div(tasks, kWidth), grain, [&](std::int64_t begin, std::int64_t end) {
       Bundle<T> bundle(problem, rows);
       vectorized([&] {

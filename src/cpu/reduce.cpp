@@ -222,7 +222,7 @@ class Reducer {
   void run() const {
     const std::int64_t parts = tasks_.parts, width = tasks_.width;
     std::vector<State> partial(parts > 1 ? tasks_.groups * parts * width : 0);
-    const std::int64_t grain = grain_for(double(width * tasks_.part_size));
+    const Grain grain = grain_for(double(width * tasks_.part_size));
     parallel_for(tasks_.groups * parts, grain, [&](std::int64_t begin, std::int64_t end) {
       State own[kWidest];
       for (std::int64_t task = begin; task < end; ++task) {

@@ -167,7 +167,7 @@ void run(const FormulaProblem& problem) {
   const auto length = std::int64_t(
       std::clamp(kBlockTaps / taps, rule.is_transposed ? footprint : 1, kMostListedTaps));
   const std::int64_t outputs = arrays.columns.outputs;
-  parallel_for(ceil_div(outputs, length), 1, [&](std::int64_t begin, std::int64_t end) {
+  parallel_for(ceil_div(outputs, length), Grain{1}, [&](std::int64_t begin, std::int64_t end) {
     Block block(formula);
     for (std::int64_t k = begin; k < end; ++k) {
       check_interrupt();

@@ -130,7 +130,7 @@ void run(const SolveProblem& problem) {
   const std::int64_t bundles = ceil_div(problem.lines(), width);
   const auto visited = std::min<std::int64_t>(
       problem.rows, std::int64_t{problem.segment_rows} + std::int64_t{2} * problem.lead_in);
-  const std::int64_t grain = grain_for(2.0 * width * double(visited));
+  const Grain grain = grain_for(2.0 * width * double(visited));
   dispatch_float(problem.dtype, [&]<typename T>(Type<T>) {
     dispatch_int<1, 4, 16>(width, [&]<int Width>(Int<Width>) {
       parallel_for(bundles * problem.segments(), grain, [&](std::int64_t begin, std::int64_t end) {

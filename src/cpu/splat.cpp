@@ -74,12 +74,16 @@ void splat_slab(const SplatProblem& problem, int low, int high) {
                      begin = first_slot(std::max(low - problem.taps[0] + step, 0) / step),
                      end = first_slot(std::min((high - 1) / step + 1, problem.cells[0]));
   const Stencil stencil(problem);
+  const std::int64_t unchecked = grain_for(double(problem.stencil_size() * channels)).items;
   const auto add_all = [&](auto count) {
     const auto cotangent_of = [&](std::int64_t slot) {
       return problem.cotangent + problem.planned.order[slot] * std::int64_t{count};
     };
-    for (std::int64_t slot = begin; slot < end; ++slot) {
-      check_interrupt(slot);
+    for (std::int64_t slot = begin, due = begin + unchecked; slot < end; ++slot) {
+      if (slot == due) [[unlikely]] {
+        check_interrupt();
+        due += unchecked;
+      }
       __builtin_prefetch(cotangent_of(std::min(slot + kLookAhead, end - 1)));
       const double* const given = cotangent_of(slot);
       stencil.for_each_tap(slot, low, high, [&](std::int64_t node, double weight) {
@@ -111,7 +115,8 @@ void run(const SplatProblem& problem) {
   const SlabKernel kernel = choose_kernel(problem);
   const int extent = problem.extents[0];
   const double work = double(problem.points) * double(problem.stencil_size() * problem.channels);
-  parallel_for(extent, std::max<std::int64_t>(grain_for(work / extent), problem.taps[0]),
+  const Grain grain{std::max<std::int64_t>(grain_for(work / extent).items, problem.taps[0])};
+  parallel_for(extent, grain,
                [&](std::int64_t low, std::int64_t high) { kernel(problem, int(low), int(high)); });
 }
 

@@ -28,13 +28,13 @@ void wait_watchfully(const std::atomic<int>& busy) {
 
 }  // namespace
 
-void internal::share_out(std::int64_t count, std::int64_t grain, Piecework call, void* work) {
-  constexpr std::int64_t kMostGrains = 32;  // between two checks for an interrupt
-  if (count < 2 * grain) return call(work, 0, count);
-  const int team = static_cast<int>(std::min<std::int64_t>(thread_count(), count / grain));
+void internal::share_out(std::int64_t count, Grain grain, Piecework call, void* work) {
+  if (count < 2 * grain.items) return call(work, 0, count);
+  const std::int64_t grains = count / grain.items;
+  const int team = static_cast<int>(std::min<std::int64_t>(thread_count(), grains));
   // Several pieces a thread, so that a busy core does not hold up the rest.
   const std::int64_t piece =
-      grain * std::min(ceil_div(count / grain, team == 1 ? 1 : team * 8), kMostGrains);
+      grain.items * std::min(ceil_div(grains, team == 1 ? 1 : team * 8), grain.most_in_piece);
   std::atomic<std::int64_t> next = 0;
   const auto take_pieces = [&] {
     for (std::int64_t begin; (begin = next.fetch_add(piece, std::memory_order_relaxed)) < count;) {

@@ -11,27 +11,38 @@ namespace knotwork::cpu {
 int thread_count();
 void set_thread_count(int count);
 
+/// The unit in which work is shared out, which should take some tens of microseconds.
+struct Grain {
+  static constexpr std::int64_t kMostInPiece = 32;
+
+  std::int64_t items;
+  /// Interrupts are checked between pieces, so one holds fewer grains if those are slow.
+  std::int64_t most_in_piece = kMostInPiece;
+};
+
+/// The grain for items that each cost about `operations` multiply-adds, in whole blocks.
+inline Grain grain_for(double operations, int block = 1) {
+  constexpr double kOperationsPerGrain = 1 << 16;
+  const double blocks = kOperationsPerGrain / std::max(1.0, operations * block);
+  if (blocks >= 1) return {block * std::int64_t(blocks)};
+  return {block, std::int64_t(std::max(1.0, blocks * Grain::kMostInPiece))};
+}
+
 namespace internal {
 
 using Piecework = void (*)(void* work, std::int64_t begin, std::int64_t end);
-void share_out(std::int64_t count, std::int64_t grain, Piecework call, void* work);
+void share_out(std::int64_t count, Grain grain, Piecework call, void* work);
 
 }  // namespace internal
 
-/// Calls `work(begin, end)` on pieces that cover [0, count). `grain` items should take some tens of
-/// microseconds; a call with fewer than two grains stays on the caller's thread.
+/// Calls `work(begin, end)` on pieces that cover [0, count). A call with fewer than two grains
+/// stays on the caller's thread.
 template <typename Work>
-void parallel_for(std::int64_t count, std::int64_t grain, Work work) {
+void parallel_for(std::int64_t count, Grain grain, Work work) {
   const auto call = [](void* erased, std::int64_t begin, std::int64_t end) {
     (*static_cast<Work*>(erased))(begin, end);
   };
   internal::share_out(count, grain, call, &work);
-}
-
-/// The grain for items that each cost about `operations` multiply-adds.
-inline std::int64_t grain_for(double operations) {
-  constexpr double kOperationsPerGrain = 1 << 16;
-  return static_cast<std::int64_t>(std::max(1.0, kOperationsPerGrain / std::max(1.0, operations)));
 }
 
 /// Calls `visit(first, count)` on runs that cover [begin, end), each within one row of `row` items

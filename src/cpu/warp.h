@@ -63,7 +63,7 @@ struct PointRun {
     field = problem.field.offset(batch, 0) + first.offset(problem, &PointAxis::field_stride);
   }
 
-  static std::int64_t grain(const WarpProblem& problem) {
+  static Grain grain(const WarpProblem& problem) {
     const auto points = double(std::min<std::int64_t>(problem.points[2].extent, kLongest));
     return grain_for(points * (8 + problem.stencil_size() * double(problem.channels)));
   }

@@ -120,7 +120,7 @@ void warp_nested(const WarpProblem& problem) {
   const std::int64_t points = problem.point_count();
   const double cost = 8 * problem.rank + problem.stencil_size() * double(problem.channels);
   dispatch_int<1, 2>(problem.basis.taps, [&]<int Taps>(Int<Taps>) {
-    parallel_for(problem.batches * points, kSize * grain_for(kSize * cost),
+    parallel_for(problem.batches * points, grain_for(cost, kSize),
                  [&](std::int64_t begin, std::int64_t end) {
                    for_each_run(begin, end, points, kSize, [&](std::int64_t first, int count) {
                      NestedBlock<Taps>(problem, first, count).write();

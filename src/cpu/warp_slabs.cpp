@@ -12,10 +12,11 @@ void share_out_backwards(const WarpBackProblem& problem, BackwardVisit visit_run
     return visit_run(problem, PointRun(problem, flat), writes_slopes, owned);
   };
   const std::int64_t runs = PointRun::per_batch(problem), all_runs = problem.batches * runs;
-  const std::int64_t grain = PointRun::grain(problem);
-  const std::int64_t threads = std::min<std::int64_t>(thread_count(), all_runs / grain);
+  const Grain grain = PointRun::grain(problem);
+  const std::int64_t threads = std::min<std::int64_t>(thread_count(), all_runs / grain.items);
   if (problem.wants_sums && problem.batches >= threads) {
-    parallel_for(problem.batches, ceil_div(grain, runs), [&](std::int64_t begin, std::int64_t end) {
+    const Grain images{ceil_div(grain.items, runs)};
+    parallel_for(problem.batches, images, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t flat = begin * runs; flat < end * runs; ++flat)
         visit(flat, problem.wants_slopes, Reach::everything());
     });
@@ -33,7 +34,7 @@ void share_out_backwards(const WarpBackProblem& problem, BackwardVisit visit_run
     span += (problem.axes[a].folding.length() - 1) * problem.axes[a].stride;
   const std::int64_t slabs =
       std::min(ceil_div(2 * threads, problem.batches), span);  // none is empty
-  parallel_for(problem.batches * slabs, 1, [&](std::int64_t begin, std::int64_t end) {
+  parallel_for(problem.batches * slabs, Grain{1}, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t task = begin; task < end; ++task) {
       const std::int64_t batch = task / slabs, slab = task % slabs;
       const Reach own{int(span * slab / slabs), int(span * (slab + 1) / slabs) - 1};

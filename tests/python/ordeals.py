@@ -103,7 +103,7 @@ def long_calls():
     crowd = kw.Plan(grid, points / 7, method="quintic")
     polynomial = interpolate.PPoly(rng.normal(size=(60, 30_000)), np.arange(30_001.0))
     pchip = kw.Interpolator(grid, table, method="pchip")
-    frames = np.broadcast_to(rng.random((2000, 2000)), (10**5, 2000, 2000))
+    frames = np.broadcast_to(rng.random((4000, 4000)), (10**5, 4000, 4000))
     return {
         "spline": partial(kw.Interpolator(grid, table, method="quintic"), points),
         "pchip": partial(pchip, points),
