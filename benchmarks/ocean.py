@@ -60,12 +60,12 @@ def cells() -> dict[tuple[str, str], dict[str, Any]]:
 
 
 def check(ours: Any, theirs: Any, name: str) -> None:
-    """xarray also loses some points that lie on a node beside land."""
+    """xarray loses some points that lie on a node beside land, and some versions give float64."""
     import xarray as xr
 
     lost = theirs.isnull() & ours.notnull()
     assert lost.mean() < 1e-4, name
-    assert (ours.dtype, ours.attrs) == (theirs.dtype, theirs.attrs), name
+    assert (ours.dtype, ours.attrs) == (np.float32, theirs.attrs), name
     xr.testing.assert_allclose(ours.where(~lost), theirs, rtol=0, atol=1e-5)
 
 
