@@ -10,11 +10,18 @@ namespace knotwork::cpu {
 
 namespace {
 
-std::atomic<int> threads{omp_get_max_threads()};
+/// Made at its first use, since a user's global object may be fitted before this file's are made.
+std::atomic<int>& threads() {
+  static std::atomic<int> count{omp_get_max_threads()};
+  return count;
+}
+
+// The default is OpenMP's at load time, before another library can change that.
+[[maybe_unused]] const int kThreadsAtLoad = threads();
 
 // GCC's OpenMP runtime waits forever in a child for pool threads that the fork left behind.
 [[maybe_unused]] const int kForkHandlers =
-    pthread_atfork([] { omp_pause_resource_all(omp_pause_hard); }, nullptr, [] { threads = 1; });
+    pthread_atfork([] { omp_pause_resource_all(omp_pause_hard); }, nullptr, [] { threads() = 1; });
 
 /// Keeps a watched caller's thread polling until the others are done.
 void wait_watchfully(const std::atomic<int>& busy) {
@@ -70,8 +77,8 @@ void internal::share_out(std::int64_t count, Grain grain, Piecework call, void* 
   if (failure) std::rethrow_exception(failure);
 }
 
-int thread_count() { return threads.load(std::memory_order_relaxed); }
+int thread_count() { return threads().load(std::memory_order_relaxed); }
 
-void set_thread_count(int count) { threads = count; }
+void set_thread_count(int count) { threads() = count; }
 
 }  // namespace knotwork::cpu

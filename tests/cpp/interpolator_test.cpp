@@ -76,4 +76,9 @@ TEST_P(Splines, AnErrorComesBeforeAnyOutput) {
   expect_near(get(out), {7, 7}, 0);
 }
 
+// The linker puts this file's initialisers ahead of the library's.
+const int kThreadsBeforeMain = get_num_threads();
+
+TEST(Threads, AreCountedBeforeMain) { EXPECT_GE(kThreadsBeforeMain, 1); }
+
 }  // namespace knotwork::test
