@@ -61,6 +61,7 @@ ReduceProblem make_problem(ReduceProblem::Monoid monoid, const ArrayView& x, Axi
 }  // namespace
 
 Dims reduced_shape(Reduction reduction, const Dims& shape, const ReduceOptions& options) {
+  checked_count(name_of(reduction), shape);
   const AxisSet reduced = chosen_axes(name_of(reduction), options.axes, shape.size());
   Dims result;
   for (int a = 0; a < shape.size(); ++a) {
@@ -122,6 +123,7 @@ void reduce(Reduction reduction, const ArrayView& x, const MutableArrayView& out
 Selection trim_zeros(const ArrayView& x, const TrimOptions& options, const Context& context) {
   const Queue queue("trim_zeros", x.device, context);
   check_number(queue.call(), "the array", x.dtype);
+  checked_count(queue.call(), x.shape);
   if (!(options.tolerance >= 0)) {
     fail(queue.call(), "the tolerance must not be negative, but is ", options.tolerance);
   }

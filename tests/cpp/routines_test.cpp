@@ -66,6 +66,13 @@ TEST_P(Routines, SortComplexSortsEachRow) {
   }
 }
 
+TEST_P(Routines, ReductionsRefuseNegativeExtents) {
+  ArrayView x = blank({2, 3});
+  x.shape = {-2, -3};
+  EXPECT_THROW(reduce(Reduction::kSum, x, blank({})), std::invalid_argument);
+  EXPECT_THROW(trim_zeros(x), std::invalid_argument);
+}
+
 TEST_P(Routines, PolynomialsAgreeWithEachOther) {
   const std::vector<double> points = random_numbers(2500);
   const MutableArrayView x = put(points), powers = blank({2500, 3});
