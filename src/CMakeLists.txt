@@ -42,8 +42,10 @@ add_library(knotwork STATIC
   api/storage.cpp
   api/tap_cache.cpp
   api/warp.cpp
+  api/warp_backward.cpp
   api/warp_geometry.cpp
   api/warp_steps.cpp
+  api/warper.cpp
   core/axis_fit.cpp
   core/axis_taps.cpp
   core/banded.cpp

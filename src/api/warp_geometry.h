@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/resample.h"
+#include "api/queue.h"
 #include "core/excerpt.h"
 #include "core/warp.h"
 
@@ -70,9 +70,5 @@ class WarpGeometry {
   WarpProblem::MatrixRow matrix_[kMaxGridRank];
   double first_point_[kMaxGridRank] = {}, origin_[kMaxGridRank] = {};
 };
-
-/// A shift or a zoom as a table for each axis that changes, if tables can express it.
-std::optional<ResampleSteps> separable_steps(const Mapping& mapping, const Dims& from,
-                                             const Dims& to, const WarpOptions& options);
 
 }  // namespace knotwork

@@ -1,4 +1,6 @@
 // Shifts and zooms as steps of the resample engine.
+#include "api/warp_steps.h"
+
 #include "api/warp_geometry.h"
 
 namespace knotwork {

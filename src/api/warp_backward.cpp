@@ -1,0 +1,126 @@
+#include "api/checks.h"
+#include "api/copy.h"
+#include "api/kernel_choice.h"
+#include "api/warper.h"
+#include "core/views.h"
+
+namespace knotwork {
+
+namespace {
+
+void run(const Queue& queue, const WarpBackProblem& problem) {
+  if (!queue.device().is_cuda()) {
+    choose_kernel(queue, cpu::warp_back_kernels(), problem).run(problem);
+  } else if constexpr (kHasCuda) {
+    choose_kernel(queue, cuda::warp_back_kernels(), problem).run(problem, queue.context().stream);
+  }
+}
+
+class BackwardWarper : public Warper {
+ public:
+  using Warper::Warper;
+
+  void backward(const ArrayView& input, const ArrayView& cotangent,
+                const WarpGradients& gradients) const {
+    if (steps_ && gradients.input) {
+      if (steps_->empty()) return copy(cotangent, *gradients.input, queue_.context());
+      return resample_steps(cotangent, *gradients.input, 0, true);
+    }
+    const DType dtype = arithmetic_dtype(
+        queue_, gradients.input ? ArrayView(*gradients.input) : input, cotangent, is_filtered_);
+    const ArrayView ordered = permute(cotangent, geometry_.output_order());
+    const Input given = queue_.input(ordered, dtype, suits_as_output(ordered));
+    const ArrayView flat = geometry_.flattened(given.view);
+    const MutableArrayView output(const_cast<void*>(flat.data), dtype, flat.shape, flat.strides);
+
+    WarpBackProblem problem;
+    problem.wants_slopes = problem.wants_sums = false;
+    problem.is_repeatable = queue_.context().deterministic;
+    Input source;
+    std::optional<Staging> slopes;
+    if (const auto& wanted = gradients.coordinates; wanted && options_.degree == 0) {
+      fill_with_zeros(Queue(queue_.call(), wanted->device, queue_.context()), *wanted);
+    } else if (wanted) {
+      source = coefficients(input, dtype, options_.fill.real(), order_like(output));
+      if (source.view.dtype != dtype) source = queue_.input(source.view, dtype);
+      slopes.emplace(queue_, *wanted, dtype, is_dense(*wanted));
+      const MutableArrayView field = geometry_.as_field(slopes->view());
+      const ArrayView layout = field;
+      describe(problem, source.view, output, dtype, options_.fill.real(), &layout);
+      problem.slopes = images_of(field);
+      problem.wants_slopes = true;
+    }
+    if (gradients.input) {
+      sum_into(problem, *gradients.input, source.view, output);
+    } else if (problem.wants_slopes) {
+      run(queue_, problem);
+    }
+    if (slopes) slopes->deliver();
+  }
+
+ private:
+  /// Makes the input's gradient, in the same pass as any slopes if the strides allow.
+  void sum_into(WarpBackProblem& problem, const MutableArrayView& gradient, const ArrayView& source,
+                const MutableArrayView& output) const {
+    const DType dtype = output.dtype;
+    const MutableArrayView target = permute(gradient, geometry_.input_order());
+    const Staging staging(
+        queue_, target, is_filtered_ ? target.dtype : dtype,
+        geometry_.can_flatten(target) && is_dense(permute(target, memory_order(target))));
+    const MutableArrayView flat = geometry_.flattened(staging.view());
+    const Prefilter filter = prefilter(dtype, 0);
+    const Scratch sums = is_filtered_ ? scratch_in_order(queue_, filter.padded(flat.shape), dtype,
+                                                         order_like(output))
+                                      : Scratch{nullptr, flat};
+    fill_with_zeros(queue_, sums.view);
+
+    const int end = flat.rank();
+    if (problem.wants_slopes && source.strides.slice(2, end) != sums.view.strides.slice(2, end)) {
+      run(queue_, problem);
+      problem.wants_slopes = false;
+    }
+    if (!problem.wants_slopes) describe(problem, sums.view, output, dtype, 0, nullptr);
+    problem.sums = images_of(sums.view);
+    problem.sum_count = sums.view.size();
+    problem.wants_sums = true;
+    run(queue_, problem);
+    if (is_filtered_) filter.transpose(queue_, sums.view, flat);
+    staging.deliver();
+  }
+};
+
+}  // namespace
+
+void warp_backward(const ArrayView& input, const Mapping& mapping, const ArrayView& cotangent,
+                   const WarpGradients& gradients, const WarpOptions& options,
+                   const Context& context) {
+  constexpr std::string_view kCall = "warp_backward";
+  Queue queue(kCall, working_device(input.device, context), context);
+  check_real(kCall, "the input", input.dtype);
+  check_real(kCall, "the cotangent", cotangent.dtype);
+  check_device(kCall, "the cotangent", cotangent.device, input.device);
+  const BackwardWarper warper(queue, mapping, input.shape, cotangent.shape, input.device, options,
+                              gradients.coordinates.has_value());
+  const auto for_each_gradient = [&](auto visit) {
+    if (gradients.input) visit(*gradients.input, "the input's gradient", input.shape);
+    if (gradients.coordinates)
+      visit(*gradients.coordinates, "the coordinates' gradient", warper.geometry().slope_shape());
+  };
+  for_each_gradient([&](const MutableArrayView& gradient, const char* what, const Dims& shape) {
+    check_real(kCall, what, gradient.dtype);
+    check_output(kCall, what, gradient, shape, kFloat64, input.device);
+    if (may_overlap(gradient, cotangent) || warper.geometry().may_overlap(gradient) ||
+        (gradients.coordinates && may_overlap(gradient, input))) {
+      fail(kCall, what, " must not overlap what the call reads");
+    }
+  });
+  if (cotangent.size() == 0) {
+    for_each_gradient([&](const MutableArrayView& gradient, auto&&...) {
+      fill_with_zeros(Queue(kCall, input.device, context), gradient);
+    });
+  } else if (gradients.input || gradients.coordinates) {
+    warper.backward(input, cotangent, gradients);
+  }
+}
+
+}  // namespace knotwork
