@@ -44,6 +44,7 @@ add_library(knotwork STATIC
   api/warp.cpp
   api/warp_backward.cpp
   api/warp_geometry.cpp
+  api/warp_mappings.cpp
   api/warp_steps.cpp
   api/warper.cpp
   core/axis_fit.cpp

@@ -1,9 +1,5 @@
 #include "api/warp_geometry.h"
 
-#include <numbers>
-
-#include "api/checks.h"
-#include "api/copy.h"
 #include "core/views.h"
 
 namespace knotwork {
@@ -16,45 +12,12 @@ Dims in_order(int rank) {
   return order;
 }
 
-/// A rotation's axes in ascending order, and its cosine and sine, which are exact at right angles.
-struct Turn {
-  int first, second;
-  double cosine, sine;
-
-  Turn(std::string_view call, const Rotation& rotation, int rank)
-      : first(checked_axis(call, rotation.axes[0], rank)),
-        second(checked_axis(call, rotation.axes[1], rank)) {
-    if (first == second) fail(call, "a rotation needs two axes, but both are ", first);
-    if (first > second) std::swap(first, second);
-    if (!std::isfinite(rotation.degrees))
-      fail(call, "the angle must be finite, but is ", rotation.degrees);
-    // At odd multiples of 45 degrees, this gives the last bits of SciPy's, which ties show.
-    const double within_turn = std::fmod(rotation.degrees, 360),
-                 quarters = std::round(within_turn / 90);
-    const double rest = (within_turn - 90 * quarters) * (std::numbers::pi / 180);
-    cosine = std::cos(rest), sine = std::sin(rest);
-    for (int k = 0; k < (int(quarters) & 3); ++k) sine = std::exchange(cosine, -sine);
-  }
-};
-
 }  // namespace
 
 Edge edge_of(Boundary boundary) {
   constexpr Edge kEdges[] = {Edge::kMirror,  Edge::kConstant, Edge::kClamp, Edge::kMirror,
                              Edge::kReflect, Edge::kWrap,     Edge::kMirror};
   return kEdges[int(boundary)];
-}
-
-Dims rotated_shape(const Dims& shape, const Rotation& rotation) {
-  const Turn turn("rotate", rotation, shape.size());
-  const auto side = [&](int own, int other) {
-    return std::llround(double(shape[own]) * std::abs(turn.cosine) +
-                        double(shape[other]) * std::abs(turn.sine));
-  };
-  Dims result = shape;
-  result[turn.first] = side(turn.first, turn.second);
-  result[turn.second] = side(turn.second, turn.first);
-  return result;
 }
 
 WarpGeometry::WarpGeometry(const Queue& queue, const Mapping& mapping, const Dims& from,
@@ -74,40 +37,6 @@ WarpGeometry::WarpGeometry(const Queue& queue, const Mapping& mapping, const Dim
   if (may_simplify && !remote_matrix_.memory && from.size() == to.size()) simplify();
 }
 
-void WarpGeometry::take_field(const ArrayView& array, std::string_view what) {
-  check_real(queue_.call(), what, array.dtype);
-  check_device(queue_.call(), what, array.device, device_);
-  if (rank() > kMaxGridRank)
-    fail(queue_.call(), "at most ", kMaxGridRank, " axes can be warped, not ", rank());
-  slope_shape_ = array.shape;
-  field_ = queue_.input(array, needs_double(array.dtype) ? kFloat64 : kFloat32,
-                        point_rank() <= kTunedPointRank || is_dense(array));
-}
-
-void WarpGeometry::take(const Coordinates& coordinates) {
-  const Dims expected = concat({rank()}, to_);
-  if (coordinates.array.shape != expected) {
-    fail(queue_.call(), "the coordinates must have shape ", expected, ", but have ",
-         coordinates.array.shape);
-  }
-  take_field(coordinates.array, "the coordinates");
-}
-
-void WarpGeometry::take(const SamplingGrid& grid) {
-  const Dims& shape = grid.array.shape;
-  if (from_.size() < 3 || shape.size() < 2 || shape[0] != from_[0] ||
-      shape.back() != from_.size() - 2) {
-    fail(queue_.call(), "an input (N, C, ...) with d more axes needs a grid (N, ..., d), but they ",
-         "have shapes ", from_, " and ", shape);
-  }
-  const Dims expected = concat(from_.slice(0, 2), shape.slice(1, shape.size() - 1));
-  if (to_ != expected) fail(queue_.call(), "the output must have shape ", expected, ", not ", to_);
-  if (grid.align && grid.align != Align::kCenters && grid.align != Align::kCorners)
-    fail(queue_.call(), "a grid is aligned by centres or by corners");
-  kept_ = 2, is_grid_ = true, align_ = grid.align;
-  take_field(grid.array, "the grid");
-}
-
 void WarpGeometry::keep_other_axes(const ResizeOptions::List<int>& warped) {
   input_order_ = {};
   for (int a = 0; a < from_.size(); ++a) {
@@ -122,99 +51,8 @@ void WarpGeometry::keep_other_axes(const ResizeOptions::List<int>& warped) {
   if (kept_ > 0) output_order_ = input_order_;
 }
 
-void WarpGeometry::take(const Affine& affine) {
-  const std::string_view call = queue_.call();
-  if (!affine.axes.empty()) {
-    const auto listed = listed_axes(call, affine.axes, from_.size());
-    ResizeOptions::List<int> warped;
-    for (int a = 0; a < from_.size(); ++a) {
-      if (listed[a]) warped.push_back(a);
-    }
-    keep_other_axes(warped);
-  }
-  if (std::max(rank(), point_rank()) > kMaxGridRank)
-    fail(call, "at most ", kMaxGridRank, " axes can be warped, not ",
-         std::max(rank(), point_rank()));
-  const ArrayView& matrix = affine.matrix;
-  const bool is_diagonal = matrix.shape == Dims{rank()} && rank() == point_rank();
-  if (!is_diagonal && matrix.shape != Dims{rank(), point_rank()}) {
-    fail(call, "the matrix must have shape ", Dims{rank(), point_rank()}, ", but has ",
-         matrix.shape);
-  }
-  const double zero = 0;
-  const ArrayView offset = affine.offset.value_or(ArrayView(&zero, Dims{}));
-  if (offset.rank() > 0 && offset.shape != Dims{rank()})
-    fail(call, "the offset must have shape ", Dims{rank()}, ", but has ", offset.shape);
-
-  MutableArrayView rows(matrix_[0], {rank(), 1 + kMaxGridRank});
-  for (const auto& [what, array] :
-       {std::pair("the matrix", matrix), std::pair("the offset", offset)}) {
-    check_real(call, what, array.dtype);
-    if (!array.device.is_cuda()) continue;
-    check_device(call, what, array.device, device_);
-    if (queue_.device().is_cuda() && !remote_matrix_.memory) {
-      remote_matrix_ = queue_.scratch(rows.shape, kFloat64);
-      fill_with_zeros(queue_, rows = remote_matrix_.view);
-    }
-  }
-  // Axes of length 1 come first, to make up the three that a problem has.
-  MutableArrayView rates =
-      narrow(rows, 1, 1 + std::max(kTunedPointRank - point_rank(), 0), point_rank());
-  if (is_diagonal) rates = {rates.data, kFloat64, {rank()}, {rates.strides[0] + 1}, rates.device};
-  copy(matrix, rates, queue_.context());
-  if (affine.offset) copy(broadcast(offset, {rank()}), select(rows, 1, 0), queue_.context());
-}
-
-void WarpGeometry::take_diagonal(const std::vector<double>& diagonal,
-                                 const std::vector<double>& offsets) {
-  if (from_.size() != to_.size())
-    fail(queue_.call(), "the output must have ", from_.size(), " axes, but has shape ", to_);
-  take(Affine{diagonal, offsets});
-}
-
-void WarpGeometry::take(const Shift& shift) {
-  if (shift.by.size() != from_.size()) {
-    fail(queue_.call(), "the shift must have one entry for each of ", from_.size(),
-         " axes, but has ", shift.by.size());
-  }
-  std::vector<double> offsets;
-  for (const double by : shift.by) offsets.push_back(-by);
-  take_diagonal(std::vector(offsets.size(), 1.0), offsets);
-}
-
-void WarpGeometry::take(const Zoom& zoom) {
-  if (zoom.align != Align::kCorners && zoom.align != Align::kCenters)
-    fail(queue_.call(), "a zoom is aligned by centres or by corners");
-  std::vector<double> steps, offsets;
-  for (int a = 0; a < std::min(from_.size(), to_.size()); ++a) {
-    const bool by_corners = zoom.align == Align::kCorners;
-    const auto length = double(from_[a]), count = double(to_[a]);
-    double step = count > by_corners ? (length - by_corners) / (count - by_corners) : 1;
-    // Outputs that lie on the end samples must not be rounded to beyond them.
-    const double first = by_corners ? 0 : (count / length - 1) / 2, last = count - 1 - first;
-    while (length > 0 && first == std::floor(first) && last > first &&
-           last * step - first * step > length - 1)
-      step = std::nextafter(step, 0);
-    steps.push_back(step);
-    offsets.push_back(-first * step);
-  }
-  take_diagonal(steps, offsets);
-}
-
-void WarpGeometry::take(const Rotation& rotation) {
-  const auto [first, second, cosine, sine] = Turn(queue_.call(), rotation, from_.size());
-  if (from_.size() != to_.size())
-    fail(queue_.call(), "the output must have ", from_.size(), " axes, but has shape ", to_);
-  const auto middle = [](std::int64_t length) { return double(length - 1) / 2; };
-  const double y = middle(to_[first]), x = middle(to_[second]);
-  const double matrix[] = {cosine, sine, -sine, cosine};
-  const double offsets[] = {middle(from_[first]) - std::fma(cosine, y, sine * x),
-                            middle(from_[second]) - std::fma(-sine, y, cosine * x)};
-  take(Affine{{&matrix[0], {2, 2}}, ArrayView(&offsets[0], {2}), {first, second}});
-}
-
 void WarpGeometry::simplify() {
-  const int count = rank(), first = 1 + std::max(kTunedPointRank - count, 0);
+  const int count = rank(), first = 1 + unit_axes(count);
   ResizeOptions::List<int> rows, warped;
   for (int a = 0; a < count; ++a) {
     const int axis = int(input_order_[kept_ + a]);
@@ -229,7 +67,7 @@ void WarpGeometry::simplify() {
   for (int a = 0; a < rank(); ++a) {
     WarpProblem::MatrixRow row = {matrix_[rows[a]][0]};
     for (int b = 0; b < rank(); ++b)
-      row[1 + std::max(kTunedPointRank - rank(), 0) + b] = matrix_[rows[a]][first + rows[b]];
+      row[1 + unit_axes(rank()) + b] = matrix_[rows[a]][first + rows[b]];
     std::ranges::copy(row, matrix_[a]);
   }
 }
@@ -268,7 +106,7 @@ Excerpts WarpGeometry::narrow_to(const ResultPiece& piece, double reach, Beyond 
   for (const std::int64_t axis : input_order_.slice(0, kept_))
     excerpts[axis] =
         Excerpt::of_run(piece.first[int(axis)], piece.first[int(axis)] + piece.shape[int(axis)]);
-  const int unused = std::max(kTunedPointRank - point_rank(), 0);
+  const int unused = unit_axes(point_rank());
   for (int a = 0; a < rank(); ++a) {
     double low = matrix_[a][0], high = low;
     for (int b = 0; b < point_rank(); ++b) {

@@ -46,6 +46,9 @@ class WarpGeometry {
   WarpScale<double> scale(std::int64_t length) const;
 
  private:
+  /// The axes of length 1 that come before `count` axes of points, to make up a problem's three.
+  static int unit_axes(int count) { return std::max(kTunedPointRank - count, 0); }
+
   void take(const Coordinates& coordinates);
   void take(const SamplingGrid& grid);
   void take(const Affine& affine);
