@@ -99,7 +99,7 @@ nb::object fit(const char* name, nb::handle axes, nb::handle array, nb::handle o
   const ArrayView values = call.read(operand);
   const HostGrid host(call, name, axes);
   const Dims shape = natural_cubic_shape(name, host.grid, values);
-  const DType dtype = values.dtype.is_complex() ? kComplex128 : kFloat64;
+  const DType dtype = widened(values.dtype);
   const Operand result = call.output(out, shape, dtype);
   check_output(name, "out", result.view, shape, dtype, call.device());
   call.run(values.size(), [&] {
@@ -112,9 +112,8 @@ nb::object fit(const char* name, nb::handle axes, nb::handle array, nb::handle o
 void check_finite(nb::handle array, const char* name, const char* what) {
   const Operand operand = import_operand(array, name, what);
   Call call(name, Home::of(operand, {}));
-  constexpr double kLargest = std::numeric_limits<double>::max();
-  const ArrayView reals = as_reals(call.read(operand));
-  if (const auto stray = find_outside(reals, -kLargest, kLargest, true, call.context()))
+  const ArrayView numbers = call.read(operand);
+  if (const auto stray = find_non_finite(numbers, call.context()))
     fail(name, what, " must be finite, but hold ", stray->value, " at ", stray->index);
 }
 

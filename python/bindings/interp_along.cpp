@@ -2,7 +2,7 @@
 
 #include <nanobind/stl/complex.h>
 
-#include "api/spline_space.h"
+#include "api/dtypes.h"
 #include "grid.h"
 
 namespace knotwork::python {

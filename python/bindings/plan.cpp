@@ -1,6 +1,6 @@
 #include "knotwork/plan.h"
 
-#include "api/spline_space.h"
+#include "api/dtypes.h"
 #include "grid.h"
 
 namespace knotwork::python {

@@ -3,6 +3,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
+#include "api/dtypes.h"
 #include "core/views.h"
 #include "piecewise.h"
 
@@ -20,7 +21,7 @@ nb::object make_borrowable(nb::handle array, nb::handle like, const char* name, 
   const ArrayView given = operand.view;
   Home home = Home::of(operand, {});
   if (is_axis && !given.device.is_cuda()) home = Home::of(import_operand(like, name, "c"), {});
-  const DType dtype = detail::piece_dtype(given.dtype);
+  const DType dtype = widened(given.dtype);
   if (operand.kind && !operand.is_stand_in && given.dtype == dtype && given.device == home.device &&
       (!is_axis || is_dense(given))) {
     return nb::borrow(array);

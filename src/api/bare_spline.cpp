@@ -216,7 +216,7 @@ Dims natural_cubic_shape(std::string_view call, const Grid& grid, const ArrayVie
 
 void fit_natural_cubic(const Queue& queue, const Grid& grid, const ArrayView& values,
                        const MutableArrayView& coefficients) {
-  const Input wide = queue.input(values, values.dtype.is_complex() ? kComplex128 : kFloat64);
+  const Input wide = queue.input(values, widened(values.dtype));
   const InterpolatorOptions options{
       .method = Method::kCubic, .ends = Ends::kNatural, .check = false};
   Interpolator(grid, wide.view, options, queue.context())

@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 
+#include "api/dtypes.h"
 #include "api/query.h"
 #include "api/queue.h"
 #include "core/bare_table.h"
@@ -23,7 +24,7 @@ struct BareSpline {
 
   /// Throws unless the grid is sound and the coefficients fit it.
   void check(std::string_view call) const;
-  DType result_dtype() const { return coefficients.dtype.is_complex() ? kComplex128 : kFloat64; }
+  DType result_dtype() const { return widened(coefficients.dtype); }
   /// The shape of the points, and then that of any channels.
   Dims result_shape(const Query& query) const;
   /// `out` has `result_shape`, and then an axis for `slopes`.

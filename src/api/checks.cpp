@@ -1,5 +1,7 @@
 #include "api/checks.h"
 
+#include <cfloat>
+
 #include "core/huge_pages.h"
 #include "core/views.h"
 
@@ -95,6 +97,13 @@ std::optional<Stray> find_outside(const ArrayView& array, double low, double hig
   const ArrayView element(advance(array.data, array.dtype, loops.offsets(flat).of[0]), array.dtype,
                           {}, {}, array.device);
   return Stray{unravel(flat, array.shape), to_vector(element, context)[0]};
+}
+
+std::optional<Stray> find_non_finite(const ArrayView& array, const Context& context) {
+  if (array.size() == 0) return std::nullopt;
+  std::optional<Stray> stray = find_outside(as_reals(array), -DBL_MAX, DBL_MAX, true, context);
+  if (stray) stray->index = stray->index.slice(0, array.rank());
+  return stray;
 }
 
 std::vector<double> to_vector(const ArrayView& array, const Context& context) {

@@ -43,6 +43,9 @@ struct Stray {
 std::optional<Stray> find_outside(const ArrayView& array, double low, double high,
                                   bool nan_is_outside, const Context& context);
 
+/// The first element that is NaN or infinite, or has such a part. Waits for the GPU.
+std::optional<Stray> find_non_finite(const ArrayView& array, const Context& context);
+
 /// The elements of a real array, on the host. Waits for the GPU.
 std::vector<double> to_vector(const ArrayView& array, const Context& context);
 

@@ -1,6 +1,5 @@
 #include "api/fit_data.h"
 
-#include <cfloat>
 #include <climits>
 #include <complex>
 
@@ -68,10 +67,8 @@ void FitData::check_periodic(const Queue& queue, double tolerance) const {
 }
 
 void check_finite(const Queue& queue, std::string_view what, const ArrayView& array) {
-  if (array.size() == 0) return;
-  if (const auto stray = find_outside(as_reals(array), -DBL_MAX, DBL_MAX, true, queue.context())) {
-    fail(queue.call(), what, " must be finite, but has ", stray->value, " at index ",
-         stray->index.slice(0, array.rank()));
+  if (const auto stray = find_non_finite(array, queue.context())) {
+    fail(queue.call(), what, " must be finite, but has ", stray->value, " at index ", stray->index);
   }
 }
 

@@ -1,9 +1,12 @@
 #include "knotwork/interp_along.h"
 
+#include <climits>
+
 #include "api/checks.h"
 #include "api/copy.h"
-#include "api/spline_space.h"
+#include "api/dtypes.h"
 #include "core/along.h"
+#include "core/views.h"
 
 namespace knotwork {
 

@@ -128,8 +128,7 @@ class Regrid {
   void overwrite(const MutableArrayView& out, detail::Verdict verdict,
                  std::complex<double> number) const {
     if (!out.dtype.is_inexact() && std::isnan(number.real())) number = 0;
-    const Word16 bits =
-        bits_as(out.dtype, {&number, out.dtype.is_complex() ? kComplex128 : kFloat64, {}, {}});
+    const Word16 bits = bits_as(out.dtype, {&number, widened(out.dtype), {}, {}});
     for (int a = 0; a < space_.rank(); ++a) {
       const auto& line = lines_[a];
       if (!line) continue;

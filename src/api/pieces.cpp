@@ -4,6 +4,7 @@
 
 #include "api/checks.h"
 #include "api/copy.h"
+#include "api/dtypes.h"
 #include "api/splat.h"
 #include "core/views.h"
 
@@ -119,7 +120,7 @@ SharedPieces make_pieces(std::string_view call, const ArrayView& coefficients,
   for (const ArrayView& x : breakpoints) {
     pieces->breakpoints.push_back(store_breakpoints(queue, storage, x, !options.copy));
   }
-  if (const DType dtype = piece_dtype(coefficients.dtype);
+  if (const DType dtype = widened(coefficients.dtype);
       options.copy || coefficients.dtype != dtype) {
     const MutableArrayView own =
         allocate_by_cell(storage, coefficients.shape, dtype, pieces->rank());
@@ -165,7 +166,7 @@ void evaluate_transposed(const Pieces& pieces, Extrapolate extrapolate, const Qu
   check_output(pieces.call, "out", out,
                concat(pieces.coefficients.shape.slice(0, 2 * rank),
                       trailing_axes(given, query.shape().size()).shape),
-               piece_dtype(given.dtype), pieces.device());
+               widened(given.dtype), pieces.device());
   std::vector<SampleAxis> axes(rank);
   std::int64_t powers = 0;
   for (int a = 0; a < rank; ++a) {

@@ -77,8 +77,6 @@ void evaluate_transposed(const Pieces& pieces, Extrapolate extrapolate, const Qu
                          const Orders& nu, int leading, const ArrayView& cotangent,
                          const MutableArrayView& out, const Context& context);
 
-inline DType piece_dtype(DType given) { return given.is_complex() ? kComplex128 : kFloat64; }
-
 /// The lines along `axis` of coefficients with `rank` power axes. The output has the same axes, but
 /// for the number of powers; or else it lacks the two that belong to `axis`.
 PieceLines lines_along(int axis, int rank, const ArrayView& input, const MutableArrayView& output,

@@ -2,6 +2,7 @@
 
 #include "api/checks.h"
 #include "api/copy.h"
+#include "api/dtypes.h"
 #include "api/pieces.h"
 #include "core/views.h"
 
@@ -50,7 +51,7 @@ PPoly PPoly::from_spline(const ArrayView& knots, const ArrayView& coefficients, 
   }
   detail::check_breakpoints(kPPoly, "t", to_vector(knots, context), Order::kAscending);
 
-  const DType dtype = detail::piece_dtype(coefficients.dtype);
+  const DType dtype = widened(coefficients.dtype);
   const Scratch source = queue.copy_of(coefficients, dtype);
   const Dims value_shape = coefficients.shape.slice(1, coefficients.rank());
   const BlankPieces result(queue, concat({degree + 1, knots.shape[0] - 1}, value_shape), dtype,

@@ -9,17 +9,12 @@ namespace {
 
 const Points::Arrays kNoArrays;
 
-Dims broadcast_shapes(std::string_view call, const Dims& a, const Dims& b) {
-  Dims result = a.size() >= b.size() ? a : b;
-  const Dims& shorter = a.size() >= b.size() ? b : a;
-  for (int i = 0; i < shorter.size(); ++i) {
-    std::int64_t& extent = result[result.size() - shorter.size() + i];
-    if (extent == 1) extent = shorter[i];
-    if (shorter[i] != 1 && shorter[i] != extent) {
-      fail(call, "coordinate arrays must broadcast together, but have shapes ", a, " and ", b);
-    }
+Dims joint_shape(std::string_view call, const Dims& a, const Dims& b) {
+  const std::optional<Dims> shape = broadcast_shape(a, b);
+  if (!shape) {
+    fail(call, "coordinate arrays must broadcast together, but have shapes ", a, " and ", b);
   }
-  return result;
+  return *shape;
 }
 
 }  // namespace
@@ -34,7 +29,7 @@ Query::Query(std::string_view call, const Points& points, int rank, Device devic
     check_real(call, "points", array.dtype);
     if (array.rank() > 0 || array.device.is_cuda())
       check_device(call, "points", array.device, device);
-    if (array.shape != shape_) shape_ = broadcast_shapes(call, shape_, array.shape);
+    if (array.shape != shape_) shape_ = joint_shape(call, shape_, array.shape);
   }
   if (rows_) {
     if (shape_.empty() || shape_.back() != rank) {

@@ -2,8 +2,9 @@
 
 #include "api/checks.h"
 #include "api/copy.h"
+#include "api/dtypes.h"
 #include "api/sample.h"
-#include "api/spline_space.h"
+#include "core/views.h"
 
 namespace knotwork {
 

@@ -3,6 +3,7 @@
 #include <climits>
 
 #include "api/checks.h"
+#include "api/dtypes.h"
 #include "api/pieces.h"
 
 namespace knotwork::detail {
@@ -101,7 +102,7 @@ SharedSpline make_spline(std::string_view call, const std::vector<ArrayView>& kn
   for (const ArrayView& t : knots) {
     spline->knots.push_back(store_breakpoints(queue, storage, t, !options.copy));
   }
-  if (const DType dtype = piece_dtype(coefficients.dtype);
+  if (const DType dtype = widened(coefficients.dtype);
       options.copy || coefficients.dtype != dtype) {
     const MutableArrayView own = storage.allocate(coefficients.shape, dtype);
     copy(coefficients, own, context);

@@ -1,7 +1,5 @@
 #include "api/spline_space.h"
 
-#include <cfloat>
-
 #include "api/checks.h"
 #include "api/sample.h"
 #include "core/axis_fit.h"
@@ -49,11 +47,6 @@ bool holds(DType integers, double number) {
 }
 
 }  // namespace
-
-DType working_dtype(DType dtype) {
-  if (dtype.is_complex() || dtype == kFloat32) return dtype;
-  return dtype.bytes <= 2 ? kFloat32 : kFloat64;
-}
 
 std::vector<double> to_vector_since(double epoch, const ArrayView& array, const Context& context) {
   const Queue host("knotwork", Device::cpu(), context);
@@ -181,10 +174,9 @@ void SplineSpace::check_finite(const ArrayView& values, const Context& context) 
   const bool solves =
       std::ranges::any_of(axes, [](const SplineAxis& axis) { return axis.degree() > 1; });
   if (!options.check || !values.dtype.is_inexact() || !(solves || has_pchip())) return;
-  if (const auto stray = find_outside(as_reals(values), -DBL_MAX, DBL_MAX, true, context)) {
-    fail(call, "a spline fit needs finite values, but the one at index ",
-         stray->index.slice(0, values.rank()), " is ", stray->value,
-         "; fill it in first, or use the linear method with skipna");
+  if (const auto stray = find_non_finite(values, context)) {
+    fail(call, "a spline fit needs finite values, but the one at index ", stray->index, " is ",
+         stray->value, "; fill it in first, or use the linear method with skipna");
   }
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "api/dtypes.h"
 #include "api/query.h"
 #include "api/solve.h"
 #include "core/spline_axis.h"
@@ -11,10 +12,6 @@
 namespace knotwork {
 
 enum class Given : std::uint8_t { kValues, kCoefficients };
-
-/// Floats keep their dtype and halves widen. Integers take the smallest float that holds them.
-DType working_dtype(DType dtype);
-inline DType widened(DType dtype) { return dtype.is_complex() ? kComplex128 : kFloat64; }
 
 /// The elements of a 1-d array less `epoch`, on the host. Waits for the GPU.
 std::vector<double> to_vector_since(double epoch, const ArrayView& array, const Context& context);

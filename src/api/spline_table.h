@@ -40,7 +40,4 @@ struct SplineTable {
   PackedCubic packed_;
 };
 
-/// The dtype in which the reference strategy holds a table.
-inline DType reference_dtype(DType dtype) { return dtype.is_inexact() ? widened(dtype) : dtype; }
-
 }  // namespace knotwork

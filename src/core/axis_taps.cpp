@@ -1,12 +1,10 @@
 #include "core/axis_taps.h"
 
-#include "knotwork/detail/bspline.h"
+#include "core/axis_weights.h"
 
 namespace knotwork {
 
 namespace {
-
-constexpr int kMaxTaps = static_cast<int>(Method::kQuintic) + 1;
 
 /// `weigh(row, weights)` returns the row's cell.
 template <typename Weigh>
@@ -14,7 +12,7 @@ AxisTaps tabulate(int rows, int degree, Weigh weigh) {
   std::vector<int> starts{0}, indices;
   std::vector<double> weights;
   for (int row = 0; row < rows; ++row) {
-    double w[kMaxTaps];
+    double w[kMaxGridTaps];
     const int cell = weigh(row, w);
     for (int j = 0; j <= degree; ++j) {
       if (w[j] == 0) continue;
@@ -36,7 +34,7 @@ AxisTaps taps_at(const SplineAxis& axis, std::span<const double> coordinates) {
   return tabulate(static_cast<int>(coordinates.size()), axis.degree(), [&](int row, double* w) {
     detail::Location at = detail::locate(grid, coordinates[row], axis.degree() == 1);
     if (at.verdict == detail::Verdict::kNaN) at = detail::locate(grid, axis.reach().first, false);
-    detail::spline_weights<kMaxTaps>(grid, at, axis.degree(), 0, w);
+    detail::spline_weights<kMaxGridTaps>(grid, at, axis.degree(), 0, w);
     return at.cell;
   });
 }
@@ -49,8 +47,8 @@ std::optional<AxisTaps> taps_inside(const SplineAxis& axis, std::span<const doub
   if (std::ranges::none_of(coordinates, is_inside)) return std::nullopt;
   return tabulate(static_cast<int>(coordinates.size()), axis.degree(), [&](int row, double* w) {
     const detail::Location at = detail::locate(grid, coordinates[row], axis.degree() == 1);
-    detail::spline_weights<kMaxTaps>(grid, at, axis.degree(), 0, w);
-    if (at.verdict != detail::Verdict::kCompute) std::fill_n(w, kMaxTaps, 0);
+    detail::spline_weights<kMaxGridTaps>(grid, at, axis.degree(), 0, w);
+    if (at.verdict != detail::Verdict::kCompute) std::fill_n(w, kMaxGridTaps, 0);
     return at.cell;
   });
 }

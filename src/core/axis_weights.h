@@ -6,19 +6,21 @@
 // The weights of one axis at one point, for any order of derivative.
 namespace knotwork {
 
+/// The most B-splines that are nonzero in a cell of an interpolator's axis.
+inline constexpr int kMaxGridTaps = static_cast<int>(Method::kQuintic) + 1;
+
 /// By the chain rule, whose factors are the Stirling numbers of the first kind.
 KNOTWORK_HOST_DEVICE inline void weigh_through_log(const SampleAxis& axis, detail::Location at,
                                                    int order, double* w) {
-  constexpr int kTaps = static_cast<int>(Method::kQuintic) + 1;
   const int degree = axis.taps - 1;
-  double factors[kTaps] = {0, at.rate}, part[kTaps];
+  double factors[kMaxGridTaps] = {0, at.rate}, part[kMaxGridTaps];
   for (int n = 1; n < order; ++n) {
     for (int k = degree; k > 0; --k) factors[k] = (factors[k - 1] - n * factors[k]) * at.rate;
   }
   at.rate = 1;
   for (int j = 0; j <= degree; ++j) w[j] = 0;
   for (int k = 1; k <= degree; ++k) {
-    detail::spline_weights<kTaps>(axis.grid, at, degree, k, part);
+    detail::spline_weights<kMaxGridTaps>(axis.grid, at, degree, k, part);
     for (int j = 0; j <= degree; ++j) w[j] += factors[k] * part[j];
   }
 }

@@ -7,9 +7,6 @@
 
 namespace knotwork {
 
-/// The most B-splines on one axis of a plan.
-inline constexpr int kMaxPlannedTaps = static_cast<int>(Method::kQuintic) + 1;
-
 /// Fills in one window of a `PlannedPoints`: sort the points from `first` on by `key`, keeping the
 /// order of ties, into `order`, and then `weigh` each of the `slots`, which include any padding.
 struct PlanProblem {
@@ -57,8 +54,8 @@ struct PlanProblem {
         row += taps * pitch;
         continue;
       }
-      double w[kMaxPlannedTaps];
-      detail::spline_weights<kMaxPlannedTaps>(axes[a].grid, at, taps - 1, 0, w);
+      double w[kMaxGridTaps];
+      detail::spline_weights<kMaxGridTaps>(axes[a].grid, at, taps - 1, 0, w);
       for (int j = taps - PlannedPoints::rows(taps); j < taps; ++j, row += pitch) *row = w[j];
     }
     if (verdict != detail::Verdict::kCompute) cells[slot] = past_the_end(verdict);
@@ -70,8 +67,8 @@ struct PlanProblem {
     if (basis == Basis::kPower) {
       for (int j = 0; j < axis.taps; ++j) row[j * pitch] = power_weight(axis, at, j);
     } else {
-      double w[kMaxPlannedTaps];
-      weigh_bsplines<kMaxPlannedTaps>(axis, at, axis.order, w);
+      double w[kMaxGridTaps];
+      weigh_bsplines<kMaxGridTaps>(axis, at, axis.order, w);
       for (int j = 0; j < axis.taps; ++j) row[j * pitch] = w[j];
     }
   }
