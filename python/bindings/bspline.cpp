@@ -1,5 +1,5 @@
 #include "api/checks.h"
-#include "piecewise.h"
+#include "bound_function.h"
 
 namespace knotwork::python {
 

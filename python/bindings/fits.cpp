@@ -1,6 +1,6 @@
 #include "knotwork/fits.h"
 
-#include "piecewise.h"
+#include "bound_function.h"
 
 namespace knotwork::python {
 

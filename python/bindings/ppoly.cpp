@@ -4,8 +4,8 @@
 #include <nanobind/stl/vector.h>
 
 #include "api/dtypes.h"
+#include "bound_function.h"
 #include "core/views.h"
-#include "piecewise.h"
 
 namespace knotwork::python {
 

@@ -5,12 +5,11 @@
 #include <string>
 
 #include "core/piece_roots.h"
+#include "core/problems.h"
 #include "core/resample.h"
-#include "core/routines.h"
 #include "core/sample.h"
 #include "core/search.h"
 #include "core/solve.h"
-#include "core/warp_fwd.h"
 
 namespace knotwork::cpu {
 

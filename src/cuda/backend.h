@@ -3,12 +3,11 @@
 #include <span>
 
 #include "core/piece_roots.h"
+#include "core/problems.h"
 #include "core/resample.h"
-#include "core/routines.h"
 #include "core/sample.h"
 #include "core/search.h"
 #include "core/solve.h"
-#include "core/warp_fwd.h"
 #include "cuda/device.h"
 
 // Everything here queues work on the current device, and returns without waiting unless it says so.
