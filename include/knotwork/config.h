@@ -1,5 +1,7 @@
 #pragma once
 
+// The macros serve the library's own headers, and are not part of its API.
+
 #ifdef __CUDACC__
 #define KNOTWORK_HOST_DEVICE __host__ __device__
 #else
@@ -17,16 +19,16 @@
 #define KNOTWORK_UNROLL _Pragma("GCC unroll 4")
 #endif
 
-namespace knotwork {
-
-inline constexpr int kMaxGridRank = 12;
-inline constexpr int kMaxArrayRank = 32;
-
-}  // namespace knotwork
-
 /// For a short loop that GCC would otherwise leave rolled.
 #ifdef __CUDACC__
 #define KNOTWORK_UNROLL_ALL KNOTWORK_UNROLL
 #else
 #define KNOTWORK_UNROLL_ALL _Pragma("GCC unroll 8")
 #endif
+
+namespace knotwork {
+
+inline constexpr int kMaxGridRank = 12;
+inline constexpr int kMaxArrayRank = 32;
+
+}  // namespace knotwork

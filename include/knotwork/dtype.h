@@ -37,12 +37,17 @@ inline constexpr DType kFloat64{DType::kFloat, 8};
 inline constexpr DType kComplex64{DType::kComplex, 8};
 inline constexpr DType kComplex128{DType::kComplex, 16};
 
+namespace detail {
+
 template <typename T>
 concept Number = (std::is_arithmetic_v<T> && sizeof(T) <= 8) ||
                  std::is_same_v<std::remove_cv_t<T>, std::complex<float>> ||
                  std::is_same_v<std::remove_cv_t<T>, std::complex<double>>;
 
-template <Number T>
+}  // namespace detail
+
+/// Of bool, an integer, float, double, or a `std::complex` of the last two.
+template <detail::Number T>
 constexpr DType dtype_of() {
   if constexpr (std::is_same_v<std::remove_cv_t<T>, bool>) {
     return {DType::kBool, 1};

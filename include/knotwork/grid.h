@@ -6,6 +6,7 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -28,14 +29,18 @@ using Grid = std::vector<std::variant<Uniform, ArrayView>>;
 
 /// One setting for all axes, or one for each.
 template <typename T>
-struct PerAxis {
-  PerAxis(T shared) : values{shared} {}
-  PerAxis(std::initializer_list<T> each) : values(each) {}
-  explicit PerAxis(std::vector<T> each) : values(std::move(each)) {}
+class PerAxis {
+ public:
+  PerAxis(T shared) : values_{shared} {}
+  PerAxis(std::initializer_list<T> each) : values_(each) {}
+  explicit PerAxis(std::vector<T> each) : values_(std::move(each)) {}
 
-  T operator[](int axis) const { return values[values.size() == 1 ? 0 : axis]; }
+  /// How many settings were given.
+  int size() const { return static_cast<int>(values_.size()); }
+  T operator[](int axis) const { return values_[values_.size() == 1 ? 0 : axis]; }
 
-  std::vector<T> values;
+ private:
+  std::vector<T> values_;
 };
 
 struct InterpolatorOptions {

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <concepts>
-#include <initializer_list>
 
 #include "knotwork/array_view.h"
 
 namespace knotwork {
+
+namespace detail {
+struct PointsAccess;
+}  // namespace detail
 
 /// One small number per interpolated axis, such as an order of derivative.
 using Orders = detail::FixedVector<int, kMaxGridRank>;
@@ -22,10 +25,8 @@ class Points {
   /// One array per axis. They broadcast together, and a 0-d one may always be on the host.
   static Points per_axis(const Arrays& coordinates) { return {coordinates, true}; }
 
-  const Arrays& arrays() const { return arrays_; }
-  bool is_per_axis() const { return per_axis_; }
-
  private:
+  friend struct detail::PointsAccess;
   Points(const Arrays& arrays, bool per_axis) : arrays_(arrays), per_axis_(per_axis) {}
 
   Arrays arrays_;

@@ -44,7 +44,7 @@ class HostGrid {
 
 /// Makes each of a tuple's 1-d arrays run along an axis of its own.
 Points crossed(const Points& lines) {
-  Points::Arrays arrays = lines.arrays();
+  Points::Arrays arrays = detail::PointsAccess::arrays(lines);
   int rank = 0;
   for (int a = arrays.size() - 1; a >= 0; --a) {
     const int own = arrays[a].rank();

@@ -23,10 +23,11 @@ struct Pieces {
   Dims value_shape() const { return coefficients.shape.slice(2 * rank(), coefficients.rank()); }
   /// As in SciPy, a flat array holds many 1-d points, and never one N-d point.
   Query query(const Points& points) const {
-    const bool flat = !points.is_per_axis() && points.arrays()[0].rank() <= 1;
+    const Points::Arrays& arrays = PointsAccess::arrays(points);
+    const bool flat = !PointsAccess::is_per_axis(points) && arrays[0].rank() <= 1;
     if (flat && rank() > 1) {
       fail(call, "points must have shape (..., ", rank(),
-           ") with at least two axes, but have shape ", points.arrays()[0].shape);
+           ") with at least two axes, but have shape ", arrays[0].shape);
     }
     return {call, points, rank(), device(), flat};
   }

@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view kPlan = "Plan";
 
 Device device_of(const Points& points) {
-  for (const ArrayView& array : points.arrays()) {
+  for (const ArrayView& array : detail::PointsAccess::arrays(points)) {
     if (array.device.is_cuda()) return array.device;
   }
   return Device::cpu();

@@ -20,8 +20,10 @@ Dims joint_shape(std::string_view call, const Dims& a, const Dims& b) {
 }  // namespace
 
 Query::Query(std::string_view call, const Points& points, int rank, Device device, bool elementwise)
-    : arrays_(points.arrays()), rank_(rank), rows_(!points.is_per_axis() && !elementwise) {
-  if (points.is_per_axis() && arrays_.size() != rank) {
+    : arrays_(detail::PointsAccess::arrays(points)),
+      rank_(rank),
+      rows_(!detail::PointsAccess::is_per_axis(points) && !elementwise) {
+  if (detail::PointsAccess::is_per_axis(points) && arrays_.size() != rank) {
     fail(call, "points must have ", rank, " coordinates, but ", arrays_.size(),
          " arrays were given");
   }

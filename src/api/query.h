@@ -6,6 +6,11 @@
 
 namespace knotwork {
 
+struct detail::PointsAccess {
+  static const Points::Arrays& arrays(const Points& points) { return points.arrays_; }
+  static bool is_per_axis(const Points& points) { return points.per_axis_; }
+};
+
 /// Points that have been checked against the function they are for.
 class Query {
  public:

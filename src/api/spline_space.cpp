@@ -12,9 +12,9 @@ namespace {
 template <typename T>
 void check_per_axis(std::string_view call, const char* name, const PerAxis<T>& setting,
                     std::size_t rank) {
-  if (setting.values.size() != 1 && setting.values.size() != rank) {
+  if (setting.size() != 1 && std::size_t(setting.size()) != rank) {
     fail(call, name, " must be one value or one for each of the ", rank, " axes, but has ",
-         setting.values.size());
+         setting.size());
   }
 }
 
@@ -97,8 +97,10 @@ bool SplineSpace::has_pchip() const {
 }
 
 bool SplineSpace::is_nearest() const {
-  return std::ranges::all_of(options.method.values,
-                             [](Method method) { return method == Method::kNearest; });
+  for (int a = 0; a < options.method.size(); ++a) {
+    if (options.method[a] != Method::kNearest) return false;
+  }
+  return true;
 }
 
 bool SplineSpace::needs_fit() const {
