@@ -27,7 +27,8 @@ class Interpolator {
 
   /// Shares this grid, its options and its factorisations. The values are always copied.
   Interpolator with_values(const ArrayView& values, const Context& context = {}) const;
-  /// A copy on another device, not refitted.
+  /// A copy on another device, not refitted. From one GPU to another it goes through the host, and
+  /// the context's stream is then the first GPU's.
   Interpolator to(Device device, const Context& context = {}) const;
 
   /// Writes the values at `points` to `out`, which has `result_shape(points)`, and a floating

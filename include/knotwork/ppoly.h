@@ -60,7 +60,7 @@ class NdPPoly {
   /// Writes the integral over a box to `out`, which has `value_shape()`.
   void integrate(const std::vector<std::pair<double, double>>& ranges, const MutableArrayView& out,
                  const Context& context = {}) const;
-  /// Integrates one axis away. Needs at least two.
+  /// Integrates one axis away, which is counted modulo the rank, as in SciPy. Needs at least two.
   NdPPoly integrate_1d(double a, double b, int axis, const Context& context = {}) const;
 
   int rank() const;

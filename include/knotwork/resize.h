@@ -90,7 +90,7 @@ struct ResizeOptions {
 Dims scaled_shape(const Dims& shape, const ResizeOptions& options);
 
 /// Resizes `input` to the shape of `out`, which has the input's dtype or a floating one. Integers
-/// are rounded and saturated.
+/// are rounded and saturated. The two must not overlap.
 void resize(const ArrayView& input, const MutableArrayView& out, const ResizeOptions& options = {},
             const Context& context = {});
 

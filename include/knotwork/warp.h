@@ -34,7 +34,8 @@ struct Affine {
   ArrayView matrix;
   /// One number, or one for each row.
   std::optional<ArrayView> offset = {};
-  /// The warped axes, in ascending order. The others are left as they are. None means all.
+  /// The warped axes, which the matrix and the offset take in ascending order. The others are left
+  /// as they are. None means all.
   ResizeOptions::List<int> axes = {};
 };
 
@@ -76,6 +77,7 @@ struct WarpOptions {
   /// If set, Keys's cubic with this parameter stands in for the B-spline of degree 3.
   std::optional<double> keys = {};
   Boundary boundary = Boundary::kFill;
+  /// Only a complex input uses the imaginary part.
   std::complex<double> fill = 0;
   /// None, or an order of derivative for each warped axis, per unit of its coordinate.
   Orders nu = {};
@@ -89,7 +91,8 @@ struct WarpOptions {
 void warp(const ArrayView& input, const Mapping& mapping, const MutableArrayView& out,
           const WarpOptions& options = {}, const Context& context = {});
 
-/// Real floating arrays to write. Either may be left out.
+/// Real floating arrays to write, which must not overlap what the call reads. Either may be left
+/// out.
 struct WarpGradients {
   /// With the input's shape. It is the transpose of the warp, and so reads no input values.
   std::optional<MutableArrayView> input = {};

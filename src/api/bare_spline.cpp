@@ -29,7 +29,8 @@ BareAxis bare_axis(const GridAxis& axis, std::int64_t stride) {
   return {nullptr, 0, first, last, cells / (last - first), stride, cells, kFloat64};
 }
 
-/// The least step between every `skip`-th node, from the first toward the last. NaN counts as -1.
+/// Has the sign of the least step between every `skip`-th node, from the first toward the last. A
+/// NaN counts as negative.
 double least_step(const BareAxis& axis, int skip = 1) {
   if (!axis.nodes) return std::fabs(1 / axis.scale);
   return visit_real(axis.node_dtype, [&]<typename T>(Type<T>) {

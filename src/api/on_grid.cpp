@@ -1,4 +1,4 @@
-// Linear axes go through the resample engine. PCHIP axes are then sampled one by one, from the
+// B-spline axes go through the resample engine. PCHIP axes are then sampled one by one, from the
 // last.
 #include "api/on_grid.h"
 

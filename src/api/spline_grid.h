@@ -10,8 +10,8 @@ namespace knotwork {
 struct SplineGrid {
   SplineGrid(Queue& queue, std::shared_ptr<const SplineSpace> on_host);
 
-  /// Writes the coefficients of `values`, which are dense. In both, the grid's axes ascend and
-  /// start at `first`.
+  /// Writes the dense coefficients of `values`. In both, the grid's axes ascend and start at
+  /// `first`.
   void fit(const Queue& queue, const ArrayView& values, const MutableArrayView& coefficients,
            int first = 0) const;
   /// The transpose of that, for dense coefficients in kernel order.

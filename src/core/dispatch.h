@@ -5,7 +5,7 @@
 #include "core/numbers.h"
 #include "core/sample.h"
 
-// The one place where runtime values become template arguments of the tuned kernels.
+// How runtime values become template arguments of the tuned kernels.
 namespace knotwork {
 
 inline constexpr int kMaxTunedRank = 4;

@@ -131,7 +131,7 @@ class WarpPoint {
 #ifdef __CUDA_ARCH__
     add_all([&](std::int64_t at) { return load_real(input.data, input.dtype, at); });
 #else
-    // The CPU has no other kernel for many axes, so each dtype gets a loop.
+    // Above degree 1 the CPU has no other kernel for many axes, so each dtype gets a loop.
     visit_real(input.dtype, [&]<typename T>(Type<T>) {
       add_all([&](std::int64_t at) { return double(static_cast<const T*>(input.data)[at]); });
     });

@@ -1,5 +1,5 @@
-// The tuned warp. It weighs a run of points across SIMD lanes, and then loads each row of a point's
-// taps as a vector. Many channels that lie side by side take a lane each instead.
+// The "rows" kernel. It weighs a run of points across SIMD lanes, and then loads each row of a
+// point's taps as a vector. Many channels that lie side by side take a lane each instead.
 #include <bit>
 
 #include "cpu/warp_pairs.h"
