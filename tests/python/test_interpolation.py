@@ -3,6 +3,7 @@
 import pickle
 from itertools import product
 
+import interpolation_py
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -57,27 +58,27 @@ def test_the_published_spline(library):
 
 
 @pytest.mark.parametrize(("rank", "functions"), [(1, ()), (2, (3,)), (3, ())])
-def test_the_cubic_matches_the_original(xp, original, rng, rank, functions):
+def test_the_cubic_matches_the_original(xp, rng, rank, functions):
     grid = uniform_grid(rank)
     V = rng.random(COUNTS[:rank] + functions)
-    C = original.filter_cubic(grid, V)
+    C = interpolation_py.filter_cubic(grid, V)
     assert_allclose(xp.numpy(ours.filter_cubic(grid, xp(V))), C, 1e-12, 1e-13)
-    for name, count in product(["LINEAR", "NEAREST", "CONSTANT"][: 4 - rank], SIZES):
+    for mode, count in product(MODES, SIZES):
         points = around(rng, grid, count)
-        expected = original.eval_cubic(grid, C, points, getattr(original.extrap_options, name))
-        found = ours.eval_cubic(grid, xp(C), xp(points), extrap_options[name])
+        expected = interpolation_py.eval_spline(grid, C, points, 3, extrap_mode=mode)
+        found = ours.eval_cubic(grid, xp(C), xp(points), extrap_options[mode.upper()])
         assert_allclose(xp.numpy(found), expected, 1e-12, 1e-12)
 
 
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("k", [1, 3])
-def test_derivatives_match_the_original(xp, original, rng, k, mode):
+def test_derivatives_match_the_original(xp, rng, k, mode):
     # The original's linear slopes are wrong on uniform axes.
     grid = uniform_grid(2) if k == 3 else tuple(np.cumsum(rng.uniform(0.2, 1, n)) for n in (6, 5))
     C = rng.random((5 + k, 4 + k, 2))
     options = {"k": k, "diff": "((0,0),(1,0),(0,1),(1,1))", "extrap_mode": mode}
     points = around(rng, grid, max(SIZES))
-    expected = original.eval_spline(grid, C, points, **options)
+    expected = interpolation_py.eval_spline(grid, C, points, **options)
     for count in SIZES:
         found = ours.eval_spline(grid, xp(C), xp(points[:count]), **options)
         assert_allclose(xp.numpy(found), expected[:count], 1e-12, 1e-12)

@@ -3,6 +3,7 @@
 from fractions import Fraction
 from functools import partial
 
+import interpolation_py
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -79,12 +80,11 @@ def test_twelve_axes_reproduce_a_plane(xp, each_kernel, rng):
 
 @pytest.mark.parametrize("rank", [1, 2, 3, 4])
 def test_natural_and_linear_is_interpolation_py(xp, each_kernel, rng, rank):
-    splines = pytest.importorskip("interpolation.splines")
     triples = tuple((-1.0, 2.0, n) for n in [7, 6, 9, 5][:rank])
     values = rng.normal(size=[n for *_, n in triples])
     points = rng.uniform(-2, 3, (300, rank))
-    coefficients = splines.filter_cubic(triples, values)
-    expected = splines.eval_cubic(triples, coefficients, points)
+    coefficients = interpolation_py.filter_cubic(triples, values)
+    expected = interpolation_py.eval_spline(triples, coefficients, points, 3)
     grid = [kw.Uniform(*triple) for triple in triples]
     f = kw.Interpolator(grid, xp(values), method="cubic", ends="natural", outside="linear")
     assert_close(xp.numpy(f.coefficients), coefficients)
