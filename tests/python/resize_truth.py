@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import cache
 
 import numpy as np
+from truth import assert_within
 
 import knotwork as kw
 
@@ -24,8 +25,26 @@ def positions(n, m, align, scale, window):
     return [at(j) for j in range(m)], r
 
 
-def sinc(t):
-    return float(t == 0) if t.denominator == 1 else np.sinc(float(t))
+def sinc(p, q):
+    angle = math.pi * (p / q)
+    return float(p == 0) if p % q == 0 else math.sin(angle) / angle
+
+
+def filter_at(method, p, q):
+    """The weight at a distance of p / q. Integers are as exact as a Fraction, and far quicker."""
+    u = abs(p)
+    if method == "box":
+        return float(-q < 2 * p <= q)
+    if method == "linear":
+        return max(0, q - u) / q
+    if method == "hamming":
+        return (u < q) * sinc(p, q) * (0.54 + 0.46 * math.cos(math.pi * (p / q)))
+    if isinstance(method, kw.Lanczos):
+        return (u < method.lobes * q) * sinc(p, q) * sinc(p, method.lobes * q)
+    a, one = method.a.as_integer_ratio()
+    inner = (a + 2 * one) * u**3 - (a + 3 * one) * u**2 * q + one * q**3
+    outer = a * (u - q) * (u - 2 * q) ** 2
+    return (inner if u <= q else outer * (u < 2 * q)) / (one * q**3)
 
 
 def raw_weights(method, x, r, antialias):
@@ -40,21 +59,11 @@ def raw_weights(method, x, r, antialias):
     s = max(r, 1) if antialias else 1
 
     def weight(i):
-        t = (i - x) / s
-        u = abs(t)
         if method == "area":
             return max(0, min(x + r / 2, i + HALF) - max(x - r / 2, i - HALF))
-        if method == "box":
-            return -HALF < t <= HALF
-        if method == "linear":
-            return max(0, 1 - u)
-        if method == "hamming":
-            return (u < 1) * sinc(t) * (0.54 + 0.46 * math.cos(math.pi * t))
-        if isinstance(method, kw.Lanczos):
-            return (u < method.lobes) * sinc(t) * sinc(t / method.lobes)
-        a = Fraction(method.a)
-        inner, outer = (a + 2) * u**3 - (a + 3) * u**2 + 1, a * (u - 1) * (u - 2) ** 2
-        return inner if u <= 1 else outer * (u < 2)
+        # (i - x) / s
+        p, q = (i * x.denominator - x.numerator) * s.denominator, x.denominator * s.numerator
+        return filter_at(method, p, q)
 
     lobes = getattr(method, "lobes", 2 if isinstance(method, kw.Cubic) else 1)
     reach = lobes * max(r, 1) + 1
@@ -86,8 +95,9 @@ def matrix(
         weights = raw_weights(DEFAULTS.get(method, method), x, r, antialias)
         if edge == "drop":
             weights = {i: w for i, w in weights.items() if 0 <= i < n} or {round(x): 1}
+        total = sum(weights.values())
         for i, w in weights.items():
-            row[fold(i, n, edge)] += w / sum(weights.values())
+            row[fold(i, n, edge)] += w / total
     return result
 
 
@@ -121,9 +131,9 @@ def assert_matches(found, exact, spread=1.0):
     assert found.shape == exact.shape
     if found.dtype.kind in "iu":
         limits = np.iinfo(found.dtype)
-        np.testing.assert_allclose(found, exact.clip(limits.min, limits.max), 0, 0.6)
+        assert_within(found, exact.clip(limits.min, limits.max), 0, 0.6)
     else:
         epsilon = np.finfo(found.dtype).eps
         rounding, summing = (epsilon, 2e-6) if epsilon > 1e-6 else (0, 32 * epsilon)
         size = max(spread, np.abs(exact).max(initial=0))
-        np.testing.assert_allclose(found, exact, rounding, summing * size)
+        assert_within(found, exact, rounding, summing * size)

@@ -18,6 +18,7 @@ zarr = pytest.importorskip("zarr")
 
 WORKER_BYTES = 384 << 20
 SHAPE, CHUNKS = (6144, 256, 256), (64, 128, 128)
+WHOLE = np.s_[:, :]
 
 
 @pytest.fixture(scope="module")
@@ -35,11 +36,11 @@ def client():
         yield connected
 
 
-def slab(first, count):
+def slab(first, count, crop=WHOLE):
     """Rough along every axis, and yet quick to make and to compress."""
     depth = np.random.default_rng(0).random(SHAPE[0])[first : first + count]
     rows, columns = np.random.default_rng(1).random((2, 8))
-    return depth[:, None, None] + np.resize(rows, 256)[:, None] * np.resize(columns, 256)
+    return depth[:, None, None] + np.outer(np.resize(rows, 256), np.resize(columns, 256))[crop]
 
 
 @pytest.fixture(scope="module")
@@ -52,11 +53,11 @@ def volume(tmp_path_factory):
     return da.from_zarr(path)
 
 
-def assert_matches_in_memory(function, found):
+def assert_matches_in_memory(function, found, crop=WHOLE):
     """Compare all of a result of a quarter the depth, in slabs with generous margins."""
     for first in range(0, SHAPE[0], 512):
-        low, high = max(first - 128, 0), min(first + 640, SHAPE[0])
-        expected = function(slab(low, high - low))[(first - low) // 4 :][:128]
+        low, high = max(first - 64, 0), min(first + 576, SHAPE[0])
+        expected = function(slab(low, high - low, crop))[(first - low) // 4 :][:128]
         assert_allclose(found[first // 4 :][:128], expected, 0, 1e-12)
 
 
@@ -81,10 +82,12 @@ def test_a_spline_warp_of_a_column_of_the_volume(client, volume):
     def warp(x):
         matrix = [[4, 0, 0.05], [0, 6, 2], [0, -2, 6]]
         return ndimage.affine_transform(
-            x[:, 100:150, :40], matrix, (0.3, -5, 9), (len(x) // 4, 9, 8), order=2, mode="nearest"
+            x, matrix, (0.3, -5, 9), (len(x) // 4, 9, 8), order=2, mode="nearest"
         )
 
-    assert_matches_in_memory(warp, client.compute(warp(volume)).result(timeout=300))
+    column = np.s_[100:150, :40]
+    found = client.compute(warp(volume[:, *column])).result(timeout=300)
+    assert_matches_in_memory(warp, found, column)
 
 
 class Traced(kw.Interpolator):

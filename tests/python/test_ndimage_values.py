@@ -29,6 +29,13 @@ def slight_turn(rng, rank):
     return np.eye(rank) + rng.uniform(-0.2, 0.2, (rank, rank)), rng.uniform(-3, 3, rank)
 
 
+def factors_to(rng, shape, lengths):
+    """Zoom each axis to one of `lengths` or its own, in a volume that SciPy makes quickly."""
+    shapes = product(*([*lengths, n] for n in shape))
+    zoomed = rng.choice([each for each in shapes if np.prod(each) < 25_000])
+    return list((zoomed + 0.1) / shape)
+
+
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("order", ORDERS)
 def test_map_coordinates_and_affine_transform_match_scipy(xp, each_kernel, rng, order, mode):
@@ -57,8 +64,8 @@ def test_zoom_shift_and_rotate_match_scipy(xp, rng, order, mode):
     for shape, dtype, prefilter in product(SHAPES, TOLERANCES, (True, False)):
         x, rank = rng.random(shape).astype(dtype), len(shape)
         # Lengths whose steps are exact, so that SciPy meets ties and the last sample as we do.
-        by_corners = [(rng.choice([9, 33, 129, n]) + 0.1) / n for n in shape]
-        by_edges = [(rng.choice([8, 32, 64, n]) + 0.1) / n for n in shape]
+        by_corners = factors_to(rng, shape, [9, 33, 129])
+        by_edges = factors_to(rng, shape, [8, 32, 64])
         calls = [
             ("zoom", [by_corners], {}),
             ("zoom", [by_edges], {"grid_mode": True}),

@@ -7,6 +7,7 @@ import inspect
 import runpy
 import sys
 import warnings
+from itertools import product
 from pathlib import Path
 
 from properties import CASES, REFUSALS, Draw, clean
@@ -31,29 +32,33 @@ def public_names():
                         yield f"{name}.{member}", method.__code__
 
 
-def called_by_properties():
-    """The code that the cases enter from outside knotwork, and the classes that it belongs to."""
+def called_by(case):
+    """The code that a case enters from outside knotwork, and the classes that it belongs to."""
     called = set()
 
     def record(frame, event, _):
         if event == "call" and not frame.f_back.f_globals["__name__"].startswith("knotwork"):
             called.update([frame.f_code, type(frame.f_locals.get("self"))])
 
-    modules = [importlib.import_module(path.stem) for path in HERE.glob("test_properties_*.py")]
-    makers = [t.make_case for m in modules for t in vars(m).values() if hasattr(t, "make_case")]
-    for case in [make(Draw(make.__name__, seed)) for make in makers for seed in range(CASES)]:
-        sys.setprofile(record)
-        try:
-            with contextlib.suppress(*REFUSALS):
-                case.call(*clean(case.arguments))
-        finally:
-            sys.setprofile(None)
+    sys.setprofile(record)
+    try:
+        with contextlib.suppress(*REFUSALS):
+            case.call(*clean(case.arguments))
+    finally:
+        sys.setprofile(None)
     return called
 
 
 def test_every_public_name_has_a_property():
+    modules = [importlib.import_module(path.stem) for path in HERE.glob("test_properties_*.py")]
+    makers = [t.make_case for m in modules for t in vars(m).values() if hasattr(t, "make_case")]
+    missed = dict(public_names())
+    for refusal in "extend", "from_bernstein_basis", "from_spline":  # as in SciPy, they only raise
+        del missed[f"knotwork.scipy.interpolate.Akima1DInterpolator.{refusal}"]
     with warnings.catch_warnings(action="ignore"):
-        called = called_by_properties()
-    missed = {name for name, item in public_names() if item not in called}
-    refusals = "extend", "from_bernstein_basis", "from_spline"  # as in SciPy, these always raise
-    assert missed == {f"knotwork.scipy.interpolate.Akima1DInterpolator.{n}" for n in refusals}
+        for seed, make in product(range(CASES), makers):
+            called = called_by(make(Draw(make.__name__, seed)))
+            missed = {name: item for name, item in missed.items() if item not in called}
+            if not missed:
+                break
+    assert list(missed) == []

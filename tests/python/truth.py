@@ -40,12 +40,21 @@ def scipy_by_axis(grid, values, degree, ends, points, nu):
     return result.astype(float)
 
 
+def assert_within(found, expected, rtol, atol):
+    """NumPy's assert_allclose, which is slow, and so is left the failures, NaN and inf."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        errors = np.abs(np.subtract(found, expected, dtype=np.result_type(found, expected, float)))
+        is_within = errors < (atol + rtol * np.abs(expected) if rtol else atol)
+    if not is_within.all():
+        np.testing.assert_allclose(found, expected, rtol, atol)
+
+
 def assert_close(found, expected, tolerance=1e-12):
     """Compare relative to the largest finite expected value."""
     expected = np.asarray(expected)
     scale = np.abs(expected[np.isfinite(expected)]).max(initial=0)
     assert found.shape == expected.shape
-    np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance * scale)
+    assert_within(found, expected, 0, tolerance * scale)
 
 
 def assert_same_bits(found, expected):
