@@ -188,6 +188,15 @@ def test_strided_values_and_points(xp, each_kernel, rng, degree):
     each_kernel(lambda: assert_close(xp.numpy(f(odd_points)), expected))
 
 
+def test_only_a_librarys_arrays_are_taken_for_arrays(capsys):
+    torch = LIBRARIES["torch-cpu"]().module
+    assert kw.numpy.prod(torch.Size([2, 3])) == 6
+    kw.numpy.who({"limits": torch.finfo(torch.float32)})
+    assert capsys.readouterr().out == "Upper bound on total bytes = 0\n"
+    with pytest.raises(TypeError, match="an axis of on_grid must hold numbers"):
+        kw.Interpolator([[0, 1]], [0, 1]).on_grid(kw.Uniform(0, 1, 3))
+
+
 @pytest.mark.parametrize("junk", [["a", "b"], [None, 1], np.zeros(2, "i4,i4"), None, {0: 1}])
 def test_what_is_not_a_number_is_refused(junk):
     for attempt in (

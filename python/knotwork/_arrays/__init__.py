@@ -76,7 +76,8 @@ def kind_on(device: int, kind: Kind) -> Any:
 def _kind_of_type(array_type: type) -> Any:
     for base in array_type.__mro__:
         name = _KIND_OF_PACKAGE.get(base.__module__.partition(".")[0])
-        if name and (name != "numba" or hasattr(array_type, "__cuda_array_interface__")):
+        # A package has other classes too, such as torch.Size.
+        if name and hasattr(array_type, "__cuda_array_interface__" if name == "numba" else "shape"):
             return kind_named(name)
     is_array = hasattr(array_type, "__array__") and not issubclass(array_type, np.generic)
     return NUMPY if is_array else None
