@@ -110,7 +110,8 @@ def test_skipna_renormalises_once_over_all_axes():
     assert np.isnan(interp(square, x=0.5, y=0.5, skipna=0.8))
     cube = xr.concat([square, square * NAN], "z")
     cube[1, 0, 0] = 8
-    assert interp(cube, z=[0.5], x=("p", [0.5]), y=("p", [0.5]), skipna=True) == 5
+    for skipna in True, 0:
+        assert interp(cube, z=[0.5], x=("p", [0.5]), y=("p", [0.5]), skipna=skipna) == 5
 
 
 def test_a_hole_spoils_only_its_own_spline():

@@ -68,6 +68,10 @@ def read_options(
     is_word = isinstance(fill, str) and fill == "extrapolate"
     _choose("kwargs['extrapolate']", kwargs.get("extrapolate"), (None, False, True))
     extends = is_word or bool(kwargs.get("extrapolate"))
+    if not isinstance(skipna, numbers.Real | np.bool_) or not 0 <= float(skipna) <= 1:
+        raise ValueError(f"{CALL}: skipna must be a bool or a weight up to 1, but is {skipna!r}")
+    if skipna == 0 and not isinstance(skipna, bool | np.bool_):
+        skipna = True  # a least weight of 0 still drops corners
     options = Options(
         method=_read_method(method, kwargs.get("order")),
         fills=_read_fills(math.nan if is_word or fill is None else fill),
@@ -77,8 +81,6 @@ def read_options(
         skipna=skipna,
         non_numeric=_RULES[method_non_numeric],
     )
-    if not isinstance(skipna, numbers.Real | np.bool_) or not 0 <= float(skipna) <= 1:
-        raise ValueError(f"{CALL}: skipna must be a bool or a weight up to 1, but is {skipna!r}")
     if skipna and not options.is_local:
         raise ValueError(f"{CALL}: skipna needs a linear or nearest method, but got {method!r}")
     if extends and options.bounds_error:
