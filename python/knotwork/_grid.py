@@ -120,7 +120,7 @@ class Space:
             "ends": [member.name for member in all_ends],
             "outside": [member.name for member in outsides],
             "fill": to_fill(call, fill),
-            "period": _each(period),
+            "period": [self._keep_period(item) for item in _each(period)],
             "skipna": bool(skipna) if is_switch else float(skipna),
             "axis": max(-(2**30), min(operator.index(axis), 2**30)),
             "check": bool(check),
@@ -155,6 +155,12 @@ class Space:
         # NumPy lacks this dtype, which decides how far the ends reach.
         return {"bfloat16": nodes} if dtypes.held(axis, self.call, what) == "bfloat16" else nodes
 
+    def _keep_period(self, period: Any) -> Any:
+        """An element of an array would follow writes to it, and bring its library into a pickle."""
+        if _arrays.kind_of(period) is None:
+            return period
+        return _arrays.to_numpy(period, self.call, "period")[()]
+
     def _periods(self, periods: list[Any]) -> list[float]:
         if len(periods) == 1:
             periods = periods * len(self.grid)
@@ -167,7 +173,6 @@ class Space:
                 period = self.clocks[index].span(period)
             if not hasattr(period, "__float__") or isinstance(period, np.timedelta64):
                 raise TypeError(f"{self.call}: a period must be a number, but is {period!r}")
-            _arrays.refuse_gradient(self.call, "period", period)
             if not period > 0:
                 raise ValueError(
                     f"{self.call}: grid axis {index}: a period must be positive, but is {period}"

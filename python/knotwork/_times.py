@@ -26,10 +26,19 @@ def as_times(given: Array) -> Times | None:
     kind = "M" if isinstance(first, _DATES) else "m" if isinstance(first, _DURATIONS) else kind
     if kind not in ("M", "m"):
         return None
-    times = np.array(given, f"{kind}8")
+    times = np.array(_from_pandas(given) if hasattr(first, "asm8") else given, f"{kind}8")
     if np.ma.is_masked(given):
         times[given.mask] = "NaT"
     return times
+
+
+def _from_pandas(given: Any) -> Any:
+    """NumPy reads a Timestamp or a Timedelta as the standard library's, without nanoseconds."""
+    if isinstance(given, np.ndarray) and given.dtype == object:
+        given = given.tolist()
+    if isinstance(given, list | tuple):
+        return [_from_pandas(item) for item in given]
+    return getattr(given, "asm8", given)
 
 
 def _split(times: Times) -> tuple[Times, Times]:
@@ -71,4 +80,10 @@ class Clock:
     def span(self, duration: object) -> float:
         if not isinstance(duration, _DURATIONS):
             raise TypeError(f"{self._call}: a period of time is a timedelta, not {duration!r}")
-        return float(np.timedelta64(duration) / self._unit)
+        length = np.asarray(_from_pandas(duration), "m8")
+        if _is_calendar(length):
+            raise ValueError(
+                f"{self._call}: months and years vary in length, so a period must be in days or "
+                f"a finer unit, but is {duration!r}"
+            )
+        return float(length / self._unit)

@@ -238,6 +238,28 @@ def test_times_as_people_hold_them(xp):
     assert xp.get(g("2500-01-01")) == 146_097
 
 
+def test_the_times_of_pandas_keep_their_nanoseconds():
+    pd = pytest.importorskip("pandas")
+    f = kw.Interpolator(
+        [[pd.Timestamp(T), pd.Timestamp(T + 1000)]], [0, 10], period=pd.Timedelta(1500)
+    )
+    assert f(pd.Timestamp(T + 100)) == 1
+    np.testing.assert_equal(f(np.array([pd.Timestamp(T + 1250), pd.NaT])), [5, np.nan])
+
+
+def test_a_period_of_months_is_refused():
+    months = np.arange("2000-01", "2001-01", dtype="M8[M]")
+    with pytest.raises(ValueError, match="Interpolator: months and years vary in length"):
+        kw.Interpolator([months], np.arange(12), period=np.timedelta64(12, "M"))
+
+
+def test_a_period_is_kept_as_a_plain_number():
+    period = np.array(4.0)
+    plan = kw.Plan([[0, 1, 2]], [3], period=period)
+    period += 4
+    assert plan.to("cpu")([0, 1, 2]) == plan([0, 1, 2]) == 1
+
+
 def test_a_bfloat16_axis_keeps_its_reach():
     torch = pytest.importorskip("torch")
     grid = [torch.tensor([0.1, 0.4, 0.7], dtype=torch.bfloat16)]
