@@ -1,8 +1,8 @@
 """Resizing images, volumes and signals, and its transpose."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -14,9 +14,11 @@ from knotwork._dask import is_lazy
 class _Filter:
     """A method with its one parameter."""
 
+    _method: ClassVar[str]
+    _parameter: ClassVar[str]
+
     def _parts(self) -> tuple[str, Any]:
-        (parameter,) = fields(self)  # type: ignore[arg-type]
-        return type(self).__name__.lower(), getattr(self, parameter.name)
+        return self._method, getattr(self, self._parameter)
 
     def __getstate__(self) -> dict[str, Any]:
         return _pickling.seal(parameter=self._parts()[1])
@@ -31,6 +33,7 @@ class Nearest(_Filter):
     """The closer sample with ties going ``"up"`` or ``"down"``, or ``"floor"`` or ``"ceil"``."""
 
     tie: str
+    _method, _parameter = "nearest", "tie"
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Cubic(_Filter):
     """Keys's cubic. Catmull-Rom has ``a = -0.5``; OpenCV and PyTorch use -0.75."""
 
     a: float
+    _method, _parameter = "cubic", "a"
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ class Lanczos(_Filter):
     """A windowed sinc with 2 to 5 lobes."""
 
     lobes: int
+    _method, _parameter = "lanczos", "lobes"
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,7 @@ class Spline(_Filter):
     """The B-spline of degree 0 to 5 through the samples."""
 
     degree: int
+    _method, _parameter = "spline", "degree"
 
 
 Method: TypeAlias = str | Nearest | Cubic | Lanczos | Spline

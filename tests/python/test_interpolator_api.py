@@ -95,6 +95,13 @@ def test_a_subclass_keeps_its_attributes():
     assert f.with_values([1, 2]).label == pickle.loads(pickle.dumps(f)).label == "ramp"
 
 
+def test_a_subclass_of_a_filter_is_that_filter():
+    class Sharp(kw.Cubic):
+        pass
+
+    assert_same_bits(*(kw.resize([0.0, 1, 4], 5, method=cls(-1)) for cls in (Sharp, kw.Cubic)))
+
+
 def test_objects_copy_their_data_unless_told_to_borrow(xp):
     nodes, values = np.array([0.0, 1.0]), xp([0.0, 2.0])
     copied, borrowed = (kw.Interpolator([nodes], values, copy=copy) for copy in (True, False))
