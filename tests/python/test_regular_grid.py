@@ -94,6 +94,15 @@ def test_it_is_as_mutable_as_scipys(xp):
     assert xp.get(f([9])) == pytest.approx(2)
 
 
+def test_a_copy_keeps_its_fit_to_itself():
+    f = RegularGridInterpolator([range(4)], np.arange(4.0))
+    twin = copy.copy(f)
+    twin.method = "cubic"
+    assert twin([1]) == pytest.approx(1)
+    f.values[1] = 9
+    assert f([1], "cubic") == pytest.approx(9)
+
+
 @pytest.mark.parametrize("dtype", ["int64", "datetime64[ns]"])
 def test_timestamps_keep_every_tick(xp, dtype):
     first, last, x = (18 * 10**17 + np.array([0, 1000, 100])).astype(dtype)

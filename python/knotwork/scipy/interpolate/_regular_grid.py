@@ -199,7 +199,7 @@ class RegularGridInterpolator:
 
     def __copy__(self) -> "RegularGridInterpolator":
         other = object.__new__(type(self))
-        vars(other).update(vars(self))
+        vars(other).update(vars(self), _splines=dict(self._splines))
         return other
 
     def __getstate__(self) -> dict[str, Any]:
