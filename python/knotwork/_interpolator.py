@@ -26,8 +26,8 @@ class Interpolator:
     values
         An array on the CPU or a GPU, where the fit and all evaluations then run.
     method
-        ``"nearest"``, ``"linear"``, ``"cubic"``, ``"quintic"``, a degree from 0 to 5, or
-        ``"pchip"``, a cubic that is monotone between nodes.
+        A degree from 0 to 5; its name, ``"nearest"``, ``"linear"``, ``"quadratic"``, ``"cubic"``,
+        ``"quartic"`` or ``"quintic"``; or ``"pchip"``, a cubic that is monotone between nodes.
     ends
         ``"not-a-knot"``, ``"natural"``, ``"flat"``, ``"mirror"`` or ``"reflect"``.
     outside

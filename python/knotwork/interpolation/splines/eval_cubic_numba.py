@@ -3,6 +3,13 @@
 from knotwork._arrays import Array
 from knotwork.interpolation._functions import eval_cubic
 
+__all__ = [
+    "vec_eval_cubic_spline_1",
+    "vec_eval_cubic_spline_2",
+    "vec_eval_cubic_spline_3",
+    "vec_eval_cubic_spline_4",
+]
+
 
 def vec_eval_cubic_spline_1(
     a: Array, b: Array, orders: Array, coefs: Array, points: Array, out: Array
@@ -14,14 +21,14 @@ def vec_eval_cubic_spline_1(
 def vec_eval_cubic_spline_2(
     a: Array, b: Array, orders: Array, coefs: Array, points: Array, out: Array
 ) -> None:
-    """Likewise on 2 axes."""
+    """Write the values of a cubic on 2 axes to ``out``."""
     eval_cubic(((a[0], b[0], int(orders[0])), (a[1], b[1], int(orders[1]))), coefs, points, out)
 
 
 def vec_eval_cubic_spline_3(
     a: Array, b: Array, orders: Array, coefs: Array, points: Array, out: Array
 ) -> None:
-    """Likewise on 3 axes."""
+    """Write the values of a cubic on 3 axes to ``out``."""
     grid = (a[0], b[0], int(orders[0])), (a[1], b[1], int(orders[1])), (a[2], b[2], int(orders[2]))
     eval_cubic(grid, coefs, points, out)
 
@@ -29,6 +36,6 @@ def vec_eval_cubic_spline_3(
 def vec_eval_cubic_spline_4(
     a: Array, b: Array, orders: Array, coefs: Array, points: Array, out: Array
 ) -> None:
-    """Likewise on 4 axes."""
+    """Write the values of a cubic on 4 axes to ``out``."""
     first = (a[0], b[0], int(orders[0])), (a[1], b[1], int(orders[1])), (a[2], b[2], int(orders[2]))
     eval_cubic((*first, (a[3], b[3], int(orders[3]))), coefs, points, out)
