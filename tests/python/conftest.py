@@ -20,6 +20,14 @@ def rng():
     return np.random.default_rng(2026)
 
 
+@pytest.fixture
+def threads():
+    """Sets the number of threads, until the test ends."""
+    before = kw.get_num_threads()
+    yield kw.set_num_threads
+    kw.set_num_threads(before)
+
+
 @pytest.fixture(params=LIBRARIES)
 def library(request):
     return LIBRARIES[request.param]()

@@ -453,7 +453,7 @@ def test_bad_arguments_raise_as_they_do_without_a_gradient(noise):
         assert str(tracked.value) == str(plain.value)
 
 
-def test_many_points_give_the_same_bits_every_time(noise):
+def test_many_points_give_the_same_bits_every_time(noise, threads):
     values = noise(30, 40, 2)
     grid = [kw.Uniform(0, 1, 30), np.linspace(0, 1, 40) ** 2]
     # More than one window, and crowded.
@@ -465,13 +465,10 @@ def test_many_points_give_the_same_bits_every_time(noise):
             lambda v: kw.Interpolator(grid, v, method="cubic")(points), values, cotangent=cotangent
         )[0]
 
-    first, threads = gradient(), kw.get_num_threads()
-    try:
-        for count in (1, 3):
-            kw.set_num_threads(count)
-            assert torch.equal(gradient(), first)
-    finally:
-        kw.set_num_threads(threads)
+    first = gradient()
+    for count in (1, 3):
+        threads(count)
+        assert torch.equal(gradient(), first)
     expected = kw.Plan(grid, points, method="cubic").adjoint(cotangent)
     assert_close(first, expected, rtol=1e-11, atol=1e-11)
 

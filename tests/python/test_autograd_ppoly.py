@@ -67,16 +67,13 @@ def test_the_gradient_in_c_is_scipys_design_matrix(noise, strategy, powers, nu):
     assert_close(found.cpu().numpy().ravel(), expected, rtol=1e-11, atol=1e-11)
 
 
-def test_many_points_give_the_same_bits_every_time(noise):
+def test_many_points_give_the_same_bits_every_time(noise, threads):
     c, x = noise(4, 500), np.linspace(0, 1, 501)
     points = noise(1_200_000 if c.is_cuda else 150_000)
-    (first,), threads = gradients(lambda c: PPoly(c, x)(points), c), kw.get_num_threads()
-    try:
-        for count in (1, 3):
-            kw.set_num_threads(count)
-            assert torch.equal(gradients(lambda c: PPoly(c, x)(points), c)[0], first)
-    finally:
-        kw.set_num_threads(threads)
+    (first,) = gradients(lambda c: PPoly(c, x)(points), c)
+    for count in (1, 3):
+        threads(count)
+        assert torch.equal(gradients(lambda c: PPoly(c, x)(points), c)[0], first)
     assert first[-1].tolist() == np.histogram(points.cpu().numpy(), x)[0].tolist()
 
 

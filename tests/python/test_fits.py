@@ -8,7 +8,6 @@ import pytest
 from scipy import interpolate as theirs
 from truth import assert_close, assert_same_bits, uneven
 
-import knotwork as kw
 from knotwork.scipy import interpolate as ours
 from knotwork.scipy.interpolate import (
     Akima1DInterpolator,
@@ -177,15 +176,12 @@ def test_big_endian_read_only_data(name):
 
 
 @pytest.mark.parametrize("name", FITS)
-def test_the_thread_count_changes_no_bit(rng, name):
+def test_the_thread_count_changes_no_bit(rng, threads, name):
     x, y = uneven(rng, 200_000), rng.normal(size=200_000)
-    before, found = kw.get_num_threads(), []
-    try:
-        for threads in 1, 3:
-            kw.set_num_threads(threads)
-            found.append(FITS[name](ours, x, y).c)
-    finally:
-        kw.set_num_threads(before)
+    found = []
+    for count in 1, 3:
+        threads(count)
+        found.append(FITS[name](ours, x, y).c)
     assert_same_bits(*found)
 
 

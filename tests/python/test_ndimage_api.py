@@ -8,7 +8,6 @@ import scipy.ndimage as theirs
 from layouts import scatter
 from truth import assert_close, assert_same_bits
 
-import knotwork as kw
 from knotwork.scipy import ndimage
 
 MATRIX = np.array([[0.9, 0.2, 1.5], [-0.1, 1.1, -2], [0, 0, 1]])
@@ -122,13 +121,11 @@ def test_empty_outputs(xp, image):
         assert run(name, xp, xp(np.zeros((0, 4)))).size == 0
 
 
-def test_results_do_not_depend_on_the_thread_count(rng):
-    x, before = rng.random((40, 50, 60), np.float32), kw.get_num_threads()
-    results = []
+def test_results_do_not_depend_on_the_thread_count(rng, threads):
+    x, results = rng.random((40, 50, 60), np.float32), []
     for count in (1, 3):
-        kw.set_num_threads(count)
+        threads(count)
         results.append(ndimage.affine_transform(x, np.eye(3) + 0.05))
-    kw.set_num_threads(before)
     assert_same_bits(*results)
 
 

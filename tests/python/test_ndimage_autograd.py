@@ -10,7 +10,6 @@ torch = pytest.importorskip("torch")
 from torch.autograd import gradcheck, gradgradcheck  # noqa: E402
 from torch.testing import assert_close  # noqa: E402
 
-import knotwork as kw  # noqa: E402
 from knotwork.scipy import ndimage  # noqa: E402
 
 MODES = ["constant", "grid-constant", "nearest", "mirror", "reflect", "grid-wrap", "wrap"]
@@ -93,14 +92,11 @@ def test_no_gradient_is_dropped_silently(noise, call, message):
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 2), (3, 5, 2)], ids=str)
-def test_more_threads_than_samples(shape):
-    x, threads = torch.ones(shape, dtype=torch.float64, requires_grad=True), kw.get_num_threads()
+def test_more_threads_than_samples(threads, shape):
+    x = torch.ones(shape, dtype=torch.float64, requires_grad=True)
     points = torch.rand(len(shape), 100_000) * (torch.tensor(shape)[:, None] - 1)
-    kw.set_num_threads(16)
-    try:
-        ndimage.map_coordinates(x, points, order=1).sum().backward()
-    finally:
-        kw.set_num_threads(threads)
+    threads(16)
+    ndimage.map_coordinates(x, points, order=1).sum().backward()
     assert x.grad.sum().item() == pytest.approx(100_000)
 
 

@@ -156,10 +156,6 @@ def replaced(item, path, part):
     return type(item)(whole)
 
 
-def naming(owner):
-    return f"^({'|'.join(base.__name__ for base in owner.__mro__)}): "
-
-
 def test_every_public_class_has_a_fixture():
     public = [getattr(m, name) for m in (kw, interpolate, interpolation) for name in m.__all__]
     assert set(filter(inspect.isclass, public)) == set(FIXTURES)

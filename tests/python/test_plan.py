@@ -116,13 +116,12 @@ def test_the_adjoint_ignores_filled_points_and_sums_halves_widely(xp, determinis
     assert_same_bits(xp.get(found), np.array([4096], "float16"))
 
 
-def test_the_adjoint_is_repeatable_at_any_thread_count(xp, rng):
+def test_the_adjoint_is_repeatable_at_any_thread_count(xp, rng, threads):
     points, y = xp.put(rng.random((200_000, 2)) ** 3), xp.put(rng.normal(size=200_000))
-    results, before = [], kw.get_num_threads()
-    for threads in (1, 2, 5):
-        kw.set_num_threads(threads)
+    results = []
+    for count in (1, 2, 5):
+        threads(count)
         results.append(xp.get(kw.Plan([kw.Uniform(0, 1, 60)] * 2, points, method=3).adjoint(y)))
-    kw.set_num_threads(before)
     assert_same_bits(results[1], results[0])
     assert_same_bits(results[2], results[0])
 

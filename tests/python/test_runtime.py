@@ -21,13 +21,6 @@ def large_call():
     return f(rng.uniform(-0.1, 1.1, (200_003, 2)))
 
 
-@pytest.fixture
-def threads():
-    before = kw.get_num_threads()
-    yield kw.set_num_threads
-    kw.set_num_threads(before)
-
-
 def python(*arguments):
     return subprocess.run([sys.executable, *arguments], capture_output=True, text=True, check=True)
 
