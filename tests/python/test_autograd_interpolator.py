@@ -156,8 +156,10 @@ def test_on_grid_has_the_gradient_of_its_meshgrid(noise, rng, method, order, nod
     # Across a wider seam a quintic swings so far that the order of a sum shows.
     values, options = noise(*nodes, 3), {"method": method, "period": (1 + 5 / nodes[0], None)}
     mesh = tuple(torch.tensor(line.copy(), device=values.device) for line in (x[:, None], y))
-    # NaN where the result is, which must go nowhere.
-    cotangent = kw.Interpolator(grid, values, **options)(mesh)
+    result = kw.Interpolator(grid, values, **options)(mesh)
+    # NaN where the result is, which must go nowhere. Its mean is zero, or else a crowded cell's sum
+    # would be so large that its rounding shows in the small gradients nearby.
+    cotangent = torch.where(result.isnan(), result, noise(result.shape) - 0.5)
     assert cotangent.isnan().any()
 
     def gradient(call):
