@@ -13,6 +13,8 @@ from knotwork import _core
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 os.environ.setdefault("JAX_ENABLE_X64", "true")
+# For xdist's workers: these threads spin after each call, on a core that another worker needs.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture
