@@ -102,7 +102,10 @@ def _evaluator(
         if out.shape != shape_of(C, points):
             raise ValueError(misfit)
         if is_narrow:
-            out[...] = allocated(grid, C, points, outside, None)
+            # Numba takes seconds to compile an assignment of a whole array.
+            result = allocated(grid, C, points, outside, None)
+            for index in np.ndindex(out.shape):
+                out[index] = result[index]
         else:
             write((grid, C, widened(points), outside, out))
 
@@ -196,7 +199,8 @@ def _interp(*args: Any) -> Any:
 
     def crossed(*args: Any) -> Any:
         points = np.empty((len(args[3]), len(args[4]), 2))
-        points[..., 0], points[..., 1] = args[3][:, None], args[4]
+        for i, j in np.ndindex(points.shape[:2]):  # a loop compiles faster than a broadcast
+            points[i, j, 0], points[i, j, 1] = args[3][i], args[4][j]
         values = run(args[:2], args[2], points.reshape(-1, 2), _NEAREST, None)
         return values.reshape(points.shape[:2] + values.shape[1:])
 
