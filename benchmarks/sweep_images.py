@@ -45,15 +45,14 @@ def backward_of(function: Callable[..., Any], *inputs: Any, **options: Any) -> C
 
 
 @cache
-def empty_backward(device: str) -> float:
-    """Return the microseconds that autograd takes for a step in Python that does nothing."""
+def least_backward(device: str) -> float:
+    """Return the microseconds that autograd takes for a step in Python that negates one number."""
     import torch
 
-    class Nothing(torch.autograd.Function):
-        forward = staticmethod(lambda _, x: x.clone())
-        backward = staticmethod(lambda _, cotangent: cotangent)
+    class Negation(torch.autograd.Function):
+        forward = backward = staticmethod(lambda _, x: x.neg())
 
-    run = backward_of(Nothing.apply, torch.ones(1, device=device))
+    run = backward_of(Negation.apply, torch.ones(1, device=device))
     return time_in_turns({"": run}, wait_for_gpu if device == "cuda" else no_wait)[""]
 
 
@@ -68,7 +67,7 @@ def against_torch(
     if inputs[0].dtype == sweep.torch.float32:
         ours, theirs = (backward_of(f, *inputs, **options) for f in functions)
         result = sweep.race(f"{group}, backward", cell, ours, PyTorch=theirs)
-        yield replace(result, floor=empty_backward(sweep.device))
+        yield replace(result, floor=least_backward(sweep.device))
 
 
 def resizes(device: str) -> Iterator[Result]:

@@ -118,3 +118,9 @@ def test_function_transforms(noise):
     total = torch.func.grad(lambda m: ndimage.affine_transform(x, m).sum())(homogeneous)
     assert total[:2].all()
     assert not total[2].any()
+
+
+def test_a_narrow_output_is_rounded_after_the_filter(noise):
+    x = noise(9, 11)
+    expected = ndimage.spline_filter(x).half()
+    assert torch.equal(ndimage.spline_filter(x.requires_grad_(), output=torch.float16), expected)

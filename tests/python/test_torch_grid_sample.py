@@ -182,20 +182,18 @@ def test_derivatives_of_both_orders_and_modes(noise, rank, mode, padding):
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
 @pytest.mark.parametrize("mode", MODES)
-def test_the_backward_can_be_repeated_bit_for_bit(noise, mode, dtype):
+def test_the_backward_can_be_repeated_bit_for_bit(noise, threads, mode, dtype):
     x, grid, cotangent = (a.to(dtype)[:1] for a in problem(noise, (5, 6, 7), (30, 40, 50), 1))
     first = with_gradients(grid_sample, x, grid, cotangent, mode, deterministic=True)
-    threads = kw.get_num_threads()
     torch.use_deterministic_algorithms(True)
     try:
         for count in (1, 3, 5):
-            kw.set_num_threads(count)
+            threads(count)
             assert all(
                 map(torch.equal, with_gradients(grid_sample, x, grid, cotangent, mode), first)
             )
     finally:
         torch.use_deterministic_algorithms(False)
-        kw.set_num_threads(threads)
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
@@ -297,6 +295,11 @@ def test_a_backward_pass_that_is_recomputed_or_batched(noise):
     pull = partial(torch.autograd.grad, grid_sample(x.requires_grad_(), grid), x)
     (found,) = torch.func.vmap(pull)(torch.stack([cotangent, -cotangent]))
     assert_close(found, torch.stack([expected[1], -expected[1]]))
+
+
+def test_arrays_that_are_not_tensors_are_refused():
+    with pytest.raises(TypeError, match="must be tensors, but are a ndarray and a Tensor"):
+        grid_sample(np.ones((1, 1, 2, 2)), torch.zeros(1, 1, 1, 2))
 
 
 def test_empty_batches_and_grids(noise):

@@ -4,6 +4,7 @@ import inspect
 from functools import partial
 from itertools import product
 
+import numpy as np
 import pytest
 
 torch = pytest.importorskip("torch")
@@ -214,6 +215,22 @@ def test_tracing_and_export_record_the_operator(noise):
 def test_jit_tracing_is_refused(noise):
     with pytest.raises(RuntimeError, match=r"use torch\.export"):
         torch.jit.trace(lambda x: interpolate(x, scale_factor=2), noise(1, 1, 4, 4))
+
+
+def test_a_backward_pass_that_is_recomputed_batched_or_traced(noise):
+    x, cotangents = noise(2, 3, 5, 6).requires_grad_(), noise(4, 2, 3, 7, 4)
+    ours, own = (partial(f, size=(7, 4), mode="bilinear") for f in (interpolate, theirs))
+    expected = torch.autograd.grad(own(x), x, cotangents, is_grads_batched=True)[0]
+    y = torch.utils.checkpoint.checkpoint(ours, x, use_reentrant=False)
+    back = partial(torch.autograd.grad, y, x, retain_graph=True)
+    assert_close(back(cotangents, is_grads_batched=True)[0], expected)
+    traced = torch.fx.experimental.proxy_tensor.make_fx(lambda c: back(c)[0])(cotangents[0])
+    assert_close(traced(cotangents[1]), expected[1])
+
+
+def test_a_size_may_be_a_numpy_array(noise):
+    x = noise(1, 2, 5, 6)
+    assert_close(interpolate(x, np.array([3, 8])), theirs(x, (3, 8)))
 
 
 def test_an_empty_batch(noise):

@@ -74,6 +74,11 @@ def grid_sample(
         options = _OPTIONS[mode, padding_mode, corners]
         if (result := sample_if_plain(input, grid, corners, options, deterministic)) is not None:
             return result
+    if not (isinstance(input, Tensor) and isinstance(grid, Tensor)):
+        raise TypeError(
+            f"grid_sample: the input and the grid must be tensors, but are a "
+            f"{type(input).__name__} and a {type(grid).__name__}"
+        )
     shape, points = input.shape, grid.shape
     if (
         len(shape) < 3

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.overrides import handle_torch_function, has_torch_function_unary
@@ -38,6 +39,8 @@ def _refuse(mode: str, spatial: int) -> NoReturn:
 
 
 def _per_axis(name: str, value: Any, count: int) -> Sequence[Any]:
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
     if not isinstance(value, (tuple, list)):
         return (value,) * count
     if len(value) != count:

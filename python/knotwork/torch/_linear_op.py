@@ -8,9 +8,7 @@ from typing import Any
 
 from torch import Tensor
 
-from knotwork.torch._operator import define
-
-Operator = Callable[..., Tensor]
+from knotwork.torch._operator import Operator, define
 
 
 def register(

@@ -53,7 +53,8 @@ def warp(
 def spline_filter(
     call: str, x: Tensor, degree: int, edge: str, axes: Sequence[int], name: str | None
 ) -> Tensor:
-    return _filter(x.to(_floating(call, x, name)), degree, edge, axes, False)
+    dtype = _floating(call, x, name)
+    return _filter(x.to(torch.promote_types(x.dtype, dtype)), degree, edge, axes, False).to(dtype)
 
 
 def _as_tensor(call: str, array: Array, device: torch.device) -> Tensor:

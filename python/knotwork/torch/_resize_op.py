@@ -7,12 +7,13 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._C import _is_tracing, _len_torch_dispatch_stack
+from torch._C import _are_functorch_transforms_active, _is_tracing, _len_torch_dispatch_stack
 from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
 
 from knotwork import _core
 from knotwork.torch._linear_op import register
+from knotwork.torch._operator import recorder
 
 _TIES = {"nearest": "floor", "nearest-exact": "up"}
 _SPATIAL_AXES = {1: (2,), 2: (2, 3), 3: (2, 3, 4)}
@@ -36,7 +37,29 @@ def resize(
         options = _options(len(size), scale and tuple(scale), method, corners, antialias)
         if (result := _core.resize_plain_tensor(x, size, options, adjoint)) is not None:
             return result
+        if _core.needs_of_tensors((x,)) == "autograd" and not _are_functorch_transforms_active():
+            return _record(x, (size, options, adjoint), (scale, method, corners, antialias))
     return _eager(x, size, scale, method, corners, antialias, adjoint)
+
+
+def _forward(ctx: Any, x: Tensor, way: tuple[Any, ...], choices: tuple[Any, ...]) -> Tensor | None:
+    _, options, adjoint = way
+    ctx.way_back, ctx.choices = (tuple(x.shape[2:]), options, not adjoint), choices
+    return _core.resize_plain_tensor(x, *way)
+
+
+def _backward(ctx: Any, cotangent: Tensor) -> tuple[Tensor | None, ...]:
+    """Autograd's thread starts cold, so each line of Python costs several times its usual."""
+    if not (is_dynamo_compiling() or _len_torch_dispatch_stack() or _is_tracing()):
+        gradient = _core.resize_plain_tensor(cotangent, *ctx.way_back)
+        if gradient is not None:
+            return gradient, None, None
+    size, _, adjoint = ctx.way_back
+    scale, method, corners, antialias = ctx.choices
+    return resize(cotangent, size, scale, method, corners, antialias, adjoint), None, None
+
+
+_record = recorder("plain_resize", _forward, _backward)
 
 
 @lru_cache(256)

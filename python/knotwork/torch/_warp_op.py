@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.compiler import is_dynamo_compiling
 
 from knotwork import _core
+from knotwork._arrays import as_tuple
 from knotwork._warp import Options
 from knotwork.torch._moments import moments
 from knotwork.torch._operator import define
@@ -224,17 +225,13 @@ def _vmap(function: Callable[..., Any], count: int) -> Callable[..., Any]:
         ]
         if rest[2] in _GRIDS:
             found = function(*(t.flatten(0, 1) for t in tensors), *rest)
-            parts = [t.unflatten(0, (size, len(t) // max(size, 1))) for t in _as_tuple(found)]
+            parts = [t.unflatten(0, (size, len(t) // max(size, 1))) for t in as_tuple(found)]
         else:
             each = [function(*own, *rest) for own in zip(*tensors, strict=True)]
-            parts = [torch.stack(column) for column in zip(*map(_as_tuple, each), strict=True)]
+            parts = [torch.stack(column) for column in zip(*map(as_tuple, each), strict=True)]
         return (parts[0], 0) if len(parts) == 1 else (tuple(parts), (0, 0))
 
     return rule
-
-
-def _as_tuple(result: Any) -> tuple[Tensor, ...]:
-    return result if isinstance(result, tuple) else (result,)
 
 
 _NO_GRADIENTS = (None,) * (2 + len(Scheme._fields))
