@@ -65,17 +65,18 @@ struct Window {
   double low, high;
 };
 
-struct ResizeOptions {
-  template <typename T>
-  using List = detail::FixedVector<T, kMaxArrayRank>;
+/// Up to one item for each axis of an array.
+template <typename T>
+using AxisList = detail::FixedVector<T, kMaxArrayRank>;
 
+struct ResizeOptions {
   /// The axes to resize, counted from the end if negative. None means all.
-  List<int> axes = {};
+  AxisList<int> axes = {};
   /// None, or a factor for each resized axis. Samples are then spaced by its inverse, and not by
   /// the ratio of the sizes.
-  List<double> scale = {};
+  AxisList<double> scale = {};
   /// None, or one for each resized axis.
-  List<Window> window = {};
+  AxisList<Window> window = {};
   std::optional<Filter> method = {};
   std::optional<bool> antialias = {};
   std::optional<Align> align = {};

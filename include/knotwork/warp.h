@@ -36,12 +36,12 @@ struct Affine {
   std::optional<ArrayView> offset = {};
   /// The warped axes, which the matrix and the offset take in ascending order. The others are left
   /// as they are. None means all.
-  ResizeOptions::List<int> axes = {};
+  AxisList<int> axes = {};
 };
 
 /// Output index `o` reads at `o - by`.
 struct Shift {
-  ResizeOptions::List<double> by;
+  AxisList<double> by;
 };
 
 /// Stretches the input to the output's shape, with no antialiasing.
@@ -118,7 +118,7 @@ struct SplineFilterOptions {
   /// `kMirror`, `kReflect` or `kWrap`.
   Edge edge = Edge::kMirror;
   /// None means all.
-  ResizeOptions::List<int> axes = {};
+  AxisList<int> axes = {};
   /// Whether to apply the transpose, which is the backward pass.
   bool adjoint = false;
 };

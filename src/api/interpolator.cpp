@@ -14,11 +14,25 @@ namespace {
 
 constexpr std::string_view kInterpolator = "Interpolator";
 
+/// Some uniform axes list their nodes, which for a mistyped count could take all memory.
+void check_counts(std::string_view call, const Grid& grid, const Dims& shape) {
+  std::int64_t longest = 1 << 20;
+  for (const std::int64_t extent : shape) longest = std::max(longest, extent);
+  for (const auto& axis : grid) {
+    const auto* uniform = std::get_if<Uniform>(&axis);
+    if (uniform && uniform->count > longest + 1 && uniform->count <= INT32_MAX) {
+      fail(call, "an axis of ", uniform->count, " nodes needs as many values, but their shape is ",
+           shape);
+    }
+  }
+}
+
 template <typename State>
 std::shared_ptr<const State> make(const Grid& grid, const ArrayView& array, Given given,
                                   const InterpolatorOptions& options, const Context& context) {
   Queue queue(options.like_scipy ? "RegularGridInterpolator" : kInterpolator, array.device,
               context);
+  check_counts(queue.call(), grid, array.shape);
   const auto space = std::make_shared<SplineSpace>(queue, grid, options);
   space->check_array(array, given);  // first, since a mistyped count could take long to factorise
   space->factorise();

@@ -10,7 +10,7 @@ struct Prefilter {
   /// 2 to 5.
   int degree;
   Edge edge;
-  ResizeOptions::List<int> axes;
+  AxisList<int> axes;
   /// float32 or float64.
   DType dtype;
   double fill = 0;

@@ -37,7 +37,7 @@ WarpGeometry::WarpGeometry(const Queue& queue, const Mapping& mapping, const Dim
   if (may_simplify && !remote_matrix_.memory && from.size() == to.size()) simplify();
 }
 
-void WarpGeometry::keep_other_axes(const ResizeOptions::List<int>& warped) {
+void WarpGeometry::keep_other_axes(const AxisList<int>& warped) {
   input_order_ = {};
   for (int a = 0; a < from_.size(); ++a) {
     if (std::ranges::count(warped, a) > 0) continue;
@@ -53,7 +53,7 @@ void WarpGeometry::keep_other_axes(const ResizeOptions::List<int>& warped) {
 
 void WarpGeometry::simplify() {
   const int count = rank(), first = 1 + unit_axes(count);
-  ResizeOptions::List<int> rows, warped;
+  AxisList<int> rows, warped;
   for (int a = 0; a < count; ++a) {
     const int axis = int(input_order_[kept_ + a]);
     bool is_left = matrix_[a][0] == 0 && from_[axis] == to_[axis];

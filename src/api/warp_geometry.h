@@ -57,7 +57,7 @@ class WarpGeometry {
   void take(const Rotation& rotation);
   void take_field(const ArrayView& array, std::string_view what);
   void take_diagonal(const std::vector<double>& diagonal, const std::vector<double>& offsets);
-  void keep_other_axes(const ResizeOptions::List<int>& warped);
+  void keep_other_axes(const AxisList<int>& warped);
   void simplify();
 
   const Queue& queue_;

@@ -93,7 +93,7 @@ void WarpGeometry::take(const Affine& affine) {
   const std::string_view call = queue_.call();
   if (!affine.axes.empty()) {
     const auto listed = listed_axes(call, affine.axes, from_.size());
-    ResizeOptions::List<int> warped;
+    AxisList<int> warped;
     for (int a = 0; a < from_.size(); ++a) {
       if (listed[a]) warped.push_back(a);
     }

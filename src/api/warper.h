@@ -6,7 +6,7 @@
 namespace knotwork {
 
 template <typename Void>
-Images<Void> images_of(const detail::BasicView<Void>& flattened) {
+WarpImages<Void> images_of(const detail::BasicView<Void>& flattened) {
   return {flattened.data, flattened.dtype, flattened.strides[0], flattened.strides[1]};
 }
 

@@ -116,13 +116,12 @@ Filter::Kind filter_kind(const ResizeOptions& options) {
   return filter.degree == 0 ? Filter::kNearest : filter.degree == 1 ? Filter::kLinear : filter.kind;
 }
 
-ResizeOptions::List<int> resized_axes(std::string_view call, const ResizeOptions& options,
-                                      int rank) {
-  ResizeOptions::List<int> axes;
+AxisList<int> resized_axes(std::string_view call, const ResizeOptions& options, int rank) {
+  AxisList<int> axes;
   for (int a = 0; options.axes.empty() && a < rank; ++a) axes.push_back(a);
   for (const int given : options.axes) {
     if (given < -rank || given >= rank) {
-      fail(call, "axis ", given, " is out of range for an array with ", rank, " axes");
+      fail<AxisError>(call, "axis ", given, " is out of range for an array with ", rank, " axes");
     }
     const int axis = given < 0 ? given + rank : given;
     if (std::ranges::find(axes, axis) != axes.end()) fail(call, "axis ", axis, " is repeated");

@@ -9,8 +9,7 @@
 namespace knotwork {
 
 /// The options' axes, checked and counted from the front. Also checks that the other lists match.
-ResizeOptions::List<int> resized_axes(std::string_view call, const ResizeOptions& options,
-                                      int rank);
+AxisList<int> resized_axes(std::string_view call, const ResizeOptions& options, int rank);
 
 /// The size that a scale factor gives the `k`-th resized axis.
 std::int64_t scaled_size(std::string_view call, const ResizeOptions& options, int k,
@@ -22,7 +21,7 @@ class ResizeRules {
   ResizeRules(std::string_view call, const ResizeOptions& options, const Dims& from,
               const Dims& to);
 
-  const ResizeOptions::List<int>& axes() const { return axes_; }
+  const AxisList<int>& axes() const { return axes_; }
   bool is_nearest() const { return kind_ == Filter::kNearest; }
   /// Whether integers are rounded after every axis, and not once.
   bool rounds_each_axis() const;
@@ -40,7 +39,7 @@ class ResizeRules {
   const ResizeOptions& options_;
   const Dims& from_;
   const Dims& to_;
-  ResizeOptions::List<int> axes_;
+  AxisList<int> axes_;
   Filter::Kind kind_;
   bool antialias_;
   Align align_;

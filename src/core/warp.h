@@ -16,7 +16,7 @@ struct PointAxis {
 
 /// An array with an image for each channel of each batch.
 template <typename Void>
-struct Images {
+struct WarpImages {
   Void* data = nullptr;
   DType dtype;
   std::int64_t batch_stride = 0, channel_stride = 0;
@@ -39,10 +39,10 @@ struct WarpProblem {
   bool is_stored, is_normalised, is_matrix_remote;
   double fill;
   std::int64_t batches, channels;
-  Images<const void> input;
-  Images<void> output;
+  WarpImages<const void> input;
+  WarpImages<void> output;
   /// float32 or float64. Its channels are the coordinates of a point.
-  Images<const void> field;
+  WarpImages<const void> field;
   /// In the memory of the device, if `is_matrix_remote`.
   const MatrixRow* remote_matrix;
   PointAxis points[kMaxGridRank];
@@ -140,10 +140,10 @@ struct WarpBackProblem : WarpProblem {
   /// Nearest has no slopes to want.
   bool wants_sums, wants_slopes, is_repeatable;
   /// Zeros to add to: a dense array of `sum_count` in the working dtype, with the axes' strides.
-  Images<void> sums;
+  WarpImages<void> sums;
   std::int64_t sum_count;
   /// In the working dtype, and laid out as `field` is but for its strides.
-  Images<void> slopes;
+  WarpImages<void> slopes;
 
   bool is_tunable_backwards() const {
     const int taps = basis.taps;

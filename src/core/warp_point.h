@@ -120,7 +120,7 @@ class WarpPoint {
 
   KNOTWORK_OUT_OF_LINE double sum(std::int64_t channel) const {
     if (verdict_ != detail::Verdict::kCompute) return verdict_ == detail::Verdict::kNaN ? NAN : 0;
-    const Images<const void>& input = problem_.input;
+    const WarpImages<const void>& input = problem_.input;
     const std::int64_t image = input.offset(batch_, channel);
     double total = -0.0;  // the only start that keeps the sign of a zero
     const auto add_all = [&](auto read) {
@@ -140,7 +140,7 @@ class WarpPoint {
   }
 
   KNOTWORK_HOST_DEVICE double cotangent(std::int64_t channel) const {
-    const Images<void>& output = problem_.output;
+    const WarpImages<void>& output = problem_.output;
     return load_real(output.data, output.dtype, output_ + output.offset(batch_, channel));
   }
 

@@ -23,7 +23,7 @@ class NestedBlock : RunPlaces {
   }
 
   KNOTWORK_WARP_LOOP void write() const {
-    const Images<void>& output = problem_.output;
+    const WarpImages<void>& output = problem_.output;
     for (std::int64_t channel = 0; channel < problem_.channels; ++channel) {
       double results[kSize];
       sum(0, problem_.input.offset(batch_, channel), results);

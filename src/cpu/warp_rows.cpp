@@ -11,7 +11,7 @@ namespace {
 constexpr int kSize = PointRun::kLongest;
 
 template <typename Real>
-KNOTWORK_WARP_LOOP void store_run(const Images<void>& output, std::int64_t offset,
+KNOTWORK_WARP_LOOP void store_run(const WarpImages<void>& output, std::int64_t offset,
                                   std::int64_t stride, const Real* values, int count) {
   if (output.dtype == kBool) {
     for (int i = 0; i < count; ++i)
@@ -47,7 +47,7 @@ class RowWarp {
   KNOTWORK_WARP_LOOP void by_points(const PointRun& run) const {
     const Block block(problem_, run, has_rows_ ? kLanes - Taps : 0);
     const Real fill = Real(problem_.fill);
-    const Images<void>& output = problem_.output;
+    const WarpImages<void>& output = problem_.output;
     const std::int64_t stride = problem_.points[2].output_stride;
     const bool is_direct = output.dtype == dtype_of<Real>() && stride == 1;
     for (std::int64_t channel = 0; channel < problem_.channels; ++channel) {

@@ -13,6 +13,8 @@ namespace knotwork::cuda {
 
 bool grid_serves(const WarpProblem& problem);
 void warp_grid(const WarpProblem& problem, Stream stream);
+bool listed_serves(const WarpProblem& problem);
+void warp_listed(const WarpProblem& problem, Stream stream);
 void warp_unrolled(const WarpProblem& problem, Stream stream);
 bool corners_serve(const WarpProblem& problem);
 void warp_corners(const WarpProblem& problem, Stream stream);
@@ -23,7 +25,7 @@ void warp_back_unrolled(const WarpBackProblem& problem, Stream stream);
 void warp_back_portable(const WarpBackProblem& problem, Stream stream);
 
 template <typename Real>
-__device__ __forceinline__ void store_result(const Images<void>& output, std::int64_t offset,
+__device__ __forceinline__ void store_result(const WarpImages<void>& output, std::int64_t offset,
                                              Real value) {
   const DType dtype = output.dtype;
   if (dtype == dtype_of<Real>()) {

@@ -158,6 +158,7 @@ def test_a_pickle_keeps_every_option(xp):
         ([kw.Uniform(0, 1, -3)], 3, {}, "at least 1 node"),
         ([kw.Uniform(0, 1, 2**40)], 3, {}, "at most"),
         ([kw.Uniform(0, 1, 2**30)], 3, {"method": 3}, "their shape is"),
+        ([kw.Uniform(0, 1, 2**30)], 3, {"method": 0}, "their shape is"),
         ([kw.Uniform(1e20, 1e20 + 1e5, 99)], 99, {}, "too small to tell nodes"),
         ([], 3, {}, "1 to 12 axes"),
         ([[0, 1]] * 13, (2,) * 13, {}, "1 to 12 axes"),

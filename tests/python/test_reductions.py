@@ -15,7 +15,6 @@ from layouts import (
     small_numbers,
 )
 
-import knotwork as kw
 from knotwork import numpy as knp
 
 NAMES = ["sum", "prod", "min", "max", "mean", "argmin", "argmax"]
@@ -130,15 +129,11 @@ def test_products_of_floats(xp, rng):
     np.testing.assert_allclose(xp.numpy(knp.prod(xp(x), 1)), x.prod(1), 1e-13)
 
 
-def test_the_thread_count_changes_no_bit(rng):
-    x, before = rng.normal(size=(1500, 1700)), kw.get_num_threads()
-    try:
-        results = []
-        for count in 1, 2, 7:
-            kw.set_num_threads(count)
-            results.append(np.hstack([knp.sum(x, axis) for axis in (None, 0, 1)]).tobytes())
-    finally:
-        kw.set_num_threads(before)
+def test_the_thread_count_changes_no_bit(rng, threads):
+    x, results = rng.normal(size=(1500, 1700)), []
+    for count in 1, 2, 7:
+        threads(count)
+        results.append(np.hstack([knp.sum(x, axis) for axis in (None, 0, 1)]).tobytes())
     assert len(set(results)) == 1
 
 

@@ -196,18 +196,15 @@ def test_tensors_that_need_care():
 
 
 @pytest.mark.parametrize("dtype", ["float32", "uint8"])
-def test_the_bits_are_the_same_at_any_thread_count(xp, rng, dtype):
+def test_the_bits_are_the_same_at_any_thread_count(xp, rng, threads, dtype):
     x = xp((255 * rng.random((700, 500, 3))).astype(dtype))
-    before, results = kw.get_num_threads(), set()
-    try:
-        for threads in 1, 2, 7:
-            kw.set_num_threads(threads)
-            y = kw.resize(x, (1501, 777), axes=(0, 1), method="cubic")
-            back = kw.resize_adjoint(y, (700, 500), axes=(0, 1), method="cubic")
-            small = kw.resize(x, (99, 101), axes=(0, 1))
-            results.add(b"".join(xp.numpy(a).tobytes() for a in (y, back, small)))
-    finally:
-        kw.set_num_threads(before)
+    results = set()
+    for count in 1, 2, 7:
+        threads(count)
+        y = kw.resize(x, (1501, 777), axes=(0, 1), method="cubic")
+        back = kw.resize_adjoint(y, (700, 500), axes=(0, 1), method="cubic")
+        small = kw.resize(x, (99, 101), axes=(0, 1))
+        results.add(b"".join(xp.numpy(a).tobytes() for a in (y, back, small)))
     assert len(results) == 1
 
 
