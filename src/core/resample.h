@@ -65,10 +65,24 @@ struct TapLayouts {
 
 inline TapLayouts sparse_layouts(const ResampleProblem& /*problem*/) { return {}; }
 
+/// Sparse too, but with weights in the precision of the arithmetic.
+inline TapLayouts working_layouts(const ResampleProblem& problem) {
+  const TapLayout sparse{.is_double = problem.is_double};
+  return {sparse, sparse};
+}
+
 template <typename... Arguments>
 struct ResampleKernel : Kernel<ResampleProblem, Arguments...> {
   /// What `run` expects in each axis's `taps`.
   TapLayouts (*layouts)(const ResampleProblem&);
+};
+
+/// A problem with a third axis, which its planes leave out. Its tables have the working layout.
+struct VolumeProblem {
+  ResampleProblem arrays;
+  ResampleAxis layers = {};
+
+  std::int64_t size() const { return arrays.size() * layers.outputs; }
 };
 
 /// A problem with no tables. `run` takes one whose rows are left as they are.

@@ -8,6 +8,8 @@
 
 #include <hwy/cache_control.h>
 
+#include <cstring>
+
 #include "core/dispatch.h"
 #include "core/resample_element.h"
 #include "cpu/convert-inl.h"
@@ -73,9 +75,9 @@ HWY_INLINE void blend_vectors(D reals, const Runs& input, const SparseTaps<Real>
   }
 }
 
-/// For a long run with few taps, which can all stay in registers. Returns how much it has done.
+/// For a long run with few taps, which can all stay in registers.
 template <int Taps, typename Input, typename Real, typename Output>
-int blend_few(const Runs& input, const SparseTaps<Real>& taps, int j, int length, Output* output) {
+void blend_few(const Runs& input, const SparseTaps<Real>& taps, int j, int length, Output* output) {
   constexpr hn::ScalableTag<Real> kReals;
   constexpr int kLanes = hn::MaxLanes(kReals);
   const Input* runs[Taps];
@@ -98,7 +100,9 @@ int blend_few(const Runs& input, const SparseTaps<Real>& taps, int j, int length
   for (; done + 2 * kLanes <= length; done += 2 * kLanes) {
     store_pair(kReals, sum(done), sum(done + kLanes), output + done);
   }
-  return int(done);
+  // The last pair may redo some elements.
+  done = length - 2 * kLanes;
+  store_pair(kReals, sum(done), sum(done + kLanes), output + done);
 }
 
 template <typename Input, typename Real, typename Output>
@@ -108,14 +112,19 @@ void blend(Runs input, SparseTaps<Real> taps, int begin, int end, void* output, 
   constexpr int kLanes = hn::MaxLanes(kReals);
   auto* out = static_cast<Output*>(output);
   for (int j = begin; j < end; ++j, out += stride) {
-    int done = 0;
-    if (length >= 16 * kLanes) {
-      dispatch_int<1, 2, 4>(taps.starts[j + 1] - taps.starts[j], [&]<int Taps>(Int<Taps>) HWY_ATTR {
-        done = blend_few<Taps, Input>(input, taps, j, length, out);
-      });
+    const int count = taps.starts[j + 1] - taps.starts[j];
+    if (count == 0) {
+      std::memset(out, 0, length * sizeof(Output));
+      continue;
     }
-    if (done == 0 && input.fresh > 0 && length >= 16 * kLanes &&
-        taps.starts[j] < taps.starts[j + 1]) {
+    const auto with_few = [&]<int Taps>(Int<Taps>)
+                              HWY_ATTR { blend_few<Taps, Input>(input, taps, j, length, out); };
+    if (length >= 4 * kLanes && (count <= 2 || count == 4)) {
+      dispatch_int<1, 2, 4>(count, with_few);
+      continue;
+    }
+    int done = 0;
+    if (input.fresh > 0 && length >= 16 * kLanes) {
       blend_vectors<1, Input>(kReals, input, taps, j, 0, out);
       done = kLanes - misalignment(input.at<Input>(taps.indices[taps.starts[j]]), kLanes);
     }

@@ -41,12 +41,23 @@ HWY_INLINE void store_low_bits(V words, T* to) {
   hn::StoreU(hn::TruncateTo(bits, unsigned_words), bits, reinterpret_cast<Bits*>(to));
 }
 
+/// `2^23 + x`, for a float that is not negative, whose low bits are then its nearest whole number.
+/// The slight stretch sends ties up.
+template <typename D>
+HWY_INLINE hn::Vec<D> shifted_for_bytes(D reals, hn::Vec<D> x) {
+  return hn::MulAdd(hn::Max(x, hn::Zero(reals)), hn::Set(reals, 1 + 0x1p-23F),
+                    hn::Set(reals, 0x1p23F));
+}
+
 /// Floats round to the nearest even. Integers round half away from zero and saturate.
 template <typename D, typename T>
 HWY_INLINE void store_reals(D reals, hn::Vec<D> values, T* to) {
   using Real = hn::TFromD<D>;
   if constexpr (std::is_same_v<T, Real>) {
     hn::StoreU(values, reals, to);
+  } else if constexpr (sizeof(T) == 1 && sizeof(Real) == 4) {
+    // As `store_pair` rounds, since the address decides which of the two an element gets.
+    store_low_bits(shifted_for_bytes(reals, hn::Min(values, hn::Set(reals, 255))), to);
   } else if constexpr (std::is_integral_v<T>) {
     // Adding this leaves a whole number in the low bits.
     constexpr Real kShift = Real(1.5) / std::numeric_limits<Real>::epsilon();
@@ -78,12 +89,9 @@ HWY_INLINE void store_pair(D reals, hn::Vec<D> first, hn::Vec<D> second, T* to) 
     const hn::Repartition<std::int16_t, D> shorts;
     const hn::Rebind<T, decltype(shorts)> bytes;
     const hn::Repartition<std::uint32_t, decltype(bytes)> quads;
-    const auto shift = hn::Set(reals, 0x1p23F);
-    // The slight stretch sends ties up.
     const auto round = [&](hn::Vec<D> x) HWY_ATTR {
-      const auto shifted =
-          hn::MulAdd(hn::Max(x, hn::Zero(reals)), hn::Set(reals, 1 + 0x1p-23F), shift);
-      return hn::BitCast(ints, shifted) - hn::BitCast(ints, shift);
+      return hn::BitCast(ints, shifted_for_bytes(reals, x)) -
+             hn::BitCast(ints, hn::Set(reals, 0x1p23F));
     };
     // Packing takes four lanes from each vector in turn.
     const auto mixed =

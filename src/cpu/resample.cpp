@@ -50,9 +50,21 @@ bool stack_pays(const ResampleProblem& problem) {
   return problem.planes.size >= kEnoughPlanes && plane_elements(problem) <= kLargestPlane;
 }
 
-TapLayouts blend_layouts(const ResampleProblem& problem) {
-  const TapLayout sparse{.is_double = problem.is_double};
-  return {sparse, sparse};
+bool once_serves(const ResampleProblem& problem) {
+  constexpr double kMostPairs = 1 << 20;  // of a row, which bounds a thread's buffers
+  const ResampleAxis &rows = problem.rows, &columns = problem.columns;
+  const DType real = problem.is_double ? kFloat64 : kFloat32;
+  return blend_serves(problem) && problem.input_dtype == real && problem.output_dtype == real &&
+         double(columns.outputs) * columns.interior.width * rows.interior.width <= kMostPairs &&
+         rows.inputs * std::abs(rows.input_stride) + columns.inputs * problem.channels < INT32_MAX;
+}
+
+bool once_pays(const ResampleProblem& problem) {
+  constexpr int kDeepPixel = 64, kFewPairs = 4, kSparseRow = 32;
+  const TapTable::Interior &rows = problem.rows.interior, &columns = problem.columns.interior;
+  // "blend" would weigh all of a row, however few of its pixels are read.
+  return (problem.channels >= kDeepPixel && rows.width * columns.width <= kFewPairs) ||
+         columns.slope >= kSparseRow * columns.width;
 }
 #endif
 
@@ -62,10 +74,13 @@ constexpr ResampleKernel kKernels[] = {
 #ifdef KNOTWORK_HAS_HIGHWAY
     {{"stack", "what 'blend' does, and dense planes of one channel and at most 4096 elements",
       stack_serves, stack_pays, resample_stack},
-     blend_layouts},
+     working_layouts},
+    {{"once", "what 'blend' does, float32 or float64 throughout, and at most 2^20 taps to a row",
+      once_serves, once_pays, resample_once},
+     working_layouts},
     {{"blend", "a tuned dtype, at most 8192 taps along a row, and AVX2 or NEON", blend_serves,
       nullptr, resample_blend},
-     blend_layouts},
+     working_layouts},
 #endif
     {{"portable", "nothing", [](const ResampleProblem&) { return true; }, nullptr,
       resample_portable},

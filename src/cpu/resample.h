@@ -11,6 +11,7 @@ void resample_pick(const ResampleProblem& problem);
 bool has_blend_kernel();
 void resample_blend(const ResampleProblem& problem);
 void resample_stack(const ResampleProblem& problem);
+void resample_once(const ResampleProblem& problem);
 
 /// Of the input or the output, whichever has more.
 inline std::int64_t plane_elements(const ResampleProblem& problem) {

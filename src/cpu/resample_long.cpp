@@ -108,18 +108,23 @@ class Block {
     }
   }
 
+  /// Out of line, so that its loops have the registers to themselves.
   template <typename T>
-  void add_by_walking(const T* input, Range block, Range forward) {
+  [[gnu::noinline]] void add_by_walking(const T* input, Range block, Range forward) {
     const std::int64_t stride = arrays_.columns.input_stride;
     double* const sums = sums_.data();
     TapWalk walk = TapWalk(rule_).from(forward.begin);
-    for (std::int64_t j = forward.begin; j < forward.end && rule_.is_transposed; ++j) {
-      const auto given = double(input[j * stride]);
-      walk.take([&](std::int64_t index, double weight) {
-        if (index >= block.begin && index < block.end) sums[index - block.begin] += weight * given;
-      });
+    if (rule_.is_transposed) {
+      for (std::int64_t j = forward.begin; j < forward.end; ++j) {
+        const auto given = double(input[j * stride]);
+        walk.take([&](std::int64_t index, double weight) {
+          if (std::uint64_t(index - block.begin) < std::uint64_t(block.size()))
+            sums[index - block.begin] += weight * given;
+        });
+      }
+      return;
     }
-    for (std::int64_t k = 0; k < block.size() && !rule_.is_transposed; ++k) {
+    for (std::int64_t k = 0; k < block.size(); ++k) {
       double sum = 0;
       walk.take([&](std::int64_t index, double weight) {
         sum += weight * double(input[index * stride]);

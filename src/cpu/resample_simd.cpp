@@ -1,4 +1,4 @@
-// The tuned CPU resample kernel, which works tile by tile through a few rows of buffers.
+// The tuned CPU resample kernels. The main one works tile by tile through a few rows of buffers.
 // Highway compiles this file once per target.
 #include <utility>
 #include <vector>
@@ -19,6 +19,7 @@
 #define KNOTWORK_HAS_VECTORS ((HWY_TARGET & (HWY_AVX3 | HWY_AVX2 | HWY_NEON)) != 0)
 #if KNOTWORK_HAS_VECTORS
 #include "cpu/byte_blend-inl.h"
+#include "cpu/once-inl.h"
 #include "cpu/stack-inl.h"
 #endif
 
@@ -204,7 +205,20 @@ void run_stack(const ResampleProblem& problem) {
   });
 }
 
+void run_once(const ResampleProblem& problem) {
+  const double row = double(problem.columns.outputs * problem.channels) *
+                     problem.rows.interior.width * problem.columns.interior.width / 8;
+  dispatch_float(problem.input_dtype, [&]<typename Real>(Type<Real>) {
+    parallel_for(problem.planes.size * problem.rows.outputs, grain_for(row),
+                 [&](std::int64_t begin, std::int64_t end) {
+                   OnceBlender<Real> blender(problem);
+                   for (std::int64_t line = begin; line < end; ++line) blender.make(line);
+                 });
+  });
+}
+
 #else
+void run_once(const ResampleProblem& /*problem*/) {}
 void run_blend(const ResampleProblem& /*problem*/) {}
 void run_stack(const ResampleProblem& /*problem*/) {}
 #endif
@@ -219,11 +233,13 @@ namespace knotwork::cpu {
 
 HWY_EXPORT(run_blend);
 HWY_EXPORT(run_stack);
+HWY_EXPORT(run_once);
 HWY_EXPORT(has_vectors);
 
 bool has_blend_kernel() { return HWY_DYNAMIC_DISPATCH(has_vectors)(); }
 void resample_blend(const ResampleProblem& problem) { HWY_DYNAMIC_DISPATCH(run_blend)(problem); }
 void resample_stack(const ResampleProblem& problem) { HWY_DYNAMIC_DISPATCH(run_stack)(problem); }
+void resample_once(const ResampleProblem& problem) { HWY_DYNAMIC_DISPATCH(run_once)(problem); }
 
 }  // namespace knotwork::cpu
 #endif

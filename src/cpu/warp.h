@@ -63,6 +63,15 @@ struct PointRun {
     field = problem.field.offset(batch, 0) + first.offset(problem, &PointAxis::field_stride);
   }
 
+  /// Becomes the run `flat`, which follows this one. Within a row, that needs no division.
+  void step_to(const WarpProblem& problem, std::int64_t flat) {
+    const PointAxis& along = problem.points[2];
+    first.of[2] += count;
+    if (first.of[2] == along.extent) return void(*this = PointRun(problem, flat));
+    count = int(std::min<std::int64_t>(kLongest, along.extent - first.of[2]));
+    output += kLongest * along.output_stride, field += kLongest * along.field_stride;
+  }
+
   static Grain grain(const WarpProblem& problem) {
     const auto points = double(std::min<std::int64_t>(problem.points[2].extent, kLongest));
     return grain_for(points * (8 + problem.stencil_size() * double(problem.channels)));

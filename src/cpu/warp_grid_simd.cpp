@@ -15,8 +15,7 @@ namespace knotwork::cpu::HWY_NAMESPACE {
 
 template <typename Run>
 void sample_runs(const WarpProblem& problem, std::int64_t begin, std::int64_t end) {
-  for (std::int64_t flat = begin; flat < end; ++flat) {
-    const PointRun run(problem, flat);
+  for (PointRun run(problem, begin); begin < end; run.step_to(problem, ++begin)) {
     Run points(problem, run);
     for (std::int64_t c = 0; c < problem.channels; ++c) {
       const float* const image =

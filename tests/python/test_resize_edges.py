@@ -105,6 +105,13 @@ def test_a_vanishing_window_is_its_sample(xp):
     assert_allclose(xp.numpy(beside), 1)
 
 
+def test_the_address_of_out_does_not_change_how_bytes_round(rng):
+    for _ in range(60):
+        x, size = rng.integers(0, 256, (40, 150), np.uint8), rng.integers(130, 260, 2).tolist()
+        shifted = np.empty(3 + size[0] * size[1], np.uint8)[3:].reshape(size)
+        np.testing.assert_array_equal(kw.resize(x, size, out=shifted), kw.resize(x, size))
+
+
 def test_a_long_axis_keeps_its_phase(xp):
     x = (np.arange(2**22 + 8) % 2).astype(np.float32)
     assert xp.numpy(kw.resize(xp(x), scale=2))[-5:].tolist() == [0.75, 0.25, 0.25, 0.75, 1]
