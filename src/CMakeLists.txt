@@ -137,12 +137,14 @@ if(knotwork_has_cuda)
     cuda/resample_crowd.cu
     cuda/resample_deep.cu
     cuda/resample_direct.cu
+    cuda/resample_gather.cu
     cuda/resample_long.cu
     cuda/resample_march.cu
     cuda/resample_pick.cu
     cuda/resample_shrink.cu
     cuda/retirement.cpp
     cuda/sample.cu
+    cuda/sample_even.cu
     cuda/sample_nested.cu
     cuda/sample_pairs.cu
     cuda/sample_planned.cu
@@ -162,6 +164,7 @@ if(knotwork_has_cuda)
     cuda/warp_back.cu
     cuda/warp_corners.cu
     cuda/warp_grid.cu
+    cuda/warp_listed.cu
     cuda/warp_nested.cu
     cuda/warp_unrolled.cu)
   target_link_libraries(knotwork PRIVATE CUDA::cudart_static)

@@ -119,6 +119,16 @@ def _small_planes(rng: np.random.Generator, upload: Upload) -> list[Array]:
     return [resize(x, size, axes=(1, 2), method="cubic") for size in ((1, 2), (15, 11))]
 
 
+def _volumes(method: str, rng: np.random.Generator, upload: Upload) -> list[Array]:
+    x = upload(rng.random((5, 7, 9, 11), np.float32))
+    return [f(x, (10, 6, 13), axes=(1, 2, 3), method=method) for f in (resize, resize_adjoint)]
+
+
+def _coordinates(rank: int, order: int, rng: np.random.Generator, upload: Upload) -> list[Array]:
+    x, points = rng.random((6, 7, 8, 9)[:rank], np.float32), 7 * _points(rng, rank).T
+    return [ndimage.map_coordinates(upload(x), upload(points), order=order, mode="nearest")]
+
+
 def _affine(
     rank: int, order: int, dtype: str, rng: np.random.Generator, upload: Upload
 ) -> list[Array]:
@@ -197,6 +207,11 @@ def _cases() -> Iterator[Case]:
         name = f"{method} {dtype} resize{'_adjoint' * adjoint} of {channels} channels"
         yield Case(name, dtype, partial(_resize, channels, method, dtype, adjoint))
     yield Case("resize of small planes", "float32", _small_planes)
+    for method in "nearest", "cubic":
+        yield Case(f"{method} resize of volumes", "float32", partial(_volumes, method))
+    for rank, degree in product(range(1, 5), range(2)):
+        name = f"{rank}-d warp of degree {degree}, at a list of points"
+        yield Case(name, "float32", partial(_coordinates, rank, degree))
     for rank, degree, dtype in product(range(1, 5), range(6), ("uint8", "float32", "float64")):
         name = f"{rank}-d {dtype} warp of degree {degree}"
         yield Case(f"{name}, by a matrix", dtype, partial(_affine, rank, degree, dtype))

@@ -1,4 +1,4 @@
-// Cuts a resample into passes of one or two axes.
+// Cuts a resample into passes of one to three axes.
 #include "api/resample.h"
 
 #include "api/copy.h"
@@ -26,7 +26,7 @@ class Resampler {
       : queue_(queue), options_(options), is_double_(is_double) {}
 
   void run(const ArrayView& input, const MutableArrayView& output, Steps steps) const {
-    const std::size_t most_at_once = options_.is_stepwise ? 1 : 2;
+    const std::size_t most_at_once = options_.is_stepwise ? 1 : queue_.device().is_cuda() ? 3 : 2;
     if (steps.size() <= most_at_once &&
         resample_pass(queue_, input, output, steps, options_, is_double_)) {
       return;

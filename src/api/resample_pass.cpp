@@ -69,6 +69,7 @@ class Pass {
       if (steps_.size() == 1) run_formula();
       return steps_.size() == 1;
     }
+    if (steps_.size() == 3) return run_as_volumes();
     if (steps_.size() == 2) {
       rows_ = steps_[0];
     } else if (channels_ >= kWideChannels) {
@@ -109,20 +110,28 @@ class Pass {
     return longest;
   }
 
+  ResampleAxis describe(int axis) const {
+    if (axis == kNoAxis) return {};
+    return {input_.shape[axis], output_.shape[axis], input_.strides[axis], output_.strides[axis]};
+  }
+
   ResampleProblem describe() const {
     Dims others = input_.shape.slice(0, first_channel_);
-    const auto take = [&](int axis) {
-      if (axis == kNoAxis) return ResampleAxis{};
-      others[axis] = 1;
-      return ResampleAxis{input_.shape[axis], output_.shape[axis], input_.strides[axis],
-                          output_.strides[axis]};
-    };
-    return {input_.data,      output_.data,
-            input_.dtype,     output_.dtype,
-            is_double_,       options_.copies,
-            options_.fill,    options_.copies ? bits_of(options_.fill, output_.dtype) : 0,
-            take(rows_.axis), take(columns_.axis),
-            channels_,        LoopNest<2>(others, input_.strides, output_.strides)};
+    for (const int axis : {steps_[0].axis, rows_.axis, columns_.axis}) {
+      if (axis != kNoAxis) others[axis] = 1;
+    }
+    return {input_.data,
+            output_.data,
+            input_.dtype,
+            output_.dtype,
+            is_double_,
+            options_.copies,
+            options_.fill,
+            options_.copies ? bits_of(options_.fill, output_.dtype) : 0,
+            describe(rows_.axis),
+            describe(columns_.axis),
+            channels_,
+            LoopNest<2>(others, input_.strides, output_.strides)};
   }
 
   static std::shared_ptr<const TapTable> tabulate(const ResampleStep& step, ResampleAxis& axis) {
@@ -174,6 +183,30 @@ class Pass {
       const cuda::FormulaKernel& kernel = cuda::direct_kernel();
       const FormulaProblem problem{arrays, rows_.rule, columns_.rule};
       if (!is_chosen(queue_, kernel, problem)) return false;
+      kernel.run(problem, queue_.context().stream);
+      return true;
+    }
+    return false;
+  }
+
+  /// A GPU makes small volumes in one launch.
+  bool run_as_volumes() {
+    if constexpr (kHasCuda) {
+      rows_ = steps_[1];
+      VolumeProblem problem{describe(), describe(steps_[0].axis)};
+      ResampleAxis* const axes[] = {&problem.layers, &problem.arrays.rows, &problem.arrays.columns};
+      std::shared_ptr<const TapTable> tables[3];
+      for (int k = 0; k < 3; ++k) {
+        tables[k] = tabulate(steps_[k], *axes[k]);
+        if (axes[k]->interior.size() < axes[k]->outputs) return false;
+      }
+      const cuda::VolumeKernel& kernel = cuda::volume_kernel();
+      if (!is_chosen(queue_, kernel, problem)) return false;
+      PlacedTaps placed[3];
+      for (int k = 0; k < 3; ++k) {
+        placed[k] = place(steps_[k], *tables[k], working_layouts(problem.arrays).rows);
+        axes[k]->taps = placed[k].taps;
+      }
       kernel.run(problem, queue_.context().stream);
       return true;
     }

@@ -4,8 +4,8 @@
 
 namespace knotwork {
 
-/// Applies one or two steps, whose axes ascend, straight from `input` to `output`. Returns false,
-/// having done nothing, if two steps would be better taken one at a time.
+/// Applies one or two steps, or on a GPU three, straight from `input` to `output`. Their axes
+/// ascend. Returns false, having done nothing, if they would be better taken in several passes.
 bool resample_pass(Queue& queue, const ArrayView& input, const MutableArrayView& output,
                    std::span<const ResampleStep> steps, const ResampleOptions& options,
                    bool is_double);

@@ -16,6 +16,7 @@ namespace knotwork::cuda {
 using SampleKernel = knotwork::SampleKernel<Stream>;
 using CopyKernel = Kernel<CopyProblem, Stream>;
 using FormulaKernel = Kernel<FormulaProblem, Stream>;
+using VolumeKernel = Kernel<VolumeProblem, Stream>;
 using WarpKernel = Kernel<WarpProblem, Stream>;
 using WarpBackKernel = Kernel<WarpBackProblem, Stream>;
 using ResampleKernel = knotwork::ResampleKernel<Stream>;
@@ -28,6 +29,8 @@ std::span<const WarpKernel> warp_kernels();
 std::span<const WarpBackKernel> warp_back_kernels();
 /// The resample kernel that needs no tables, and so is considered before they are made.
 const FormulaKernel& direct_kernel();
+/// The resample kernel that takes three axes at once.
+const VolumeKernel& volume_kernel();
 
 void run(const SolveProblem& problem, Stream stream);
 void run(const PrefilterProblem& problem, Stream stream);

@@ -15,13 +15,13 @@ class Columns {
  public:
   using Row = Real[Runs * Run];
 
-  __device__ Columns(const Images& images, const PackedTaps& table, unsigned lane, unsigned lanes) {
+  __device__ Columns(const Images& images, const PackedTaps& table, unsigned first, unsigned gap) {
     const unsigned channels = Channels ? Channels : images.channels,
                    last = images.output_width * channels - Run;
 #pragma unroll
     for (int r = 0; r < Runs; ++r) {
       // A run past the end repeats the last, which is cheaper than asking at every store.
-      targets_[r] = min((lane + r * lanes) * Run, last);
+      targets_[r] = min((first + r * gap) * Run, last);
       const unsigned x = targets_[r] / channels;
       sources_[r] = targets_[r] + (table.integers[x] - x) * channels;
       weights_[r] = static_cast<const Pack<Real, Taps>*>(table.weights)[x];

@@ -12,6 +12,8 @@ namespace knotwork::cuda {
 inline constexpr int kWarp = 32;
 inline constexpr unsigned kAllLanes = ~0U;
 inline constexpr int kThreads = 256;
+/// The most blocks along the second or third axis of a launch.
+inline constexpr std::int64_t kTallestGrid = 65535;
 
 struct LaunchShape {
   dim3 blocks;

@@ -56,7 +56,7 @@ struct Nest {
   template <typename Real>
   LaunchShape arrange() {
     constexpr int kSharedBytes = 48 << 10;
-    constexpr std::int64_t kEnoughThreads = 1 << 18, kMostBlocks = 1 << 22, kTallest = 65535;
+    constexpr std::int64_t kEnoughThreads = 1 << 18, kMostBlocks = 1 << 22;
     const auto bytes = [&] { return block_points() * (pitch() + rank) * 2 * int(sizeof(Real)); };
     row_bits = team_bits = std::bit_width(unsigned(taps(rank - 1) - 1));
     const auto is_idle = [&] {
@@ -66,7 +66,7 @@ struct Nest {
     while (bytes() > kSharedBytes || is_idle()) ++team_bits;
     const std::int64_t blocks = std::min(ceil_div(points, block_points()), kMostBlocks);
     const std::int64_t groups =
-        std::min({ceil_div(kEnoughThreads, blocks * kThreads), channels, kTallest});
+        std::min({ceil_div(kEnoughThreads, blocks * kThreads), channels, kTallestGrid});
     return {dim3(unsigned(blocks), unsigned(groups)), kThreads, bytes()};
   }
 };

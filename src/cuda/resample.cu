@@ -11,6 +11,7 @@ void resample_portable(const ResampleProblem& problem, Stream stream) {
 }
 
 constexpr ResampleKernel kKernels[] = {
+    {{"gather", kGatherNeeds, gather_serves, gather_pays, resample_gather}, working_layouts},
     {{"pick", "a nearest resize that keeps its dtype", pick_serves, nullptr, resample_pick},
      sparse_layouts},
     {{"crowd", "sums, at most 2^18 results, and at most 2^16 taps for each", crowd_serves,

@@ -8,6 +8,12 @@
 // What the tuned resample kernels share.
 namespace knotwork::cuda {
 
+inline constexpr const char* kGatherNeeds =
+    "a tuned dtype, evenly spaced planes, and fewer than 2^31 elements";
+bool gather_serves(const ResampleProblem& problem);
+bool gather_pays(const ResampleProblem& problem);
+void resample_gather(const ResampleProblem& problem, Stream stream);
+
 bool pick_serves(const ResampleProblem& problem);
 void resample_pick(const ResampleProblem& problem, Stream stream);
 

@@ -21,7 +21,7 @@ __global__ void __launch_bounds__(Strips::kBlock, resident_blocks(Taps))
   let_next_kernel_start();
   const Strips::Place place = strips.place(images);
   if (place.plane >= images.planes) return;
-  const Columns<Input, Real, Taps, 1, Run, 0> columns(images, column_table, place.lane, 0);
+  const Columns<Input, Real, Taps, 1, Run, 0> columns(images, column_table, place.first, 0);
   const auto origin = images.offsets(place.plane);
   int y = max(place.top - warm_up, 0), row = __ldg(rows.integers + y);
   const Input* input =

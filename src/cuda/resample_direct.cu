@@ -60,10 +60,11 @@ __global__ void __launch_bounds__(kThreads)
     direct(const Images images, const __grid_constant__ TapRule rows,
            const __grid_constant__ TapRule columns, const Layers layers) {
   __shared__ TileTaps<Real> taps;
-
+  let_next_kernel_start();
   const int left = blockIdx.x % layers.across * kTileWidth,
             top = blockIdx.x / layers.across * kTileHeight;
   taps.fill(rows, top, columns, left);
+  wait_for_previous_kernel();
 
   const int y = top + threadIdx.x / kWarp, row = kTileWidth + threadIdx.x / kWarp;
   const unsigned channels = images.channels, begin = blockIdx.y * layers.per_block;
@@ -143,7 +144,8 @@ void run_direct(const FormulaProblem& problem, Stream stream) {
   const std::int64_t count = images.planes * images.channels;
   const auto per_block = int(ceil_div(count, ceil_div(4 * limits().multiprocessors, tiles)));
   const Layers layers{across, per_block, arrays.copies ? arrays.input_dtype.bytes : 0};
-  const LaunchShape shape{dim3(unsigned(tiles), unsigned(ceil_div(count, per_block))), kThreads};
+  const LaunchShape shape{dim3(unsigned(tiles), unsigned(ceil_div(count, per_block))), kThreads, 0,
+                          can_start_early()};
   const auto start = [&]<typename Input, typename Real, int>() {
     launch(direct<Input, Real>, shape, stream, images, problem.rows, problem.columns, layers);
   };

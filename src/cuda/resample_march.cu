@@ -25,8 +25,8 @@ __global__ void __launch_bounds__(Strips::kBlock)
     row_weights[threadIdx.x] =
         static_cast<const Pack<Real, Taps>*>(rows.weights)[place.top + threadIdx.x];
   }
-  const Columns<Input, Real, Taps, Runs, Run, Channels> columns(images, column_table, place.lane,
-                                                                strips.lanes);
+  const Columns<Input, Real, Taps, Runs, Run, Channels> columns(images, column_table, place.first,
+                                                                place.gap);
   __syncthreads();
   if (place.plane >= images.planes) return;
   const auto origin = images.offsets(place.plane);
@@ -72,7 +72,7 @@ template <typename Input, typename Real, int Taps, int Runs, int Run, int Channe
 void launch_march(const ResampleProblem& problem, const Images& images, Stream stream) {
   // Strips of few taps share few rows, so they can be short. These were fastest on an H200.
   const int threads = Taps == 2 ? 4096 : Taps == 4 ? 2048 : 1024;
-  const int tallest = Taps == 2 ? 16 : Taps == 4 ? Strips::kTallest : 56;
+  const int tallest = Taps == 2 ? 32 : Taps == 4 ? Strips::kTallest : 56;
   Strips strips(images.output_width * images.channels / Run, Runs);
   strips.cut_for(images, threads, tallest);
   // Where rows are skipped, the one to fetch is under the next output.

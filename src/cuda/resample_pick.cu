@@ -15,14 +15,14 @@ template <typename Word>
 __global__ void __launch_bounds__(Strips::kBlock)
     pick(const Images images, const int* rows, const int* columns, const Strips strips) {
   let_next_kernel_start();
-  const auto [plane, lane, top, bottom] = strips.place(images);
+  const auto [plane, first, gap, top, bottom] = strips.place(images);
   if (plane >= images.planes) return;
   const auto origin = images.offsets(plane);
   const int channels = images.channels, length = images.output_width * channels;
   int sources[kRuns];
 #pragma unroll
   for (int r = 0; r < kRuns; ++r) {
-    const int element = min(lane + r * strips.lanes, length - 1), x = element / channels;
+    const int element = min(first + r * gap, length - 1), x = element / channels;
     sources[r] = element + (columns[x] - x) * channels;
   }
 
@@ -39,7 +39,7 @@ __global__ void __launch_bounds__(Strips::kBlock)
     Word* out = static_cast<Word*>(images.output) + origin.of[1] + y * images.output_pitch;
 #pragma unroll
     for (int r = 0; r < kRuns; ++r) {
-      if (lane + r * strips.lanes < length) out[lane + r * strips.lanes] = words[r];
+      if (first + r * gap < length) out[first + r * gap] = words[r];
     }
   }
 }

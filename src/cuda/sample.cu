@@ -51,6 +51,8 @@ constexpr SampleKernel kKernels[] = {
     {"powers", "a piecewise polynomial of 1 to 4 axes", powers_serve, nullptr, sample_powers},
     {"planned", "a plan for a linear or cubic spline of 1 to 4 axes", planned_serves, nullptr,
      sample_planned},
+    {"even", "the values of one nearest or linear table on 1 to 3 uniform axes", even_serves,
+     even_pays, sample_even},
     {"unrolled", "a spline of 1 axis, a linear one of up to 3 or a nearest one of up to 6",
      unrolled_serves, unrolled_pays, sample_unrolled},
     {"pairs", "a linear spline of 2 to 6 axes, or its gradient up to 4", pairs_serve, nullptr,

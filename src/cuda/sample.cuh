@@ -264,6 +264,11 @@ void sample_quads(const SampleProblem& problem, Stream stream);
 void sample_teams(const SampleProblem& problem, Stream stream);
 bool teams_serve(const SampleProblem& problem);
 
+/// Nearest and linear tables on uniform axes, several points to a thread.
+void sample_even(const SampleProblem& problem, Stream stream);
+bool even_serves(const SampleProblem& problem);
+bool even_pays(const SampleProblem& problem);
+
 /// Small stencils, a thread to a result.
 void sample_unrolled(const SampleProblem& problem, Stream stream);
 bool unrolled_serves(const SampleProblem& problem);

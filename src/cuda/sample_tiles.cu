@@ -273,13 +273,13 @@ struct Schedule {
 }  // namespace
 
 bool tiles_serve(const SampleProblem& problem) {
-  constexpr int kMaxGridHeight = 65535, kMaxCells = 1 << 16;
+  constexpr int kMaxCells = 1 << 16;
   if (problem.rank != kRank || problem.planned.order || !problem.is_spline_of_degree(3))
     return false;
   for (int a = 0; a < kRank; ++a) {
     if (problem.axes[a].grid.cells > kMaxCells) return false;
   }
-  return problem.channels <= kMaxGridHeight && choose_tiling(problem, limits().shared_bytes);
+  return problem.channels <= kTallestGrid && choose_tiling(problem, limits().shared_bytes);
 }
 
 bool tiles_pay(const SampleProblem& problem) {

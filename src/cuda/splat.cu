@@ -51,10 +51,9 @@ __global__ void __launch_bounds__(kThreads)
 }  // namespace
 
 void run(const SplatProblem& problem, Stream stream) {
-  constexpr std::int64_t kTallest = 65535;
   if (problem.points == 0) return;
   const dim3 blocks(unsigned(ceil_div(problem.points, kThreads)),
-                    unsigned(std::min(problem.channels, kTallest)));
+                    unsigned(std::min(problem.channels, kTallestGrid)));
   launch(splat_kernel, {blocks}, stream, problem);
 }
 void run(const FindCellStarts& routine, Stream stream) {

@@ -184,6 +184,13 @@ def test_any_axes(check, shape, size, axes, dtype):
         check(shape, size, axes, dtype, method=method)
 
 
+@pytest.mark.parametrize("edge", ["drop", "mirror", "constant", "wrap"])
+@pytest.mark.parametrize("planes", [1, 4, 7])
+def test_batches_of_volumes(check, planes, edge):
+    for method, dtype in zip(("nearest", "linear", "cubic", "area"), TUNED_DTYPES, strict=False):
+        check((planes, 6, 9, 7, 2), (11, 4, 8), (1, 2, 3), dtype, method=method, edge=edge, fill=3)
+
+
 @pytest.mark.parametrize("dtype", TUNED_DTYPES)
 @pytest.mark.parametrize("size", [(40, 52), (7, 9)])
 def test_a_floating_out_gets_the_unrounded_result(xp, each_kernel, rng, dtype, size):

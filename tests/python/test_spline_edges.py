@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.interpolate import RegularGridInterpolator
 from truth import assert_close, assert_same_bits, nodes_of, scipy_spline, uneven
 
 import knotwork as kw
@@ -206,3 +207,23 @@ def test_tangents_of_a_plane_on_uniform_axes(xp, each_kernel, rng, rank, degree,
         assert_close(gradient, np.ones_like(points), 1000 * np.finfo(dtype).eps)
 
     each_kernel(check)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("method", ["nearest", "linear"])
+@pytest.mark.parametrize(
+    "outside", ["fill", "clamp", "clamp fill", "clamp clamp", "fill clamp fill", "fill fill fill"]
+)
+def test_uniform_tables_at_points_mostly_outside(xp, each_kernel, rng, outside, method, dtype):
+    outside = outside.split()
+    ends = [(0, 1, 7), (1, 0, 2), (0, 1, 12)][: len(outside)]
+    values = rng.random([count for *_, count in ends]).astype(dtype)
+    points = rng.uniform(-0.7, 1.7, (2503, len(ends)))
+    points[::50, 0], points[::70, -1], points[::90, 0] = 1, -np.inf, np.nan
+    held = np.where(np.equal(outside, "clamp"), points.clip(0, 1), points.clip(-1, 2))
+    nodes = [np.linspace(*axis) for axis in ends]
+    expected = RegularGridInterpolator(nodes, values.astype(float), method, False, -5)(held)
+    grid = [kw.Uniform(*axis) for axis in ends]
+    f = kw.Interpolator(grid, xp(values), method=method, outside=outside, fill=-5)
+    given, tolerance = xp(points.squeeze()), 8 * np.finfo(dtype).eps
+    each_kernel(lambda: np.testing.assert_allclose(xp.numpy(f(given)), expected, 0, tolerance))
