@@ -24,14 +24,22 @@ int outputs_within(const TapTable::Interior& columns, std::int64_t pixels, int h
   return std::min(room, columns.most_within(room));
 }
 
+bool spreading_pays(const ResampleProblem& problem) {
+  constexpr int kMostChannels = 4, kRowsToRepayShuffles = 32;
+  return problem.input_dtype.bytes == 1 && problem.output_dtype.bytes == 1 && !problem.is_double &&
+         problem.columns.interior.slope <= 1 && problem.channels <= kMostChannels &&
+         problem.rows.inputs >= kRowsToRepayShuffles;
+}
+
 }  // namespace
 
 BlendTiles::BlendTiles(const ResampleProblem& problem) {
   const TapTable::Interior &rows = problem.rows.interior, &columns = problem.columns.interior;
   const int line = kBandBytes / (problem.is_double ? 8 : 4);
-  is_sideways = problem.channels < kDeepPixel;
   across_first = rows.slope < 1 && rows.width <= kMostRingTaps;
-  band = is_sideways ? line : 1;
+  is_spread = across_first && spreading_pays(problem);
+  is_sideways = problem.channels < kDeepPixel && !is_spread;
+  band = is_sideways ? line : is_spread ? kSpreadRows : 1;
   ring = across_first ? int(std::bit_ceil(unsigned(rows.width + band - 1))) : band;
 
   const std::int64_t elements =

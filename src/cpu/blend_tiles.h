@@ -6,6 +6,8 @@ namespace knotwork::cpu {
 
 /// The bytes of one element of each row of a band: a cache line.
 inline constexpr int kBandBytes = 64;
+/// The rows of a band of bytes that is spread.
+inline constexpr int kSpreadRows = 4;
 
 /// The pitch of a band's rows, where a cache line holds `line` elements. An odd number of lines
 /// keeps the rows out of each other's cache sets. There is room for a turn, which works in whole
@@ -37,6 +39,8 @@ struct BlendTiles {
 
   /// Whether pixels are too shallow to fill vectors, so that bands are turned to go across.
   bool is_sideways;
+  /// Whether they are bytes that grow both ways, and go across by shuffles instead.
+  bool is_spread;
   /// The pass across costs most, so it is made where there are fewer rows.
   bool across_first;
   /// The rows that go across together, and the most that wait for the pass down, a power of 2.

@@ -9,13 +9,13 @@
 #include <cstring>
 
 #include "cpu/blend-inl.h"
+#include "cpu/short_weights.h"
 #include "cpu/transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace knotwork::cpu::HWY_NAMESPACE {
 
 /// Blends bytes two taps at a time with 16-bit weights, which is twice as fast as converting them.
-/// The sums are within about 0.05 of the exact ones.
 class ByteBlend {
  public:
   static constexpr int kMostTaps = 256;
@@ -55,22 +55,17 @@ class ByteBlend {
   };
 
   ByteBlend(const Runs& input, const SparseTaps<float>& taps, int j) {
-    const int first = taps.starts[j], count = taps.starts[j + 1] - first;
-    float largest = 0;
-    for (int k = 0; k < count; ++k) largest = std::max(largest, std::fabs(taps.weights[first + k]));
-    const float scale = std::ldexp(1.0F, 14 - std::ilogb(largest * 1.001F));
-    unit_ = 1 / scale;
-    count_ = (count + 1) / 2;
-    // Rounding the running total keeps the weights' sum, so a flat image stays flat.
-    float total = 0;
-    for (int k = 0, given = 0; k < 2 * count_; ++k) {
-      total += k < count ? taps.weights[first + k] * scale : 0;
-      const int weight = int(std::floor(total + 0.5F)) - given;
-      given += weight;
-      pairs_[k / 2].runs[k % 2] =
-          input.at<std::uint8_t>(taps.indices[first + std::min(k, count - 1)]);
-      pairs_[k / 2].weights[k % 2] = std::int16_t(weight);
-    }
+    int tap = 0;
+    unit_ = visit_short_weights(taps, j, [&](int sample, std::int16_t weight) {
+      const std::uint8_t* const run = input.at<std::uint8_t>(sample);
+      Pair& pair = pairs_[tap / 2];
+      if (tap++ % 2 == 0) {
+        pair = {{run, run}, {weight, 0}};
+      } else {
+        pair.runs[1] = run, pair.weights[1] = weight;
+      }
+    });
+    count_ = (tap + 1) / 2;
   }
 
   HWY_INLINE void sum(std::int64_t offset, float* output) const {

@@ -19,6 +19,7 @@
 #define KNOTWORK_HAS_VECTORS ((HWY_TARGET & (HWY_AVX3 | HWY_AVX2 | HWY_NEON)) != 0)
 #if KNOTWORK_HAS_VECTORS
 #include "cpu/byte_blend-inl.h"
+#include "cpu/byte_spread-inl.h"
 #include "cpu/once-inl.h"
 #include "cpu/stack-inl.h"
 #endif
@@ -32,8 +33,13 @@ namespace knotwork::cpu::HWY_NAMESPACE {
 template <typename Real>
 class TileBlender {
  public:
-  TileBlender(const ResampleProblem& problem, const BlendTiles& tiles)
-      : problem_(problem), tiles_(tiles), rows_(problem.rows), columns_(problem.columns) {
+  TileBlender(const ResampleProblem& problem, const BlendTiles& tiles,
+              std::span<const ByteSpread> spreads)
+      : problem_(problem),
+        tiles_(tiles),
+        spreads_(spreads),
+        rows_(problem.rows),
+        columns_(problem.columns) {
     read_ = blend_from<Real>(problem.input_dtype);
     write_ = blend_into<Real>(problem.output_dtype);
     if constexpr (std::is_same_v<Real, float>) {
@@ -114,6 +120,15 @@ class TileBlender {
     }
   }
 
+  void spread_band(const void* input, int rows, Real* result) const {
+    if constexpr (std::is_same_v<Real, float>) {
+      spreads_[tile_.begin / tiles_.width].run(
+          static_cast<const std::uint8_t*>(input), problem_.rows.input_stride, rows,
+          reinterpret_cast<std::uint8_t*>(upright_), tiles_.input_pitch * sizeof(Real), result,
+          tiles_.output_pitch);
+    }
+  }
+
   void down_then_across(int top, int bottom) const {
     const std::int64_t output_stride = problem_.rows.output_stride;
     const auto fresh = int(std::min(std::ceil(problem_.rows.interior.slope), 64.0));
@@ -148,8 +163,10 @@ class TileBlender {
       for (; !is_ready(y, made); made += tiles_.band) {
         const void* input = input_at((all.first + made) * problem_.rows.input_stride);
         Real* result = ring + (made & mask) * tiles_.output_pitch;
-        if (tiles_.is_sideways) {
-          const int rows = std::min(tiles_.band, all.count - made);
+        const int rows = std::min(tiles_.band, all.count - made);
+        if (tiles_.is_spread) {
+          spread_band(input, rows, result);
+        } else if (tiles_.is_sideways) {
           read_({input, problem_.rows.input_stride}, identity<Real>(), 0, rows, upright_,
                 tiles_.input_pitch, tile_.count * depth_);
           blend_band(rows, result);
@@ -169,6 +186,8 @@ class TileBlender {
 
   const ResampleProblem& problem_;
   const BlendTiles& tiles_;
+  /// One for each column of tiles, if they are spread.
+  std::span<const ByteSpread> spreads_;
   SparseTaps<Real> rows_, columns_;
   Blend<Real> read_, write_, blend_sideways_ = blend<Real, Real, Real>;
   /// A band of rows at the input's width, a piece of it on its side, that piece at the output's
@@ -186,9 +205,15 @@ class TileBlender {
 void run_blend(const ResampleProblem& problem) {
   const BlendTiles tiles(problem);
   const std::int64_t count = problem.planes.size * tiles.down * tiles.across * tiles.deep;
+  std::vector<ByteSpread> spreads;
+  for (int left = 0; tiles.is_spread && left < problem.columns.outputs; left += tiles.width) {
+    const SparseTaps<float> taps(problem.columns);
+    const int right = std::min(left + tiles.width, int(problem.columns.outputs));
+    spreads.emplace_back(taps, Stretch::of(taps, left, right), tiles.depth);
+  }
   dispatch_float(problem.is_double ? kFloat64 : kFloat32, [&]<typename Real>(Type<Real>) {
     parallel_for(count, grain_for(tiles.operations), [&](std::int64_t begin, std::int64_t end) {
-      TileBlender<Real> blender(problem, tiles);
+      TileBlender<Real> blender(problem, tiles, spreads);
       for (std::int64_t tile = begin; tile < end; ++tile) blender.make(tile);
     });
   });

@@ -150,6 +150,20 @@ def test_heights_around_tile_edges(check, dtype, height):
         check((3, other, 12), (height, 8), (1, 2), dtype, method=method)
 
 
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize("edge", EDGES)
+def test_bytes_that_grow(check, channels, edge):
+    methods = "linear", "cubic", kw.Lanczos(5), "area"
+    for method, (width, new) in product(methods, [(1, 9), (2, 3), (45, 46), (21, 63), (7, 300)]):
+        check((33, width, channels), (47, new), (0, 1), "uint8", method=method, edge=edge)
+    beyond = [(-3, 35), (-9.5, 30)] if edge != "drop" else [(-0.5, 33.5), (-0.5, 21.5)]
+    check((33, 21, channels), (47, 90), (0, 1), "uint8", method="cubic", edge=edge, window=beyond)
+
+
+def test_bytes_that_grow_wider_than_a_tile(check):
+    check((32, 1500, 4), (33, 4400), (0, 1), "uint8", method="cubic")
+
+
 @pytest.mark.parametrize("method", ["linear", "cubic", "nearest"])
 def test_a_batch_large_enough_for_the_tallest_tiles(check, method):
     check((300, 150, 132), (70, 60), (1, 2), method=method)
