@@ -82,14 +82,15 @@ HWY_INLINE Floats index_on(const WarpProblem& problem, int a, Floats x, Floats& 
   return x;
 }
 
-/// `cells` are whole numbers, unless `is_nan`.
+/// `cells` are whole numbers below 2^23, unless `is_nan`.
 template <typename Mask>
 HWY_INLINE auto offsets_of(const WarpProblem& problem, const Floats (&cells)[2], Mask is_nan) {
   const auto along = [&](int a) HWY_ATTR {
-    return hn::ConvertTo(kInts, hn::IfThenZeroElse(is_nan, cells[a])) *
-           hn::Set(kInts, int(problem.axes[a].stride));
+    // A conversion would also test for overflow.
+    const auto cell = hn::BitCast(kInts, hn::Xor(cells[a] + each(0x1p23F), each(0x1p23F)));
+    return cell * hn::Set(kInts, int(problem.axes[a].stride));
   };
-  return along(0) + along(1);
+  return hn::IfThenZeroElse(hn::RebindMask(kInts, is_nan), along(0) + along(1));
 }
 
 }  // namespace knotwork::cpu::HWY_NAMESPACE

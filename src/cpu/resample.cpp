@@ -21,6 +21,7 @@ template <int Bytes>
 void pick_row(const std::byte* input, const int* sources, std::int64_t count, std::size_t bytes,
               std::byte* output) {
   if (Bytes > 0) bytes = Bytes;
+#pragma GCC unroll 8
   for (std::int64_t x = 0; x < count; ++x) {
     std::memcpy(output + x * bytes, input + sources[x] * bytes, bytes);
   }

@@ -41,8 +41,12 @@ void warp_back_portable(const WarpBackProblem& problem) {
 constexpr const char* kGridNeeds = "a linear or nearest grid_sample of float32 images";
 
 bool is_plain_image_grid(const WarpProblem& problem) {
+  const auto fits = [&](int a) {
+    const auto length = problem.axes[a].folding.length();
+    return length > 1 && length <= 1 << 23;
+  };
   return problem.is_plain_grid() && problem.rank == 2 && problem.output.dtype == kFloat32 &&
-         problem.axes[0].folding.length() > 1 && problem.axes[1].folding.length() > 1;
+         fits(0) && fits(1);
 }
 
 bool grid_serves(const WarpProblem& problem) {
