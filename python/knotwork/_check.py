@@ -125,7 +125,7 @@ def _volumes(method: str, rng: np.random.Generator, upload: Upload) -> list[Arra
 
 
 def _coordinates(rank: int, order: int, rng: np.random.Generator, upload: Upload) -> list[Array]:
-    x, points = rng.random((6, 7, 8, 9)[:rank], np.float32), 7 * _points(rng, rank).T
+    x, points = rng.random((6, 7, 8, 9, 5, 4)[:rank], np.float32), 7 * _points(rng, rank).T
     return [ndimage.map_coordinates(upload(x), upload(points), order=order, mode="nearest")]
 
 
@@ -209,7 +209,7 @@ def _cases() -> Iterator[Case]:
     yield Case("resize of small planes", "float32", _small_planes)
     for method in "nearest", "cubic":
         yield Case(f"{method} resize of volumes", "float32", partial(_volumes, method))
-    for rank, degree in product(range(1, 5), range(2)):
+    for rank, degree in product(range(1, 7), range(2)):
         name = f"{rank}-d warp of degree {degree}, at a list of points"
         yield Case(name, "float32", partial(_coordinates, rank, degree))
     for rank, degree, dtype in product(range(1, 5), range(6), ("uint8", "float32", "float64")):

@@ -1,5 +1,6 @@
 """``knotwork.scipy.ndimage`` against SciPy and against identities, on every kernel."""
 
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -149,6 +150,17 @@ def test_more_axes_and_other_output_ranks(xp, rng, order):
         given = [xp(a) if name == "map_coordinates" else a for a in arguments]
         found = getattr(ndimage, name)(xp(data), *given, **options)
         assert_close(xp.numpy(found), getattr(theirs, name)(data, *arguments, **options))
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize(("rank", "order"), list(product((4, 5, 6), (0, 1))))
+def test_lists_of_points_on_many_axes(xp, each_kernel, rng, rank, order, mode):
+    x = rng.random((5, 4, 3, 6, 2, 3)[:rank])
+    points = coordinates_around(rng, x.shape)
+    options = {"order": order, "mode": mode, "cval": -0.7}
+    expected = theirs.map_coordinates(x, points, **options)
+    call = partial(ndimage.map_coordinates, xp(x), xp(points), **options)
+    each_kernel(lambda: assert_close(xp.numpy(call()), expected))
 
 
 @pytest.mark.parametrize("channels", [3, 8, 17, 150])
