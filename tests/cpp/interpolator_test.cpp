@@ -49,6 +49,31 @@ TEST_P(Splines, ACubicAndItsDerivativesAreReproduced) {
   }
 }
 
+TEST_P(Splines, EveryKernelMatchesTheReference) {
+  const std::vector<double> uneven{0, 0.1, 0.3, 0.4, 0.8, 1};
+  int turn = 0;
+  for (int rank = 1; rank <= 6; ++rank) {
+    for (int degree = 0; degree <= (rank <= 3 ? 5 : 7 - rank); ++degree) {
+      for (const auto& axis : Grid{Uniform{0, 1, 6}, uneven}) {
+        SCOPED_TRACE(join(rank, " axes, degree ", degree));
+        const DType dtype = turn++ % 3 == 0 ? kFloat32 : kFloat64;
+        const std::int64_t count = degree <= 1 && rank <= 3 ? 1301 : 67;
+        Dims shape;
+        for (int a = 0; a < rank; ++a) shape.push_back(6);
+        const Interpolator f(Grid(rank, axis),
+                             put(random_numbers(element_count(shape)), shape, dtype),
+                             {.method = Method(degree)});
+        const MutableArrayView points =
+            put(random_numbers(count * rank, -0.05, 1.05), {count, rank});
+        const MutableArrayView out = blank(f.result_shape(points), dtype);
+        expect_every_kernel_to_agree(
+            out, [&](const Context& context) { f(points, out, context); },
+            dtype == kFloat32 ? 1e-3 : 1e-11);
+      }
+    }
+  }
+}
+
 TEST_P(Splines, PointsMayComePerAxisWithAScalarOnTheHost) {
   const Interpolator f({Uniform{0, 1, 2}, Uniform{0, 1, 2}}, put({0, 1, 10, 11}, {2, 2}, kFloat32),
                        {.outside = {Outside::kClamp, Outside::kFill}, .fill = -1});

@@ -1,5 +1,4 @@
 
-#include "api/copy.h"
 #include "api/tap_cache.h"
 #include "support.h"
 
@@ -64,16 +63,54 @@ TEST_P(Resize, EveryKernelMatchesTheReference) {
     const MutableArrayView input = blank(from, dtype), out = blank(to, dtype);
     copy({bytes, from}, input);
     const auto function = dtype.bytes > 2 && round % 2 == round / 16 % 2 ? resize_adjoint : resize;
-    function(input, out, options, {.strategy = "reference"});
-    const std::vector<double> expected = get(out);
-    const double largest = *std::ranges::max_element(expected);
-    for (const std::string_view kernel : kernel_names(GetParam())) {
-      SCOPED_TRACE(join(kernel, " in round ", round));
-      fill_with_zeros(Queue("test", GetParam(), {}), out);
-      if (!attempt([&] { function(input, out, options, {.strategy = kernel}); })) continue;
-      expect_near(get(out), expected, dtype.bytes > 2 ? 1e-5 * largest : 1);
+    const auto call = [&](const Context& context) { function(input, out, options, context); };
+    call({.strategy = "reference"});
+    SCOPED_TRACE(join("round ", round));
+    expect_every_kernel_to_agree(out, call,
+                                 dtype.bytes > 2 ? 1e-5 * std::ranges::max(get(out)) : 1);
+  }
+}
+
+TEST_P(Resize, EveryKernelMakesVolumes) {
+  const Dims from{2, 7, 9, 11}, to{2, 10, 6, 13};
+  const MutableArrayView x = put(random_numbers(element_count(from)), from, kFloat32);
+  const MutableArrayView out = blank(to, kFloat32);
+  for (const Filter method : {Filter::kNearest, Filter::kLinear, Filter::kCubic}) {
+    for (const auto function : {resize, resize_adjoint}) {
+      const auto call = [&](const Context& context) {
+        function(x, out, {.axes = {1, 2, 3}, .method = method}, context);
+      };
+      expect_every_kernel_to_agree(out, call, 1e-5);
     }
   }
+}
+
+TEST_P(Resize, EveryKernelEnlargesBytes) {
+  for (const std::int64_t channels : {1, 2, 3, 4}) {
+    const Dims from{33, 25 - 6 * channels, channels};
+    const auto numbers = random_numbers(element_count(from), 0, 255);
+    const std::vector<std::uint8_t> bytes(numbers.begin(), numbers.end());
+    const MutableArrayView x = blank(from, dtype_of<std::uint8_t>());
+    const MutableArrayView out = blank({41, 29, channels}, x.dtype);
+    copy({bytes, from}, x);
+    expect_every_kernel_to_agree(
+        out, [&](const Context& context) { resize(x, out, {.method = Filter::kCubic}, context); },
+        1);
+  }
+}
+
+TEST_P(Resize, StretchesARampTooLongForATable) {
+  constexpr std::int64_t kFrom = 200'003, kTo = 600'011;
+  std::vector<double> ramp(kFrom), expected(kTo);
+  std::iota(ramp.begin(), ramp.end(), 0);
+  for (std::int64_t i = 0; i < kTo; ++i)
+    expected[i] = std::clamp((double(i) + 0.5) * kFrom / kTo - 0.5, 0.0, kFrom - 1.0);
+  const MutableArrayView forward = blank({kTo}), backward = blank({kFrom});
+  resize(put(ramp), forward);
+  expect_near(get(forward), expected, 1e-9);
+  const std::vector<double> y = random_numbers(kTo);
+  resize_adjoint(put(y), backward);
+  EXPECT_NEAR(dot(expected, y), dot(ramp, get(backward)), 1e-3);
 }
 
 TEST_P(Resize, RefusesShapesThatTheOptionsDoNotGive) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "api/checks.h"
+#include "api/copy.h"
 #include "knotwork/knotwork.h"
 
 namespace knotwork::test {
@@ -67,6 +68,19 @@ class OnEachDevice : public testing::TestWithParam<Device> {
     const MutableArrayView out = blank(function.result_shape(points));
     function(points, out, context);
     return get(out);
+  }
+
+  /// `call` takes a context, and writes `out`.
+  template <typename Call>
+  static void expect_every_kernel_to_agree(const MutableArrayView& out, Call call,
+                                           double tolerance) {
+    call({.strategy = "reference"});
+    const std::vector<double> expected = get(out);
+    for (const std::string_view kernel : kernel_names(GetParam())) {
+      SCOPED_TRACE(kernel);
+      fill_with_zeros(Queue("test", GetParam(), {}), out);
+      if (attempt([&] { call({.strategy = kernel}); })) expect_near(get(out), expected, tolerance);
+    }
   }
 
  private:

@@ -127,6 +127,28 @@ TEST_P(Warp, EveryKernelAgreesAndItsBackwardIsTheTranspose) {
   }
 }
 
+TEST_P(Warp, EveryKernelAgreesAtListedPoints) {
+  constexpr std::int64_t kCount = 301;
+  const MutableArrayView out = blank({kCount});
+  Dims shape;
+  int turn = 0;
+  for (const std::int64_t extent : {5, 4, 3, 4, 2, 3}) {
+    shape.push_back(extent);
+    const MutableArrayView x = put(random_numbers(element_count(shape)), shape);
+    std::vector<double> indices = random_numbers(shape.size() * kCount, -0.3, 3.3);
+    indices.front() = NAN, indices.back() = 1e300;
+    const Coordinates points{put(indices, {shape.size(), kCount})};
+    for (const int degree : {0, 1, 2}) {
+      const WarpOptions options{.degree = degree,
+                                .prefilter = false,
+                                .boundary = kBoundaries[turn++ % std::size(kBoundaries)]};
+      SCOPED_TRACE(join(shape.size(), " axes, degree ", degree));
+      expect_every_kernel_to_agree(
+          out, [&](const Context& context) { warp(x, points, out, options, context); }, 1e-12);
+    }
+  }
+}
+
 TEST_P(Warp, BadArgumentsThrow) {
   const MutableArrayView image = blank({4, 5}), out = blank({4, 5});
   EXPECT_THROW(warp(image, Zoom{}, out, {.degree = 6}), std::invalid_argument);
