@@ -170,6 +170,7 @@ def test_bad_objects():
     for obj, error, message in [
         (np.ones(3), TypeError, "not a ndarray"),
         (line([0, 1, 1], [1, 2, 3]), ValueError, "1 is repeated"),
+        (line([-np.inf, -2, -1, 0, 2], [1, 2, 3, 4, 5]), ValueError, "'x' must be finite"),
         (line([], []), ValueError, "length 0"),
         (line(["a", "b"], [1, 2]), TypeError, "numbers or times"),
         (line(np.array([0, 9], "M8[s]"), [1, 2]), TypeError, "must be times"),

@@ -68,6 +68,8 @@ def read_axis(
             f"but {dim!r} has {len(nodes)}"
         )
     ends = f"{labels[order][0]} to {labels[order][-1]}"
+    if np.isinf(nodes[0]) or np.isinf(nodes[-1]):
+        raise ValueError(f"{CALL}: the coordinates of {dim!r} must be finite, but run from {ends}")
     if period and nodes[-1] - nodes[0] > 1.001 * period:  # Interpolator judges the close calls
         raise ValueError(f"{CALL}: the period of {dim!r} is shorter than its range, {ends}")
     points = elementwise(read, data_of(target))
