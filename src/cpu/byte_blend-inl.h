@@ -76,6 +76,8 @@ class ByteBlend {
       std::int32_t both = 0;
       std::memcpy(&both, pair.weights, sizeof(both));
       const auto weights = hn::BitCast(kShorts, hn::Set(kInts, both));
+      // These are more streams than the hardware follows.
+      hwy::Prefetch(pair.runs[0] + offset + kStep), hwy::Prefetch(pair.runs[1] + offset + kStep);
 #pragma GCC unroll 2
       for (int v = 0; v < kVectors; ++v) {
         const auto a = hn::LoadU(kBytes, pair.runs[0] + offset + v * kLanes);

@@ -108,12 +108,14 @@ int find(const T* values, int count, Test test) {
 template <int Lanes, typename T>
 int position_of_largest(Largest<T> largest, const T* values, int count) {
   using Bits = typename Largest<T>::Bits;
+  constexpr int kAheadBytes = 2048;
   const auto at = [&](std::int64_t i) { return largest.lift(values[i], 0); };
   T best[Lanes];
   Bits positions[Lanes], last = count - Lanes;
   for (int k = 0; k < Lanes; ++k) best[k] = at(k), positions[k] = 0;
   for (Bits next = Lanes; next < count; next += Lanes) {
     const Bits first = std::min(next, last);
+    prefetch(values + first, kAheadBytes);
 #pragma omp simd
     for (int k = 0; k < Lanes; ++k) {
       const T x = at(first + k), old = best[k];
