@@ -3,6 +3,7 @@
 #include <nanobind/ndarray.h>
 
 #include "api/queue.h"
+#include "core/huge_pages.h"
 
 namespace knotwork::python {
 
@@ -112,7 +113,10 @@ bool allocate_tensor(nb::handle kind, const MutableArrayView& layout, Operand& r
   if (!dtype) dtype = nb::getattr(hooks.torch, layout.dtype.name().c_str()).release();
   const nb::object tensor = (on_gpu ? hooks.empty_on_gpu : hooks.empty_on_cpu)(
       to_tuple(layout.shape), to_tuple(layout.strides), dtype);
-  return exchange(tensor, result);
+  if (!exchange(tensor, result)) return false;
+  // NumPy does the same. In small pages, most of a large call's time would be faults.
+  if (!on_gpu) prefer_huge_pages(result.view.data, layout.size() * layout.dtype.bytes);
+  return true;
 }
 
 void bind_tensor(nb::module_& module) {
