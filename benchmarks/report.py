@@ -11,7 +11,7 @@ from typing import Any
 from benchmarks.measure import Result
 
 HEADLINES = {
-    "H100 or H200": {
+    "H200": {
         "NdPPoly": ("gpu/ppoly", ""),
         "2-d linear table": ("gpu/table-2d", ""),
         "6-d linear table": ("gpu/table-6d", ""),
