@@ -135,9 +135,9 @@ class LinearRun {
   }
 
   HWY_INLINE Pair pair(int row, int p) const {
-    Pair taps;
-    hn::LoadInterleaved2(kFloats, pairs_[row] + 2 * p, taps.first, taps.second);
-    return taps;
+    Floats first, second;  // on NEON, Pair's own constructor could not inline theirs
+    hn::LoadInterleaved2(kFloats, pairs_[row] + 2 * p, first, second);
+    return {first, second};
   }
 
   /// A tap of no weight may be NaN, and must not spoil the other.
