@@ -260,6 +260,8 @@ def _compare(found, expected, error, *, same_dtype):
     ours, theirs = (array.astype(np.result_type(array, float)) for array in (found, expected))
     if found.dtype.kind in "iu":
         theirs = theirs.clip(np.iinfo(found.dtype).min, np.iinfo(found.dtype).max)
+    if found.dtype.kind == "b":
+        theirs = theirs.clip(0, 1)
     if found.dtype.kind in "fc":
         limits = np.finfo(found.dtype)
         agrees |= found == expected.astype(found.dtype)

@@ -44,6 +44,8 @@ def test_interpolate(draw):
 
     # PyTorch's positions can miss a tie, and it is wrong when it antialiases to one sample.
     is_inexact = "size" in options if mode.startswith("nearest") else 0.5 in options.values()
+    # It is given floats here, and so does not round a cubic after each axis, as it does bytes.
+    is_inexact |= mode == "bicubic" and x.dtype.kind in "iu"
     error = rounding(x.dtype, magnitude(x), 3**spatial)
     return stand_in(call, ours, draw.if_tame(theirs, unless=is_inexact), (x,), error)
 
@@ -82,7 +84,7 @@ def test_affine_grid(draw):
 @holds
 def test_slice(draw):
     x = draw.values((*draw.shape(2, 20), draw.integer(0, 40)))
-    begin, end = ([draw.pick(None, draw.integer(-9, 9)) for _ in x.shape] for _ in range(2))
+    begin, end = ([draw.pick(None, None, draw.integer(-9, 9)) for _ in x.shape] for _ in range(2))
     bounds = draw.option([begin, end, [draw.pick(1, 1, 2, -1, -3) for _ in x.shape]])
     return Case(
         lambda x: ours.slice(tensor(x), *bounds),
