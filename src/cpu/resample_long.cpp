@@ -26,10 +26,29 @@ struct Tap {
   double weight;
 };
 
+/// Under a nearest enlargement, each sample is read by a run of outputs. This walks through the
+/// starts of those runs, which are fewer steps than the outputs.
+std::optional<TapWalk> walk_of_runs(const TapRule& rule) {
+  if (rule.shape != TapRule::kNearest || rule.step <= 0 || rule.step > rule.unit)
+    return std::nullopt;
+  const auto pitch = double(rule.step);
+  const TapRule inverse{
+      .start = rule.step - 1 - rule.start - rule.nearest_lead(),
+      .step = rule.unit,
+      .unit = rule.step,
+      .inputs = std::int64_t(std::min(double(rule.inputs) * rule.pitch / pitch, 0x1p62)),
+      .pitch = pitch,
+      .tie = Tie::kFloor};
+  return TapWalk::serves(inverse) ? std::optional<TapWalk>(inverse) : std::nullopt;
+}
+
 class Block {
  public:
   explicit Block(const FormulaColumns& problem)
-      : problem_(problem), arrays_(problem.arrays), rule_(problem.columns) {}
+      : problem_(problem),
+        arrays_(problem.arrays),
+        rule_(problem.columns),
+        runs_(rule_.is_transposed ? walk_of_runs(rule_) : std::nullopt) {}
 
   void make(Range block) {
     const std::optional<Range> forward = forward_outputs(block);
@@ -113,6 +132,17 @@ class Block {
   [[gnu::noinline]] void add_by_walking(const T* input, Range block, Range forward) {
     const std::int64_t stride = arrays_.columns.input_stride;
     double* const sums = sums_.data();
+    if (runs_) {
+      TapWalk runs = runs_->from(block.begin);
+      std::int64_t j = std::max(runs.pick(), forward.begin);
+      for (std::int64_t k = 0; k < block.size(); ++k) {
+        double sum = 0;
+        for (const std::int64_t end = std::min(runs.pick(), forward.end); j < end; ++j)
+          sum += double(input[j * stride]);
+        sums[k] = sum;
+      }
+      return;
+    }
     TapWalk walk = TapWalk(rule_).from(forward.begin);
     if (rule_.is_transposed) {
       for (std::int64_t j = forward.begin; j < forward.end; ++j) {
@@ -153,6 +183,7 @@ class Block {
   const FormulaColumns& problem_;
   const ResampleProblem& arrays_;
   const TapRule& rule_;
+  std::optional<TapWalk> runs_;
   std::vector<Tap> taps_;
   std::vector<double> sums_;
 };

@@ -163,6 +163,21 @@ def test_long_signals_and_their_gradients_are_exact(noise, mode, size):
     assert_allclose(back, sum(np.bincount(i, w * given, n) for i, w in taps), 0, 1e-14)
 
 
+@pytest.mark.parametrize("tie", ["up", "down", "floor", "ceil"])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"align": "corners"}, {"align": "asymmetric"}, {"window": (-30.5, 500_000.25)}],
+    ids=str,
+)
+def test_a_long_nearest_adjoint_returns_each_term_to_its_sample(xp, rng, tie, options):
+    n, options = 700_001, {"method": kw.Nearest(tie), "edge": "clamp", **options}
+    for size in 2 * n, 2 * n - 1, 1_234_567:
+        samples = kw.resize(np.arange(n), size, **options)
+        cotangent = rng.integers(-99, 99, size).astype(float)
+        found = xp.numpy(kw.resize_adjoint(xp(cotangent), n, **options))
+        np.testing.assert_array_equal(found, np.bincount(samples, cotangent, n))
+
+
 def test_a_long_axis_beside_a_short_one(xp, rng):
     x = rng.random((1_100_000, 2), np.float32)
     found = xp.numpy(kw.resize(xp(x), (550_000, 1), method="box"))
