@@ -76,6 +76,7 @@ add_library(knotwork STATIC
   cpu/reduce.cpp
   cpu/resample.cpp
   cpu/resample_long.cpp
+  cpu/resample_spread.cpp
   cpu/sample.cpp
   cpu/search.cpp
   cpu/solve.cpp

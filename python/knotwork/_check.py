@@ -119,6 +119,12 @@ def _small_planes(rng: np.random.Generator, upload: Upload) -> list[Array]:
     return [resize(x, size, axes=(1, 2), method="cubic") for size in ((1, 2), (15, 11))]
 
 
+def _steep_shrink(method: str, rng: np.random.Generator, upload: Upload) -> list[Array]:
+    cotangents = (upload(rng.random(shape)) for shape in [(40, 1, 1), (3, 5, 7, 2)])
+    options: dict[str, Any] = {"axes": (1, 2), "method": method, "antialias": False}
+    return [resize_adjoint(y, (31, 47), **options) for y in cotangents]
+
+
 def _volumes(method: str, rng: np.random.Generator, upload: Upload) -> list[Array]:
     x = upload(rng.random((5, 7, 9, 11), np.float32))
     return [f(x, (10, 6, 13), axes=(1, 2, 3), method=method) for f in (resize, resize_adjoint)]
@@ -209,6 +215,7 @@ def _cases() -> Iterator[Case]:
     yield Case("resize of small planes", "float32", _small_planes)
     for method in "nearest", "cubic":
         yield Case(f"{method} resize of volumes", "float32", partial(_volumes, method))
+        yield Case(f"adjoint of a steep {method} shrink", "float64", partial(_steep_shrink, method))
     for rank, degree in product(range(1, 7), range(2)):
         name = f"{rank}-d warp of degree {degree}, at a list of points"
         yield Case(name, "float32", partial(_coordinates, rank, degree))

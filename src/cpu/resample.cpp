@@ -31,6 +31,33 @@ bool pick_serves(const ResampleProblem& problem) {
   return problem.copies && problem.has_dense_rows();
 }
 
+/// Whether the arrays have the dtype of the arithmetic, and an int can index a plane of the input.
+bool is_plain(const ResampleProblem& problem) {
+  const ResampleAxis &rows = problem.rows, &columns = problem.columns;
+  const DType real = problem.is_double ? kFloat64 : kFloat32;
+  return problem.is_tunable() && problem.input_dtype == real && problem.output_dtype == real &&
+         rows.inputs * std::abs(rows.input_stride) + columns.inputs * problem.channels < INT32_MAX;
+}
+
+bool spread_serves(const ResampleProblem& problem) {
+  return is_plain(problem) && problem.rows.interior.width == 1 &&
+         problem.columns.interior.width == 1;
+}
+
+bool spread_pays(const ResampleProblem& problem) {
+  // In nanoseconds: for a tap, and what "blend" spends on an element beyond writing it.
+  constexpr double kList = 4, kWrite = 1, kWritePixel = 3, kBlend = 0.35;
+  constexpr int kEnoughPlanes = 32;
+  const auto share_with_taps = [](const ResampleAxis& axis) {
+    return std::min(double(axis.inputs) * axis.interior.fan_out / axis.table_outputs, 1.0);
+  };
+  const std::int64_t planes = problem.planes.size;
+  const double tap = kList / double(planes) + (problem.channels > 1 ? kWritePixel : kWrite);
+  return (problem.rows.inputs * problem.columns.inputs == 1 && planes >= kEnoughPlanes) ||
+         share_with_taps(problem.rows) * share_with_taps(problem.columns) * tap <
+             kBlend * double(problem.channels);
+}
+
 #ifdef KNOTWORK_HAS_HIGHWAY
 bool blend_serves(const ResampleProblem& problem) {
   constexpr int kMostTaps = 1 << 13;  // bounds a thread's buffers
@@ -54,10 +81,8 @@ bool stack_pays(const ResampleProblem& problem) {
 bool once_serves(const ResampleProblem& problem) {
   constexpr double kMostPairs = 1 << 20;  // of a row, which bounds a thread's buffers
   const ResampleAxis &rows = problem.rows, &columns = problem.columns;
-  const DType real = problem.is_double ? kFloat64 : kFloat32;
-  return blend_serves(problem) && problem.input_dtype == real && problem.output_dtype == real &&
-         double(columns.outputs) * columns.interior.width * rows.interior.width <= kMostPairs &&
-         rows.inputs * std::abs(rows.input_stride) + columns.inputs * problem.channels < INT32_MAX;
+  return blend_serves(problem) && is_plain(problem) &&
+         double(columns.outputs) * columns.interior.width * rows.interior.width <= kMostPairs;
 }
 
 bool once_pays(const ResampleProblem& problem) {
@@ -72,6 +97,9 @@ bool once_pays(const ResampleProblem& problem) {
 constexpr ResampleKernel kKernels[] = {
     {{"pick", "a nearest resize that keeps its dtype", pick_serves, nullptr, resample_pick},
      sparse_layouts},
+    {{"spread", "float32 or float64 throughout, and at most one tap for each result", spread_serves,
+      spread_pays, resample_spread},
+     working_layouts},
 #ifdef KNOTWORK_HAS_HIGHWAY
     {{"stack", "what 'blend' does, and dense planes of one channel and at most 4096 elements",
       stack_serves, stack_pays, resample_stack},

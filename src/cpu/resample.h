@@ -6,6 +6,7 @@
 namespace knotwork::cpu {
 
 void resample_pick(const ResampleProblem& problem);
+void resample_spread(const ResampleProblem& problem);
 
 /// False on a CPU whose vectors Highway only emulates.
 bool has_blend_kernel();

@@ -85,6 +85,22 @@ TEST_P(Resize, EveryKernelMakesVolumes) {
   }
 }
 
+TEST_P(Resize, EveryKernelTransposesASteepShrink) {
+  for (const std::int64_t channels : {1, 3}) {
+    for (const auto& [height, width] : {std::pair{1, 1}, {5, 7}, {80, 1}}) {
+      const Dims from{3, height, width, channels};
+      const MutableArrayView y = put(random_numbers(element_count(from)), from, kFloat32);
+      const MutableArrayView out = blank({3, 61, 300, channels}, kFloat32);
+      for (const Filter method : {Filter::kNearest, Filter::kCubic, Filter::kArea}) {
+        const auto call = [&](const Context& context) {
+          resize_adjoint(y, out, {.axes = {1, 2}, .method = method, .antialias = false}, context);
+        };
+        expect_every_kernel_to_agree(out, call, 1e-5);
+      }
+    }
+  }
+}
+
 TEST_P(Resize, EveryKernelEnlargesBytes) {
   for (const std::int64_t channels : {1, 2, 3, 4}) {
     const Dims from{33, 25 - 6 * channels, channels};
