@@ -36,7 +36,7 @@ def map_coordinates(
     """Sample ``input`` at ``coordinates``, whose first axis runs over the input's axes."""
     call = "map_coordinates"
     rank = len(_shape_of(call, input))
-    if isinstance(coordinates, list | tuple):
+    if isinstance(coordinates, (list, tuple)):
         coordinates = _arrays.stacked(coordinates)
     shape = _arrays.shape_of(coordinates)
     if len(shape) < 2 or shape[0] != rank:
@@ -207,21 +207,23 @@ def _warp(
     cval: complex,
     prefilter: bool,
 ) -> Array:
-    if _arrays.wants_gradient(cval):
+    is_followed = _arrays.wants_gradient(input, cval, *mapping)
+    if is_followed and _arrays.wants_gradient(cval):
         raise TypeError(f"{call}: cval requires a gradient, which this call would drop")
     degree, boundary = degree_of(call, order), boundary_of(call, mode)
-    options = Options(degree, bool(prefilter), None, boundary, complex(cval))
+    # The bindings take a bare tuple, which saves a small call a tenth of its time.
+    options = degree, bool(prefilter), None, boundary, complex(cval), (), False
     if is_lazy(input) and mapping[0] != "coordinates":
         from knotwork._dask import pieces
 
         dtype, out = result_of(call, np.empty(0, input.dtype), output, shape)
         refuse_out(call, out)
-        return pieces.warp(call, input, mapping, options, shape, dtype)
+        return pieces.warp(call, input, mapping, Options(*options), shape, dtype)
     dtype, out = result_of(call, input, output, shape)
-    if _arrays.wants_gradient(input, *mapping):
+    if is_followed:
         if out is not None:
             raise TypeError(f"{call}: writing to an output array would drop the gradient")
         from knotwork.torch import _ndimage
 
-        return _ndimage.warp(call, input, mapping, options, shape, dtype)
+        return _ndimage.warp(call, input, mapping, Options(*options), shape, dtype)
     return _core.warp(call, input, mapping, options, shape, dtype, out)
