@@ -123,7 +123,8 @@ def test_cubic_fits(draw):
         return getattr(module, name)(*arrays, **options)
 
     sizes = [*data, slopes] if name == "CubicSpline" else data
-    return curve_case(draw, build, (x, *data), x, 3, sizes, len(trail))
+    trailing = 0 if options["axis"] == -1 else len(trail)
+    return curve_case(draw, build, (x, *data), x, 3, sizes, trailing)
 
 
 @holds

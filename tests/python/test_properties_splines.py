@@ -158,7 +158,8 @@ def test_values_and_derivatives(draw):
 
     arguments = table.grid, table.values, points, table.out(rows)
     peer = table.peer(lambda: table.truth(rows, nu), max(nu or [0]))
-    return Case(call, arguments, table.error(rows, nu), peer)
+    is_refused = table.options["skipna"] and sum(nu or [0]) > 2
+    return Case(call, arguments, table.error(rows, nu), None if is_refused else peer)
 
 
 @holds
