@@ -18,13 +18,26 @@ void resample_portable(const ResampleProblem& problem) {
 
 /// A copy of a size that the compiler knows is a move or two. `Bytes` is 0 for the other sizes.
 template <int Bytes>
-void pick_row(const std::byte* input, const int* sources, std::int64_t count, std::size_t bytes,
-              std::byte* output) {
-  if (Bytes > 0) bytes = Bytes;
+void pick_row(const PickedRow& row) {
+  const auto [input, output, sources, inputs, outputs, pixel_bytes] = row;
+  const std::size_t bytes = Bytes > 0 ? Bytes : pixel_bytes;
 #pragma GCC unroll 8
-  for (std::int64_t x = 0; x < count; ++x) {
+  for (std::int64_t x = 0; x < outputs; ++x) {
     std::memcpy(output + x * bytes, input + sources[x] * bytes, bytes);
   }
+}
+
+auto row_picker([[maybe_unused]] const ResampleAxis& columns, std::int64_t pixel_bytes) {
+  auto picker = pick_row<0>;
+  dispatch_int<1, 2, 3, 4, 6, 8, 12, 16>(int(std::min<std::int64_t>(pixel_bytes, 17)),
+                                         [&]<int Bytes>(Int<Bytes>) { picker = pick_row<Bytes>; });
+#ifdef KNOTWORK_HAS_HIGHWAY
+  if (pixel_bytes == 4 && columns.interior.width == 1 && columns.interior.slope <= 1 &&
+      std::min(columns.inputs, columns.outputs) >= kLeastStretched && has_blend_kernel()) {
+    picker = stretch_row;
+  }
+#endif
+  return picker;
 }
 
 bool pick_serves(const ResampleProblem& problem) {
@@ -122,9 +135,7 @@ void resample_pick(const ResampleProblem& problem) {
   const ResampleAxis &rows = problem.rows, &columns = problem.columns;
   const int* const source_rows = picked_samples(rows);
   const std::int64_t size = problem.input_dtype.bytes, pixel = problem.channels * size;
-  auto pick = pick_row<0>;
-  dispatch_int<1, 2, 3, 4, 6, 8, 12, 16>(int(std::min<std::int64_t>(pixel, 17)),
-                                         [&]<int Bytes>(Int<Bytes>) { pick = pick_row<Bytes>; });
+  const auto pick = row_picker(columns, pixel);
   const auto pick_rows = [&](std::int64_t begin, std::int64_t end) {
     const int* const sources = picked_samples(columns);
     for_each_run(begin, end, rows.outputs, INT32_MAX, [&](std::int64_t first, int count) {
@@ -136,8 +147,8 @@ void resample_pick(const ResampleProblem& problem) {
         if (y > top && source_rows[y] == source_rows[y - 1]) {
           std::memcpy(out, out - pitch, columns.outputs * pixel);
         } else {
-          pick(input + source_rows[y] * rows.input_stride * size, sources, columns.outputs, pixel,
-               out);
+          pick({input + source_rows[y] * rows.input_stride * size, out, sources,
+                int(columns.inputs), int(columns.outputs), std::size_t(pixel)});
         }
       }
     });

@@ -5,6 +5,15 @@
 // The tuned CPU resample kernels.
 namespace knotwork::cpu {
 
+/// A row of a nearest resize. Its lengths count pixels.
+struct PickedRow {
+  const std::byte* input;
+  std::byte* output;
+  const int* sources;
+  int inputs, outputs;
+  std::size_t pixel_bytes;
+};
+
 void resample_pick(const ResampleProblem& problem);
 void resample_spread(const ResampleProblem& problem);
 
@@ -13,6 +22,10 @@ bool has_blend_kernel();
 void resample_blend(const ResampleProblem& problem);
 void resample_stack(const ResampleProblem& problem);
 void resample_once(const ResampleProblem& problem);
+/// Shuffles a vector of pixels at a time. They must have 4 bytes, the sources must never fall, and
+/// both rows must be at least `kLeastStretched` long.
+void stretch_row(const PickedRow& row);
+inline constexpr int kLeastStretched = 16;
 
 /// Of the input or the output, whichever has more.
 inline std::int64_t plane_elements(const ResampleProblem& problem) {

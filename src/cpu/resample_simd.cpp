@@ -1,5 +1,6 @@
 // The tuned CPU resample kernels. The main one works tile by tile through a few rows of buffers.
 // Highway compiles this file once per target.
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -242,7 +243,31 @@ void run_once(const ResampleProblem& problem) {
   });
 }
 
+void run_stretch_row(const PickedRow& row) {
+  constexpr hn::ScalableTag<std::int32_t> kWords;
+  constexpr hn::ScalableTag<std::uint8_t> kBytes;
+  constexpr std::int64_t kWord = 4, kLanes = hn::MaxLanes(kWords);
+  const auto* const input = reinterpret_cast<const std::uint8_t*>(row.input);
+  auto* const output = reinterpret_cast<std::uint8_t*>(row.output);
+  const int* const sources = row.sources;
+  const std::int64_t last_load = row.inputs - kLanes, last_store = row.outputs - kLanes;
+  for (std::int64_t next = 0; next < last_store + kLanes; next += kLanes) {
+    const std::int64_t x = std::min(next, last_store);
+    const std::int64_t first = std::min<std::int64_t>(sources[x], last_load);
+    if (sources[x + kLanes - 1] - first < kLanes) {
+      const auto lanes = hn::LoadU(kWords, sources + x) - hn::Set(kWords, int(first));
+      const auto words = hn::BitCast(kWords, hn::LoadU(kBytes, input + first * kWord));
+      const auto picked = hn::TableLookupLanes(words, hn::IndicesFromVec(kWords, lanes));
+      hn::StoreU(hn::BitCast(kBytes, picked), kBytes, output + x * kWord);
+    } else {
+      for (std::int64_t k = x; k < x + kLanes; ++k)
+        std::memcpy(output + k * kWord, input + sources[k] * kWord, kWord);
+    }
+  }
+}
+
 #else
+void run_stretch_row(const PickedRow& /*row*/) {}
 void run_once(const ResampleProblem& /*problem*/) {}
 void run_blend(const ResampleProblem& /*problem*/) {}
 void run_stack(const ResampleProblem& /*problem*/) {}
@@ -259,12 +284,14 @@ namespace knotwork::cpu {
 HWY_EXPORT(run_blend);
 HWY_EXPORT(run_stack);
 HWY_EXPORT(run_once);
+HWY_EXPORT(run_stretch_row);
 HWY_EXPORT(has_vectors);
 
 bool has_blend_kernel() { return HWY_DYNAMIC_DISPATCH(has_vectors)(); }
 void resample_blend(const ResampleProblem& problem) { HWY_DYNAMIC_DISPATCH(run_blend)(problem); }
 void resample_stack(const ResampleProblem& problem) { HWY_DYNAMIC_DISPATCH(run_stack)(problem); }
 void resample_once(const ResampleProblem& problem) { HWY_DYNAMIC_DISPATCH(run_once)(problem); }
+void stretch_row(const PickedRow& row) { HWY_DYNAMIC_DISPATCH(run_stretch_row)(row); }
 
 }  // namespace knotwork::cpu
 #endif

@@ -4,6 +4,8 @@
 
 #include <hwy/targets.h>
 
+#include <numeric>
+
 namespace knotwork::test {
 
 namespace {
@@ -65,6 +67,24 @@ TEST(SimdTargets, EveryOneResizesLikeTheReference) {
         resize(input.view, expected.view, {.method = Filter::kCubic}, {.strategy = "reference"});
         expect_near(to_vector(found.view, {}), to_vector(expected.view, {}),
                     dtype.bytes > 2 ? 1e-3 : 2);
+      }
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST(SimdTargets, EveryOneStretchesUnalignedPixels) {
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    for (const std::int64_t from : {15, 16, 17, 41, 63}) {
+      std::vector<std::uint8_t> bytes(4 * from + 1);
+      std::iota(bytes.begin(), bytes.end(), 0);
+      for (const std::int64_t to : {from + 1, 2 * from, 5 * from + 3}) {
+        std::vector<std::uint8_t> found(4 * to), expected(4 * to);
+        for (std::int64_t k = 0; k < 4 * to; ++k)
+          expected[k] = bytes[1 + (k / 4 * 2 + 1) * from / (2 * to) * 4 + k % 4];
+        resize({bytes.data() + 1, {from, 4}}, {found, {to, 4}}, {.method = Filter::kNearest});
+        EXPECT_EQ(found, expected) << hwy::TargetName(target) << ": " << from << " to " << to;
       }
     }
   }
