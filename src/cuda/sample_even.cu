@@ -6,11 +6,11 @@ namespace knotwork::cuda {
 
 namespace {
 
-constexpr int kMostAxes = 3;
+constexpr int most_axes(int degree) { return degree == 0 ? 6 : 3; }
 
 /// As many as the registers hold.
 template <typename T, int Rank, int Degree>
-constexpr int kPointsPerThread = Degree == 0 || Rank * sizeof(T) <= 8 ? 4 : 2;
+constexpr int kPointsPerThread = (Degree == 0 ? Rank <= 3 : Rank * sizeof(T) <= 8) ? 4 : 2;
 
 template <typename T, int Rank, int Degree>
 struct EvenPoint {
@@ -112,14 +112,15 @@ __global__ void __launch_bounds__(kThreads, 4)
 }  // namespace
 
 bool even_serves(const SampleProblem& problem) {
-  if (problem.rank > kMostAxes || problem.channels != 1 || problem.points >= INT32_MAX ||
+  const int degree = problem.axes[0].taps - 1;
+  if (problem.rank > most_axes(degree) || problem.channels != 1 || problem.points >= INT32_MAX ||
       problem.planned.order || problem.gradient.data || problem.skips_nan) {
     return false;
   }
-  return (problem.is_spline_of_degree(0) || problem.is_spline_of_degree(1)) &&
-         problem.every_axis([](const SampleAxis& axis) {
+  return degree <= 1 && problem.is_spline_of_degree(degree) &&
+         problem.every_axis([&](const SampleAxis& axis) {
            return EvenAxis::describes(axis) &&
-                  axis.grid.cells * std::abs(axis.cell_stride) < INT32_MAX / kMostAxes;
+                  axis.grid.cells * std::abs(axis.cell_stride) < INT32_MAX / problem.rank;
          });
 }
 
@@ -130,13 +131,15 @@ bool even_pays(const SampleProblem& problem) {
 
 void sample_even(const SampleProblem& problem, Stream stream) {
   dispatch_float(problem.dtype, [&]<typename T>(Type<T>) {
-    dispatch_int<1, 2, kMostAxes>(problem.rank, [&]<int Rank>(Int<Rank>) {
+    dispatch_int<1, 2, 3, 4, 5, 6>(problem.rank, [&]<int Rank>(Int<Rank>) {
       dispatch_int<0, 1>(problem.axes[0].taps - 1, [&]<int Degree>(Int<Degree>) {
-        const std::int64_t blocks =
-            ceil_div(problem.points, kThreads * kPointsPerThread<T, Rank, Degree>);
-        launch(even_kernel<T, Rank, Degree>,
-               {dim3(unsigned(blocks)), kThreads, 0, can_start_early()}, stream,
-               RankedProblem<Rank>(problem));
+        if constexpr (Rank <= most_axes(Degree)) {
+          const std::int64_t blocks =
+              ceil_div(problem.points, kThreads * kPointsPerThread<T, Rank, Degree>);
+          launch(even_kernel<T, Rank, Degree>,
+                 {dim3(unsigned(blocks)), kThreads, 0, can_start_early()}, stream,
+                 RankedProblem<Rank>(problem));
+        }
       });
     });
   });

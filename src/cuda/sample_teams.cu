@@ -4,9 +4,9 @@ namespace knotwork::cuda {
 
 namespace {
 
-/// Larger stencils are bound by the L2 cache, and run as fast in loops.
+/// Larger stencils take loops, to spare the build.
 constexpr bool is_built(int rank, int degree) {
-  return degree == 2 ? rank == 2 || rank == 3 : (degree == 4 || degree == 5) && rank == 2;
+  return degree == 2 || degree == 4 ? rank == 2 || rank == 3 : degree == 5 && rank == 2;
 }
 
 }  // namespace

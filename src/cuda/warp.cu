@@ -34,7 +34,8 @@ bool unrolled_serves_back(const WarpBackProblem& problem) {
 constexpr WarpKernel kKernels[] = {
     {"grid", "a linear or nearest grid_sample with a float32 grid", grid_serves, nullptr,
      warp_grid},
-    {"listed", "a warp of one float image at a list of indices: nearest to 6 axes, linear to 4",
+    {"listed",
+     "a nearest or linear warp of one float image with up to 6 axes, at a list of indices",
      listed_serves, nullptr, warp_listed},
     {"unrolled", "a warp of floats with 1 to 3 axes", unrolled_serves, nullptr, warp_unrolled},
     {"corners", "a nearest or linear warp of float32 or float64 with 4 to 6 axes", corners_serve,

@@ -7,7 +7,7 @@ namespace knotwork::cuda {
 
 namespace {
 
-constexpr int most_axes(int taps) { return taps == 1 ? 6 : 4; }
+constexpr int kMostAxes = 6;
 
 /// The offsets are into the field and the output.
 LoopNest<2> list_of(const WarpProblem& problem) {
@@ -114,7 +114,7 @@ bool listed_serves(const WarpProblem& problem) {
   };
   return problem.is_stored && !problem.is_normalised && problem.basis.taps <= 2 &&
          std::all_of(problem.axes, problem.axes + problem.rank, holds_a_cell) &&
-         problem.rank <= most_axes(problem.basis.taps) && problem.batches * problem.channels == 1 &&
+         problem.rank <= kMostAxes && problem.batches * problem.channels == 1 &&
          problem.input.dtype == real && problem.output.dtype == real && problem.is_plain() &&
          problem.point_count() < INT32_MAX && list_of(problem).levels == 1;
 }
@@ -123,14 +123,12 @@ void warp_listed(const WarpProblem& problem, Stream stream) {
   const LoopNest<2> list = list_of(problem);
   dispatch_float(problem.working_dtype(), [&]<typename Real>(Type<Real>) {
     dispatch_int<1, 2>(problem.basis.taps, [&]<int Taps>(Int<Taps>) {
-      dispatch_int<1, 2, 3, 4, 5, 6>(problem.rank, [&]<int Rank>(Int<Rank>) {
-        if constexpr (Rank <= most_axes(Taps)) {
-          // As many as the registers hold.
-          constexpr int kPoints = Rank * Taps <= 4 ? 4 : Rank * Taps <= 6 ? 2 : 1;
-          const dim3 blocks(unsigned(ceil_div(list.size, kThreads * kPoints)));
-          launch(listed<Real, Rank, Taps, kPoints>, {blocks, kThreads, 0, can_start_early()},
-                 stream, problem, unsigned(list.size), list.strides[0]);
-        }
+      dispatch_int<1, 2, 3, 4, 5, kMostAxes>(problem.rank, [&]<int Rank>(Int<Rank>) {
+        // As many as the registers hold.
+        constexpr int kPoints = Rank * Taps <= 4 ? 4 : Rank * Taps <= 6 ? 2 : 1;
+        const dim3 blocks(unsigned(ceil_div(list.size, kThreads * kPoints)));
+        launch(listed<Real, Rank, Taps, kPoints>, {blocks, kThreads, 0, can_start_early()}, stream,
+               problem, unsigned(list.size), list.strides[0]);
       });
     });
   });
