@@ -55,13 +55,19 @@ struct Bricks {
   /// From one of a thread's channels to its next, in the input and in the output.
   std::int64_t image_step, result_step;
 
-  /// If `may_split`, few points have their channels cut into groups. A compact brick has rows of
-  /// half a warp, which brings it closer to a cube.
+  /// Few points have their channels cut into groups if `may_split`, and else take teams. A compact
+  /// brick has rows of half a warp, which brings it closer to a cube.
   Bricks(const WarpProblem& problem, bool may_split, bool is_compact = false) {
     constexpr int kBlockBits = std::countr_zero(unsigned{kThreads}), kRowBits = 5, kSectorBits = 3;
+    const std::int64_t enough = std::int64_t{limits().multiprocessors} * 16 * kThreads;
+    const std::int64_t points = problem.batches * problem.point_count();
     if (problem.input.channel_stride == 1 && problem.channels >= 1 << kSectorBits) {
       const int wide = int(std::bit_width(std::uint64_t(problem.channels))) - 3;
       team_bits = std::clamp(wide, kSectorBits, problem.output.channel_stride == 1 ? 5 : 3);
+    } else if (!may_split) {
+      while (team_bits < kSectorBits && points << team_bits < enough / 8 &&
+             problem.channels >= 8 << team_bits)
+        ++team_bits;
     }
     int left = kBlockBits - team_bits;
     const auto give = [&](int b, int most) {
@@ -73,8 +79,7 @@ struct Bricks {
     for (const int b : {1, 0, 2}) give(b, left);
     bits[0] += left;
 
-    const std::int64_t enough = std::int64_t{limits().multiprocessors} * 16 * kThreads;
-    const std::int64_t threads = problem.batches * problem.point_count() << team_bits;
+    const std::int64_t threads = points << team_bits;
     const int outer = problem.points[0].extent > 1 ? 0 : problem.points[1].extent > 1 ? 1 : 2;
     const int most = problem.rank == 2 ? 4 : 8;
     while (steps < most && threads >= steps * enough &&

@@ -48,14 +48,23 @@ class SlopeWriter {
                                         const Real* given) const {
     Real sums[Rank] = {};
     const Real* image = images_;
+    int left = stencil.has_taps() ? channels_ : 0;
+    const auto take = [&]<int Channels>(Int<Channels>) {
 #pragma unroll 1
-    for (int c = stencil.has_taps() ? channels_ : 0; c > 0; --c) {
-      const Real weight = __ldg(given);
-      const auto terms = stencil.differentiate(image);
+      for (; left >= Channels; left -= Channels) {
 #pragma unroll
-      for (int a = 0; a < Rank; ++a) sums[a] += weight * terms.of[a];
-      image += bricks.image_step, given += bricks.result_step;
-    }
+        for (int c = 0; c < Channels; ++c) {
+          const Real weight = __ldg(given);
+          const auto terms = stencil.differentiate(image);
+#pragma unroll
+          for (int a = 0; a < Rank; ++a) sums[a] += weight * terms.of[a];
+          image += bricks.image_step, given += bricks.result_step;
+        }
+      }
+    };
+    // The four taps of a plane are too few to hide the wait for them, unless channels share it.
+    if constexpr (InTeams && sizeof(stencil.offsets) == 4 * sizeof(int)) take(Int<4>{});
+    take(Int<1>{});
 #pragma unroll 1
     for (int gap = bricks.team() / 2; InTeams && gap > 0; gap /= 2) {
       const unsigned team = kAllLanes >> (kWarp - bricks.team())

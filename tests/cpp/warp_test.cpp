@@ -72,8 +72,11 @@ TEST_P(Warp, TheFilterInvertsTheSampledSpline) {
 
 TEST_P(Warp, EveryKernelAgreesAndItsBackwardIsTheTranspose) {
   // An odd number of layouts and of options, so that each meets many of the others.
-  const std::pair<Dims, Dims> cases[] = {
-      {{2, 3, 20, 21}, {11, 37}}, {{2, 9, 5, 6, 7}, {3, 5, 4}}, {{2, 1, 1, 2}, {3, 4}}};
+  const std::pair<Dims, Dims> cases[] = {{{2, 3, 20, 21}, {11, 37}},
+                                         {{2, 9, 5, 6, 7}, {3, 5, 4}},
+                                         {{2, 1, 1, 2}, {3, 4}},
+                                         {{2, 37, 6, 5}, {4, 9}},
+                                         {{2, 5, 9, 8}, {7, 6}}};
   int turn = 0;
   for (const Boundary boundary : kBoundaries) {
     for (const int degree : {0, 1, 3, 4}) {
