@@ -143,6 +143,7 @@ if(knotwork_has_cuda)
     cuda/resample_march.cu
     cuda/resample_pick.cu
     cuda/resample_shrink.cu
+    cuda/resample_spread.cu
     cuda/retirement.cpp
     cuda/sample.cu
     cuda/sample_even.cu

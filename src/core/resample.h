@@ -16,6 +16,11 @@ struct ResampleAxis {
   int table_outputs = 1;
   TapTable::Interior interior = {};
   PackedTaps taps = {};
+
+  /// About how many of the outputs have any tap, from 0 to 1.
+  double share_with_taps() const {
+    return std::min(double(inputs) * interior.fan_out / table_outputs, 1.0);
+  }
 };
 
 /// Resamples two axes of real arrays, either of which may be left as it is. Strides count elements.

@@ -61,13 +61,10 @@ bool spread_pays(const ResampleProblem& problem) {
   // In nanoseconds: for a tap, and what "blend" spends on an element beyond writing it.
   constexpr double kList = 4, kWrite = 1, kWritePixel = 3, kBlend = 0.35;
   constexpr int kEnoughPlanes = 32;
-  const auto share_with_taps = [](const ResampleAxis& axis) {
-    return std::min(double(axis.inputs) * axis.interior.fan_out / axis.table_outputs, 1.0);
-  };
   const std::int64_t planes = problem.planes.size;
   const double tap = kList / double(planes) + (problem.channels > 1 ? kWritePixel : kWrite);
   return (problem.rows.inputs * problem.columns.inputs == 1 && planes >= kEnoughPlanes) ||
-         share_with_taps(problem.rows) * share_with_taps(problem.columns) * tap <
+         problem.rows.share_with_taps() * problem.columns.share_with_taps() * tap <
              kBlend * double(problem.channels);
 }
 

@@ -11,6 +11,9 @@ void resample_portable(const ResampleProblem& problem, Stream stream) {
 }
 
 constexpr ResampleKernel kKernels[] = {
+    {{"spread", "sums, and at most one tap for each result", spread_serves, spread_pays,
+      resample_spread},
+     sparse_layouts},
     {{"gather", kGatherNeeds, gather_serves, gather_pays, resample_gather}, working_layouts},
     {{"pick", "a nearest resize that keeps its dtype", pick_serves, nullptr, resample_pick},
      sparse_layouts},

@@ -21,6 +21,10 @@ bool crowd_serves(const ResampleProblem& problem);
 bool crowd_pays(const ResampleProblem& problem);
 void resample_crowd(const ResampleProblem& problem, Stream stream);
 
+bool spread_serves(const ResampleProblem& problem);
+bool spread_pays(const ResampleProblem& problem);
+void resample_spread(const ResampleProblem& problem, Stream stream);
+
 bool march_serves(const ResampleProblem& problem);
 TapLayouts march_layouts(const ResampleProblem& problem);
 void resample_march(const ResampleProblem& problem, Stream stream);
@@ -34,6 +38,13 @@ bool shrink_serves(const ResampleProblem& problem);
 bool shrink_pays(const ResampleProblem& problem);
 TapLayouts shrink_layouts(const ResampleProblem& problem);
 void resample_shrink(const ResampleProblem& problem, Stream stream);
+
+/// Whether a tap's index is its sample, held to the axis.
+inline bool is_held_to_axis(const TapRule& rule) {
+  const Wide last = rule.start + (rule.outputs - 1) * rule.step;
+  return (rule.edge == Edge::kClamp || rule.edge == Edge::kDrop) && !rule.fills_beyond &&
+         rule.start > -rule.unit && last < rule.inputs * rule.unit;
+}
 
 /// The adjacent input elements that a thread loads at once.
 __host__ __device__ constexpr int run_of(int input_bytes, bool is_double) {

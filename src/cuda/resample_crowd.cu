@@ -17,31 +17,67 @@ __device__ double block_sum(double own) {
   return own;
 }
 
-__global__ void __launch_bounds__(kThreads) crowd(const __grid_constant__ ResampleProblem problem) {
-  const ResampleAxis &rows = problem.rows, &columns = problem.columns;
-  unsigned rest = blockIdx.x;
-  const auto take = [&](std::int64_t extent) {
-    return std::exchange(rest, rest / unsigned(extent)) % unsigned(extent);
-  };
-  const unsigned channel = take(problem.channels), x = take(columns.outputs);
-  const unsigned y = take(rows.outputs);
-  const auto plane = problem.planes.offsets(rest);
-  const SparseTaps<double> down(rows), across(columns);
-  const int top = down.starts[y], left = across.starts[x], width = across.starts[x + 1] - left;
-  const int pairs = (down.starts[y + 1] - top) * width;
-
-  double sum = pairs > 0 ? -0.0 : 0.0;  // the only start that keeps the sign of a zero
-  for (int pair = threadIdx.x; pair < pairs; pair += kThreads) {
-    const int i = top + pair / width, k = left + pair % width;
-    const std::int64_t source = plane.of[0] + channel + down.indices[i] * rows.input_stride +
-                                across.indices[k] * columns.input_stride;
-    sum +=
-        down.weights[i] * across.weights[k] * load_real(problem.input, problem.input_dtype, source);
+class Result {
+ public:
+  __device__ Result(const ResampleProblem& problem, unsigned flat)
+      : problem_(problem), down_(problem.rows), across_(problem.columns) {
+    const ResampleAxis &rows = problem.rows, &columns = problem.columns;
+    const auto take = [&](std::int64_t extent) {
+      return std::exchange(flat, flat / unsigned(extent)) % unsigned(extent);
+    };
+    const unsigned channel = take(problem.channels), x = take(columns.outputs);
+    const unsigned y = take(rows.outputs);
+    const auto plane = problem.planes.offsets(flat);
+    source_ = plane.of[0] + channel;
+    target_ = plane.of[1] + channel + y * rows.output_stride + x * columns.output_stride;
+    top_ = down_.starts[y], left_ = across_.starts[x], width_ = across_.starts[x + 1] - left_;
+    pairs_ = (down_.starts[y + 1] - top_) * width_;
   }
-  sum = block_sum(sum);
-  if (threadIdx.x > 0) return;
-  store_real(problem.output, problem.output_dtype,
-             plane.of[1] + channel + y * rows.output_stride + x * columns.output_stride, sum);
+
+  __device__ bool has_taps() const { return pairs_ > 0; }
+
+  /// The sum of this thread's share of the taps.
+  __device__ double share() const {
+    double sum = has_taps() ? -0.0 : 0.0;  // the only start that keeps the sign of a zero
+    for (int pair = threadIdx.x; pair < pairs_; pair += kThreads) {
+      const int i = top_ + pair / width_, k = left_ + pair % width_;
+      const std::int64_t source = source_ + down_.indices[i] * problem_.rows.input_stride +
+                                  across_.indices[k] * problem_.columns.input_stride;
+      sum += down_.weights[i] * across_.weights[k] *
+             load_real(problem_.input, problem_.input_dtype, source);
+    }
+    return sum;
+  }
+
+  __device__ void store(double value) const {
+    store_real(problem_.output, problem_.output_dtype, target_, value);
+  }
+
+ private:
+  const ResampleProblem& problem_;
+  SparseTaps<double> down_, across_;
+  std::int64_t source_, target_;
+  int top_, left_, width_, pairs_;
+};
+
+/// Where few results have taps, a block takes up to `kThreads`, and first clears the others.
+__global__ void __launch_bounds__(kThreads)
+    crowd(const __grid_constant__ ResampleProblem problem, unsigned count) {
+  __shared__ bool has_taps[kThreads];
+  const bool takes_one = gridDim.x == count;
+  if (const unsigned own = blockIdx.x + threadIdx.x * gridDim.x; !takes_one && own < count) {
+    const Result result(problem, own);
+    has_taps[threadIdx.x] = result.has_taps();
+    if (!result.has_taps()) result.store(0);
+  }
+#pragma unroll 1
+  for (unsigned k = 0, flat = blockIdx.x; flat < count; ++k, flat += gridDim.x) {
+    __syncthreads();
+    if (!takes_one && !has_taps[k]) continue;
+    const Result result(problem, flat);
+    const double sum = block_sum(result.share());
+    if (threadIdx.x == 0) result.store(sum);
+  }
 }
 
 double most_pairs(const ResampleProblem& problem) {
@@ -63,7 +99,14 @@ bool crowd_pays(const ResampleProblem& problem) {
 }
 
 void resample_crowd(const ResampleProblem& problem, Stream stream) {
-  launch(crowd, {dim3(unsigned(problem.size()))}, stream, problem);
+  constexpr std::int64_t kBlocksPerMultiprocessor = 4;
+  const std::int64_t count = problem.size();
+  const double share = problem.rows.share_with_taps() * problem.columns.share_with_taps();
+  const std::int64_t wanted =
+      std::max({std::int64_t(double(count) * share), ceil_div(count, kThreads),
+                kBlocksPerMultiprocessor * limits().multiprocessors});
+  // An odd stride deals out the results of a row, and of like rows, to different blocks.
+  launch(crowd, {dim3(unsigned(std::min(wanted | 1, count)))}, stream, problem, unsigned(count));
 }
 
 }  // namespace knotwork::cuda

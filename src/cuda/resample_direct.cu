@@ -10,12 +10,8 @@ namespace {
 constexpr int kTileWidth = kWarp, kTileHeight = kThreads / kWarp;
 constexpr int kDirectTaps = 32;
 
-/// Whether a tap's index is its sample, held to the axis.
 bool is_plain(const TapRule& rule) {
-  const Wide last = rule.start + (rule.outputs - 1) * rule.step;
-  return (rule.edge == Edge::kClamp || rule.edge == Edge::kDrop) && !rule.fills_beyond &&
-         !rule.is_transposed && rule.start > -rule.unit && last < rule.inputs * rule.unit &&
-         rule.most_taps() <= kDirectTaps;
+  return is_held_to_axis(rule) && !rule.is_transposed && rule.most_taps() <= kDirectTaps;
 }
 
 /// The taps of a tile's columns, and then of its rows.
@@ -123,7 +119,7 @@ bool serves(const FormulaProblem& problem) {
 
 bool pays(const FormulaProblem& problem) {
   // In multiply-adds. This much takes an H200 about as long as it takes a host to launch it.
-  constexpr double kBudget = 1 << 24, kPerOutput = 24;
+  constexpr double kBudget = 3 << 22, kPerOutput = 24;
   const ResampleProblem& arrays = problem.arrays;
   const auto padded = [](std::int64_t size, int tile) {
     return double(ceil_div(size, tile) * tile);

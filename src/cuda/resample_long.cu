@@ -11,7 +11,8 @@ namespace {
 /// A thread takes this many, if that leaves enough threads.
 constexpr int kResults = 4, kManyResults = 1 << 19;
 
-/// Walks wherever the ends of the axis play no part, and leaves the rest to the formula.
+/// Walks wherever the edge of the axis plays no part or is plain, and leaves the rest to the
+/// formula.
 class Walker {
  public:
   static bool serves(const FormulaProblem& problem) {
@@ -33,7 +34,8 @@ class Walker {
     if (rule.is_transposed) {
       const double overhang = std::max({-start, start + double(rule.outputs) * step - inputs, 0.0});
       const double margin = overhang + 2 * (reach + step + 2);
-      begin_ = held(margin), end_ = held(inputs - margin);
+      const bool walks_ends = is_held_to_axis(rule) && rule.shape != TapRule::kPool;
+      begin_ = walks_ends ? 0 : held(margin), end_ = held(walks_ends ? inputs : inputs - margin);
       pace_ = 1 / step, earliest_ = -(start + reach) * pace_, readers_ = 2 * reach * pace_ + 1;
     } else {
       begin_ = held((reach + 2 - start) / step + 1),
@@ -139,10 +141,12 @@ class Walker {
     const double first = std::floor(earliest_ + double(x) * pace_);
     const auto last = std::int64_t(min(first + readers_, double(formula_.columns.outputs - 1)));
     auto j = std::int64_t(max(first, 0.0));
+    // An end stands for the sample beyond it too.
+    const std::int64_t lowest = x - (x == 0), highest = x + (x + 1 == formula_.columns.inputs);
     double total = 0;
     for (TapWalk walk = walk_.from(j); j <= last; ++j) {
       walk.take([&](std::int64_t i, double weight) {
-        if (i == x) total += weight * read(j);
+        if (i >= lowest && i <= highest) total += weight * read(j);
       });
     }
     return total;

@@ -87,7 +87,7 @@ TEST_P(Resize, EveryKernelMakesVolumes) {
 
 TEST_P(Resize, EveryKernelTransposesASteepShrink) {
   for (const std::int64_t channels : {1, 3}) {
-    for (const auto& [height, width] : {std::pair{1, 1}, {5, 7}, {80, 1}}) {
+    for (const auto& [height, width] : {std::pair{1, 1}, {5, 7}, {80, 1}, {2, 700}}) {
       const Dims from{3, height, width, channels};
       const MutableArrayView y = put(random_numbers(element_count(from)), from, kFloat32);
       const MutableArrayView out = blank({3, 61, 300, channels}, kFloat32);
