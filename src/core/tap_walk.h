@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "core/tap_rule.h"
 
 namespace knotwork {
@@ -81,5 +83,21 @@ class TapWalk {
   Position start_, step_;
   std::int64_t origin_ = 0, phase_ = 0;
 };
+
+/// Under a nearest enlargement, each sample is read by a run of outputs. This walks through the
+/// starts of those runs, which are fewer steps than the outputs.
+inline std::optional<TapWalk> walk_of_runs(const TapRule& rule) {
+  if (rule.shape != TapRule::kNearest || rule.step <= 0 || rule.step > rule.unit)
+    return std::nullopt;
+  const auto pitch = double(rule.step);
+  const TapRule inverse{
+      .start = rule.step - 1 - rule.start - rule.nearest_lead(),
+      .step = rule.unit,
+      .unit = rule.step,
+      .inputs = std::int64_t(std::min(double(rule.inputs) * rule.pitch / pitch, 0x1p62)),
+      .pitch = pitch,
+      .tie = Tie::kFloor};
+  return TapWalk::serves(inverse) ? std::optional<TapWalk>(inverse) : std::nullopt;
+}
 
 }  // namespace knotwork

@@ -36,6 +36,7 @@ class Walker {
       const double margin = overhang + 2 * (reach + step + 2);
       const bool walks_ends = is_held_to_axis(rule) && rule.shape != TapRule::kPool;
       begin_ = walks_ends ? 0 : held(margin), end_ = held(walks_ends ? inputs : inputs - margin);
+      if (const auto runs = walk_of_runs(rule)) walk_ = *runs, walks_runs_ = true;
       pace_ = 1 / step, earliest_ = -(start + reach) * pace_, readers_ = 2 * reach * pace_ + 1;
     } else {
       begin_ = held((reach + 2 - start) / step + 1),
@@ -138,15 +139,22 @@ class Walker {
       walk_.from(x).take([&](std::int64_t i, double weight) { total += weight * read(i); });
       return total;
     }
-    const double first = std::floor(earliest_ + double(x) * pace_);
-    const auto last = std::int64_t(min(first + readers_, double(formula_.columns.outputs - 1)));
-    auto j = std::int64_t(max(first, 0.0));
+    const std::int64_t outputs = formula_.columns.outputs;
     // An end stands for the sample beyond it too.
-    const std::int64_t lowest = x - (x == 0), highest = x + (x + 1 == formula_.columns.inputs);
+    const bool is_first = x == 0, is_last = x + 1 == formula_.columns.inputs;
     double total = 0;
+    if (walks_runs_) {
+      TapWalk runs = walk_.from(x);
+      const std::int64_t begin = runs.pick(), end = is_last ? outputs : min(runs.pick(), outputs);
+      for (auto j = is_first ? 0 : max(begin, std::int64_t{0}); j < end; ++j) total += read(j);
+      return total;
+    }
+    const double first = std::floor(earliest_ + double(x) * pace_);
+    const auto last = std::int64_t(min(first + readers_, double(outputs - 1)));
+    auto j = std::int64_t(max(first, 0.0));
     for (TapWalk walk = walk_.from(j); j <= last; ++j) {
       walk.take([&](std::int64_t i, double weight) {
-        if (i >= lowest && i <= highest) total += weight * read(j);
+        if (i >= x - is_first && i <= x + is_last) total += weight * read(j);
       });
     }
     return total;
@@ -154,6 +162,7 @@ class Walker {
 
   FormulaColumns formula_;
   TapWalk walk_;
+  bool walks_runs_ = false;
   Divider channels_;
   /// The results of a line, with their channels, and how many of them a thread takes.
   unsigned count_;
