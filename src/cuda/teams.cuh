@@ -47,6 +47,12 @@ __device__ __forceinline__ void transpose_within_team(Jet (&items)[Team]) {
   }
 }
 
+/// Whether the warp's points come in runs that share a cell, and so touch few lines as they are.
+__device__ __forceinline__ bool has_few_cells(std::int64_t offset) {
+  const bool is_new = int(offset) != __shfl_up_sync(kAllLanes, int(offset), 1);
+  return __popc(__ballot_sync(kAllLanes, is_new)) < 4;
+}
+
 /// The whole warp must take part. Each thread gets the result for its own offset and stencils.
 template <int Rank, typename T, int Degree, bool Gradient>
 __device__ __forceinline__ detail::Jet<T, Gradient ? Rank : 0> contract_as_team(
@@ -55,15 +61,22 @@ __device__ __forceinline__ detail::Jet<T, Gradient ? Rank : 0> contract_as_team(
   constexpr int kOuter = Rank - 1, kTeam = kTeamSize<Degree>;
   const T* const own_tap = table + min(int(threadIdx.x % kTeam), Degree) * strides[kOuter];
   detail::Jet<T, Gradient ? kOuter : 0> partial[kTeam];
+  // Only here do the shuffles outweigh the loads. Both ways add in the same order.
+  if (Rank == 2 && Degree > 1 && has_few_cells(offset)) {
 #pragma unroll
-  for (int owner = 0; owner < kTeam; ++owner) {
-    detail::Stencil<T, Degree, Gradient> theirs[kOuter];
+    for (int j = 0; j <= Degree; ++j)
+      partial[j] = contract<kOuter>(table + j * strides[kOuter] + offset, strides, own);
+  } else {
 #pragma unroll
-    for (int a = 0; a < kOuter; ++a) theirs[a] = stencil_of(owner, own[a]);
-    partial[owner] =
-        contract<kOuter>(own_tap + __shfl_sync(kAllLanes, offset, owner, kTeam), strides, theirs);
+    for (int owner = 0; owner < kTeam; ++owner) {
+      detail::Stencil<T, Degree, Gradient> theirs[kOuter];
+#pragma unroll
+      for (int a = 0; a < kOuter; ++a) theirs[a] = stencil_of(owner, own[a]);
+      partial[owner] =
+          contract<kOuter>(own_tap + __shfl_sync(kAllLanes, offset, owner, kTeam), strides, theirs);
+    }
+    transpose_within_team(partial);
   }
-  transpose_within_team(partial);
 
   detail::Jet<T, Gradient ? Rank : 0> jet;
 #pragma unroll

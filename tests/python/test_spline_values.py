@@ -214,3 +214,14 @@ def test_real_terrain_has_scipys_held_out_error(xp):
         f = kw.Interpolator(grid, xp(height[::2, ::2]), method=method)
         error = xp.numpy(f((xp(rows), xp(columns)))) - height
         assert np.sqrt(np.mean(error[held_out] ** 2)) == pytest.approx(rms, abs=0.005)
+
+
+@pytest.mark.parametrize("degree", [2, 3, 4, 5])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_point_gives_the_same_bits_among_near_and_far_neighbours(xp, rng, degree, dtype):
+    values = xp(rng.random((23, 31)).astype(dtype))
+    f = kw.Interpolator([kw.Uniform(0, 1, 23), kw.Uniform(0, 1, 31)], values, method=degree)
+    track, order = np.sort(rng.random((5000, 2)), axis=0), rng.permutation(5000)
+    for call in f, lambda points: f.value_and_gradient(points)[1]:
+        along, scattered = (xp.numpy(call(xp(points))) for points in (track, track[order]))
+        np.testing.assert_array_equal(along[order], scattered)
