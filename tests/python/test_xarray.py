@@ -189,9 +189,17 @@ def dataset(field):
 
 
 @pytest.mark.parametrize("rule", ["nearest", "ffill", "pad", "bfill", "backfill"])
-@pytest.mark.parametrize("z", [[0.2, 0, 1, 0.7], [-1, 0.5, np.nan, 2]], ids=["inside", "outside"])
+@pytest.mark.parametrize("z", [[0.2, 0, 1, 0.7], [-1, 0.5, 2]], ids=["inside", "outside"])
 def test_datasets(dataset, z, rule):
     assert_as_xarray(dataset, z=z, method_non_numeric=rule)
+
+    # Under pandas 2, xarray gives the last label to a target that is NaN.
+    moving = dataset[[name for name in dataset if "z" in dataset[name].dims]]
+    found = interp(moving, z=[np.nan, *z], method_non_numeric=rule)
+    expected = moving.interp(z=z, method_non_numeric=rule)
+    for name in moving:
+        assert found[name].isel(z=0).isnull().all(), name
+    xr.testing.assert_allclose(found.isel(z=slice(1, None)), expected, rtol=1e-12, atol=1e-12)
 
 
 def test_a_dataset_at_points(dataset):
