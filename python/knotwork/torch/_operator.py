@@ -21,7 +21,6 @@ def _function(name: str, **methods: Operator) -> Any:
 def recorder(name: str, forward: Operator, backward: Operator) -> Operator:
     """Return a call that autograd records, without what ``Function.apply`` adds for torch.func."""
     function = _function(name, forward=forward, backward=backward)
-    function._backward_cls.apply = backward  # which would look it up anew at every step
     return super(torch.autograd.Function, function).apply  # type: ignore[no-any-return]
 
 
