@@ -97,11 +97,13 @@ def resizes(device: str) -> Iterator[Result]:
             yield from cases("layouts", (batch, 3, 211, 307), size, layout)
         for dtype, layout in product(("u1", "f2", "f8"), ("channels first", "channels last")):
             yield from cases("dtypes", (batch, 3, 211, 307), size, layout, dtype)
+        yield from cases("dtypes", (batch, 4, 211, 307), size, "channels last", "u1")
     for shape, size in [((4000, 4000), (7, 7)), ((7, 7), (4000, 4000)), ((4000, 7), (7, 4000))]:
         yield from cases("extreme ratios", (1, 1, *shape), size, "channels first")
     for shape, size in [
         ((1, 1, 1_000_003), (2_000_006,)),
         ((batch, 31, 4001), (1009,)),
+        ((batch, 2, 4001), (1009,)),
         ((batch, 2, 31, 37, 41), (47, 53, 59)),
         ((batch, 2, 47, 53, 59), (13, 17, 19)),
     ]:

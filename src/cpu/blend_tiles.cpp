@@ -27,7 +27,8 @@ int outputs_within(const TapTable::Interior& columns, std::int64_t pixels, int h
 bool spreading_pays(const ResampleProblem& problem) {
   constexpr int kMostChannels = 4, kRowsToRepayShuffles = 32;
   return problem.input_dtype.bytes == 1 && problem.output_dtype.bytes == 1 && !problem.is_double &&
-         problem.columns.interior.slope <= 1 && problem.channels <= kMostChannels &&
+         problem.channels <= kMostChannels &&
+         problem.columns.interior.slope <= steepest_spread(int(problem.channels)) &&
          problem.rows.inputs >= kRowsToRepayShuffles;
 }
 
@@ -36,8 +37,8 @@ bool spreading_pays(const ResampleProblem& problem) {
 BlendTiles::BlendTiles(const ResampleProblem& problem) {
   const TapTable::Interior &rows = problem.rows.interior, &columns = problem.columns.interior;
   const int line = kBandBytes / (problem.is_double ? 8 : 4);
-  across_first = rows.slope < 1 && rows.width <= kMostRingTaps;
-  is_spread = across_first && spreading_pays(problem);
+  is_spread = rows.slope <= 1 && rows.width <= kMostRingTaps && spreading_pays(problem);
+  across_first = is_spread || (rows.slope < 1 && rows.width <= kMostRingTaps);
   is_sideways = problem.channels < kDeepPixel && !is_spread;
   band = is_sideways ? line : is_spread ? kSpreadRows : 1;
   ring = across_first ? int(std::bit_ceil(unsigned(rows.width + band - 1))) : band;

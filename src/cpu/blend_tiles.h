@@ -9,6 +9,13 @@ inline constexpr int kBandBytes = 64;
 /// The rows of a band of bytes that is spread.
 inline constexpr int kSpreadRows = 4;
 
+/// How far apart the windows of adjacent outputs may be, for four elements to have two taps each
+/// within 16 bytes.
+constexpr int steepest_spread(int depth) {
+  constexpr int kStrides[] = {4, 6, 3, 1 << 13};
+  return kStrides[depth - 1];
+}
+
 /// The pitch of a band's rows, where a cache line holds `line` elements. An odd number of lines
 /// keeps the rows out of each other's cache sets. There is room for a turn, which works in whole
 /// squares, to run over.
@@ -39,7 +46,7 @@ struct BlendTiles {
 
   /// Whether pixels are too shallow to fill vectors, so that bands are turned to go across.
   bool is_sideways;
-  /// Whether they are bytes that grow both ways, and go across by shuffles instead.
+  /// Whether they are bytes whose rows do not get fewer, which go across by shuffles instead.
   bool is_spread;
   /// The pass across costs most, so it is made where there are fewer rows.
   bool across_first;

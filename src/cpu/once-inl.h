@@ -1,5 +1,5 @@
 // Resamples both axes at once, with no buffer between them. That suits deep pixels with few taps,
-// and shrinks that skip most pixels.
+// shrinks that skip most pixels, and signals with few taps.
 #if defined(KNOTWORK_CPU_ONCE_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef KNOTWORK_CPU_ONCE_INL_H
 #undef KNOTWORK_CPU_ONCE_INL_H
@@ -7,10 +7,13 @@
 #define KNOTWORK_CPU_ONCE_INL_H
 #endif
 
+#include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "core/views.h"
 #include "cpu/blend-inl.h"
+#include "cpu/resample.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace knotwork::cpu::HWY_NAMESPACE {
@@ -29,18 +32,66 @@ class OnceBlender {
                  problem.rows.interior.width),
         weights_(offsets_.size()) {}
 
-  void make(std::int64_t line) {
-    const std::int64_t y = line % problem_.rows.outputs;
-    const auto [from, to] = problem_.planes.offsets(line / problem_.rows.outputs).of;
-    pair_taps(y);
-    blend<Real, Real, Real>(
-        {static_cast<const Real*>(problem_.input) + from, 1},
-        {starts_.data(), offsets_.data(), weights_.data()}, 0, width_,
-        static_cast<Real*>(problem_.output) + to + y * problem_.rows.output_stride,
-        problem_.channels, int(problem_.channels));
+  void make(std::int64_t begin, std::int64_t end) {
+    if (has_signals()) {
+      for (; begin < end; begin += kSignals) make_signals(begin, end);
+    } else {
+      for (; begin < end; ++begin) make_line(line_at(begin));
+    }
   }
 
  private:
+  /// A row of the output, and the plane of the input that it reads.
+  struct Line {
+    std::int64_t y;
+    const Real* plane;
+    Real* output;
+  };
+
+  Line line_at(std::int64_t index) const {
+    const std::int64_t y = index % problem_.rows.outputs;
+    const auto [from, to] = problem_.planes.offsets(index / problem_.rows.outputs).of;
+    return {y, static_cast<const Real*>(problem_.input) + from,
+            static_cast<Real*>(problem_.output) + to + y * problem_.rows.output_stride};
+  }
+
+  void make_line(const Line& line) {
+    pair_taps(line.y);
+    blend<Real, Real, Real>({line.plane, 1}, {starts_.data(), offsets_.data(), weights_.data()}, 0,
+                            width_, line.output, problem_.channels, int(problem_.channels));
+  }
+
+  /// Whether each row is made from one row of single elements, as it is.
+  bool has_signals() const {
+    const std::int64_t height = problem_.rows.outputs;
+    const int first = rows_.starts[0], last = rows_.starts[height];
+    return problem_.channels == 1 && problem_.rows.interior.width == 1 && last - first == height &&
+           std::count(rows_.weights + first, rows_.weights + last, 1) == height;
+  }
+
+  /// Signals share the loads of their taps. The last stands in for any missing.
+  HWY_NOINLINE void make_signals(std::int64_t begin, std::int64_t end) const {
+    const Real* inputs[kSignals];
+    Real* outputs[kSignals];
+    for (int s = 0; s < kSignals; ++s) {
+      const Line line = line_at(std::min(begin + s, end - 1));
+      inputs[s] = line.plane + rows_.indices[rows_.starts[line.y]] * problem_.rows.input_stride;
+      outputs[s] = line.output;
+    }
+    const SparseTaps<Real> columns = columns_;
+    for (std::int64_t x = 0, width = width_, k = columns.starts[0]; x < width; ++x) {
+      Real sums[kSignals] = {};
+      for (const std::int64_t last = columns.starts[x + 1]; k < last; ++k) {
+        const std::int64_t column = columns.indices[k];
+        const Real weight = columns.weights[k];
+#pragma GCC unroll 8
+        for (int s = 0; s < kSignals; ++s) sums[s] = std::fma(weight, inputs[s][column], sums[s]);
+      }
+#pragma GCC unroll 8
+      for (int s = 0; s < kSignals; ++s) outputs[s][x] = sums[s];
+    }
+  }
+
   void pair_taps(std::int64_t y) {
     for (int x = 0, count = 0; x < width_; starts_[++x] = count) {
       rows_.for_each(y, [&](std::int64_t row, Real down) {

@@ -5,6 +5,7 @@
 #include "core/dispatch.h"
 #include "core/resample_element.h"
 #include "cpu/backend.h"
+#include "cpu/blend_tiles.h"
 #include "cpu/threads.h"
 
 namespace knotwork::cpu {
@@ -59,11 +60,11 @@ bool spread_serves(const ResampleProblem& problem) {
 
 bool spread_pays(const ResampleProblem& problem) {
   // In nanoseconds: for a tap, and what "blend" spends on an element beyond writing it.
-  constexpr double kList = 4, kWrite = 1, kWritePixel = 3, kBlend = 0.35;
+  constexpr double kWrite = 1, kWritePixel = 1.8, kBlend = 0.35;
   constexpr int kEnoughPlanes = 32;
-  const std::int64_t planes = problem.planes.size;
-  const double tap = kList / double(planes) + (problem.channels > 1 ? kWritePixel : kWrite);
-  return (problem.rows.inputs * problem.columns.inputs == 1 && planes >= kEnoughPlanes) ||
+  const double tap = problem.channels > 1 ? kWritePixel : kWrite;
+  return (problem.rows.inputs * problem.columns.inputs == 1 &&
+          problem.planes.size >= kEnoughPlanes) ||
          problem.rows.share_with_taps() * problem.columns.share_with_taps() * tap <
              kBlend * double(problem.channels);
 }
@@ -95,12 +96,25 @@ bool once_serves(const ResampleProblem& problem) {
          double(columns.outputs) * columns.interior.width * rows.interior.width <= kMostPairs;
 }
 
+/// Whether rows of single elements take less time one by one than on their side.
+bool signals_pay(const ResampleProblem& problem) {
+  // In nanoseconds: for a row, an output and a tap; and for turning a byte of input and of output.
+  constexpr double kRow = 20, kOutput = 0.4, kTap = 0.37, kTurnInput = 0.075, kTurnOutput = 0.175;
+  const ResampleAxis &rows = problem.rows, &columns = problem.columns;
+  if (problem.channels > 1 || rows.interior.width > 1 || rows.inputs != rows.outputs) return false;
+  const std::int64_t bytes = problem.input_dtype.bytes;
+  const double alone = kRow / double(columns.outputs) + kOutput + kTap * columns.interior.width;
+  const double turned = kTurnInput * columns.interior.slope + kTurnOutput;
+  return double(ceil_div(rows.outputs, kSignals) * kSignals) * alone <
+         double(ceil_div(rows.outputs * bytes, kBandBytes) * kBandBytes) * turned;
+}
+
 bool once_pays(const ResampleProblem& problem) {
   constexpr int kDeepPixel = 64, kFewPairs = 4, kSparseRow = 32;
   const TapTable::Interior &rows = problem.rows.interior, &columns = problem.columns.interior;
   // "blend" would weigh all of a row, however few of its pixels are read.
   return (problem.channels >= kDeepPixel && rows.width * columns.width <= kFewPairs) ||
-         columns.slope >= kSparseRow * columns.width;
+         columns.slope >= kSparseRow * columns.width || signals_pay(problem);
 }
 #endif
 

@@ -5,6 +5,9 @@
 // The tuned CPU resample kernels.
 namespace knotwork::cpu {
 
+/// The rows of single elements that "once" makes together.
+inline constexpr int kSignals = 4;
+
 /// A row of a nearest resize. Its lengths count pixels.
 struct PickedRow {
   const std::byte* input;

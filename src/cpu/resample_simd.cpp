@@ -121,12 +121,19 @@ class TileBlender {
     }
   }
 
-  void spread_band(const void* input, int rows, Real* result) const {
+  /// Loads reach past the end of a row, so rows are copied unless a whole one follows them.
+  void spread_band(int top, int rows, Real* result) const {
     if constexpr (std::is_same_v<Real, float>) {
-      spreads_[tile_.begin / tiles_.width].run(
-          static_cast<const std::uint8_t*>(input), problem_.rows.input_stride, rows,
-          reinterpret_cast<std::uint8_t*>(upright_), tiles_.input_pitch * sizeof(Real), result,
-          tiles_.output_pitch);
+      const ByteSpread& spread = spreads_[tile_.begin / tiles_.width];
+      const std::int64_t stride = problem_.rows.input_stride,
+                         line = tiles_.input_pitch * sizeof(Real);
+      const auto* const input = static_cast<const std::uint8_t*>(input_at(top * stride));
+      if (top + kSpreadRows < problem_.rows.inputs && spread.reach() <= stride + spread.length())
+        return spread.run(input, stride, result, tiles_.output_pitch);
+      auto* const lines = reinterpret_cast<std::uint8_t*>(upright_);
+      for (int row = 0; row < rows; ++row)
+        std::memcpy(lines + row * line, input + row * stride, spread.length());
+      spread.run(lines, line, result, tiles_.output_pitch);
     }
   }
 
@@ -166,7 +173,7 @@ class TileBlender {
         Real* result = ring + (made & mask) * tiles_.output_pitch;
         const int rows = std::min(tiles_.band, all.count - made);
         if (tiles_.is_spread) {
-          spread_band(input, rows, result);
+          spread_band(all.first + made, rows, result);
         } else if (tiles_.is_sideways) {
           read_({input, problem_.rows.input_stride}, identity<Real>(), 0, rows, upright_,
                 tiles_.input_pitch, tile_.count * depth_);
@@ -210,7 +217,8 @@ void run_blend(const ResampleProblem& problem) {
   for (int left = 0; tiles.is_spread && left < problem.columns.outputs; left += tiles.width) {
     const SparseTaps<float> taps(problem.columns);
     const int right = std::min(left + tiles.width, int(problem.columns.outputs));
-    spreads.emplace_back(taps, Stretch::of(taps, left, right), tiles.depth);
+    spreads.emplace_back(taps, Stretch::of(taps, left, right), tiles.depth,
+                         problem.columns.interior.slope <= 1);
   }
   dispatch_float(problem.is_double ? kFloat64 : kFloat32, [&]<typename Real>(Type<Real>) {
     parallel_for(count, grain_for(tiles.operations), [&](std::int64_t begin, std::int64_t end) {
@@ -238,7 +246,7 @@ void run_once(const ResampleProblem& problem) {
     parallel_for(problem.planes.size * problem.rows.outputs, grain_for(row),
                  [&](std::int64_t begin, std::int64_t end) {
                    OnceBlender<Real> blender(problem);
-                   for (std::int64_t line = begin; line < end; ++line) blender.make(line);
+                   blender.make(begin, end);
                  });
   });
 }

@@ -1,6 +1,6 @@
 """Every option, layout and dtype of a resize and its adjoint, against dense matrices."""
 
-from itertools import product
+from itertools import cycle, product
 
 import numpy as np
 import pytest
@@ -158,6 +158,23 @@ def test_bytes_that_grow(check, channels, edge):
         check((33, width, channels), (47, new), (0, 1), "uint8", method=method, edge=edge)
     beyond = [(-3, 35), (-9.5, 30)] if edge != "drop" else [(-0.5, 33.5), (-0.5, 21.5)]
     check((33, 21, channels), (47, 90), (0, 1), "uint8", method="cubic", edge=edge, window=beyond)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize("antialias", [False, True])
+def test_bytes_that_shrink_only_across(check, channels, antialias):
+    """The ratios lie around the steepest that a shuffle reaches, for each depth of pixel."""
+    ratios = 1.1, 2.06, 2.99, 3, 3.02, 4, 4.02, 6, 6.02, 31
+    for (ratio, method), height in zip(product(ratios, ["linear", "cubic"]), cycle([34, 34, 45])):
+        shape, size = (34, round(50 * ratio), channels), (height, 50)
+        check(shape, size, (0, 1), "uint8", method=method, antialias=antialias)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("count", [1, 3, 4, 9])
+def test_signals(check, dtype, count):
+    for size, method in product([1, 37, 100, 333], ["linear", "cubic", "area"]):
+        check((2, count, 200), (size,), (2,), dtype, method=method, antialias=False)
 
 
 def test_bytes_that_grow_wider_than_a_tile(check):
