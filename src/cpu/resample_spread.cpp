@@ -1,5 +1,6 @@
 // No output has more than one tap, as in the adjoint of a shrink whose footprints do not overlap.
 // So a band of rows is cleared, and then each tap writes its own pixel.
+#include <bit>
 #include <vector>
 
 #include "core/dispatch.h"
@@ -17,66 +18,95 @@ template <typename Real>
 class SpreadBand {
  public:
   explicit SpreadBand(const ResampleProblem& problem) : problem_(problem) {
-    const SparseTaps<Real> columns(problem.columns);
-    for (int x = 0; x < problem.columns.outputs; ++x) {
-      columns.for_each(x, [&](std::int64_t column, Real weight) {
-        across_.add(int(column * problem.channels), int(x * problem.channels), weight);
-      });
-    }
+    across_.list(problem.columns, 0, problem.columns.outputs, problem.channels, problem.channels);
   }
 
   void list(std::int64_t top, std::int64_t bottom) {
     const std::int64_t pitch = problem_.columns.outputs * problem_.channels;
-    const SparseTaps<Real> rows(problem_.rows);
-    taps_.clear();
-    for (std::int64_t y = top; y < bottom; ++y) {
-      rows.for_each(y, [&](std::int64_t row, Real weight) {
-        taps_.add_moved(across_, int(row * problem_.rows.input_stride), int((y - top) * pitch),
-                        weight);
-      });
-    }
+    down_.list(problem_.rows, top, bottom, problem_.rows.input_stride, pitch);
     size_ = (bottom - top) * pitch;
+    is_full_ = std::ssize(down_) * std::ssize(across_) * problem_.channels == size_;
+    shares_.clear();
+    if (is_full_ && problem_.rows.inputs * problem_.columns.inputs * problem_.channels == 1) {
+      for (const Tap& row : down_) {
+        for (const Tap& column : across_) shares_.push_back(row.weight * column.weight);
+      }
+    }
   }
 
-  void make(const Real* input, Real* __restrict output) const {
-    const std::int64_t count = std::ssize(taps_.weights), channels = problem_.channels;
-    const int *const sources = taps_.sources.data(), *const targets = taps_.targets.data();
-    const Real* const weights = taps_.weights.data();
-    const bool is_full = count * channels == size_;
-    if (!is_full) std::fill_n(output, size_, Real{0});
-    if (channels > 1) {
-      for (std::int64_t k = 0; k < count; ++k)
-        scale(input + sources[k], channels, weights[k], output + targets[k]);
-    } else if (is_full && problem_.rows.inputs * problem_.columns.inputs == 1) {
-      scale(weights, count, *input, output);
-    } else {
-#pragma GCC unroll 4
-      for (std::int64_t k = 0; k < count; ++k) output[targets[k]] = weights[k] * input[sources[k]];
-    }
+  /// Calls `for_each_plane(make)`, which calls `make(input, output)`.
+  template <typename Planes>
+  void make(Planes for_each_plane) const {
+    const std::int64_t count = shares_.empty() ? problem_.channels : size_;
+    const auto width = int(std::bit_floor(std::min<std::uint64_t>(count, 8)));
+    dispatch_int<1, 2, 4, 8>(width, [&]<int Width>(Int<Width>) {
+      vectorized([&] {
+        if (shares_.empty()) {
+          for_each_plane(
+              [&](const Real* input, Real* output) { write_taps<Width>(input, output); });
+        } else {
+          for_each_plane([&, shares = shares_.data()](const Real* input, Real* output) {
+            scale<Width>(shares, count, *input, output);
+          });
+        }
+      });
+    });
   }
 
  private:
-  struct Taps {
-    std::vector<int> sources, targets;
-    std::vector<Real> weights;
-
-    void clear() { sources.clear(), targets.clear(), weights.clear(); }
-    void add(int source, int target, Real weight) {
-      sources.push_back(source), targets.push_back(target), weights.push_back(weight);
-    }
-    void add_moved(const Taps& taps, int source, int target, Real weight) {
-      for (std::size_t k = 0; k < taps.weights.size(); ++k)
-        add(source + taps.sources[k], target + taps.targets[k], weight * taps.weights[k]);
+  struct Tap {
+    int source, target;
+    Real weight;
+  };
+  struct Taps : std::vector<Tap> {
+    void list(const ResampleAxis& axis, std::int64_t begin, std::int64_t end,
+              std::int64_t source_stride, std::int64_t target_stride) {
+      const SparseTaps<Real> taps(axis);
+      this->resize(taps.starts[end] - taps.starts[begin]);
+      Tap* next = this->data();
+      for (std::int64_t j = begin; j < end; ++j) {
+        taps.for_each(j, [&](std::int64_t sample, Real weight) {
+          *next++ = {int(sample * source_stride), int((j - begin) * target_stride), weight};
+        });
+      }
     }
   };
 
-  static void scale(const Real* from, std::int64_t count, Real factor, Real* __restrict to) {
-    for (std::int64_t k = 0; k < count; ++k) to[k] = factor * from[k];
+  template <int Width>
+  void write_taps(const Real* input, Real* output) const {
+    const std::int64_t channels = problem_.channels;
+    if (!is_full_) std::fill_n(output, size_, Real{0});
+    for (const Tap row : down_) {
+      const Real* const from = input + row.source;
+      Real* const to = output + row.target;
+#pragma GCC unroll 2
+      for (const Tap column : across_)
+        scale<Width>(from + column.source, channels, row.weight * column.weight,
+                     to + column.target);
+    }
+  }
+
+  /// Moves `Width` elements at a time, the last of which may overlap. Unless that is 8, two moves
+  /// are enough.
+  template <int Width>
+  static void scale(const Real* __restrict from, std::int64_t count, Real factor,
+                    Real* __restrict to) {
+    const auto move = [&](std::int64_t first) {
+#pragma omp simd
+      for (int k = 0; k < Width; ++k) to[first + k] = factor * from[first + k];
+    };
+    move(0);
+    for (std::int64_t first = Width; Width == 8 && first + Width < count; first += Width)
+      move(first);
+    if (Width > 1 && count > Width) move(count - Width);
   }
 
   const ResampleProblem& problem_;
-  Taps across_, taps_;
+  Taps across_, down_;
   std::int64_t size_ = 0;
+  bool is_full_ = false;
+  /// The weights of the whole band, if a plane of the input is one number.
+  std::vector<Real> shares_;
 };
 
 }  // namespace
@@ -94,12 +124,17 @@ void resample_spread(const ResampleProblem& problem) {
       for_each_run(begin, end, planes, INT32_MAX, [&](std::int64_t first, int count) {
         const std::int64_t top = first / planes * height, first_plane = first % planes;
         band.list(top, std::min(top + height, rows.outputs));
-        vectorized([&] {
-          for (std::int64_t plane = first_plane; plane < first_plane + count; ++plane) {
-            const auto [from, to] = problem.planes.offsets(plane).of;
-            band.make(static_cast<const Real*>(problem.input) + from,
-                      static_cast<Real*>(problem.output) + to + top * rows.output_stride);
-          }
+        band.make([&](auto make) {
+          const auto* const input = static_cast<const Real*>(problem.input);
+          auto* const output = static_cast<Real*>(problem.output) + top * rows.output_stride;
+          const auto step = problem.planes.strides[0];
+          const auto make_run = [&](std::int64_t plane, int run) {
+            auto [from, to] = problem.planes.offsets(plane).of;
+            for (; run > 0; --run, from += step.of[0], to += step.of[1])
+              make(input + from, output + to);
+          };
+          for_each_run(first_plane, first_plane + count, problem.planes.extents[0], INT32_MAX,
+                       make_run);
         });
       });
     };
