@@ -1,5 +1,5 @@
-// A radix sort from the most significant bits of the real part. Each level spreads its digit over
-// the range that it finds, so three or four levels sort almost anything.
+// A radix sort from the most significant digit of the real part. Each level spreads its digit over
+// the range that it finds: by value, or by bits where that left most keys together.
 #include "core/sort.h"
 
 #include <algorithm>
@@ -16,15 +16,24 @@ namespace knotwork::cpu {
 
 namespace {
 
+template <typename T>
+double real_of(T x) {
+  if constexpr (kIsComplex<T>) {
+    return x.real;
+  } else {
+    return x;
+  }
+}
+
+std::int64_t flipped_if_negative(std::int64_t bits) { return bits ^ (bits >> 63 & INT64_MAX); }
+
 /// An integer that, read with a sign, rises with a number, and is the same for both zeros.
 template <typename T>
 std::uint64_t rank_of(T x) {
-  if constexpr (kIsComplex<T>) {
-    return rank_of(x.real);
-  } else {
-    const auto bits = std::bit_cast<std::int64_t>(double(x) + 0.0);
-    return bits ^ (bits >> 63 & INT64_MAX);
-  }
+  return flipped_if_negative(std::bit_cast<std::int64_t>(real_of(x) + 0.0));
+}
+double number_of(std::uint64_t rank) {
+  return std::bit_cast<double>(flipped_if_negative(std::int64_t(rank)));
 }
 
 /// `comes_before`, for numbers with no NaN.
@@ -81,35 +90,59 @@ void insertion_sort(std::span<const T> from, T* to) {
   }
 }
 
+/// Moves keys to `to` in the order of their digits, and returns the most that share one. `ends`
+/// starts as zeros, one more than there are digits.
+template <typename T, typename Count, typename Digit>
+std::size_t distribute(std::span<T> keys, T* to, std::span<Count> ends, Digit digit) {
+  for_each_key(keys, [=, counts = ends.data() + 1](T key) { ++counts[digit(key)]; });
+  Count most = 0, total = 0;
+  for (Count& end : ends) most = std::max(most, end), end = total += end;
+  for_each_key(keys, [=, next = ends.data()](T key) {
+    T* const place = to + next[digit(key)]++;
+    *place = key;
+    if (sizeof(Count) > 2) prefetch(place, 64);
+  });
+  return most;
+}
+
+template <typename T, typename Count>
+void sort_by_digits(std::span<T> keys, T* spare, T* result, bool by_value);
+
 /// Sorts `keys` into `result`, which is either the same memory or `spare`.
 template <typename T>
-void radix_sort(std::span<T> keys, T* spare, T* result) {
+void radix_sort(std::span<T> keys, T* spare, T* result, bool by_value) {
   if (keys.size() <= kFew) return insertion_sort<T>(keys, result);
+  keys.size() <= UINT16_MAX ? sort_by_digits<T, std::uint16_t>(keys, spare, result, by_value)
+                            : sort_by_digits<T, std::size_t>(keys, spare, result, by_value);
+}
+
+template <typename T, typename Count>
+void sort_by_digits(std::span<T> keys, T* spare, T* result, bool by_value) {
   const auto [lowest, highest] = range_of<T>(keys);
   if (lowest == highest) {
     if constexpr (kIsComplex<T>) sort_by_comparing(keys, [](T a, T b) { return a.imag < b.imag; });
     if (result == spare) std::ranges::copy(keys, spare);
     return;
   }
-  constexpr int kMostBits = 12;
-  const int bits = std::min(int(std::bit_width(keys.size())), kMostBits);
+  // Keys beyond the cache go to few places at once. The rest get digits enough to seldom share one.
+  constexpr int kMostBits = sizeof(Count) > 2 ? 10 : 13;
+  const int bits = std::min(int(std::bit_width(keys.size())) + 1, kMostBits);
+  std::vector<Count> ends((1 << bits) + 1);
+  const double low = number_of(lowest), scale = ((1 << bits) - 0.5) / (number_of(highest) - low);
   const int shift = std::max(int(std::bit_width(highest - lowest)) - bits, 0);
-  const auto digit = [&](T key) { return (rank_of(key) - lowest) >> shift; };
-  std::vector<std::size_t> ends(((highest - lowest) >> shift) + 2);
-  for_each_key(keys, [&](T key) { ++ends[digit(key) + 1]; });
-  bool is_nearly_done = true;
-  for (std::size_t total = 0; std::size_t& end : ends) {
-    is_nearly_done &= end <= kFew;
-    end = total += end;
-  }
-  for_each_key(keys, [&](T key) { spare[ends[digit(key)]++] = key; });
-  if (is_nearly_done) return insertion_sort<T>({spare, keys.size()}, result);
+  const std::size_t most =
+      by_value && std::isnormal(scale)
+          ? distribute(keys, spare, std::span(ends),
+                       [=](T key) { return std::int64_t((real_of(key) - low) * scale); })
+          : distribute(keys, spare, std::span(ends),
+                       [=, lowest = lowest](T key) { return (rank_of(key) - lowest) >> shift; });
+  if (most <= kFew) return insertion_sort<T>({spare, keys.size()}, result);
 
   const auto sort_buckets = [&](std::int64_t first, std::int64_t last) {
     for (std::int64_t bucket = first; bucket < last; ++bucket) {
       const std::size_t begin = bucket > 0 ? ends[bucket - 1] : 0;
       radix_sort(std::span(spare + begin, spare + ends[bucket]), keys.data() + begin,
-                 result + begin);
+                 result + begin, 8 * (ends[bucket] - begin) <= keys.size());
     }
   };
   const std::int64_t buckets = std::ssize(ends) - 1;
@@ -122,7 +155,7 @@ void sort_row(const T* input, std::span<T> row, T* spare) {
   for_each_key(std::span(input, row.size()),
                [&](T key) { row[is_nan(key) ? row.size() - ++nans : numbers++] = key; });
   sort_by_comparing(row.last(nans), [](T a, T b) { return comes_before(a, b); });
-  radix_sort(row.first(numbers), spare, row.data());
+  radix_sort(row.first(numbers), spare, row.data(), true);
 }
 
 }  // namespace

@@ -171,6 +171,21 @@ def test_sort_complex_orders_nans_zeros_and_ties(xp, rng, dtype, shape):
     assert_sorts(xp, xp(x), x)
 
 
+@pytest.mark.parametrize("count", [25, 5000, 65_535, 65_536, 200_003])
+def test_sort_complex_of_skewed_numbers(xp, rng, count):
+    u, largest = rng.uniform(-1, 1, count), np.finfo(float).max
+    for x in (
+        u * largest,  # the range overflows
+        u * 1e-320,  # and here its inverse does
+        1 / u,
+        np.exp(700 * u),
+        np.r_[1 + u[1:] * 1e-15, 1e300],
+        np.r_[u[2:], np.inf, -np.inf],
+        np.round(3 * u),
+    ):
+        assert_sorts(xp, xp(x), x)
+
+
 def test_sort_complex_needs_an_axis():
     with pytest.raises(np.exceptions.AxisError, match="sort_complex: axis -1 is out of range"):
         knp.sort_complex(1j)
