@@ -172,6 +172,18 @@ nb::object resize_plain_tensor(nb::handle tensor, nb::handle size, const nb::tup
   return run_resize(operand, size, fields, is_adjoint, nb::none(), true);
 }
 
+/// The same for a batch, and None also unless `size` has a positive int for each spatial axis.
+nb::object resize_plain_batch(nb::handle tensor, nb::handle size, const nb::tuple& fields) {
+  Operand operand;
+  if (!nb::isinstance<nb::tuple>(size) || !view_tensor(tensor, operand) ||
+      int(nb::len(size)) != operand.view.rank() - 2)
+    return nb::none();
+  for (const nb::handle item : nb::borrow<nb::tuple>(size)) {
+    if (int extent = 0; !nb::try_cast(item, extent, false) || extent <= 0) return nb::none();
+  }
+  return run_resize(operand, size, fields, false, nb::none(), true);
+}
+
 nb::tuple resized_shape(nb::handle from, nb::handle size, const nb::tuple& fields) {
   const Reader reader("resize");
   const Dims shape = to_dims(from, "resize", "the shape");
@@ -202,6 +214,7 @@ void bind_resize(nb::module_& module) {
   const auto any = nb::arg().none();
   module.def("resize", resize_array, any, any, nb::arg(), nb::arg(), any, nb::arg());
   module.def("resize_plain_tensor", resize_plain_tensor);
+  module.def("resize_plain_batch", resize_plain_batch);
   module.def("resized_shape", resized_shape, nb::arg(), any, nb::arg());
   module.def("resize_excerpts", list_resize_excerpts);
   module.def("resize_piece", run_resize_piece);

@@ -212,9 +212,10 @@ def test_tracing_and_export_record_the_operator(noise):
 
 
 @pytest.mark.skipif(not hasattr(torch.jit, "trace"), reason="this PyTorch has no torch.jit.trace")
-def test_jit_tracing_is_refused(noise):
+@pytest.mark.parametrize("options", [{"scale_factor": 2}, {"size": (8, 8)}], ids=str)
+def test_jit_tracing_is_refused(noise, options):
     with pytest.raises(RuntimeError, match=r"use torch\.export"):
-        torch.jit.trace(lambda x: interpolate(x, scale_factor=2), noise(1, 1, 4, 4))
+        torch.jit.trace(lambda x: interpolate(x, **options), noise(1, 1, 4, 4))
 
 
 def test_a_backward_pass_that_is_recomputed_batched_or_traced(noise):

@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from itertools import product
 from typing import Any, NoReturn
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, is_autocast_enabled
+from torch._C import _is_tracing, _len_torch_dispatch_stack
+from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function, has_torch_function_unary
 
+from knotwork import _core
 from knotwork._arrays import to_int
-from knotwork.torch._resize_op import resize
+from knotwork.torch._resize_op import options_for, resize
 
 _HALVES = frozenset((torch.float16, torch.bfloat16))
 _PLAIN_MODES = ("nearest", "nearest-exact", "area")
@@ -25,6 +29,15 @@ _METHODS = {
         *((cubic, "cubic") for cubic in ("cubic", "bicubic", "tricubic")),
         ("lanczos", "lanczos"),
     ]
+}
+# By mode, rank, align_corners and antialias, wherever those agree.
+_OPTIONS = {
+    (mode, spatial + 2, corners, antialias): options_for(
+        spatial, None, method, bool(corners), antialias
+    )
+    for (mode, spatial), method in _METHODS.items()
+    for corners, antialias in product((None, False, True), (False, True))
+    if method not in _PLAIN_MODES or (corners is None and not antialias)
 }
 
 
@@ -69,6 +82,16 @@ def interpolate(
     if has_torch_function_unary(input):
         arguments = size, scale_factor, mode, align_corners, recompute_scale_factor, antialias
         return handle_torch_function(interpolate, (input,), input, *arguments)
+    # The checks below would be a fifth of a small call.
+    if (
+        size is not None
+        and scale_factor is None
+        and not (recompute_scale_factor or is_dynamo_compiling())
+        and not (_is_tracing() or _len_torch_dispatch_stack() or is_autocast_enabled())
+        and (options := _OPTIONS.get((mode, input.ndim, align_corners, antialias)))
+        and (result := _core.resize_plain_batch(input, size, options)) is not None
+    ):
+        return result
     spatial = input.ndim - 2
     method = _METHODS.get((mode, spatial)) or _refuse(mode, spatial)
     if (antialias or align_corners is not None) and method in _PLAIN_MODES:
@@ -101,11 +124,6 @@ def interpolate(
             to_int(extent, "interpolate", "size")  # for its errors
 
     # On a GPU, autocast runs all of PyTorch's own modes but "area" in float32.
-    if (
-        input.dtype in _HALVES
-        and input.is_cuda
-        and method != "area"
-        and torch.is_autocast_enabled()
-    ):
+    if input.dtype in _HALVES and input.is_cuda and method != "area" and is_autocast_enabled():
         input = input.float()
     return resize(input, size, scale, method, bool(align_corners), bool(antialias), False)

@@ -34,7 +34,7 @@ def resize(
     if _is_tracing():
         raise RuntimeError("interpolate: torch.jit.trace would fix the sizes; use torch.export")
     if not (forward_ad._current_level >= 0 or _len_torch_dispatch_stack()):
-        options = _options(len(size), scale and tuple(scale), method, corners, antialias)
+        options = options_for(len(size), scale and tuple(scale), method, corners, antialias)
         if (result := _core.resize_plain_tensor(x, size, options, adjoint)) is not None:
             return result
         if _core.needs_of_tensors((x,)) == "autograd" and not _are_functorch_transforms_active():
@@ -63,7 +63,7 @@ _record = recorder("plain_resize", _forward, _backward)
 
 
 @lru_cache(256)
-def _options(
+def options_for(
     spatial: int, scale: tuple[float, ...] | None, method: str, corners: bool, antialias: bool
 ) -> tuple[Any, ...]:
     tie, align = _TIES.get(method), "corners" if corners else None
@@ -73,7 +73,7 @@ def _options(
 
 def _kernel(x: Tensor, *arguments: Any) -> Tensor:
     size, scale, *choices, adjoint = arguments
-    options = _options(len(size), scale and tuple(scale), *choices)
+    options = options_for(len(size), scale and tuple(scale), *choices)
     return _core.resize(x, size, options, adjoint, None, True)
 
 
