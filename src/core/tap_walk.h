@@ -41,6 +41,9 @@ class TapWalk {
     return walk;
   }
 
+  /// The units from here to the next sample.
+  KNOTWORK_INLINE std::int64_t gap() const { return unit_ - phase_; }
+
   /// Returns the sample of a nearest output, and steps on.
   KNOTWORK_INLINE std::int64_t pick() {
     const std::int64_t sample = origin_;
@@ -84,20 +87,26 @@ class TapWalk {
   std::int64_t origin_ = 0, phase_ = 0;
 };
 
-/// Under a nearest enlargement, each sample is read by a run of outputs. This walks through the
-/// starts of those runs, which are fewer steps than the outputs.
-inline std::optional<TapWalk> walk_of_runs(const TapRule& rule) {
-  if (rule.shape != TapRule::kNearest || rule.step <= 0 || rule.step > rule.unit)
-    return std::nullopt;
+/// Walks through the first output that lies at most `lead` units before each sample. The
+/// rule's step must be positive.
+inline std::optional<TapWalk> walk_of_readers(const TapRule& rule, Wide lead) {
   const auto pitch = double(rule.step);
   const TapRule inverse{
-      .start = rule.step - 1 - rule.start - rule.nearest_lead(),
+      .start = rule.step - 1 - rule.start - lead,
       .step = rule.unit,
       .unit = rule.step,
       .inputs = std::int64_t(std::min(double(rule.inputs) * rule.pitch / pitch, 0x1p62)),
       .pitch = pitch,
       .tie = Tie::kFloor};
   return TapWalk::serves(inverse) ? std::optional<TapWalk>(inverse) : std::nullopt;
+}
+
+/// Under a nearest enlargement, each sample is read by a run of outputs. This walks through the
+/// starts of those runs, which are fewer steps than the outputs.
+inline std::optional<TapWalk> walk_of_runs(const TapRule& rule) {
+  if (rule.shape != TapRule::kNearest || rule.step <= 0 || rule.step > rule.unit)
+    return std::nullopt;
+  return walk_of_readers(rule, rule.nearest_lead());
 }
 
 }  // namespace knotwork

@@ -11,6 +11,63 @@ namespace {
 /// A thread takes this many, if that leaves enough threads.
 constexpr int kResults = 4, kManyResults = 1 << 19;
 
+/// Makes the transpose of a nearest or linear rule, for samples whose readers all exist.
+class Readers {
+ public:
+  explicit Readers(const TapRule& rule)
+      : walk_(TapRule{}), is_linear_(rule.shape == TapRule::kLinear) {
+    if (!rule.is_transposed || rule.shape == TapRule::kPool) return;
+    const auto walk = walk_of_readers(rule, is_linear_ ? rule.unit - 1 : rule.nearest_lead());
+    if (!walk) return;
+    walk_ = *walk, share_ = is_linear_ ? 1 / rule.pitch : 1;
+    step_ = std::uint64_t(rule.step),
+    span_ = std::uint64_t(is_linear_ ? 2 * rule.unit : rule.unit + 1);
+    const auto sample = [&](Wide units) {
+      return std::clamp<Wide>(units / rule.unit, 0, rule.inputs);
+    };
+    begin_ = int(sample(rule.start + 2 * rule.unit) + 1);
+    end_ = int(sample(rule.start + (rule.outputs - 1) * rule.step) - 1);
+    turns_ = (span_ + step_ - 2) / step_;
+  }
+
+  __device__ bool serve(std::int64_t x) const { return x >= begin_ && x < end_; }
+
+  /// Sums `read(k, output)` for each of the samples `xs[k]`, whose loads then wait together.
+  template <int Count, typename Read>
+  __device__ __forceinline__ void sum(const std::int64_t (&xs)[Count], Read read,
+                                      double (&totals)[Count]) const {
+    std::int64_t firsts[Count];
+    std::uint64_t places[Count];
+#pragma unroll
+    for (int k = 0; k < Count; ++k) {
+      TapWalk walk = walk_.from(xs[k]);
+      places[k] = walk.gap(), firsts[k] = walk.pick(), totals[k] = 0;
+    }
+#pragma unroll(Count == 1 ? 4 : 1)
+    for (std::int64_t turn = 0; turn < turns_; ++turn) {
+      decltype(read(0, 0)) values[Count];
+#pragma unroll
+      for (int k = 0; k < Count; ++k) values[k] = places[k] < span_ ? read(k, firsts[k] + turn) : 0;
+#pragma unroll
+      for (int k = 0; k < Count; ++k) {
+        totals[k] += (is_linear_ ? double(min(places[k], span_ - places[k])) : 1) * values[k];
+        places[k] += step_;
+      }
+    }
+#pragma unroll
+    for (double& total : totals) total *= share_;
+  }
+
+ private:
+  TapWalk walk_;
+  bool is_linear_;
+  int begin_ = 0, end_ = 0;
+  /// A sample's readers have places between 0 and `span_` units, `step_` apart.
+  std::uint64_t step_ = 0, span_ = 0;
+  std::int64_t turns_ = 0;
+  double share_ = 1;
+};
+
 /// Walks wherever the edge of the axis plays no part or is plain, and leaves the rest to the
 /// formula.
 class Walker {
@@ -24,6 +81,7 @@ class Walker {
   explicit Walker(const FormulaProblem& problem)
       : formula_{problem},
         walk_(problem.columns),
+        readers_(problem.columns),
         channels_(problem.arrays.channels),
         count_(unsigned(problem.arrays.columns.outputs * problem.arrays.channels)),
         turns_(problem.arrays.size() >= kManyResults ? kResults : 1) {
@@ -37,7 +95,7 @@ class Walker {
       const bool walks_ends = is_held_to_axis(rule) && rule.shape != TapRule::kPool;
       begin_ = walks_ends ? 0 : held(margin), end_ = held(walks_ends ? inputs : inputs - margin);
       if (const auto runs = walk_of_runs(rule)) walk_ = *runs, walks_runs_ = true;
-      pace_ = 1 / step, earliest_ = -(start + reach) * pace_, readers_ = 2 * reach * pace_ + 1;
+      pace_ = 1 / step, earliest_ = -(start + reach) * pace_, spread_ = 2 * reach * pace_ + 1;
     } else {
       begin_ = held((reach + 2 - start) / step + 1),
       end_ = held((inputs - reach - 2 - start) / step);
@@ -96,38 +154,59 @@ class Walker {
     return x >= begin_ && x < end_;
   }
 
-  __device__ void convert(const Place& at) const {
-    const ResampleProblem& arrays = formula_.arrays;
-    store_real(arrays.output, arrays.output_dtype, at.target, sum(at, [&](std::int64_t offset) {
-                 return load_real(arrays.input, arrays.input_dtype, offset);
-               }));
-  }
-
   /// Returns false, having done nothing, for sums of other dtypes than float32.
   template <int Count>
   __device__ bool make(unsigned first, LoopNest<2>::Offsets line) const {
     const ResampleProblem& arrays = formula_.arrays;
-    const auto make_each = [&]<typename T>(const T* input, auto result) {
-      T results[Count];
+    Place places[Count];
 #pragma unroll
-      for (int k = 0; k < Count; ++k) results[k] = result(input, place(first + k * kThreads, line));
-#pragma unroll
-      for (int k = 0; k < Count; ++k)
-        static_cast<T*>(arrays.output)[place(first + k * kThreads, line).target] = results[k];
-    };
+    for (int k = 0; k < Count; ++k) places[k] = place(first + k * kThreads, line);
     if (arrays.copies) {
       visit_unsigned(arrays.input_dtype.bytes, [&]<typename Word>(Type<Word>) {
-        make_each(static_cast<const Word*>(arrays.input), [&](const Word* input, const Place& at) {
-          return input[source(at, walk_.from(at.x).pick())];
-        });
+        const auto* const input = static_cast<const Word*>(arrays.input);
+        Word words[Count];
+#pragma unroll
+        for (int k = 0; k < Count; ++k)
+          words[k] = input[source(places[k], walk_.from(places[k].x).pick())];
+#pragma unroll
+        for (int k = 0; k < Count; ++k)
+          static_cast<Word*>(arrays.output)[places[k].target] = words[k];
       });
       return true;
     }
     if (arrays.input_dtype != kFloat32 || arrays.output_dtype != kFloat32) return false;
-    make_each(static_cast<const float*>(arrays.input), [&](const float* input, const Place& at) {
-      return float(sum(at, [&](std::int64_t offset) { return __ldg(input + offset); }));
-    });
+    double totals[Count];
+    sum_each(places, totals,
+             [input = static_cast<const float*>(arrays.input)](std::int64_t offset) {
+               return __ldg(input + offset);
+             });
+#pragma unroll
+    for (int k = 0; k < Count; ++k)
+      static_cast<float*>(arrays.output)[places[k].target] = float(totals[k]);
     return true;
+  }
+
+  __device__ void convert(const Place& at) const {
+    const ResampleProblem& arrays = formula_.arrays;
+    double total[1];
+    sum_each({at}, total, [&](std::int64_t offset) {
+      return load_real(arrays.input, arrays.input_dtype, offset);
+    });
+    store_real(arrays.output, arrays.output_dtype, at.target, total[0]);
+  }
+
+  template <int Count, typename Read>
+  __device__ __forceinline__ void sum_each(const Place (&places)[Count], double (&totals)[Count],
+                                           Read read) const {
+    std::int64_t xs[Count];
+#pragma unroll
+    for (int k = 0; k < Count; ++k) xs[k] = places[k].x;
+    if (readers_.serve(xs[0]) && readers_.serve(xs[Count - 1])) {
+      return readers_.sum(
+          xs, [&](int k, std::int64_t output) { return read(source(places[k], output)); }, totals);
+    }
+#pragma unroll
+    for (int k = 0; k < Count; ++k) totals[k] = sum(places[k], read);
   }
 
   template <typename Read>
@@ -150,7 +229,7 @@ class Walker {
       return total;
     }
     const double first = std::floor(earliest_ + double(x) * pace_);
-    const auto last = std::int64_t(min(first + readers_, double(outputs - 1)));
+    const auto last = std::int64_t(min(first + spread_, double(outputs - 1)));
     auto j = std::int64_t(max(first, 0.0));
     for (TapWalk walk = walk_.from(j); j <= last; ++j) {
       walk.take([&](std::int64_t i, double weight) {
@@ -163,14 +242,15 @@ class Walker {
   FormulaColumns formula_;
   TapWalk walk_;
   bool walks_runs_ = false;
+  Readers readers_;
   Divider channels_;
   /// The results of a line, with their channels, and how many of them a thread takes.
   unsigned count_;
   int turns_;
   /// The results that are walked to.
   int begin_, end_;
-  /// Sample `x` is read by no outputs but the `readers_` from `earliest_ + x * pace_` on.
-  double earliest_ = 0, pace_ = 0, readers_ = 0;
+  /// Sample `x` is read by no outputs but the `spread_` from `earliest_ + x * pace_` on.
+  double earliest_ = 0, pace_ = 0, spread_ = 0;
 };
 
 __global__ void __launch_bounds__(kThreads, 4) walk(const __grid_constant__ Walker walker) {

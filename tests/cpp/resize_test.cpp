@@ -86,7 +86,7 @@ TEST_P(Resize, EveryKernelMakesVolumes) {
 }
 
 TEST_P(Resize, EveryKernelTransposesASteepShrink) {
-  for (const std::int64_t channels : {1, 3}) {
+  for (const std::int64_t channels : {1, 3, 5, 19}) {
     for (const auto& [height, width] : {std::pair{1, 1}, {5, 7}, {80, 1}, {2, 700}}) {
       const Dims from{3, height, width, channels};
       const MutableArrayView y = put(random_numbers(element_count(from)), from, kFloat32);
@@ -101,17 +101,29 @@ TEST_P(Resize, EveryKernelTransposesASteepShrink) {
   }
 }
 
-TEST_P(Resize, EveryKernelEnlargesBytes) {
+TEST_P(Resize, EveryKernelGoesAcrossBytes) {
   for (const std::int64_t channels : {1, 2, 3, 4}) {
-    const Dims from{33, 25 - 6 * channels, channels};
-    const auto numbers = random_numbers(element_count(from), 0, 255);
-    const std::vector<std::uint8_t> bytes(numbers.begin(), numbers.end());
-    const MutableArrayView x = blank(from, dtype_of<std::uint8_t>());
-    const MutableArrayView out = blank({41, 29, channels}, x.dtype);
-    copy({bytes, from}, x);
+    for (const std::int64_t width : {25 - 6 * channels, 60 + 7 * channels}) {
+      const Dims from{33, width, channels};
+      const auto numbers = random_numbers(element_count(from), 0, 255);
+      const std::vector<std::uint8_t> bytes(numbers.begin(), numbers.end());
+      const MutableArrayView x = blank(from, dtype_of<std::uint8_t>());
+      const MutableArrayView out = blank({width < 29 ? 41 : 33, 29, channels}, x.dtype);
+      copy({bytes, from}, x);
+      expect_every_kernel_to_agree(
+          out, [&](const Context& context) { resize(x, out, {.method = Filter::kCubic}, context); },
+          1);
+    }
+  }
+}
+
+TEST_P(Resize, EveryKernelMakesSignals) {
+  const MutableArrayView x = put(random_numbers(std::int64_t{7} * 301), {7, 301}, kFloat32);
+  const MutableArrayView out = blank({7, 70}, kFloat32);
+  for (const auto function : {resize, resize_adjoint}) {
     expect_every_kernel_to_agree(
-        out, [&](const Context& context) { resize(x, out, {.method = Filter::kCubic}, context); },
-        1);
+        out, [&](const Context& context) { function(x, out, {.antialias = false}, context); },
+        1e-5);
   }
 }
 
@@ -127,6 +139,21 @@ TEST_P(Resize, StretchesARampTooLongForATable) {
   const std::vector<double> y = random_numbers(kTo);
   resize_adjoint(put(y), backward);
   EXPECT_NEAR(dot(expected, y), dot(ramp, get(backward)), 1e-3);
+}
+
+TEST_P(Resize, TransposesFloatsTooLongForATable) {
+  constexpr std::int64_t kFrom = 600'011;
+  const MutableArrayView back = blank({kFrom}, kFloat32);
+  for (const std::int64_t to : {250'007, 1'100'009}) {
+    const MutableArrayView y = put(random_numbers(to), {to}, kFloat32);
+    for (const Filter method : {Filter::kNearest, Filter::kLinear}) {
+      const ResizeOptions options{.method = method, .antialias = false};
+      resize_adjoint(y, back, options, {.strategy = "reference"});
+      const std::vector<double> expected = get(back);
+      resize_adjoint(y, back, options);
+      expect_near(get(back), expected, 1e-6);
+    }
+  }
 }
 
 TEST_P(Resize, RefusesShapesThatTheOptionsDoNotGive) {

@@ -178,6 +178,24 @@ def test_a_long_nearest_adjoint_returns_each_term_to_its_sample(xp, rng, tie, op
         np.testing.assert_array_equal(found, np.bincount(samples, cotangent, n))
 
 
+@pytest.mark.parametrize("method", ["nearest", "linear"])
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"align": "corners"}, {"window": (-30.5, 500_000.25)}, {"window": (9_000.5, 600_040)}],
+    ids=str,
+)
+def test_a_long_float32_adjoint_reads_only_what_has_weight(xp, rng, method, channels, options):
+    n, options = 600_001, {"method": method, "edge": "clamp", "antialias": False, **options}
+    for size in 200_001, 1_200_001, 1_999_993:
+        cotangent = rng.integers(-99, 99, (size, channels)).astype(np.float32)
+        cotangent[rng.integers(0, size, 999)] = np.inf
+        with kw.strategy("reference"):
+            expected = kw.resize_adjoint(cotangent.astype(float), n, axes=0, **options)
+        found = xp.numpy(kw.resize_adjoint(xp(cotangent), n, axes=0, **options))
+        assert_allclose(found, expected, 1e-6, 1e-4)
+
+
 def test_a_long_axis_beside_a_short_one(xp, rng):
     x = rng.random((1_100_000, 2), np.float32)
     found = xp.numpy(kw.resize(xp(x), (550_000, 1), method="box"))
