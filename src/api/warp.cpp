@@ -35,9 +35,11 @@ bool is_worth_copying(const Queue& queue, const WarpProblem& problem, const Arra
   const double taps =
       double(problem.batches * problem.channels * problem.point_count()) * problem.stencil_size();
   if (!problem.is_tunable() || 8 * taps < double(source.size())) return false;
+  if (!has_tuned_kernel(queue, problem)) return true;
+  // A GPU's bricks follow a transposed plane as it is.
+  if (queue.device().is_cuda() && problem.is_transposed_plane()) return false;
   const bool is_transposed = std::abs(source.strides[2]) < std::abs(source.strides.back());
-  return !has_tuned_kernel(queue, problem) ||
-         (is_transposed && source.strides[2] != 0 && taps > 2 * double(source.size()));
+  return is_transposed && source.strides[2] != 0 && taps > 2 * double(source.size());
 }
 
 class ForwardWarper : public Warper {

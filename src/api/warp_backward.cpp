@@ -38,20 +38,28 @@ class BackwardWarper : public Warper {
     problem.is_repeatable = queue_.context().deterministic;
     Input source;
     std::optional<Staging> slopes;
-    if (const auto& wanted = gradients.coordinates; wanted && options_.degree == 0) {
+    std::optional<ArrayView> layout;
+    const auto& wanted = gradients.coordinates;
+    // On a GPU, the kernel that scatters writes nearest's zeros, which saves a launch.
+    const bool has_zeros_to_fill =
+        wanted && options_.degree == 0 &&
+        !(gradients.input && wanted->device.is_cuda() && wanted->dtype == dtype);
+    if (has_zeros_to_fill) {
       fill_with_zeros(Queue(queue_.call(), wanted->device, queue_.context()), *wanted);
     } else if (wanted) {
-      source = coefficients(input, dtype, options_.fill.real(), order_like(output));
-      if (source.view.dtype != dtype) source = queue_.input(source.view, dtype);
       slopes.emplace(queue_, *wanted, dtype, is_dense(*wanted));
       const MutableArrayView field = geometry_.as_field(slopes->view());
-      const ArrayView layout = field;
-      describe(problem, source.view, output, dtype, options_.fill.real(), &layout);
+      layout = field;
       problem.slopes = images_of(field);
       problem.wants_slopes = true;
     }
+    if (wanted && options_.degree > 0) {
+      source = coefficients(input, dtype, options_.fill.real(), order_like(output));
+      if (source.view.dtype != dtype) source = queue_.input(source.view, dtype);
+      describe(problem, source.view, output, dtype, options_.fill.real(), &*layout);
+    }
     if (gradients.input) {
-      sum_into(problem, *gradients.input, source.view, output);
+      sum_into(problem, *gradients.input, source.view, output, layout ? &*layout : nullptr);
     } else if (problem.wants_slopes) {
       run(queue_, problem);
     }
@@ -61,7 +69,7 @@ class BackwardWarper : public Warper {
  private:
   /// Makes the input's gradient, in the same pass as any slopes if the strides allow.
   void sum_into(WarpBackProblem& problem, const MutableArrayView& gradient, const ArrayView& source,
-                const MutableArrayView& output) const {
+                const MutableArrayView& output, const ArrayView* slopes) const {
     const DType dtype = output.dtype;
     const MutableArrayView target = permute(gradient, geometry_.input_order());
     const Staging staging(
@@ -75,11 +83,13 @@ class BackwardWarper : public Warper {
     fill_with_zeros(queue_, sums.view);
 
     const int end = flat.rank();
-    if (problem.wants_slopes && source.strides.slice(2, end) != sums.view.strides.slice(2, end)) {
+    if (options_.degree == 0 || !problem.wants_slopes) {
+      describe(problem, sums.view, output, dtype, 0, slopes);
+    } else if (source.strides.slice(2, end) != sums.view.strides.slice(2, end)) {
       run(queue_, problem);
       problem.wants_slopes = false;
+      describe(problem, sums.view, output, dtype, 0, nullptr);
     }
-    if (!problem.wants_slopes) describe(problem, sums.view, output, dtype, 0, nullptr);
     problem.sums = images_of(sums.view);
     problem.sum_count = sums.view.size();
     problem.wants_sums = true;

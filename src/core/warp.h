@@ -123,6 +123,12 @@ struct WarpProblem {
     return rank <= 3 && point_rank == kTunedPointRank && is_plain() && point_count() < INT32_MAX;
   }
 
+  /// Whether rows of points read a plane whose columns are the closer in memory.
+  bool is_transposed_plane() const {
+    return rank == 2 && points[1].extent > 1 && axes[0].stride != 0 &&
+           std::abs(axes[0].stride) < std::abs(axes[1].stride);
+  }
+
   /// Whether it is PyTorch's linear or nearest, and float32 serves throughout.
   bool is_plain_grid() const {
     constexpr std::int64_t kLongest = 1 << 24;  // a float holds every index
@@ -137,7 +143,7 @@ struct WarpProblem {
 /// The transpose of a warp, its gradient in the coordinates, or both. `output` is the cotangent,
 /// in the working dtype.
 struct WarpBackProblem : WarpProblem {
-  /// Nearest has no slopes to want.
+  /// Nearest wants its slopes, which are zeros, only on a GPU and along with sums.
   bool wants_sums, wants_slopes, is_repeatable;
   /// Zeros to add to: a dense array of `sum_count` in the working dtype, with the axes' strides.
   WarpImages<void> sums;

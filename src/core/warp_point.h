@@ -54,8 +54,8 @@ class WarpPoint {
     for (int a = 0; a < back.rank; ++a) {
       weigh(a, 1);
       double slope = 0;
-      for (std::int64_t c = 0; c < back.channels && verdict_ != detail::Verdict::kFill; ++c)
-        slope += cotangent(c) * sum(c);
+      const bool is_flat = back.basis.taps == 1 || verdict_ == detail::Verdict::kFill;
+      for (std::int64_t c = 0; c < back.channels && !is_flat; ++c) slope += cotangent(c) * sum(c);
       store_real(back.slopes.data, back.slopes.dtype, slope_ + back.slopes.offset(batch_, a),
                  slope);
       weigh(a, 0);

@@ -22,13 +22,13 @@ bool unrolled_serves(const WarpProblem& problem) {
   const DType dtype = problem.input.dtype;
   const bool is_narrow =
       dtype == dtype_of<std::uint8_t>() || (dtype.bytes == 2 && !problem.is_double);
-  return problem.is_tunable() && Bricks(problem, true).blocks <= INT32_MAX &&
+  return problem.is_tunable() && Bricks(problem).blocks <= INT32_MAX &&
          (dtype == problem.working_dtype() || (is_narrow && problem.basis.taps <= 2));
 }
 
 bool unrolled_serves_back(const WarpBackProblem& problem) {
   return problem.is_tunable_backwards() && problem.channels <= 1 << 30 &&
-         Bricks(problem, true, true).blocks <= INT32_MAX;
+         Bricks(problem, Bricks::kWindow).blocks <= INT32_MAX;
 }
 
 constexpr WarpKernel kKernels[] = {

@@ -55,34 +55,31 @@ struct Bricks {
   /// From one of a thread's channels to its next, in the input and in the output.
   std::int64_t image_step, result_step;
 
-  /// Few points have their channels cut into groups if `may_split`, and else take teams. A compact
-  /// brick has rows of half a warp, which brings it closer to a cube.
-  Bricks(const WarpProblem& problem, bool may_split, bool is_compact = false) {
-    constexpr int kBlockBits = std::countr_zero(unsigned{kThreads}), kRowBits = 5, kSectorBits = 3;
+  /// What a kernel does with its points.
+  enum Work : std::uint8_t { kValues, kSlopes, kAtomics, kWindow };
+
+  /// Few points have their channels cut into groups, or for slopes take teams.
+  explicit Bricks(const WarpProblem& problem, Work work = kValues) {
+    constexpr int kBlockBits = std::countr_zero(unsigned{kThreads});
     const std::int64_t enough = std::int64_t{limits().multiprocessors} * 16 * kThreads;
     const std::int64_t points = problem.batches * problem.point_count();
-    if (problem.input.channel_stride == 1 && problem.channels >= 1 << kSectorBits) {
-      const int wide = int(std::bit_width(std::uint64_t(problem.channels))) - 3;
-      team_bits = std::clamp(wide, kSectorBits, problem.output.channel_stride == 1 ? 5 : 3);
-    } else if (!may_split) {
-      while (team_bits < kSectorBits && points << team_bits < enough / 8 &&
-             problem.channels >= 8 << team_bits)
-        ++team_bits;
-    }
+    team_bits = team_bits_for(problem, work, enough);
     int left = kBlockBits - team_bits;
     const auto give = [&](int b, int most) {
       const int needed = int(std::bit_width(std::uint64_t(problem.points[b].extent - 1)));
       const int more = std::min({left, most, needed - bits[b]});
       bits[b] += more, left -= more;
     };
-    give(2, std::max(kRowBits - (is_compact && problem.rank == 3) - team_bits, 2));
+    give(2, std::max(row_bits_for(problem, work) - team_bits, 2));
     for (const int b : {1, 0, 2}) give(b, left);
     bits[0] += left;
 
     const std::int64_t threads = points << team_bits;
     const int outer = problem.points[0].extent > 1 ? 0 : problem.points[1].extent > 1 ? 1 : 2;
-    const int most = problem.rank == 2 ? 4 : 8;
-    while (steps < most && threads >= steps * enough &&
+    // A window costs a block much to open, and for few channels has room to spare.
+    const bool is_roomy = work == kWindow && problem.rank == 2 && problem.channels <= 2;
+    const int most = problem.rank == 2 && !is_roomy ? 4 : 8;
+    while (steps < most && threads * (is_roomy ? 4 : 1) >= steps * enough &&
            2 * steps << bits[outer] <= problem.points[outer].extent)
       steps *= 2;
     step.of[outer] = 1 << bits[outer];
@@ -90,7 +87,7 @@ struct Bricks {
                step.offset(problem, &PointAxis::field_stride),
                step.offset(problem, &PointAxis::slope_stride)};
 
-    const std::int64_t wanted = may_split ? ceil_div(2 * enough, threads) : 1;
+    const std::int64_t wanted = work == kSlopes ? 1 : ceil_div(2 * enough, threads);
     // Each group locates the points anew, which a busy GPU pays for.
     const std::int64_t fewest = 4 * threads >= enough ? 8 : 1;
     group_channels = std::min<std::int64_t>(
@@ -160,6 +157,32 @@ struct Bricks {
     item.field += by * advance.field_stride;
     item.slope += by * advance.slope_stride;
     return item;
+  }
+
+ private:
+  static int team_bits_for(const WarpProblem& problem, Work work, std::int64_t enough) {
+    constexpr int kSectorBits = 3;
+    const std::int64_t channels = problem.channels,
+                       points = problem.batches * problem.point_count();
+    const bool is_deep = problem.input.channel_stride == 1;
+    if (is_deep && channels >= 1 << kSectorBits) {
+      const int wide = int(std::bit_width(std::uint64_t(channels))) - 3;
+      return std::clamp(wide, kSectorBits, problem.output.channel_stride == 1 ? 5 : 3);
+    }
+    // Atomics are served a sector at a time, so even a small team saves more than it costs.
+    if (is_deep && work == kAtomics) return channels >= 6 ? 2 : channels >= 2 ? 1 : 0;
+    int count = 0;
+    while (work == kSlopes && count < kSectorBits && points << count < enough / 8 &&
+           channels >= 8 << count)
+      ++count;
+    return count;
+  }
+
+  /// The row of a brick is a warp, unless a squarer patch meets fewer sectors.
+  static int row_bits_for(const WarpProblem& problem, Work work) {
+    if (work == kWindow) return problem.rank == 3 ? 4 : 5;
+    if (!problem.is_transposed_plane()) return 5;
+    return problem.basis.taps > 2 ? 2 : 3;
   }
 };
 

@@ -95,13 +95,18 @@ __global__ void __launch_bounds__(kThreads)
       });
 }
 
-template <typename Real, typename Rule>
+template <typename Real, int Rank, typename Rule>
 __global__ void __launch_bounds__(kThreads)
     scatter(const __grid_constant__ WarpBackProblem problem, const __grid_constant__ Bricks bricks,
             const __grid_constant__ Rule rule, const AtomicSums<Real> sums) {
   const Bricks::Item first = bricks.first_item(problem);
   rule.template march<false>(
       problem, bricks, first, [&](const Bricks::Item& item, const auto& stencil) {
+        if (Rule::kTaps == 1 && problem.wants_slopes && item.first_channel == 0) {
+          Real* const slopes = static_cast<Real*>(problem.slopes.data) + item.slope;
+#pragma unroll
+          for (int a = 0; a < Rank; ++a) slopes[problem.slopes.offset(item.batch, a)] = 0;
+        }
 #pragma unroll 1
         for (auto c = item.first_channel; c < item.end_channel && stencil.has_taps();
              c += bricks.team()) {
@@ -170,14 +175,14 @@ void launch_in_window(const WarpBackProblem& problem, const Bricks& bricks, Sum*
 template <typename Real, int Rank, typename Rule>
 void run_unrolled(const WarpBackProblem& problem, Stream stream) {
   constexpr bool kHasWindow = sizeof(Real) == 4 && Rule::kTaps > 1;
-  const Bricks compact(problem, true, true);
+  const Bricks windows(problem, Bricks::kWindow);
   // A team's atomics are adjacent already.
-  const bool uses_window = kHasWindow && problem.wants_sums && compact.team_bits == 0;
+  const bool uses_window = kHasWindow && problem.wants_sums && windows.team_bits == 0;
   const bool fuses =
-      problem.wants_slopes && uses_window && Rule::kIsLean && compact.groups.divisor == 1;
+      problem.wants_slopes && uses_window && Rule::kIsLean && windows.groups.divisor == 1;
   if constexpr (Rule::kTaps > 1) {
     if (problem.wants_slopes && !fuses) {
-      const Bricks bricks(problem, false);
+      const Bricks bricks(problem, Bricks::kSlopes);
       launch(slopes<Real, Rank, Rule>, bricks.shape(), stream, problem, bricks, Rule(problem));
     }
   }
@@ -185,12 +190,12 @@ void run_unrolled(const WarpBackProblem& problem, Stream stream) {
   sum_in_passes<Real>(problem, stream, [&](const AtomicSums<Real>& sums) {
     if constexpr (kHasWindow) {
       if (uses_window && sums.pass == sums.kFloats)
-        return launch_in_window<Rank, Rule>(problem, compact, sums.sums, fuses, stream);
+        return launch_in_window<Rank, Rule>(problem, windows, sums.sums, fuses, stream);
       if (uses_window && sums.pass == sums.kBounds)
-        return launch_in_window<Rank, Rule>(problem, compact, sums.bounds, fuses, stream);
+        return launch_in_window<Rank, Rule>(problem, windows, sums.bounds, fuses, stream);
     }
-    const Bricks bricks(problem, true);
-    launch(scatter<Real, Rule>, bricks.shape(), stream, problem, bricks, Rule(problem), sums);
+    const Bricks bricks(problem, Bricks::kAtomics);
+    launch(scatter<Real, Rank, Rule>, bricks.shape(), stream, problem, bricks, Rule(problem), sums);
   });
 }
 

@@ -45,11 +45,11 @@ __global__ void __launch_bounds__(kThreads)
 
 bool grid_serves(const WarpProblem& problem) {
   return problem.is_plain_grid() && problem.input.dtype.is_inexact() &&
-         problem.input.dtype == problem.output.dtype && Bricks(problem, true).blocks <= INT32_MAX;
+         problem.input.dtype == problem.output.dtype && Bricks(problem).blocks <= INT32_MAX;
 }
 
 void warp_grid(const WarpProblem& problem, Stream stream) {
-  const Bricks bricks(problem, true);
+  const Bricks bricks(problem);
   visit_tuned<float>(problem.input.dtype, [&]<typename T>(Type<T>) {
     if constexpr (!std::is_integral_v<T>) {
       dispatch_grid(problem, [&]<int Rank, int Taps>() {

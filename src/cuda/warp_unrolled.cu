@@ -37,7 +37,7 @@ __global__ void __launch_bounds__(kThreads, sizeof(Real) * Taps > 16 ? 2
 }  // namespace
 
 void warp_unrolled(const WarpProblem& problem, Stream stream) {
-  const Bricks bricks(problem, true);
+  const Bricks bricks(problem);
   dispatch_warp(problem, [&]<typename Real, int Rank, int Taps>() {
     launch(unrolled<Real, Rank, Taps>, bricks.shape(), stream, problem, bricks);
   });

@@ -130,6 +130,21 @@ TEST_P(Warp, EveryKernelAgreesAndItsBackwardIsTheTranspose) {
   }
 }
 
+TEST_P(Warp, EveryKernelReadsATransposedImage) {
+  const Dims shape{2, 3, 21, 19};
+  const SamplingGrid grid{
+      put(random_numbers(std::int64_t{2} * 35 * 11 * 2, -1.1, 1.1), {2, 35, 11, 2}, kFloat32)};
+  const ArrayView x =
+      permute(put(random_numbers(element_count(shape)), shape, kFloat32), {0, 1, 3, 2});
+  const MutableArrayView out = blank({2, 3, 35, 11}, kFloat32);
+  for (const int degree : {0, 1, 3}) {
+    const WarpOptions options{
+        .degree = degree, .prefilter = false, .boundary = Boundary::kClamp, .like_torch = true};
+    expect_every_kernel_to_agree(
+        out, [&](const Context& context) { warp(x, grid, out, options, context); }, 1e-4);
+  }
+}
+
 TEST_P(Warp, EveryKernelAgreesAtListedPoints) {
   constexpr std::int64_t kCount = 301;
   const MutableArrayView out = blank({kCount});

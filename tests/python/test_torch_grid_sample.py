@@ -83,7 +83,7 @@ def test_nodes_ties_and_ends_are_pytorchs(noise, rank, mode, padding, corners):
     assert_close(found, expected, rtol=2e-5, atol=1e-5, check_dtype=False)
 
 
-@pytest.mark.parametrize("channels", [1, 8, 19, 130])
+@pytest.mark.parametrize("channels", [1, 3, 7, 8, 19, 130])
 @pytest.mark.parametrize("mode", MODES)
 def test_layouts_do_not_matter(noise, mode, channels):
     x, grid, cotangent = problem(noise, (9, 11), (6, 13), channels)
@@ -108,7 +108,13 @@ def test_layouts_do_not_matter(noise, mode, channels):
 @pytest.mark.parametrize("padding", PADDINGS)
 @pytest.mark.parametrize(
     "size",
-    [(1, 1, 1500, 1501), (1, 1, 170, 171, 173), (3, 21, 90, 91), (2, 5, 30, 31, 33)],
+    [
+        (1, 1, 1500, 1501),
+        (2, 2, 601, 603),
+        (1, 1, 170, 171, 173),
+        (3, 21, 90, 91),
+        (2, 5, 30, 31, 33),
+    ],
     ids=str,
 )
 def test_large_smooth_grids(noise, size, padding):
@@ -233,6 +239,24 @@ def test_autocast_gives_pytorchs_dtype(noise):
         with torch.autocast(x.device.type, torch.bfloat16):
             arguments = x.bfloat16(), grid.to(grid_dtype), "bilinear", "zeros", False
             assert grid_sample(*arguments).dtype == theirs.grid_sample(*arguments).dtype
+
+
+@pytest.mark.parametrize("shape", [(2, 3, 40, 41), (2, 9, 5, 6, 7)], ids=str)
+@pytest.mark.parametrize("is_repeatable", [False, True])
+def test_nearest_has_no_slope_anywhere(noise, each_kernel, shape, is_repeatable):
+    x = noise(shape).float().movedim(1, -1).contiguous().movedim(-1, 1)
+    grid = 2 * noise(len(x), *shape[2:], len(shape) - 2).float()
+    grid.view(-1)[:3] = grid.new_tensor([torch.nan, torch.inf, -3e38])
+    cotangent = torch.full(shape, torch.inf, device=x.device)
+
+    def run():
+        torch.full_like(grid, 7)  # leaves its numbers in the memory that is given out next
+        found = with_gradients(
+            grid_sample, x, grid, cotangent, "nearest", deterministic=is_repeatable
+        )
+        assert_close(found[2], torch.zeros_like(grid), rtol=0, atol=0)
+
+    each_kernel(run)
 
 
 def test_nearest_takes_labels(noise):
