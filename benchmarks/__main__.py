@@ -69,6 +69,7 @@ ROWS = {
     "gpu/sweep-splats": partial(sweep_points.splats, "cuda"),
     "gpu/sweep-resizes": partial(sweep_images.resizes, "cuda"),
     "gpu/sweep-warps": partial(sweep_images.warps, "cuda"),
+    "gpu/sweep-reductions": routines.reductions,
     "cpu/ppoly": ppoly.on_cpu,
     "cpu/cubic-box": cubic.box_on_cpu,
     "cpu/table": tables.on_cpu,

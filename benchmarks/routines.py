@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.measure import Result, check_to_rounding, compare, gpu_rates, wait_for_gpu
+from benchmarks.sweep import Sweep
 from knotwork import numpy as knp
 
 
@@ -69,6 +70,19 @@ def sums() -> Iterator[Result]:
             check=lambda found, theirs, name: check_to_rounding(found, cupy.asarray(theirs), name),
             wait=wait_for_gpu,
         )
+
+
+def reductions() -> Iterator[Result]:
+    sweep = Sweep("cuda")
+    shapes = [((8192, 8192), None), *product([(8192, 8192), (8191, 8191), (2**23, 3)], (0, 1))]
+    for dtype, (shape, axis) in product(["u1", "i2", "i4", "f2", "f4", "f8"], shapes):
+        # Sums of these stay within a half's range.
+        x = sweep.rng.integers(-1 if dtype[0] == "f" else 0, 2, shape).astype(dtype)
+        tensor = sweep.tensor(x)
+        for name, theirs in ("sum", tensor.sum), ("max", tensor.amax), ("argmin", tensor.argmin):
+            ours, cell = partial(getattr(knp, name), x, axis), f"{shape}, {dtype}, axis={axis}"
+            peers = {"CuPy": partial(getattr(x, name), axis), "PyTorch": partial(theirs, axis)}
+            yield sweep.race(name, cell, ours, **peers)
 
 
 def on_cpu() -> Iterator[Result]:

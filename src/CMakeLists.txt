@@ -134,6 +134,7 @@ if(knotwork_has_cuda)
     cuda/polynomial.cu
     cuda/prefilter.cu
     cuda/reduce.cu
+    cuda/reduce_short.cu
     cuda/resample.cu
     cuda/resample_crowd.cu
     cuda/resample_deep.cu

@@ -1,29 +1,24 @@
 // A team of threads makes each result. If that leaves the device idle, several blocks each make a
 // part of it, and a second launch joins the parts.
 #include <bit>
-#include <cub/block/block_reduce.cuh>
 #include <cub/warp/warp_reduce.cuh>
 
-#include "core/reduce.h"
+#include "core/dispatch.h"
 #include "cuda/backend.h"
-#include "cuda/launch.cuh"
 #include "cuda/memory.h"
+#include "cuda/reduce.cuh"
+#include "cuda/reduce_chunk.cuh"
 
 namespace knotwork::cuda {
 
 namespace {
-
-/// What each thread loads at once.
-constexpr int kChunkBytes = 64;
-template <typename Value>
-constexpr int kLoads = kChunkBytes / sizeof(Value);
 
 constexpr int log2(int power) { return std::countr_zero(unsigned(power)); }
 
 /// A team is made of squads, and each squad reads a chunk of the innermost reduced loop at a time.
 /// The sizes are powers of two, given by their logarithms.
 struct Teams {
-  /// Up to a warp, or a whole block.
+  /// Up to a whole block.
   int team_shift;
   int squad_shift = 0;
   /// Whether neighbouring threads are in one team, or else in neighbouring teams.
@@ -50,80 +45,51 @@ struct Job {
   LoopNest<2> kept, runs;
 };
 
-/// `LoopNest::offsets`, which unrolled would take too many registers.
-__device__ LoopNest<2>::Offsets offsets(const LoopNest<2>& loops, std::int64_t index) {
-  LoopNest<2>::Offsets result{};
-#pragma unroll 1
-  for (int level = 0;; ++level) {
-    const bool is_last = level + 1 == loops.levels;
-    const std::int64_t outer = is_last ? 0 : index / loops.extents[level];
-    for (int k = 0; k < 2; ++k)
-      result.of[k] += (index - outer * loops.extents[level]) * loops.strides[level].of[k];
-    if (is_last) return result;
-    index = outer;
-  }
-}
-
-template <typename Value>
-struct Chunk {
-  Value of[kLoads<Value>];
-};
-
-template <typename Value, typename T>
-__device__ Chunk<Value> load_chunk(const T* from, std::int64_t stride, int count) {
-  Chunk<Value> chunk;
-#pragma unroll
-  for (int i = 0; i < kLoads<Value>; ++i, from += stride) {
-    chunk.of[i] = cast<Value>(i < count ? *from : cast<T>(Value{}));
-  }
-  return chunk;
-}
-
-/// A call, rather than a copy of this switch in every kernel, keeps the build short.
-template <typename Value>
-__device__ __noinline__ Chunk<Value> load_any_chunk(const void* data, DType dtype,
-                                                    std::int64_t first, std::int64_t stride,
-                                                    int count) {
-  Chunk<Value> chunk;
-  visit_stored<Value>(dtype, [&]<typename T>(Type<T>) {
-    chunk = load_chunk<Value>(static_cast<const T*>(data) + first, stride, count);
-  });
-  return chunk;
-}
-
-/// One member's share of one part of a result. `Native` input needs no cast.
-template <bool Native, typename Monoid>
-__device__ auto fold_input(const Job& job, const Monoid& monoid, std::int64_t result, int member) {
-  using Value = typename Monoid::Value;
+/// One member's share of one part of a result.
+template <typename T, bool Native, typename Monoid>
+__device__ __forceinline__ auto fold_input(const Job& job, const Monoid& monoid,
+                                           std::int64_t origin, int member) {
+  constexpr int kLoads = loads_of(sizeof(T)), kFew = 4;
   const Teams& teams = job.teams;
   const int shift = teams.squad_shift, lane = member & ((1 << shift) - 1);
-  const std::int64_t origin = offsets(job.kept, result).of[0];
   const std::int64_t stride = job.step.of[0] << shift, index_stride = job.step.of[1] << shift;
   auto state = monoid.identity();
-  const auto fold = [&](std::int64_t offset, std::int64_t index, int count) {
-    const auto chunk =
-        Native ? load_chunk<Value>(static_cast<const Value*>(job.input) + offset, stride, count)
-               : load_any_chunk<Value>(job.input, job.input_dtype, offset, stride, count);
-#pragma unroll
-    for (int i = 0; i < kLoads<Value>; ++i, index += index_stride) {
-      if (i < count) state = monoid.combine(state, monoid.lift(chunk.of[i], index));
-    }
-  };
 
   const unsigned squad = ((blockIdx.y << teams.team_shift) + member) >> shift;
   std::int64_t run = squad < teams.chunks_per_run ? 0 : squad / unsigned(teams.chunks_per_run);
   std::int64_t chunk = squad - run * teams.chunks_per_run;
 #pragma unroll 1
   while (run < job.runs.size) {
-    const std::int64_t first = (chunk * kLoads<Value> << shift) + lane;
+    const std::int64_t first = (chunk * kLoads << shift) + lane;
     const std::int64_t left = (job.run_length - 1 - first >> shift) + 1;
     const auto start = offsets(job.runs, run);
-    const std::int64_t offset = origin + start.of[0] + first * job.step.of[0];
-    const std::int64_t index = start.of[1] + first * job.step.of[1];
-    if (Native && left >= kLoads<Value>) {
-      fold(offset, index, kLoads<Value>);
-    } else {
-      fold(offset, index, int(min(left, std::int64_t{kLoads<Value>})));
+    const auto take = [&]<int Size>(Int<Size>, int count) {
+      Chunk<Held<T>, Size> values{.count = count,
+                                  .first_index = start.of[1] + first * job.step.of[1],
+                                  .index_stride = index_stride};
+      const T* const row = static_cast<const T*>(job.input) + origin + start.of[0];
+      if constexpr (sizeof(T) <= 2 && Size == kLoads) {
+        // Narrow loads leave most of the memory idle, so a squad deals out whole packs if it can.
+        const std::int64_t front = first - lane, own = front + lane * kLoads;
+        if (job.step.of[0] == 1 && front + (kLoads << shift) <= job.run_length &&
+            reinterpret_cast<std::uintptr_t>(row) % 16 == 0) {
+          values.first_index = start.of[1] + own * job.step.of[1];
+          values.index_stride = job.step.of[1];
+          values.load_packs(row + own);
+        } else {
+          values.load(row + first * job.step.of[0], stride);
+        }
+      } else {
+        values.load(row + first * job.step.of[0], stride);
+      }
+      state = fold(monoid, state, values);
+    };
+    if (Native && left >= kLoads) {
+      take(Int<kLoads>{}, kLoads);
+    } else if (kLoads > kFew && left > kFew) {
+      take(Int<kLoads>{}, int(min(left, std::int64_t{kLoads})));
+    } else if (left > 0) {
+      take(Int<kFew>{}, int(min(left, std::int64_t{kFew})));
     }
     run += teams.runs_per_leap;
     chunk += teams.chunks_per_leap;
@@ -135,22 +101,26 @@ __device__ auto fold_input(const Job& job, const Monoid& monoid, std::int64_t re
 /// Joins the states of each team. The `k`-th team's ends up in thread `k * members`.
 template <typename Monoid, typename State>
 __device__ State join_teams(const Teams& teams, State state, int team, int member) {
-  using BlockReduce = cub::BlockReduce<State, kThreads>;
   using WarpReduce = cub::WarpReduce<State>;
-  __shared__ typename BlockReduce::TempStorage block_storage;
   __shared__ typename WarpReduce::TempStorage warp_storage[kThreads / kWarp];
   __shared__ State regrouped[kThreads];
   const auto combine = [](State a, State b) { return Monoid::combine(a, b); };
-  if (teams.members() == 1) return state;
-  if (teams.members() == kThreads) return BlockReduce(block_storage).Reduce(state, combine);
+  const int members = teams.members(), thread = threadIdx.x;
+  if (members == 1) return state;
   if (!teams.are_adjacent) {
-    regrouped[team * teams.members() + member] = state;
+    regrouped[team * members + member] = state;
     __syncthreads();
-    state = regrouped[threadIdx.x];
+    state = regrouped[thread];
   }
-  const bool is_first = (threadIdx.x & (teams.members() - 1)) == 0;
-  return WarpReduce(warp_storage[threadIdx.x / kWarp])
-      .HeadSegmentedReduce(state, is_first, combine);
+  const bool is_first = (thread & (members - 1)) == 0;
+  state = WarpReduce(warp_storage[thread / kWarp]).HeadSegmentedReduce(state, is_first, combine);
+  if (members <= kWarp) return state;
+  regrouped[thread] = state;
+  __syncthreads();
+#pragma unroll 1
+  for (int other = kWarp; is_first && other < members; other += kWarp)
+    state = combine(state, regrouped[thread + other]);
+  return state;
 }
 
 template <typename Result>
@@ -187,8 +157,15 @@ __global__ void __launch_bounds__(kThreads)
       for (int part = member; part < teams.parts; part += members) {
         state = monoid.combine(state, partial[result * teams.parts + part]);
       }
+    } else if constexpr (Native) {
+      state = fold_input<typename Monoid::Value, true>(job, monoid, offsets(job.kept, result).of[0],
+                                                       member);
     } else {
-      state = fold_input<Native>(job, monoid, result, member);
+      const std::int64_t origin = offsets(job.kept, result).of[0];
+      visit_stored<typename Monoid::Value>(job.input_dtype, [&]<typename T>(Type<T>) {
+        if constexpr (kIsComplex<T> || !std::is_same_v<T, typename Monoid::Value>)
+          state = fold_input<T, false>(job, monoid, origin, member);
+      });
     }
   }
   state = join_teams<Monoid>(teams, state, team, member);
@@ -207,14 +184,12 @@ int shift_for(std::int64_t count, std::int64_t share) {
   return std::bit_width(std::uint64_t(std::max<std::int64_t>(ceil_div(count, share), 1) - 1));
 }
 
-int allowed_team(int shift) {
-  return shift >= log2(kThreads) ? log2(kThreads) : std::min(shift, log2(kWarp));
-}
+int allowed_team(int shift) { return std::min(shift, log2(kThreads)); }
 
 Teams form_teams(const ReduceProblem& problem, std::int64_t resident_blocks) {
   const std::int64_t results = problem.kept.size, size = problem.reduced.size;
   const std::int64_t run = std::max<std::int64_t>(problem.reduced.extents[0], 1);
-  const int loads = kChunkBytes / problem.value_dtype.bytes;
+  const int loads = loads_of(problem.input_dtype.bytes);
   // Several chunks for each member spread the cost of joining the team's states.
   const int wanted = shift_for(size, 4 * loads);
   Teams teams{.are_adjacent = problem.reduces_fastest_axis()};
@@ -225,7 +200,7 @@ Teams form_teams(const ReduceProblem& problem, std::int64_t resident_blocks) {
   } else {
     // Half a block reads across the results, if there are that many.
     const int across = std::min(shift_for(results, 1), log2(kThreads / 2));
-    teams.team_shift = std::min({wanted, log2(kThreads) - across, log2(kWarp)});
+    teams.team_shift = std::min(wanted, log2(kThreads) - across);
   }
   teams.squad_shift = std::min({shift_for(run, loads), teams.team_shift, log2(kWarp)});
   teams.chunks_per_run = ceil_div(run, loads << teams.squad_shift);
@@ -272,12 +247,14 @@ void reduce(const ReduceProblem& problem, const Monoid& monoid, Stream stream) {
 }  // namespace
 
 void run(const ReduceProblem& problem, Stream stream) {
+  if (has_short_runs(problem)) return reduce_short_runs(problem, stream);
   problem.visit_monoid([&]<typename Monoid>(Monoid monoid) {
-    if constexpr (!kIsComplex<typename Monoid::Value>) {
+    using Value = typename Monoid::Value;
+    if constexpr (!kIsComplex<Value>) {
       if (problem.input_dtype == problem.value_dtype)
         return reduce<Monoid, true>(problem, monoid, stream);
     }
-    reduce<Monoid, false>(problem, monoid, stream);
+    if constexpr (kCasts<Monoid>) reduce<Monoid, false>(problem, monoid, stream);
   });
 }
 

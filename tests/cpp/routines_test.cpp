@@ -31,6 +31,21 @@ TEST_P(Routines, ReduceEachWayThroughAMatrix) {
   EXPECT_THROW(reduce(Reduction::kMax, blank({0}), blank({})), std::invalid_argument);
 }
 
+TEST_P(Routines, ReduceNarrowRowsToTheirEnds) {
+  for (const DType dtype : {dtype_of<std::int8_t>(), kFloat16}) {
+    for (const std::int64_t length : {3, 32, 1040, 4099}) {
+      std::vector<double> numbers(2 * length, 1);
+      numbers[length - 1] = 9, numbers[length] = 5;
+      const ArrayView x = put(numbers, {2, length}, dtype);
+      const MutableArrayView out = blank({2});
+      reduce(Reduction::kMax, x, out, {.axes = Dims{1}});
+      expect_near(get(out), {9, 5}, 0);
+      reduce(Reduction::kArgMax, x, out, {.axes = Dims{1}});
+      expect_near(get(out), {double(length - 1), 0}, 0);
+    }
+  }
+}
+
 TEST_P(Routines, TrimZerosGivesASelection) {
   const ArrayView x = put({0, 0, 0, 0, 0, 1, 0.5, 0}, {2, 4});
   EXPECT_EQ(sliced_shape(x.shape, trim_zeros(x)), Dims({1, 2}));

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from itertools import product
 
 import numpy as np
 import pytest
@@ -95,11 +96,26 @@ def test_work_that_is_cut_into_parts(xp, rng, shape, dtype):
             )
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float64", "complex128"])
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint8", "int16", "uint16", "uint32", "float16"])
+def test_narrow_dtypes_at_every_alignment(xp, rng, dtype):
+    for shape in (7, 4096), (5, 9001), (300, 48), (20_000, 3):
+        if dtype == "float16":
+            x = rng.integers(-30, 30, shape).astype(dtype) / 8
+        else:
+            x = random_bits(rng, shape, "uint8" if dtype == "bool" else dtype).astype(dtype)
+        own = xp(x)
+        for name, axis, skip in product(
+            ["sum", "min", "max", "argmin", "argmax"], [None, 0, 1], [0, 1]
+        ):
+            expected = np.asarray(reference(name, x[:, skip:], axis))
+            assert_matches(fetch(xp, getattr(knp, name)(own[:, skip:], axis)), expected)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "complex64", "complex128"])
 @pytest.mark.parametrize("order", "CF")
 def test_the_first_nan_wins(xp, rng, dtype, order):
     x = np.asarray(rng.normal(size=(700, 900)), dtype, order)
-    nan = complex(-9, np.nan) if dtype == "complex128" else np.nan
+    nan = complex(-9, np.nan) if x.dtype.kind == "c" else np.nan
     x.flat[rng.integers(5000, x.size, 300)] = nan
     for axis in None, 0, 1:
         for name in "argmin", "argmax":
