@@ -175,9 +175,8 @@ __global__ void __launch_bounds__(kThreads) packs_kernel(const __grid_constant__
 std::int64_t packs_per_row(const CopyProblem& problem) {
   const int bytes = problem.source_dtype.bytes;
   std::uint64_t multiples = kPackBytes;
-  for (const CopyLevel& level : problem.levels | std::views::drop(1)) {
-    multiples |= level.destination_stride * bytes;
-  }
+  for (int level = 1; level < problem.levels.size(); ++level)
+    multiples |= problem.levels[level].destination_stride * bytes;
   const int period = 1 << std::countr_zero(multiples);
   const auto address = reinterpret_cast<std::uintptr_t>(problem.destination);
   const int longest_lead = kPackBytes - period + int(address % period);

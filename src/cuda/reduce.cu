@@ -236,12 +236,11 @@ void reduce(const ReduceProblem& problem, const Monoid& monoid, Stream stream) {
   const auto partial = teams.parts > 1 ? allocate_scratch(bytes, stream) : nullptr;
   teams.partial = partial.get();
   const bool early = can_start_early();
-  launch(kKernel, {.blocks = dim3(blocks(), teams.parts), .early = early}, stream, job, monoid,
-         false);
+  launch(kKernel, {dim3(blocks(), teams.parts), kThreads, 0, early}, stream, job, monoid, false);
   if (teams.parts == 1) return;
   teams.team_shift = allowed_team(shift_for(teams.parts, 2));
   teams.are_adjacent = true;
-  launch(kKernel, {.blocks = blocks(), .early = early}, stream, job, monoid, true);
+  launch(kKernel, {blocks(), kThreads, 0, early}, stream, job, monoid, true);
 }
 
 }  // namespace
