@@ -64,7 +64,8 @@ class Axis:
 
 def reach(nodes: Nodes) -> tuple[float, float]:
     """Return the least and the greatest coordinate that `Interpolator` takes to be inside."""
-    return float(np.nextafter(nodes[0], -np.inf)), float(np.nextafter(nodes[-1], np.inf))
+    low, high = np.nextafter(nodes[[0, -1]], np.array([-np.inf, np.inf], nodes.dtype))
+    return float(low), float(high)
 
 
 def is_lazy(array: object) -> bool:
