@@ -62,12 +62,16 @@ class SpreadBand {
     void list(const ResampleAxis& axis, std::int64_t begin, std::int64_t end,
               std::int64_t source_stride, std::int64_t target_stride) {
       const SparseTaps<Real> taps(axis);
-      this->resize(taps.starts[end] - taps.starts[begin]);
-      Tap* next = this->data();
-      for (std::int64_t j = begin; j < end; ++j) {
-        taps.for_each(j, [&](std::int64_t sample, Real weight) {
-          *next++ = {int(sample * source_stride), int((j - begin) * target_stride), weight};
-        });
+      const int first = taps.starts[begin], count = taps.starts[end] - first;
+      // An output with no tap marks the next one's, which that then overwrites. That needs no branch.
+      this->resize(count + 1);
+      Tap* const listed = this->data();
+      for (std::int64_t j = begin; j < end; ++j)
+        listed[taps.starts[j] - first].target = int((j - begin) * target_stride);
+      this->pop_back();
+      for (int k = 0; k < count; ++k) {
+        listed[k].source = int(taps.indices[first + k] * source_stride);
+        listed[k].weight = taps.weights[first + k];
       }
     }
   };
