@@ -13,6 +13,7 @@
 #include "core/dispatch.h"
 #include "core/resample_element.h"
 #include "cpu/convert-inl.h"
+#include "cpu/vectorized.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace knotwork::cpu::HWY_NAMESPACE {
@@ -25,6 +26,8 @@ struct Runs {
   int mask = -1;
   /// How many of an output's last runs come from memory, and are worth fetching ahead.
   int fresh = 0;
+  /// Whether what they are blended into is worth fetching ahead too.
+  bool has_cold_output = false;
 
   template <typename T>
   HWY_INLINE const T* at(int index) const {
@@ -79,7 +82,8 @@ HWY_INLINE void blend_vectors(D reals, const Runs& input, const SparseTaps<Real>
 template <int Taps, typename Input, typename Real, typename Output>
 void blend_few(const Runs& input, const SparseTaps<Real>& taps, int j, int length, Output* output) {
   constexpr hn::ScalableTag<Real> kReals;
-  constexpr int kLanes = hn::MaxLanes(kReals);
+  constexpr int kLanes = hn::MaxLanes(kReals), kAheadBytes = 4096;
+  const bool is_cold = input.has_cold_output;
   const Input* runs[Taps];
   hn::Vec<decltype(kReals)> weights[Taps];
 #pragma GCC unroll 4
@@ -98,6 +102,8 @@ void blend_few(const Runs& input, const SparseTaps<Real>& taps, int j, int lengt
   std::int64_t done = 2 * kLanes - misalignment(output, kLanes);
 #pragma GCC unroll 2
   for (; done + 2 * kLanes <= length; done += 2 * kLanes) {
+    for (int line = 0; is_cold && line < 2 * kLanes * int(sizeof(Output)); line += 64)
+      prefetch<2>(output + done, kAheadBytes + line);
     store_pair(kReals, sum(done), sum(done + kLanes), output + done);
   }
   // The last pair may redo some elements.

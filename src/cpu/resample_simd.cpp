@@ -160,6 +160,9 @@ class TileBlender {
   void across_then_down(int top, int bottom) const {
     const Stretch all = Stretch::of(rows_, top, bottom);
     const int mask = tiles_.ring - 1;
+    // On a Xeon, asking early for the output takes a tenth off a large enlargement.
+    constexpr std::int64_t kCachedBytes = 1 << 20;
+    const bool is_cold = !is_amd() && problem_.size() * problem_.output_dtype.bytes > kCachedBytes;
     // In step with the output, so that aligned stores have aligned loads.
     const auto address = reinterpret_cast<std::uintptr_t>(output_);
     Real* const ring = ring_ + address / problem_.output_dtype.bytes % kBand<Real>;
@@ -186,7 +189,7 @@ class TileBlender {
       while (next < bottom && is_ready(next, made)) ++next;
       for_each_run(tile_.size(), [&](std::int64_t to, int from, int length) {
         const std::int64_t stride = problem_.rows.output_stride;
-        write_({ring + from, tiles_.output_pitch, all.first, mask}, rows_, y, next,
+        write_({ring + from, tiles_.output_pitch, all.first, mask, 0, is_cold}, rows_, y, next,
                output_at(y * stride + to), stride, length);
       });
     }

@@ -63,7 +63,8 @@ class SpreadBand {
               std::int64_t source_stride, std::int64_t target_stride) {
       const SparseTaps<Real> taps(axis);
       const int first = taps.starts[begin], count = taps.starts[end] - first;
-      // An output with no tap marks the next one's, which that then overwrites. That needs no branch.
+      // An output with no tap marks the next one's, which that then overwrites. That needs no
+      // branch.
       this->resize(count + 1);
       Tap* const listed = this->data();
       for (std::int64_t j = begin; j < end; ++j)
