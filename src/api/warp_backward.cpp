@@ -53,7 +53,7 @@ class BackwardWarper : public Warper {
       problem.slopes = images_of(field);
       problem.wants_slopes = true;
     }
-    if (wanted && options_.degree > 0) {
+    if (layout && options_.degree > 0) {
       source = coefficients(input, dtype, options_.fill.real(), order_like(output));
       if (source.view.dtype != dtype) source = queue_.input(source.view, dtype);
       describe(problem, source.view, output, dtype, options_.fill.real(), &*layout);
