@@ -43,10 +43,10 @@ bench: .venv/bench.ready
 	$(INSTALL) -Cbuild-dir=build/release
 	$(BIN)/python -m benchmarks $(ROWS)
 
-# For example: make dist PYTHON=python3.12 CUDAARCHS="75-real;90". NVCC= leaves CUDA out.
+# For example: make dist PYTHON=python3.12 CUDAARCHS="90;120". NVCC= leaves CUDA out.
 DIST ?= dist
 NVCC ?= $(shell command -v nvcc)
-dist: export CUDAARCHS ?= 80-real;90
+dist: export CUDAARCHS ?= 75-real;80-real;90
 dist: .venv/dist.ready
 	scripts/build-dist "$(DIST)" "$(PYTHON)" "$(NVCC)"
 

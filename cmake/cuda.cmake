@@ -7,12 +7,14 @@ endif()
 
 if(KNOTWORK_CUDA AND CMAKE_CUDA_COMPILER)
   if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    execute_process(COMMAND nvidia-smi -L RESULT_VARIABLE no_gpu OUTPUT_QUIET ERROR_QUIET)
-    if(no_gpu)
-      # With no GPU to ask, build for Ampere. Later GPUs compile its PTX when they first load it.
-      set(CMAKE_CUDA_ARCHITECTURES 80)
-    else()
-      set(CMAKE_CUDA_ARCHITECTURES native)
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                    OUTPUT_VARIABLE capabilities ERROR_QUIET)
+    # Unlike "native", a plain number adds PTX, which later GPUs compile when they first load it.
+    string(REGEX MATCHALL "[0-9]+\\.[0-9]\n" capabilities "${capabilities}")
+    string(REGEX REPLACE "[.\n]" "" CMAKE_CUDA_ARCHITECTURES "${capabilities}")
+    list(REMOVE_DUPLICATES CMAKE_CUDA_ARCHITECTURES)
+    if(NOT CMAKE_CUDA_ARCHITECTURES)
+      set(CMAKE_CUDA_ARCHITECTURES 80)  # with no GPU to ask, build for Ampere
     endif()
   endif()
   set(CMAKE_CUDA_STANDARD 20)

@@ -3,8 +3,10 @@ add_library(knotwork STATIC
   api/bare_entry.cpp
   api/bare_spline.cpp
   api/bspline.cpp
+  api/change_of_basis.cpp
   api/checks.cpp
   api/copy.cpp
+  api/fit_checks.cpp
   api/fit_data.cpp
   api/hermite.cpp
   api/interp_along.cpp
@@ -170,7 +172,7 @@ if(knotwork_has_cuda)
     cuda/warp_listed.cu
     cuda/warp_nested.cu
     cuda/warp_unrolled.cu)
-  target_link_libraries(knotwork PRIVATE CUDA::cudart_static)
+  target_link_libraries(knotwork PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
   # One kernel reads bytes as subnormal floats, so those must survive a user's --use_fast_math.
   target_compile_options(knotwork PRIVATE
     "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--ftz=false>")

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -30,11 +31,17 @@ class Device {
   int index_ = 0;
 };
 
+/// Thrown if a strategy forces a kernel that does not serve the call.
+struct KernelRefusal : std::invalid_argument {
+  using std::invalid_argument::invalid_argument;
+};
+
 /// How to run one call.
 struct Context {
   /// GPU work is queued here.
   Stream stream = nullptr;
-  /// "auto", "reference", or one of `kernel_names(device)`.
+  /// "auto", "reference", or one of `kernel_names(device)`, which forces that kernel. After
+  /// "prefer ", the name takes it only where it serves.
   std::string_view strategy = "auto";
   /// If false, a transpose may add in any order, which can be faster.
   bool deterministic = true;

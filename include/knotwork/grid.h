@@ -1,6 +1,5 @@
 #pragma once
 
-#include <complex>
 #include <cstdint>
 #include <initializer_list>
 #include <limits>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "knotwork/array_view.h"
+#include "knotwork/fill.h"
 #include "knotwork/options.h"
 
 namespace knotwork {
@@ -47,7 +47,9 @@ struct InterpolatorOptions {
   PerAxis<Method> method = Method::kLinear;
   PerAxis<Ends> ends = Ends::kNotAKnot;
   PerAxis<Outside> outside = Outside::kFill;
-  std::complex<double> fill = std::numeric_limits<double>::quiet_NaN();
+  /// Integers that stay integers have no NaN, so with this default they refuse a point that has no
+  /// value.
+  Fill fill = std::numeric_limits<double>::quiet_NaN();
   /// Zero for none. A period overrides `ends` and `outside` on its axis.
   PerAxis<double> period = 0.0;
   /// If set, nearest and linear axes drop corners that are NaN, and renormalise. The result is NaN
@@ -57,7 +59,8 @@ struct InterpolatorOptions {
   int axis = 0;
   /// If false, values that need neither a fit nor a change of dtype are borrowed.
   bool copy = true;
-  /// If false, a fit does not look for NaN and inf, and so does not wait for the GPU.
+  /// If false, a fit trusts that the values are finite, far from overflow, and equal across the
+  /// seam of a period, and so does not wait for the GPU.
   bool check = true;
   /// Kept alive for as long as borrowed values may still be read.
   std::shared_ptr<const void> owner = nullptr;

@@ -13,6 +13,10 @@
 
 namespace knotwork {
 
+namespace detail {
+struct InterpolatorAccess;
+}
+
 /// A tensor-product spline through values on a grid. Immutable, thread-safe and cheap to copy.
 class Interpolator {
  public:
@@ -54,8 +58,10 @@ class Interpolator {
   Dims on_grid_shape(Targets targets) const;
 
   int rank() const;
-  /// The dtype of the coefficients.
+  /// The dtype of the results.
   DType dtype() const;
+  /// The same, but float64 where float32 could not hold the fit.
+  DType coefficient_dtype() const;
   Device device() const;
   Dims coefficient_shape() const;
   /// Writes what `from_coefficients` takes to `out`, which may be on any device.
@@ -65,19 +71,25 @@ class Interpolator {
   /// match. Work queued later on the context's stream sees the finished fit. `component` is a flat
   /// index into the values at one node.
   template <std::floating_point T, int Rank, int... Degrees>
-  SplineView<T, Rank, Degrees...> view(const Context& context = {}) const {
+  SplineView<T, Rank, Degrees...> view(const Context& context = {}) const& {
     return component_view<T, Rank, Degrees...>(kScalar, context);
   }
   template <std::floating_point T, int Rank, int... Degrees>
   SplineView<T, Rank, Degrees...> component_view(std::int64_t component,
-                                                 const Context& context = {}) const {
+                                                 const Context& context = {}) const& {
     SplineView<T, Rank, Degrees...> result;
     result.table_ = lend({dtype_of<T>(), Rank, {Degrees...}, component}, result.axes_,
                          result.strides_, context);
     return result;
   }
+  /// A view of a temporary would dangle.
+  template <std::floating_point T, int Rank, int... Degrees>
+  void view(const Context& context = {}) const&& = delete;
+  template <std::floating_point T, int Rank, int... Degrees>
+  void component_view(std::int64_t component, const Context& context = {}) const&& = delete;
 
  private:
+  friend struct detail::InterpolatorAccess;
   struct State;
   struct Request {
     DType dtype;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "knotwork/array_view.h"
+#include "knotwork/fill.h"
 
 namespace knotwork {
 
@@ -81,7 +82,8 @@ struct ResizeOptions {
   std::optional<bool> antialias = {};
   std::optional<Align> align = {};
   std::optional<Edge> edge = {};
-  double fill = 0;
+  /// Only a complex input uses the imaginary part.
+  Fill fill = 0;
   /// Settles the options that are left out. Without it they are linear, antialiased, `kCenters` and
   /// `kDrop`, with ties going up, a = -0.5 and 3 lobes.
   std::optional<Like> like = {};

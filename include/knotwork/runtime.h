@@ -11,8 +11,8 @@ namespace knotwork {
 
 std::string_view version();
 
-/// CPU threads for large calls. The default is `OMP_NUM_THREADS`, else the affinity mask, and one
-/// in a forked child.
+/// CPU threads for large calls. Until a count is set, that is OpenMP's limit at the time of the
+/// call, and one in a forked child.
 int get_num_threads();
 void set_num_threads(int count);
 

@@ -26,6 +26,8 @@ struct Table {
   double fill;
   double least_weight;
   bool skips_nan;
+  /// Whether the coefficients are float64, though the values were float32.
+  bool is_widened;
 };
 
 }  // namespace detail
@@ -61,8 +63,11 @@ class SplineView {
  private:
   friend class Interpolator;
 
-  template <bool Gradient>
-  using Result = detail::Jet<T, Gradient ? Rank : 0>;
+  template <bool Gradient, typename Real = T>
+  using Result = detail::Jet<Real, Gradient ? Rank : 0>;
+
+  static constexpr bool kMayBeWidened = sizeof(T) < sizeof(double) && ((Degrees > 1) || ...);
+  using Widened = std::conditional_t<kMayBeWidened, double, T>;
 
   KNOTWORK_HOST_DEVICE static constexpr int degree_of(int axis) {
     constexpr int kDegrees[] = {Degrees...};
@@ -78,23 +83,30 @@ class SplineView {
     Result<Gradient> jet;
     if constexpr (degree_of(0) == kPchip) {
       jet = pchip<Gradient>(point, table, verdict);
+    } else if (kMayBeWidened && table_.is_widened) {
+      const auto wide =
+          spline<Gradient>(point, static_cast<const Widened*>(table_.coefficients), verdict);
+      KNOTWORK_UNROLL
+      for (int term = 0; term <= (Gradient ? Rank : 0); ++term)
+        jet.terms[term] = T(wide.terms[term]);
     } else {
       jet = spline<Gradient>(point, table, verdict);
     }
     if (verdict != detail::Verdict::kCompute) {
-      for (T& term : jet.terms) term = verdict == detail::Verdict::kFill ? T(table_.fill) : T(NAN);
+      for (T& term : jet.terms)
+        term = verdict == detail::Verdict::kFill ? T(table_.fill) : detail::not_a_number<T>();
     }
     return jet;
   }
 
   /// Places the next axis's stencil until there are `Rank`, and then contracts.
-  template <bool Gradient, typename... Stencils>
-  KNOTWORK_INLINE Result<Gradient> spline(const double* point, const T* first,
-                                          detail::Verdict& verdict,
-                                          const Stencils&... placed) const {
+  template <bool Gradient, typename Real, typename... Stencils>
+  KNOTWORK_INLINE Result<Gradient, Real> spline(const double* point, const Real* first,
+                                                detail::Verdict& verdict,
+                                                const Stencils&... placed) const {
     constexpr int kAxis = sizeof...(Stencils);
     if constexpr (kAxis < Rank) {
-      detail::Stencil<T, degree_of(kAxis), Gradient> next;
+      detail::Stencil<Real, degree_of(kAxis), Gradient> next;
       first += next.place(axes_[kAxis], point[kAxis], 0, verdict) * strides_[kAxis];
       return spline<Gradient>(point, first, verdict, placed..., next);
     } else {

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <array>
-#include <complex>
 #include <cstdint>
 #include <optional>
 #include <variant>
 
+#include "knotwork/fill.h"
 #include "knotwork/points.h"
 #include "knotwork/resize.h"
 
@@ -78,7 +78,7 @@ struct WarpOptions {
   std::optional<double> keys = {};
   Boundary boundary = Boundary::kFill;
   /// Only a complex input uses the imaginary part.
-  std::complex<double> fill = 0;
+  Fill fill = 0;
   /// None, or an order of derivative for each warped axis, per unit of its coordinate.
   Orders nu = {};
   /// Nearest ties go to the even index, a linear warp is flat at an end sample unless the boundary
@@ -87,7 +87,7 @@ struct WarpOptions {
 };
 
 /// `out` may have any dtype, but is complex if the input is. Integers are rounded half away from
-/// zero, and saturate.
+/// zero, and saturate; where a coordinate would give NaN, they get the fill value.
 void warp(const ArrayView& input, const Mapping& mapping, const MutableArrayView& out,
           const WarpOptions& options = {}, const Context& context = {});
 

@@ -10,6 +10,16 @@
 
 namespace knotwork::python {
 
+namespace {
+
+bool is_integer(nb::handle number) {
+  if (nb::steal(PyNumber_Index(number.ptr()))) return true;
+  PyErr_Clear();
+  return false;
+}
+
+}  // namespace
+
 bool is_sequence(nb::handle given) {
   if (!PySequence_Check(given.ptr())) return false;
   if (PyObject_Length(given.ptr()) >= 0) return true;
@@ -49,10 +59,25 @@ void refuse_gradient(nb::handle number, const char* call, const char* what) {
   if (nb::hasattr(number, "requires_grad")) import_operand(number, call, what);
 }
 
+Fill to_fill(nb::handle number) {
+  if (std::int64_t whole = 0; nb::try_cast(number, whole, false)) return whole;
+  if (std::uint64_t whole = 0; nb::try_cast(number, whole, false)) return whole;
+  const Py_complex parts = PyComplex_AsCComplex(number.ptr());
+  if (PyErr_Occurred()) throw nb::python_error();
+  return {parts.real, parts.imag};
+}
+
 Orders to_orders(nb::handle nu, int rank, const char* call) {
   if (nu.is_none()) return Orders::filled(rank, 0);
   Orders orders;
-  const auto add = [&](nb::handle order) { orders.push_back(to_int(order, call, "nu")); };
+  const auto add = [&](nb::handle order) {
+    // Even a whole float is more likely a coordinate that has strayed from its tuple.
+    if (!is_integer(order)) {
+      fail<DTypeError>(call, "nu takes integers, not ", nb::repr(order).c_str(),
+                       "; coordinates go in one tuple, as in f((xs, ys))");
+    }
+    orders.push_back(to_int(order, call, "nu"));
+  };
   if (PyObject_Length(nu.ptr()) < 0) {
     PyErr_Clear();
     add(nu);

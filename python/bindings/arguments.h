@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "bindings.h"
+#include "knotwork/fill.h"
 #include "knotwork/points.h"
 
 // Arguments that are not arrays. `call` and `what` name them in errors.
@@ -28,6 +29,9 @@ int to_int(nb::handle number, const char* call, const char* what);
 
 /// Any real number.
 double to_double(nb::handle number, const char* call, const char* what);
+
+/// A Python int, which keeps all of 64 bits, or a float or a complex.
+Fill to_fill(nb::handle number);
 
 /// Throws for a tensor that is being differentiated, before it is read as a plain number.
 void refuse_gradient(nb::handle number, const char* call, const char* what);

@@ -33,7 +33,7 @@ struct Bound {
   template <typename Make>
   Bound derive(Make make) const {
     Call call(kCall, home);
-    return {call.run([&] { return make(call.context()); }), home};
+    return {call.run([&] { return make(call.context()); }), home.of_copy()};
   }
 
   /// Runs `write(out, context)` to get an array of the value shape.
@@ -70,7 +70,8 @@ struct Bound {
   }
 };
 
-/// Runs `make(c, axes, owner, context)` on the arrays of a constructor.
+/// Runs `make(c, axes, owner, context)` on the arrays of a constructor. It borrows them if it keeps
+/// the owner.
 template <typename Function, typename Make>
 Bound<Function> construct(nb::handle c, const nb::tuple& axes, Make make) {
   const char* name = kName<Function>;
@@ -82,14 +83,19 @@ Bound<Function> construct(nb::handle c, const nb::tuple& axes, Make make) {
   for (const nb::handle axis : axes)
     sources.append(operands.emplace_back(import_operand(axis, name, what)).source);
 
-  const Home home = Home::of(coefficients, operands);
+  Home home = Home::of(coefficients, operands);
   Call call(name, home);
   const ArrayView view = call.read(coefficients);
   std::vector<ArrayView> views;
   views.reserve(operands.size());
   for (const Operand& axis : operands) views.push_back(call.read_in_place(axis));
   const auto owner = share(sources);
-  return {call.run([&] { return make(view, views, owner, call.context()); }), home};
+  Function function = call.run([&] { return make(view, views, owner, call.context()); });
+  if (owner.use_count() > 1) {
+    home.borrow(c, coefficients, "c");
+    for (std::size_t a = 0; a < operands.size(); ++a) home.borrow(axes[a], operands[a], what);
+  }
+  return {std::move(function), home};
 }
 
 /// With `borrow`, the arrays are neither checked nor copied.
@@ -104,6 +110,7 @@ nb::class_<Bound<Function>> bind_common(nb::module_& module) {
       .def("arrays", &Self::arrays)
       .def_prop_ro("kind", [](const Self& self) { return self.home.kind; })
       .def_prop_ro("device", [](const Self& self) { return to_index(self.home.device); })
+      .def("keep_kind", [](Self& self, bool keeps) { self.home.keeps_kind = keeps; })
       .def_prop_ro("value_shape",
                    [](const Self& self) { return to_tuple(self.function.value_shape()); });
 }

@@ -63,7 +63,7 @@ void bind_1d_bspline(nb::module_& module) {
     Call call(Self::kCall, cubic.home);
     return Self{
         call.run([&] { return BSpline::from_power_basis(cubic.function, rule, call.context()); }),
-        cubic.home};
+        cubic.home.of_copy()};
   };
   const auto insert_knot = [](const Self& self, double x, nb::handle m, Extrapolate rule) {
     const int count = to_int(m, Self::kCall, "m");

@@ -22,15 +22,28 @@ Home Home::among(std::span<const Operand> operands) {
   return found.device.is_cuda() || first == operands.end() ? found : of(*first, {});
 }
 
+void Home::borrow(nb::handle argument, const Operand& operand, const char* what) {
+  if (is_tensor_kind(operand.kind)) loans.push_back(operand.kind.attr("loan")(argument, what));
+}
+
+void Home::check_loans(const char* call) const {
+  for (const nb::object& loan : loans) call_python(loan.attr("check"), call);
+}
+
 std::string& current_strategy() {
   thread_local std::string strategy = "auto";
   return strategy;
 }
 
 Call::~Call() {
-  if (!stream_ || (other_streams_.empty() && unordered_.empty())) return;
+  if (!stream_ || (other_streams_.empty() && unordered_.empty() && !must_finish_)) return;
   try {
     for (Stream other : other_streams_) order_streams(stream_device_, other, *stream_);
+    if (must_finish_) {
+      const Detached detached;
+      finish_stream(stream_device_, *stream_);
+      return;
+    }
     Queue queue(name_, stream_device_, {*stream_});
     for (nb::object& source : unordered_) queue.new_storage()->borrow(share(std::move(source)));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
@@ -55,12 +68,19 @@ void Call::join(const Operand& operand) {
   if (operand.view.device.is_cuda() && !nb::isinstance<nb::tuple>(operand.source) &&
       !is_tensor_kind(operand.kind) && !nb::cast<bool>(operand.kind.attr("allocates"))) {
     unordered_.push_back(operand.source);
+    must_finish_ |= nb::cast<bool>(operand.kind.attr("donates"));
   }
+}
+
+void Call::raise_out_of_memory() const {
+  const nb::object type = home_.kind.attr("memory_error");
+  PyErr_Format(type.ptr(), "%s: the GPU is out of memory", name_);
+  throw nb::python_error();
 }
 
 Context Call::context() {
   if (!stream_ && home_.device.is_cuda()) {
-    stream_ = to_stream(home_.kind.attr("stream")(home_.device.index()));
+    stream_ = to_stream(call_python(home_.kind.attr("stream"), home_.device.index()));
     stream_device_ = home_.device;
   }
   return {stream_.value_or(nullptr), current_strategy()};
@@ -82,6 +102,14 @@ ArrayView Call::read(const Operand& operand) {
   return new_storage()->place(dense.view);
 }
 
+ArrayView Call::read(nb::handle argument, const char* what) {
+  return read(import_for_one_read(argument, name_, what));
+}
+
+void Call::note_parameter(nb::handle argument) {
+  if (const nb::handle kind = kind_of_parameter(argument)) result_kind_ = nb::borrow(kind);
+}
+
 std::shared_ptr<Storage> Call::new_storage() {
   if (!queue_) queue_.emplace(name_, home_.device, context());
   return queue_->new_storage();
@@ -90,8 +118,10 @@ std::shared_ptr<Storage> Call::new_storage() {
 Points Call::read_points(nb::handle points) {
   if (!nb::isinstance<nb::tuple>(points)) return read(points, "points");
   Points::Arrays coordinates;
-  for (const nb::handle item : nb::borrow<nb::tuple>(points))
+  for (const nb::handle item : nb::borrow<nb::tuple>(points)) {
     coordinates.push_back(read(item, "points"));
+    note_parameter(item);
+  }
   return Points::per_axis(coordinates);
 }
 
@@ -114,8 +144,8 @@ Operand Call::allocate_as(const nb::object& kind, const Dims& shape, DType dtype
     join_stream(tensor);
     return tensor;
   }
-  const nb::object made = kind.attr("empty")(to_tuple(shape), to_tuple(strides), is_permuted,
-                                             dtype.name().c_str(), to_index(home_.device));
+  const nb::object made = call_python(kind.attr("empty"), to_tuple(shape), to_tuple(strides),
+                                      is_permuted, dtype.name().c_str(), to_index(home_.device));
   if (made.is_none()) {
     const auto storage = new_storage();
     const OwnedArray owned{storage, storage->allocate(shape, dtype)};
@@ -156,7 +186,7 @@ nb::object Call::finish(const Operand& result) {
   if (result.kind.is(array_hooks.numpy_kind) || !nb::isinstance<OwnedArray>(result.source))
     return result.source;
   queue_.reset();
-  return result.kind.attr("wrap")(result.source);
+  return call_python(result.kind.attr("wrap"), result.source);
 }
 
 }  // namespace knotwork::python

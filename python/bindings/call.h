@@ -7,6 +7,7 @@
 
 #include "api/queue.h"
 #include "arguments.h"
+#include "cuda/memory.h"
 #include "detached.h"
 #include "knotwork/points.h"
 #include "operand.h"
@@ -17,6 +18,17 @@ namespace knotwork::python {
 struct Home {
   nb::object kind;
   Device device;
+  /// Whether results are of this kind whatever the arguments, as they are when a gradient flows.
+  bool keeps_kind = false;
+  /// The `Loan` of each tensor whose memory the object reads. PyTorch may move or free that.
+  std::vector<nb::object> loans = {};
+
+  /// For an object that is made from this one, and has its own memory.
+  Home of_copy() const { return {kind, device}; }
+  /// Notes that the object goes on reading `argument`, which `operand` was imported from.
+  void borrow(nb::handle argument, const Operand& operand, const char* what);
+  /// Throws unless all that is borrowed can still be read.
+  void check_loans(const char* call) const;
 
   /// That of `main` or, if that is a list, of the first of the `others` that is on a GPU.
   static Home of(const Operand& main, std::span<const Operand> others);
@@ -33,7 +45,10 @@ std::string& current_strategy();
 /// are waited for first, and that stream waits for the call afterwards.
 class Call {
  public:
-  Call(const char* name, Home home) : name_(name), home_(std::move(home)) {}
+  Call(const char* name, const Home& home) : name_(name), home_(home.of_copy()) {
+    home.check_loans(name);
+    if (home.keeps_kind) result_kind_ = home.kind;
+  }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call();
@@ -43,11 +58,13 @@ class Call {
   }
   /// The view lasts as long as the call. A list is moved to the home device.
   ArrayView read(const Operand& operand);
-  ArrayView read(nb::handle argument, const char* what) { return read(import(argument, what)); }
+  ArrayView read(nb::handle argument, const char* what);
   /// For axes, which may stay on the host.
   ArrayView read_in_place(const Operand& operand);
   /// One array, or a tuple with one per axis.
   Points read_points(nb::handle points);
+  /// Makes results tensors if this argument, already read, requires a gradient.
+  void note_parameter(nb::handle argument);
 
   /// A result of the kind of the first array that was read. `order` lists its axes from the slowest
   /// in memory to the fastest, if that is not their own order.
@@ -69,9 +86,13 @@ class Call {
   auto run(std::int64_t elements, Work work) {
     constexpr std::int64_t kBrief = 1024;
     if (home_.device.is_cuda()) context();  // asks Python for the stream
-    std::optional<Detached> detached;
-    if (elements > kBrief || stream_) detached.emplace();
-    return work();
+    try {
+      std::optional<Detached> detached;
+      if (elements > kBrief || stream_) detached.emplace();
+      return work();
+    } catch (const cuda::OutOfMemory&) {
+      raise_out_of_memory();
+    }
   }
   /// Likewise, for work of no particular size.
   template <typename Work>
@@ -84,6 +105,7 @@ class Call {
   std::shared_ptr<Storage> new_storage();
   void join_stream(const Operand& operand);
   void join(const Operand& operand);
+  [[noreturn]] void raise_out_of_memory() const;
 
   const char* name_;
   Home home_;
@@ -94,6 +116,8 @@ class Call {
   std::vector<nb::object> sources_;
   /// Device memory that no stream-ordered allocator protects.
   std::vector<nb::object> unordered_;
+  /// Whether any of that must be let go when the call returns, and so after a wait.
+  bool must_finish_ = false;
   /// A tidy array that takes the result for an `out` that kernels cannot write.
   nb::object stand_in_;
   /// Publishes or releases the call's own allocations, after its work.

@@ -1,6 +1,5 @@
 #include "grid.h"
 
-#include <nanobind/stl/complex.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
@@ -62,12 +61,12 @@ void bind_grid(nb::module_& module) {
       .def(
           "__init__",
           [](InterpolatorOptions* self, std::vector<Method> method, std::vector<Ends> ends,
-             std::vector<Outside> outside, std::complex<double> fill, std::vector<double> period,
+             std::vector<Outside> outside, nb::handle fill, std::vector<double> period,
              std::optional<double> skipna, int axis, bool check, bool like_scipy) {
             new (self) InterpolatorOptions{.method = PerAxis(std::move(method)),
                                            .ends = PerAxis(std::move(ends)),
                                            .outside = PerAxis(std::move(outside)),
-                                           .fill = fill,
+                                           .fill = to_fill(fill),
                                            .period = PerAxis(std::move(period)),
                                            .skipna = skipna,
                                            .axis = axis,

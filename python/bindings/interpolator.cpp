@@ -1,6 +1,8 @@
-#include "knotwork/interpolator.h"
+#include "api/interpolator.h"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+
 #include "core/views.h"
 #include "grid.h"
 
@@ -12,17 +14,24 @@ namespace {
 
 constexpr const char* kInterpolator = "Interpolator";
 
+using Stored = detail::InterpolatorAccess;
+
 struct BoundInterpolator {
   Interpolator spline;
   Home home;
   DType result_dtype;
+
+  /// On many axes, each result reads so many coefficients that even a few take long.
+  std::int64_t work_for(const Operand& result) const {
+    return spline.rank() > 4 ? INT64_MAX : result.view.size();
+  }
 
   nb::object evaluate(nb::handle argument, nb::handle nu, nb::handle out) const {
     Call call(kInterpolator, home);
     const Points points = call.read_points(argument);
     const Orders orders = to_orders(nu, spline.rank(), kInterpolator);
     const Operand result = call.output(out, spline.result_shape(points), result_dtype);
-    call.run(result.view.size(),
+    call.run(work_for(result),
              [&] { spline.derivative_at(points, orders, result.view, call.context()); });
     return call.finish(result);
   }
@@ -34,7 +43,7 @@ struct BoundInterpolator {
     const Operand value = call.allocate(shape, result_dtype);
     shape.push_back(spline.rank());
     const Operand gradient = call.allocate(shape, result_dtype);
-    call.run(value.view.size(),
+    call.run(work_for(value),
              [&] { spline.value_and_gradient(points, value.view, gradient.view, call.context()); });
     return nb::make_tuple(call.finish(value), call.finish(gradient));
   }
@@ -44,20 +53,21 @@ struct BoundInterpolator {
     const Points points = call.read_points(argument);
     const Operand result = call.allocate(
         concat(spline.result_shape(points), {spline.rank(), spline.rank()}), result_dtype);
-    call.run(result.view.size(), [&] { spline.hessian(points, result.view, call.context()); });
+    call.run(work_for(result), [&] { spline.hessian(points, result.view, call.context()); });
     return call.finish(result);
   }
 
   nb::object on_grid(const nb::list& axes, nb::handle out) const {
     Call call(kInterpolator, home);
     const auto targets = read_targets(call, axes);
+    for (const nb::handle axis : axes) call.note_parameter(axis);
     const Operand result = call.output(out, spline.on_grid_shape(targets), result_dtype);
     call.run([&] { spline.on_grid(targets, result.view, call.context()); });
     return call.finish(result);
   }
 
   BoundInterpolator with_values(nb::handle argument) const {
-    Call call(kInterpolator, home);
+    Call call(kInterpolator, home.of_copy());
     const Operand operand = call.import(argument, "values");
     const ArrayView values = call.read(operand);
     const Interpolator fitted =
@@ -70,54 +80,73 @@ struct BoundInterpolator {
   BoundInterpolator to(nb::object kind, int device) const {
     const Home target{std::move(kind), to_device(device)};
     check_usable(kInterpolator, target.device);
-    Call call(kInterpolator, home.device.is_cuda() ? home : target);
+    home.check_loans(kInterpolator);
+    Call call(kInterpolator, home.device.is_cuda() ? home.of_copy() : target);
     return {call.run([&] { return spline.to(target.device, call.context()); }), target,
             result_dtype};
   }
 
-  /// Of the home's kind, if `kind` is None.
-  nb::object coefficients(const nb::object& kind) const {
-    Call call(kInterpolator, {kind.is_none() ? home.kind : kind, home.device});
-    const Operand result = call.allocate(spline.coefficient_shape(), spline.dtype());
+  nb::object stored(const nb::object& kind) const {
+    home.check_loans(kInterpolator);
+    Call call(kInterpolator, {kind, home.device});
+    const Operand result = call.allocate(Stored::stored(spline).shape, spline.coefficient_dtype());
+    call.run([&] { Stored::copy(spline, result.view, call.context()); });
+    return call.finish(result);
+  }
+
+  nb::object coefficients() const {
+    Call call(kInterpolator, home);
+    const Operand result = call.allocate(spline.coefficient_shape(), spline.coefficient_dtype());
     call.run([&] { spline.copy_coefficients(result.view, call.context()); });
     return call.finish(result);
   }
 };
 
-BoundInterpolator make_interpolator(const nb::list& axes, nb::handle argument, bool is_fitted,
-                                    InterpolatorOptions options, bool copy) {
-  const Operand data =
-      import_operand(argument, kInterpolator, is_fitted ? "coefficients" : "values");
+/// From coefficients on these `knots`, or else from values.
+BoundInterpolator make_interpolator(const nb::list& axes, nb::handle argument,
+                                    std::optional<KnotRule> knots, InterpolatorOptions options,
+                                    bool copy) {
+  const char* what = knots ? "coefficients" : "values";
+  const Operand data = import_operand(argument, kInterpolator, what);
   const ImportedGrid imported(axes, kInterpolator);
-  const Home home = Home::of(data, imported.arrays);
+  Home home = Home::of(data, imported.arrays);
   Call call(kInterpolator, home);
   const ArrayView view = call.read(data);
   const Grid& grid = imported.read(call);
   options.copy = copy || !data.kind;
   if (!options.copy) options.owner = share(data.source);
   const Interpolator spline = call.run([&] {
-    return is_fitted ? Interpolator::from_coefficients(grid, view, options, call.context())
-                     : Interpolator(grid, view, options, call.context());
+    return knots ? Stored::make(grid, view, *knots, options, call.context())
+                 : Interpolator(grid, view, options, call.context());
   });
+  const bool is_borrowed = options.owner.use_count() > 1;
+  if (is_borrowed) home.borrow(argument, data, what);
   return {spline, home, result_dtype_for(view.dtype, spline.dtype())};
 }
 
 }  // namespace
 
 void bind_interpolator(nb::module_& module) {
+  nb::enum_<KnotRule>(module, "KnotRule")
+      .value("continued", KnotRule::kContinued)
+      .value("fitted", KnotRule::kFitted);
   using Self = BoundInterpolator;
   nb::class_<Self>(module, "Interpolator")
-      .def_static("make", make_interpolator, "axes"_a, "data"_a.none(), "is_fitted"_a, "options"_a,
-                  "copy"_a)
+      .def_static("make", make_interpolator, "axes"_a, "data"_a.none(), "knots"_a.none(),
+                  "options"_a, "copy"_a)
       .def("evaluate", &Self::evaluate, "points"_a.none(), "nu"_a.none(), "out"_a.none())
       .def("value_and_gradient", &Self::value_and_gradient, "points"_a.none())
       .def("hessian", &Self::hessian, "points"_a.none())
       .def("on_grid", &Self::on_grid, "axes"_a, "out"_a.none())
       .def("with_values", &Self::with_values, "values"_a.none())
       .def("to", &Self::to)
-      .def("coefficients", &Self::coefficients, "kind"_a = nb::none())
+      .def("coefficients", &Self::coefficients)
+      .def("stored", &Self::stored)
+      .def_prop_ro("knots", [](const Self& self) { return Stored::knot_rule(self.spline); })
       .def_prop_ro("kind", [](const Self& self) { return self.home.kind; })
       .def_prop_ro("device", [](const Self& self) { return to_index(self.home.device); })
+      .def_prop_ro("borrows_tensor", [](const Self& self) { return !self.home.loans.empty(); })
+      .def("keep_kind", [](Self& self) { self.home.keeps_kind = true; })
       .def_prop_rw(
           "result_dtype", [](const Self& self) { return self.result_dtype.name(); },
           [](Self& self, const std::string& name) {

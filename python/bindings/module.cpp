@@ -7,6 +7,7 @@ NB_MODULE(_core, module) {
   // Borrowed arrays can outlive the interpreter while they wait for a GPU; that is no leak.
   nb::set_leak_warnings(false);
   nb::register_exception_translator([](const std::exception_ptr& thrown, void*) {
+    if (!thrown) wait_for_exit();
     try {
       std::rethrow_exception(thrown);
     } catch (const knotwork::DTypeError& error) {
@@ -16,6 +17,7 @@ NB_MODULE(_core, module) {
       PyErr_SetString(type.ptr(), error.what());
     }
   });
+  const nb::exception<knotwork::KernelRefusal> refusal(module, "KernelRefusal", PyExc_ValueError);
   Detached::main_thread = nb::cast<unsigned long>(
       nb::module_::import_("threading").attr("main_thread")().attr("ident"));
   bind_owned_array(module);

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/numbers.h"
+#include "detached.h"
 #include "owned_array.h"
 
 namespace knotwork::python {
@@ -118,8 +119,8 @@ Operand import_operand(nb::handle argument, const char* call, const char* what, 
     }
   }
 
-  const auto described =
-      nb::borrow<nb::tuple>(array_hooks.describe(argument, access == Access::kWrite, call, what));
+  const auto described = nb::borrow<nb::tuple>(
+      call_python(array_hooks.describe, argument, access == Access::kWrite, call, what));
   if (!described[0].is_none()) operand.kind = described[0];
   operand.source = described[1];
   operand.stream = to_stream(described[2]);
@@ -139,8 +140,8 @@ Operand import_operand(nb::handle argument, const char* call, const char* what, 
 
 Operand allocate_numpy(const Dims& shape, DType dtype) {
   const Dims strides = dense_strides(shape);
-  nb::object array = array_hooks.empty(
-      to_tuple(shape), dtype == kFloat32 ? array_hooks.float32 : array_hooks.float64);
+  nb::object array = call_python(array_hooks.empty, to_tuple(shape),
+                                 dtype == kFloat32 ? array_hooks.float32 : array_hooks.float64);
   Py_buffer buffer;
   if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_WRITABLE) != 0) throw nb::python_error();
   void* const data = buffer.buf;
@@ -151,8 +152,8 @@ Operand allocate_numpy(const Dims& shape, DType dtype) {
 std::shared_ptr<const void> share(nb::object object) {
   return {object.release().ptr(), [](PyObject* held) {
             if (!nb::is_alive()) return;
-            const nb::gil_scoped_acquire gil;
-            Py_DECREF(held);
+            const Attached attached;
+            call_python(Py_DecRef, held);
           }};
 }
 

@@ -54,6 +54,9 @@ BoundPlan make_plan(const nb::list& axes, nb::handle argument, const Interpolato
 void bind_plan(nb::module_& module) {
   nb::class_<BoundPlan>(module, "Plan")
       .def_static("make", make_plan)
+      .def_prop_ro("kind", [](const BoundPlan& self) { return self.home.kind; })
+      .def_prop_ro("device", [](const BoundPlan& self) { return to_index(self.home.device); })
+      .def("keep_kind", [](BoundPlan& self) { self.home.keeps_kind = true; })
       .def("apply", &BoundPlan::apply, "values"_a.none(), "out"_a.none())
       .def("adjoint", &BoundPlan::adjoint, "cotangent"_a.none(), "deterministic"_a);
 }

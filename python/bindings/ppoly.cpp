@@ -144,7 +144,7 @@ void bind_1d_ppoly(nb::module_& module) {
                     breakpoints = call.read_in_place(call.import(x, "x"));
     return Self{
         call.run([&] { return self.function.extend(coefficients, breakpoints, call.context()); }),
-        self.home};
+        self.home.of_copy()};
   };
   const auto solve = [](const Self& self, double y, bool discontinuity, Extrapolate rule) {
     Call call(Self::kCall, self.home);

@@ -59,7 +59,7 @@ class Reader {
     if (!antialias.is_none()) options.antialias = bool(nb::bool_(antialias));
     options.align = choice<Align>(fields[6], "align", kAligns);
     options.edge = choice<Edge>(fields[7], "edge", kEdges);
-    options.fill = number(fields[8], "fill");
+    options.fill = to_fill(fields[8]);
     options.like = choice<Like>(fields[9], "like", kLibraries);
     return options;
   }

@@ -5,6 +5,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include "api/kernel_choice.h"
 #include "call.h"
 
 namespace knotwork::python {
@@ -20,6 +21,16 @@ void bind_runtime(nb::module_& module) {
   module.def("get_num_threads", get_num_threads);
   module.def("set_num_threads", set_num_threads);
   module.def("kernel_names", [](int device) { return kernel_names(to_device(device)); });
+  cuda::reclaim_memory = [](int device) {
+    const Attached attached;
+    call_python(nb::module_::import_("knotwork._arrays").attr("free_idle_memory"), device);
+  };
+  module.def("kernel_launches", [](int device) {
+    const nb::dict launches;
+    for (const auto& [engine, name, count] : kernel_records(to_device(device)))
+      launches[nb::make_tuple(engine, name)] = count;
+    return launches;
+  });
   module.def("exchange_strategy", [](const std::string& name) {
     check_strategy("strategy", name);
     return std::exchange(current_strategy(), name);

@@ -1,6 +1,7 @@
 // Hooks for `knotwork._autograd`, which knows the shape of each result and supplies it.
 #include "api/spline_basis.h"
 
+#include "api/change_of_basis.h"
 #include "grid.h"
 
 namespace knotwork::python {
@@ -59,15 +60,16 @@ struct BoundBasis {
   }
 };
 
-BoundBasis make_basis(const nb::list& axes, const InterpolatorOptions& options, nb::object kind,
-                      int device, bool is_for_plan) {
+BoundBasis make_basis(const nb::list& axes, const InterpolatorOptions& options, KnotRule rule,
+                      nb::object kind, int device, bool is_for_plan) {
   const char* const name = is_for_plan ? "Plan" : "Interpolator";
   const ImportedGrid imported(axes, name);
   const Home home{std::move(kind), to_device(device)};
   Call call(name, home);
   const Grid& grid = imported.read(call);
-  return {call.run([&] { return SplineBasis(name, grid, options, home.device, call.context()); }),
-          home};
+  return {
+      call.run([&] { return SplineBasis(name, grid, options, rule, home.device, call.context()); }),
+      home};
 }
 
 }  // namespace
@@ -86,6 +88,8 @@ void bind_spline_basis(nb::module_& module) {
       .def_static("make", make_basis)
       .def("fit", &Self::map<&SplineBasis::fit>)
       .def("fit_transposed", &Self::map<&SplineBasis::fit_transposed>)
+      .def("continue_knots", &Self::map<&SplineBasis::continue_knots>)
+      .def("continue_knots_transposed", &Self::map<&SplineBasis::continue_knots_transposed>)
       .def("sample", &Self::sample, "coefficients"_a, "points"_a, "nu"_a.none(), "out"_a,
            "gradient"_a.none())
       .def("splat", &Self::splat)
@@ -94,6 +98,11 @@ void bind_spline_basis(nb::module_& module) {
       .def_prop_ro(
           "node_counts",
           [](const Self& self) { return to_tuple(self.basis.space().extents(Given::kValues)); })
+      .def_prop_ro("needs_float64",
+                   [](const Self& self) { return self.basis.space().is_too_fine_for_float32(); })
+      .def_prop_ro("needs_fit", [](const Self& self) { return self.basis.space().needs_fit(); })
+      .def_prop_ro("continued_extents",
+                   [](const Self& self) { return to_tuple(continued_extents(self.basis.space())); })
       .def_prop_ro("extents", [](const Self& self) {
         return to_tuple(self.basis.space().extents(Given::kCoefficients));
       });

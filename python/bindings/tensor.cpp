@@ -1,5 +1,7 @@
 #include "tensor.h"
 
+#include "shutdown.h"
+
 #include <nanobind/ndarray.h>
 
 #include "api/queue.h"
@@ -20,9 +22,9 @@ struct ExchangeTable {
 /// Never released.
 struct Hooks {
   nb::handle torch, type, parameter_type, kind, empty_on_cpu, empty_on_gpu;
-  nb::handle is_grad_enabled, requires_grad, is_neg;
-  /// The globals of `torch.autograd.forward_ad`, and the one that is negative unless it is in use.
-  nb::handle forward_ad, current_level;
+  nb::handle is_grad_enabled, is_watched;
+  /// The names of attributes.
+  nb::handle requires_grad, is_neg, storage_offset, untyped_storage, nbytes;
   const ExchangeTable* table = nullptr;
   /// PyTorch's objects for the dtypes met so far, by DLPack code and size.
   nb::handle dtypes[DType::kBool + 1][17];
@@ -46,24 +48,35 @@ bool exchange(nb::handle argument, Operand& operand) {
   return true;
 }
 
-/// Whether any tensor might carry a tangent.
-bool is_in_forward_mode() {
-  PyObject* const level = PyDict_GetItem(hooks.forward_ad.ptr(), hooks.current_level.ptr());
-  return !level || PyLong_AsLong(level) >= 0;
+/// Whether the storage has every element. It may have been freed or shrunk, and a wrapper's is
+/// null.
+bool is_stored(nb::handle tensor, const MutableArrayView& view) {
+  const auto offset = nb::cast<std::int64_t>(tensor.attr(hooks.storage_offset)());
+  if (!view.data || reinterpret_cast<std::intptr_t>(view.data) == offset * view.dtype.bytes)
+    return false;
+  std::int64_t last = offset;
+  for (int a = 0; a < view.rank(); ++a) last += (view.shape[a] - 1) * view.strides[a];
+  const nb::object storage = call_python(tensor.attr(hooks.untyped_storage));
+  return (last + 1) * view.dtype.bytes <= nb::cast<std::int64_t>(storage.attr(hooks.nbytes)());
 }
 
-/// Whether its memory holds its numbers. A complex one may be lazily conjugated, and wrappers have
-/// no data.
+/// Whether its memory holds its numbers, and they may simply be read. A complex one may be lazily
+/// conjugated.
 bool view_memory(nb::handle argument, Operand& operand) {
   const nb::handle type = argument.type();
-  return (type.is(hooks.type) || type.is(hooks.parameter_type)) && !is_in_forward_mode() &&
-         exchange(argument, operand) && operand.view.data && !operand.view.dtype.is_complex() &&
-         argument.attr(hooks.is_neg)().is(Py_False);
+  const MutableArrayView& view = operand.view;
+  return hooks.table && (type.is(hooks.type) || type.is(hooks.parameter_type)) &&
+         call_python(hooks.is_watched).is(Py_False) && exchange(argument, operand) &&
+         is_number(view.dtype) && !view.dtype.is_complex() && is_stored(argument, view) &&
+         call_python(argument.attr(hooks.is_neg)).is(Py_False);
+}
+
+bool requires_grad(nb::handle tensor) {
+  return nb::getattr(tensor, hooks.requires_grad).is(Py_True);
 }
 
 bool is_recorded(nb::handle tensor) {
-  return nb::getattr(tensor, hooks.requires_grad).is(Py_True) &&
-         hooks.is_grad_enabled().is(Py_True);
+  return requires_grad(tensor) && hooks.is_grad_enabled().is(Py_True);
 }
 
 /// What an operator on these tensors needs: "nothing", "autograd" or the "dispatcher".
@@ -76,29 +89,39 @@ const char* needs_of(const nb::tuple& tensors) {
   return std::any_of(tensors.begin(), tensors.end(), is_recorded) ? "autograd" : "nothing";
 }
 
-void install(nb::object torch, nb::object kind, nb::handle capsule, nb::object empty_on_cpu,
-             nb::object empty_on_gpu) {
-  const auto* table =
-      static_cast<const ExchangeTable*>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
-  if (!table) throw nb::python_error();
-  if (table->major != 1) return;
+/// The capsule and the allocators are None if this PyTorch lacks them.
+void install(nb::object torch, nb::object kind, nb::object is_watched, nb::handle capsule,
+             nb::object empty_on_cpu, nb::object empty_on_gpu) {
   hooks.type = nb::getattr(torch, "Tensor").release();
   hooks.parameter_type = nb::getattr(torch.attr("nn"), "Parameter").release();
   hooks.is_grad_enabled = nb::getattr(torch, "is_grad_enabled").release();
-  hooks.forward_ad = nb::getattr(torch.attr("autograd").attr("forward_ad"), "__dict__").release();
-  hooks.current_level = PyUnicode_InternFromString("_current_level");
+  hooks.is_watched = is_watched.release();
   hooks.torch = torch.release();
   hooks.kind = kind.release();
   hooks.empty_on_cpu = empty_on_cpu.release();
   hooks.empty_on_gpu = empty_on_gpu.release();
   hooks.requires_grad = PyUnicode_InternFromString("requires_grad");
   hooks.is_neg = PyUnicode_InternFromString("is_neg");
-  hooks.table = table;
+  hooks.storage_offset = PyUnicode_InternFromString("storage_offset");
+  hooks.untyped_storage = PyUnicode_InternFromString("untyped_storage");
+  hooks.nbytes = PyUnicode_InternFromString("nbytes");
+  if (capsule.is_none()) return;
+  const auto* table =
+      static_cast<const ExchangeTable*>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
+  if (!table) throw nb::python_error();
+  if (table->major == 1) hooks.table = table;
 }
 
 }  // namespace
 
-bool is_tensor_kind(nb::handle kind) { return hooks.table && kind.is(hooks.kind); }
+bool is_tensor_kind(nb::handle kind) { return hooks.kind && kind.is(hooks.kind); }
+
+nb::handle kind_of_parameter(nb::handle argument) {
+  const bool is_tensor =
+      hooks.type &&
+      PyObject_TypeCheck(argument.ptr(), reinterpret_cast<PyTypeObject*>(hooks.type.ptr()));
+  return is_tensor && requires_grad(argument) ? hooks.kind : nb::handle();
+}
 
 bool view_tensor(nb::handle argument, Operand& operand) {
   return view_memory(argument, operand) && !is_recorded(argument);
@@ -106,13 +129,14 @@ bool view_tensor(nb::handle argument, Operand& operand) {
 
 bool allocate_tensor(nb::handle kind, const MutableArrayView& layout, Operand& result) {
   const bool on_gpu = layout.device.is_cuda();
-  if (!is_tensor_kind(kind) || !is_number(layout.dtype) ||
+  const nb::handle empty = on_gpu ? hooks.empty_on_gpu : hooks.empty_on_cpu;
+  if (!hooks.table || !is_tensor_kind(kind) || empty.is_none() || !is_number(layout.dtype) ||
       (on_gpu && layout.device != current_cuda_device()))
     return false;
   nb::handle& dtype = hooks.dtypes[layout.dtype.kind][layout.dtype.bytes];
   if (!dtype) dtype = nb::getattr(hooks.torch, layout.dtype.name().c_str()).release();
-  const nb::object tensor = (on_gpu ? hooks.empty_on_gpu : hooks.empty_on_cpu)(
-      to_tuple(layout.shape), to_tuple(layout.strides), dtype);
+  const nb::object tensor =
+      call_python(empty, to_tuple(layout.shape), to_tuple(layout.strides), dtype);
   if (!exchange(tensor, result)) return false;
   // NumPy does the same. In small pages, most of a large call's time would be faults.
   if (!on_gpu) prefer_huge_pages(result.view.data, layout.size() * layout.dtype.bytes);
@@ -120,7 +144,8 @@ bool allocate_tensor(nb::handle kind, const MutableArrayView& layout, Operand& r
 }
 
 void bind_tensor(nb::module_& module) {
-  module.def("install_tensor_hooks", install);
+  const auto any = nb::arg().none();
+  module.def("install_tensor_hooks", install, any, any, any, any, any, any);
   module.def("needs_of_tensors", needs_of);
 }
 

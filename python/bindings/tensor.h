@@ -8,14 +8,16 @@ namespace knotwork::python {
 
 bool is_tensor_kind(nb::handle kind);
 
+/// PyTorch's kind if this is a tensor that requires a gradient, in any grad mode. Else null.
+nb::handle kind_of_parameter(nb::handle argument);
+
 /// For a read that keeps nothing once its work is queued.
 bool view_tensor(nb::handle argument, Operand& operand);
 
 /// `import_operand` for such a read, by the quick way if that is open.
 inline Operand import_for_one_read(nb::handle argument, const char* call, const char* what) {
-  Operand operand;
-  if (!view_tensor(argument, operand)) operand = import_operand(argument, call, what);
-  return operand;
+  if (Operand operand; view_tensor(argument, operand)) return operand;
+  return import_operand(argument, call, what);
 }
 
 /// A new tensor with the dtype, shape, strides and device of `layout`.

@@ -1,7 +1,6 @@
 #include "api/warp.h"
 
 #include <nanobind/stl/array.h>
-#include <nanobind/stl/complex.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -23,7 +22,7 @@ WarpOptions to_options(const nb::tuple& fields) {
           nb::cast<bool>(fields[1]),
           nb::cast<std::optional<double>>(fields[2]),
           Boundary(nb::cast<int>(fields[3])),
-          nb::cast<std::complex<double>>(fields[4]),
+          to_fill(fields[4]),
           nb::cast<std::vector<int>>(fields[5]),
           nb::cast<bool>(fields[6])};
 }

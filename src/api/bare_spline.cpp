@@ -29,9 +29,8 @@ BareAxis bare_axis(const GridAxis& axis, std::int64_t stride) {
   return {nullptr, 0, first, last, cells / (last - first), stride, cells, kFloat64};
 }
 
-/// Has the sign of the least step between every `skip`-th node, from the first toward the last. A
-/// NaN counts as negative.
-double least_step(const BareAxis& axis, int skip = 1) {
+/// Has the sign of the least step, from the first node toward the last. A NaN counts as negative.
+double least_step(const BareAxis& axis) {
   if (!axis.nodes) return std::fabs(1 / axis.scale);
   return visit_real(axis.node_dtype, [&]<typename T>(Type<T>) {
     const auto node = [&](int i) {
@@ -39,17 +38,14 @@ double least_step(const BareAxis& axis, int skip = 1) {
     };
     const double direction = axis.first < axis.last ? 1 : -1;
     double least = HUGE_VAL;
-    for (int i = 0; i <= axis.cells - skip; i += skip) {
-      const double step = direction * (node(i + skip) - node(i));
-      if (!(step >= 0)) return -1.0;
-      if (step == 0) least = 0;
+    for (int i = 0; i < axis.cells; ++i) {
+      const double step = direction * (node(i + 1) - node(i));
+      if (step > 0) continue;
+      if (step != 0) return -1.0;
+      least = 0;
     }
     return least;
   });
-}
-
-void check_order(std::string_view call, std::size_t axis, double least_step) {
-  if (least_step < 0) fail(call, "grid axis ", axis, " must be sorted, and hold no NaN");
 }
 
 /// `extra` is how many more items than nodes each axis of the array has.
@@ -73,9 +69,6 @@ void check_grid(std::string_view call, const Grid& grid, int degree, std::string
       fail(call, "the ends of grid axis ", a, " must be finite and differ, but are ", axis.first,
            " and ", axis.last);
     }
-    // Reading all of a long axis would take far longer than a few points do.
-    constexpr int kMostChecked = 256;
-    check_order(call, a, least_step(axis, 1 + axis.cells / kMostChecked));
     expected.push_back(count + extra);
   }
   check_number(call, what, array.dtype);
@@ -90,7 +83,7 @@ bool repeats_a_node(std::string_view call, const Grid& grid) {
   bool repeats = false;
   for (std::size_t a = 0; a < grid.size(); ++a) {
     const double least = least_step(bare_axis(grid[a], 0));
-    check_order(call, a, least);
+    if (least < 0) fail(call, "grid axis ", a, " must be sorted, and hold no NaN");
     repeats |= least == 0;
   }
   return repeats;
@@ -179,6 +172,7 @@ void BareSpline::evaluate(const Queue& queue, const Points& points, std::span<co
                           const MutableArrayView& out) const {
   const int rank = int(grid.size());
   const Query query(queue.call(), points, rank, queue.device(), false);
+  const bool has_repeats = repeats_a_node(queue.call(), grid);
   if (out.size() == 0) return;
   if (!queue.device().is_cuda() && !out.dtype.is_complex()) {
     const bool needs_cast = coefficients.dtype != kFloat64 && out.size() < coefficients.size() / 8;
@@ -186,9 +180,9 @@ void BareSpline::evaluate(const Queue& queue, const Points& points, std::span<co
     for (const GridAxis& axis : grid)
       listed_nodes += std::holds_alternative<ArrayView>(axis) ? node_count(axis) : 0;
     const bool is_sooner = is_brief(degree, rank, listed_nodes, out.size()) || needs_cast;
-    if ((is_sooner && queue.context().strategy == "auto") || repeats_a_node(queue.call(), grid))
+    if ((is_sooner && queue.context().strategy == "auto") || has_repeats)
       return evaluate_in_place(queue, *this, query, slopes, out);
-  } else if (repeats_a_node(queue.call(), grid)) {
+  } else if (has_repeats) {
     fail(queue.call(), "a grid axis may repeat a node only for real values on the CPU");
   }
 

@@ -22,12 +22,12 @@ struct BareSpline {
   int degree;
   Outside outside;
 
-  /// Throws unless the grid is sound and the coefficients fit it.
+  /// Throws unless the sizes and ends of the axes are sound, and the coefficients fit them.
   void check(std::string_view call) const;
   DType result_dtype() const { return widened(coefficients.dtype); }
   /// The shape of the points, and then that of any channels.
   Dims result_shape(const Query& query) const;
-  /// `out` has `result_shape`, and then an axis for `slopes`.
+  /// `out` has `result_shape`, and then an axis for `slopes`. Throws if any node is out of order.
   void evaluate(const Queue& queue, const Points& points, std::span<const Slopes> slopes,
                 const MutableArrayView& out) const;
 };

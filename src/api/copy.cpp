@@ -14,11 +14,9 @@ void run(const Queue& queue, const CopyProblem& problem) {
     cpu::run(problem);
   } else if constexpr (kHasCuda) {
     const auto kernels = cuda::copy_kernels();
-    auto chosen = std::ranges::find_if(
-        kernels, [&](const auto& kernel) { return is_chosen(queue, kernel, problem); });
+    const auto* const chosen = find_kernel(queue, kernels, problem);
     // Other engines copy too, under the names of their own kernels.
-    if (chosen == kernels.end()) chosen = kernels.end() - 1;
-    chosen->run(problem, queue.context().stream);
+    (chosen ? *chosen : kernels.back()).launch(problem, queue.context().stream);
   }
 }
 
@@ -32,14 +30,15 @@ void copy_across(const ArrayView& source, const MutableArrayView& destination,
     const bool ready = is_dense(source) && !(uploads && cuda::is_pinned(source.data));
     const Scratch packed = ready ? Scratch{} : from.copy_of(source, source.dtype);
     const ArrayView dense = ready ? source : ArrayView(packed.view);
-    if (uploads && cuda::is_capturing(context.stream)) {
-      // A graph would go back to the host address at every replay.
+    const std::size_t bytes = source.size() * source.dtype.bytes;
+    // A graph would go back to the host address at every replay.
+    if (uploads &&
+        (cuda::is_capturing(context.stream) || cuda::upload_would_wait(bytes, context.stream))) {
       copy(to, to.new_storage()->place(dense), destination);
       return;
     }
     const Staging landing(to, destination, source.dtype, is_dense(destination));
-    cuda::transfer(landing.view().data, dense.data, source.size() * source.dtype.bytes,
-                   context.stream);
+    cuda::transfer(landing.view().data, dense.data, bytes, context.stream);
     if (!uploads) cuda::synchronize(context.stream);
     landing.deliver();
   }

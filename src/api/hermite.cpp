@@ -2,7 +2,6 @@
 #include "api/fit_data.h"
 #include "api/pieces.h"
 #include "core/cubic_slopes.h"
-#include "knotwork/routines.h"
 
 namespace knotwork {
 
@@ -116,14 +115,8 @@ PPoly akima_interpolator(const ArrayView& x, const ArrayView& y, const AkimaOpti
   Queue queue("Akima1DInterpolator", y.device, context);
   check_real_values(queue, y);
   const HermiteFit fit(queue, x, y, options.axis, false);
-  const Scratch slopes = fit.at_nodes(), greatest = queue.scratch({}, kFloat64);
-  if (y.size() > 0) {
-    AkimaSlopes routine{fit.values_to(slopes.view), options.modified, nullptr};
-    queue.run(routine);
-    reduce(Reduction::kMax, slopes.view, greatest.view, {}, context);
-    routine.greatest_weight = static_cast<const double*>(greatest.view.data);
-    queue.run(routine);
-  }
+  const Scratch slopes = fit.at_nodes();
+  queue.run(AkimaSlopes{fit.values_to(slopes.view), options.modified});
   return fit.finish(slopes.view);
 }
 

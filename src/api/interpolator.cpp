@@ -1,7 +1,9 @@
 #include "knotwork/interpolator.h"
 
+#include "api/change_of_basis.h"
 #include "api/checks.h"
 #include "api/copy.h"
+#include "api/interpolator.h"
 #include "api/on_grid.h"
 
 namespace knotwork {
@@ -29,11 +31,12 @@ void check_counts(std::string_view call, const Grid& grid, const Dims& shape) {
 
 template <typename State>
 std::shared_ptr<const State> make(const Grid& grid, const ArrayView& array, Given given,
-                                  const InterpolatorOptions& options, const Context& context) {
+                                  KnotRule rule, const InterpolatorOptions& options,
+                                  const Context& context) {
   Queue queue(options.like_scipy ? "RegularGridInterpolator" : kInterpolator, array.device,
               context);
   check_counts(queue.call(), grid, array.shape);
-  const auto space = std::make_shared<SplineSpace>(queue, grid, options);
+  const auto space = std::make_shared<SplineSpace>(queue, grid, options, rule);
   space->check_array(array, given);  // first, since a mistyped count could take long to factorise
   space->factorise();
   return std::make_shared<State>(queue, std::make_shared<SplineGrid>(queue, space), array, given,
@@ -44,21 +47,28 @@ std::shared_ptr<const State> make(const Grid& grid, const ArrayView& array, Give
 
 Interpolator::Interpolator(const Grid& grid, const ArrayView& values,
                            const InterpolatorOptions& options, const Context& context)
-    : state_(make<State>(grid, values, Given::kValues, options, context)) {}
+    : state_(make<State>(grid, values, Given::kValues, KnotRule::kFitted, options, context)) {}
 
 Interpolator Interpolator::from_coefficients(const Grid& grid, const ArrayView& coefficients,
                                              const InterpolatorOptions& options,
                                              const Context& context) {
-  return Interpolator(make<State>(grid, coefficients, Given::kCoefficients, options, context));
+  return detail::InterpolatorAccess::make(grid, coefficients, KnotRule::kContinued, options,
+                                          context);
 }
 
 Interpolator Interpolator::with_values(const ArrayView& values, const Context& context) const {
   check_device(kInterpolator, "values", values.device, device());
   state_->space().check_array(values, Given::kValues);
   Queue queue(kInterpolator, device(), context);
-  queue.use(state_->grid->storage);
-  return Interpolator(
-      std::make_shared<State>(queue, state_->grid, values, Given::kValues, nullptr));
+  std::shared_ptr<const SplineGrid> grid = state_->grid;
+  if (grid->space->knot_rule == KnotRule::kContinued && grid->space->has_two_bases()) {
+    const auto space = std::make_shared<SplineSpace>(*grid->space, KnotRule::kFitted);
+    space->factorise();
+    grid = std::make_shared<SplineGrid>(queue, space);
+  } else {
+    queue.use(grid->storage);
+  }
+  return Interpolator(std::make_shared<State>(queue, grid, values, Given::kValues, nullptr));
 }
 
 Interpolator Interpolator::to(Device target, const Context& context) const {
@@ -66,7 +76,7 @@ Interpolator Interpolator::to(Device target, const Context& context) const {
     return to(Device::cpu(), context).to(target);
   }
   Queue queue(kInterpolator, target, context);
-  return Interpolator(std::make_shared<State>(queue, *state_, dtype()));
+  return Interpolator(std::make_shared<State>(queue, *state_, state_->coefficients.dtype));
 }
 
 void Interpolator::operator()(const Points& points, const MutableArrayView& out,
@@ -126,17 +136,26 @@ Dims Interpolator::on_grid_shape(Targets targets) const {
 }
 
 int Interpolator::rank() const { return state_->space().rank(); }
-DType Interpolator::dtype() const { return state_->coefficients.dtype; }
+DType Interpolator::dtype() const { return state_->dtype; }
+DType Interpolator::coefficient_dtype() const { return state_->coefficients.dtype; }
 Device Interpolator::device() const { return state_->coefficients.device; }
 
 Dims Interpolator::coefficient_shape() const {
-  return state_->space().to_given_order(state_->coefficients).shape;
+  const SplineSpace& space = state_->space();
+  Dims shape = space.to_given_order(state_->coefficients).shape;
+  std::ranges::copy(continued_extents(space), shape.begin() + state_->leading_axes());
+  return shape;
 }
 
 void Interpolator::copy_coefficients(const MutableArrayView& out, const Context& context) const {
+  const SplineSpace& space = state_->space();
+  if (space.knot_rule == KnotRule::kContinued || !space.has_two_bases())
+    return detail::InterpolatorAccess::copy(*this, out, context);
+  check_castable(kInterpolator, "the coefficients", dtype(), out.dtype);
+  check_output(kInterpolator, "out", out, coefficient_shape(), out.dtype, out.device);
   Queue queue(kInterpolator, device(), context);
   queue.use(state_->storage);
-  copy(state_->space().to_given_order(state_->coefficients), out, context);
+  continue_knots(queue, space, state_->coefficients, space.to_kernel_order(out));
 }
 
 detail::Table Interpolator::lend(const Request& request, detail::Axis* axes, std::int64_t* strides,
@@ -167,8 +186,30 @@ detail::Table Interpolator::lend(const Request& request, detail::Axis* axes, std
   }
   Queue(kView, device(), context).lend(state_->storage);
   const auto offset = LoopNest<1>(components.shape, components.strides).offsets(component).of[0];
-  return {advance(components.data, dtype(), offset), space.options.fill.real(),
-          space.options.skipna.value_or(0), space.skips_nan()};
+  return {advance(components.data, components.dtype, offset), space.options.fill.real(),
+          space.options.skipna.value_or(0), space.skips_nan(), components.dtype != dtype()};
+}
+
+KnotRule detail::InterpolatorAccess::knot_rule(const Interpolator& spline) {
+  return spline.state_->space().knot_rule;
+}
+
+ArrayView detail::InterpolatorAccess::stored(const Interpolator& spline) {
+  return spline.state_->space().to_given_order(spline.state_->coefficients);
+}
+
+void detail::InterpolatorAccess::copy(const Interpolator& spline, const MutableArrayView& out,
+                                      const Context& context) {
+  Queue queue(kInterpolator, spline.device(), context);
+  queue.use(spline.state_->storage);
+  knotwork::copy(stored(spline), out, context);
+}
+
+Interpolator detail::InterpolatorAccess::make(const Grid& grid, const ArrayView& stored,
+                                              KnotRule rule, const InterpolatorOptions& options,
+                                              const Context& context) {
+  return Interpolator(knotwork::make<Interpolator::State>(grid, stored, Given::kCoefficients, rule,
+                                                          options, context));
 }
 
 }  // namespace knotwork

@@ -6,6 +6,7 @@
 #include "api/copy.h"
 #include "api/resample.h"
 #include "core/axis_taps.h"
+#include "core/fill.h"
 #include "core/table_routines.h"
 
 namespace knotwork {
@@ -24,7 +25,9 @@ class Regrid {
   void run(const MutableArrayView& out) {
     const ArrayView& coefficients = table_.coefficients;
     const Staging staging(queue_, out, coefficients.dtype, !may_overlap(out, coefficients));
-    if (space_.skips_nan()) {
+    if (is_cheaper_by_points(out)) {
+      sample_every_point(staging.view());
+    } else if (space_.skips_nan()) {
       skip_holes(staging.view());
     } else if (space_.has_pchip()) {
       with_pchip(staging.view());
@@ -34,10 +37,48 @@ class Regrid {
     staging.deliver();
     const bool marks = table_.strays == Strays::kMarked;
     overwrite(out, detail::Verdict::kFill, marks ? space_.options.fill : 0);
-    overwrite(out, detail::Verdict::kNaN, marks ? NAN : 0);
+    const Fill nan = out.dtype.is_inexact() ? NAN : space_.options.fill;
+    overwrite(out, detail::Verdict::kNaN, marks ? nan : 0);
   }
 
  private:
+  /// What is not linear in the table holds all of it between axes, or more, however few the
+  /// results.
+  bool is_cheaper_by_points(const ArrayView& out) const {
+    if (!space_.skips_nan() && !space_.has_pchip()) return false;
+    // In elements for each result.
+    double stencil = 1, held = 1, most_held = 1;
+    for (int a = 0; a < space_.rank(); ++a) {
+      stencil *= space_.is_pchip(a) ? detail::PchipCell::kTaps : space_.axes[a].degree() + 1;
+      if (space_.skips_nan() || space_.is_pchip(a))
+        held *= double(table_.coefficients.shape[a]) / double(out.shape[a]);
+      if (!space_.skips_nan()) most_held = std::max(most_held, held);
+    }
+    return std::max(most_held, held) > stencil;
+  }
+
+  void sample_every_point(const MutableArrayView& out) const {
+    SampleProblem problem;
+    table_.grid->describe(problem, table_.coefficients.strides, Orders::filled(space_.rank(), 0));
+    std::vector<double> nodes[kMaxGridRank];
+    Points::Arrays coordinates;
+    for (int a = 0; a < space_.rank(); ++a) {
+      const auto& line = lines_[a];
+      for (int i = 0; !line && i < out.shape[a]; ++i)
+        nodes[a].push_back(space_.axes[a].position(i));
+      problem.axes[a].grid.epoch = 0;
+      problem.axes[a].grid.is_log &= line.has_value();
+      ArrayView along = line ? *line : nodes[a];
+      while (along.rank() < space_.rank() - a) along = with_unit_axis(along, 1);
+      coordinates.push_back(along);
+    }
+    const Points points = Points::per_axis(coordinates);
+    const Query query(queue_.call(), points, space_.rank(), Device::cpu(), false);
+    sample(queue_, problem,
+           {query, table_.coefficients, trailing_axes(table_.coefficients, space_.rank()), 0, out,
+            nullptr});
+  }
+
   /// Adds a step for each axis from `a` on, and then takes them all.
   void resample_from(int a, ArrayView input, const MutableArrayView& out,
                      const ResampleSteps& steps) {
@@ -125,10 +166,10 @@ class Regrid {
   }
 
   /// Writes `number` wherever an axis gives the verdict.
-  void overwrite(const MutableArrayView& out, detail::Verdict verdict,
-                 std::complex<double> number) const {
-    if (!out.dtype.is_inexact() && std::isnan(number.real())) number = 0;
-    const Word16 bits = bits_as(out.dtype, {&number, widened(out.dtype), {}, {}});
+  void overwrite(const MutableArrayView& out, detail::Verdict verdict, const Fill& given) const {
+    const std::complex<double> number = given;
+    const Word16 bits = out.dtype.is_complex() ? bits_as(out.dtype, {&number, {}})
+                                               : Word16{fill_bits(given, out.dtype), 0};
     for (int a = 0; a < space_.rank(); ++a) {
       const auto& line = lines_[a];
       if (!line) continue;
@@ -166,6 +207,8 @@ GridLines read_lines(const SplineSpace& space, Interpolator::Targets targets, in
       fail(space.call, "an axis of on_grid has at most ", kLongestLine, " points, not ",
            target->size());
     if (space.axes[a].refuses_outside()) space.check_inside(a, *target, context);
+    if (space.lacks_fill(results.dtype))
+      space.check_have_values(a, *target, results.dtype, context);
     auto& line = lines[a].emplace(to_vector_since(space.axes[a].epoch(), *target, context));
     if (target->rank() == 0) results = with_unit_axis(results, first + a);
     if (line.size() > 1 && line.back() < line.front()) {

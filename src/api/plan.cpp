@@ -2,6 +2,7 @@
 
 #include "api/checks.h"
 #include "api/copy.h"
+#include "api/fit_checks.h"
 #include "api/splat.h"
 #include "api/spline_table.h"
 
@@ -92,17 +93,27 @@ struct Plan::State {
     work(host, twin);
   }
 
+  /// A point that has no value is marked by a cell past the last, on the first axis.
+  void check_have_values(const Queue& queue, DType result) const {
+    const ArrayView marks = narrow(select(cells, 0, 0), 0, 0, points());
+    const auto stray = find_outside(marks, 0, space().axes[0].cells() - 1, false, queue.context());
+    if (!stray) return;
+    const double point = to_vector(select(order, 0, stray->index[0]), queue.context())[0];
+    space().ask_for_fill(join("the point at index ", unravel(std::int64_t(point), shape)), result);
+  }
+
   /// The values keep the order of their axes, so that many fields need no transposing.
-  void apply(const Queue& queue, const ArrayView& values, const MutableArrayView& out) const {
+  void apply(const Queue& queue, const ArrayView& values, const FitChecks& checks,
+             const MutableArrayView& out) const {
     const int first = space().first_axis(values.rank()), rank = space().rank();
-    const DType own = space().table_dtype(values.dtype),
-                dtype = queue.wants_reference() ? reference_dtype(own) : own;
+    const DType dtype = queue.wants_reference() ? reference_dtype(checks.dtype()) : checks.dtype();
     Input table{nullptr, space().ascending(values, first)};
     if (space().needs_fit()) {
       Dims fitted_shape = values.shape;
       std::ranges::copy(space().extents(Given::kCoefficients), fitted_shape.begin() + first);
       const Scratch fitted = queue.scratch(fitted_shape, dtype);
       grid->fit(queue, table.view, fitted.view, first);
+      checks.check_fitted(fitted.view);
       table = {fitted.memory, fitted.view};
     } else {
       table = queue.input(table.view, dtype);
@@ -114,7 +125,7 @@ struct Plan::State {
     const Query query(shape, rank);
     sample(queue, problem,
            {query, coefficients, trailing_axes(coefficients, rank), first, out, nullptr,
-            space().options.fill.imag()});
+            space().options.fill});
   }
 
   void transpose(const Queue& queue, const ArrayView& cotangent,
@@ -145,7 +156,7 @@ Plan::Plan(const Grid& grid, const Points& points, const InterpolatorOptions& op
            const Context& context) {
   constexpr std::int64_t kMostPoints = (std::int64_t{1} << 31) - 64;
   Queue queue(kPlan, device_of(points), context);
-  const auto space = std::make_shared<SplineSpace>(queue, grid, options);
+  const auto space = std::make_shared<SplineSpace>(queue, grid, options, KnotRule::kFitted);
   if (space->has_pchip()) fail(kPlan, "pchip is not linear in the values, so it cannot be planned");
   space->check_node_counts();
   element_count(space->extents(Given::kCoefficients));  // throws if no values could match
@@ -164,10 +175,12 @@ void Plan::operator()(const ArrayView& values, const MutableArrayView& out,
   check_device(kPlan, "values", values.device, device());
   state_->space().check_array(values, Given::kValues);
   check_output(kPlan, "out", out, result_shape(values.shape), result_dtype(values.dtype), device());
-  state_->space().check_finite(values, context);
+  const FitChecks checks(state_->space(), values, context);
   if (out.size() == 0) return;
-  state_->run(context,
-              [&](const Queue& queue, const State& state) { state.apply(queue, values, out); });
+  state_->run(context, [&](const Queue& queue, const State& state) {
+    if (state.space().lacks_fill(out.dtype)) state.check_have_values(queue, out.dtype);
+    state.apply(queue, values, checks, out);
+  });
 }
 
 Dims Plan::result_shape(const Dims& values_shape) const {

@@ -10,7 +10,8 @@ namespace knotwork {
 
 namespace {
 
-/// The passes along each axis, on dense arrays. `margin` is added to both ends.
+/// The passes along each axis, on dense arrays. `margin` is added to both ends. With a `target`,
+/// which is used if it suits, the result is restored.
 Scratch run_passes(const Queue& queue, const Prefilter& filter, const ArrayView& values,
                    const Dims& order, const MutableArrayView* target, int margin,
                    bool is_transposed) {
@@ -20,11 +21,13 @@ Scratch run_passes(const Queue& queue, const Prefilter& filter, const ArrayView&
                     : filter.edge == Edge::kConstant ? Edge::kMirror
                                                      : filter.edge;
   Scratch result;
+  double fill = filter.fill;
   for (const int given : filter.axes) {
     const int axis = int(std::ranges::find(order, given) - order.begin());
     Dims shape = source.view.shape;
     shape[axis] += 2 * std::int64_t{margin};
-    const bool lands = given == filter.axes.back() && target && target->dtype == filter.dtype &&
+    const bool is_final = given == filter.axes.back() && target;
+    const bool lands = is_final && target->dtype == filter.dtype &&
                        target->device == queue.device() && is_dense(permute(*target, order)) &&
                        !may_overlap(*target, source.view);
     result = lands ? Scratch{nullptr, permute(*target, order)} : queue.scratch(shape, filter.dtype);
@@ -38,8 +41,11 @@ Scratch run_passes(const Queue& queue, const Prefilter& filter, const ArrayView&
         .folding = {shape[axis], edge},
         .margin = margin,
         .is_filled = margin > 0 && filter.edge == Edge::kConstant,
-        .fill = filter.fill,
-        .end_weight = is_transposed && edge == Edge::kMirror && shape[axis] > 1 ? 2.0 : 1.0});
+        .fill = fill,
+        .end_weight = is_transposed && edge == Edge::kMirror && shape[axis] > 1 ? 2.0 : 1.0,
+        .damping = filter.damping,
+        .gain = is_final ? filter.gain() : 1});
+    fill *= filter.damping;
     source = {result.memory, result.view};
   }
   return {result.memory, unpermute(result.view, order)};
@@ -64,6 +70,10 @@ void resample_in_slabs(Queue& queue, const ArrayView& input, const MutableArrayV
   }
 }
 
+double amplification(const Prefilter& filter) {
+  return std::pow(even_amplification(filter.degree), filter.axes.size());
+}
+
 void deliver(const Queue& queue, const Scratch& result, const MutableArrayView& out) {
   if (result.memory) copy(result.view, out, queue.context());
 }
@@ -75,9 +85,17 @@ Dims Prefilter::padded(Dims shape) const {
   return shape;
 }
 
-Scratch Prefilter::apply(const Queue& queue, const ArrayView& values, const Dims& order,
-                         const MutableArrayView* target) const {
-  return run_passes(queue, *this, values, order, target, margin(), false);
+void Prefilter::make_headroom(DType values) {
+  if (needs_headroom(values, fill, dtype)) damping = degree <= 3 ? 0.25 : 0.125;
+}
+
+Scratch Prefilter::apply(const Queue& queue, const ArrayView& values, const Dims& order) const {
+  return run_passes(queue, *this, values, order, nullptr, margin(), false);
+}
+
+void Prefilter::apply(const Queue& queue, const ArrayView& values,
+                      const MutableArrayView& out) const {
+  deliver(queue, run_passes(queue, *this, values, memory_order(out), &out, margin(), false), out);
 }
 
 void Prefilter::transpose(Queue& queue, const ArrayView& cotangent,
@@ -99,13 +117,25 @@ void Prefilter::transpose(Queue& queue, const ArrayView& cotangent,
 
 int prefilter_reach(int degree) { return degree < 2 ? 0 : PrefilterPoles(degree, kFloat64).reach; }
 
-DType arithmetic_dtype(const Queue& queue, const ArrayView& a, const ArrayView& b,
-                       bool is_filtered) {
+DType arithmetic_dtype(const Queue& queue, const ArrayView& from, const ArrayView& to,
+                       double amplification) {
   // A filter's rounding errors add up to a few ulps, and float32 saves a tiny array no time.
   constexpr std::int64_t kTiny = 256;
-  const bool is_double = needs_double(a.dtype) || needs_double(b.dtype) || b.dtype == kBool ||
-                         (is_filtered && std::max(a.size(), b.size()) <= kTiny);
+  // 16-bit integers have only 8 bits of a float32 to spare, if they are to be within 1.
+  const bool is_16_bit_integer = to.dtype.bytes == 2 && !to.dtype.is_inexact();
+  const bool is_double = needs_double(from.dtype) || needs_double(to.dtype) || to.dtype == kBool ||
+                         amplification > (is_16_bit_integer ? 128 : kMostFloat32Amplification) ||
+                         (amplification > 1 && std::max(from.size(), to.size()) <= kTiny);
   return is_double || queue.wants_reference() ? kFloat64 : kFloat32;
+}
+
+SubnormalFlush::SubnormalFlush(const Queue& queue, const ArrayView& values) {
+  constexpr double kTiny = 0x1p-40;
+  if (queue.device().is_cuda() || queue.wants_reference()) return;
+  if (!values.dtype.is_inexact() ||
+      find_outside(permute(values, memory_order(values)), -kTiny, kTiny, false, queue.context())) {
+    scope_.emplace(cpu::FloatMode::current().flushing());
+  }
 }
 
 Scratch scratch_in_order(const Queue& queue, const Dims& shape, DType dtype, const Dims& order) {
@@ -117,7 +147,7 @@ Scratch scratch_in_order(const Queue& queue, const Dims& shape, DType dtype, con
 
 void resample_values(Queue& queue, const ArrayView& input, const MutableArrayView& output,
                      ResampleSteps steps, const ResampleOptions& options) {
-  Prefilter filter{0, {}, {}, {}, options.fill};
+  Prefilter filter{0, {}, {}, {}, options.fill.real()};
   for (auto& [axis, rule, table] : steps) {
     if (rule.shape != TapRule::kBSpline) continue;
     filter.degree = int(rule.parameter);
@@ -127,7 +157,8 @@ void resample_values(Queue& queue, const ArrayView& input, const MutableArrayVie
     rule.start += filter.margin() * rule.unit;
   }
   if (filter.axes.empty()) return resample(queue, input, output, steps, options);
-  filter.dtype = arithmetic_dtype(queue, input, output, true);
+  filter.dtype = arithmetic_dtype(queue, input, output, amplification(filter));
+  const SubnormalFlush flush(queue, input);
   if (steps[0].rule.is_transposed) {
     const Scratch spread =
         scratch_in_order(queue, filter.padded(output.shape), filter.dtype, memory_order(output));
@@ -135,7 +166,9 @@ void resample_values(Queue& queue, const ArrayView& input, const MutableArrayVie
     filter.transpose(queue, spread.view, output);
   } else {
     const Dims order = memory_order(output);
-    resample_in_slabs(queue, filter.apply(queue, input, order).view, output, order, steps, options);
+    filter.make_headroom(input.dtype);
+    resample_in_slabs(queue, filter.apply(queue, input, order).view, output, order, steps,
+                      {.fill = options.fill, .gain = filter.gain()});
   }
 }
 
@@ -153,8 +186,7 @@ void spline_filter(const ArrayView& input, const MutableArrayView& out,
     fail(kCall, "the edge must be mirror, reflect or wrap");
 
   const auto listed = listed_axes(kCall, options.axes, input.rank());
-  const DType dtype = arithmetic_dtype(queue, as_reals(input), as_reals(out), true);
-  Prefilter filter{options.degree, edge, {}, dtype};
+  Prefilter filter{options.degree, edge, {}, {}};
   for (int a = 0; a < input.rank(); ++a) {
     if ((options.axes.empty() || listed[a]) && input.shape[a] > 1) filter.axes.push_back(a);
   }
@@ -163,8 +195,12 @@ void spline_filter(const ArrayView& input, const MutableArrayView& out,
   const Input given = queue.input(
       input, out.dtype.is_complex() && !input.dtype.is_complex() ? kComplex128 : input.dtype);
   const MutableArrayView reals = as_reals(out);
-  if (options.adjoint) return filter.transpose(queue, as_reals(given.view), reals);
-  deliver(queue, filter.apply(queue, as_reals(given.view), memory_order(reals), &reals), reals);
+  const ArrayView values = as_reals(given.view);
+  filter.dtype = arithmetic_dtype(queue, as_reals(input), reals, amplification(filter));
+  const SubnormalFlush flush(queue, values);
+  if (options.adjoint) return filter.transpose(queue, values, reals);
+  filter.make_headroom(values.dtype);
+  filter.apply(queue, values, reals);
 }
 
 }  // namespace knotwork

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <cmath>
+#include <optional>
+
 #include "api/resample.h"
 #include "core/views.h"
+#include "cpu/float_mode.h"
 
 namespace knotwork {
 
@@ -14,14 +18,22 @@ struct Prefilter {
   /// float32 or float64.
   DType dtype;
   double fill = 0;
+  /// What each axis multiplies the coefficients by. See core/headroom.h.
+  double damping = 1;
+
+  /// Sets that, if values of this dtype need it.
+  void make_headroom(DType values);
+  /// What undoes the damping of all the axes.
+  double gain() const { return std::pow(damping, -axes.size()); }
 
   /// An edge that does not repeat is stood in for by this many more samples, as in SciPy.
   int margin() const { return edge == Edge::kClamp || edge == Edge::kConstant ? 12 : 0; }
   Dims padded(Dims shape) const;
 
-  /// The coefficients, dense with their axes in `order`. They are `target` if that suits.
-  Scratch apply(const Queue& queue, const ArrayView& values, const Dims& order,
-                const MutableArrayView* target = nullptr) const;
+  /// The damped coefficients, dense with their axes in `order`.
+  Scratch apply(const Queue& queue, const ArrayView& values, const Dims& order) const;
+  /// Writes the coefficients, restored.
+  void apply(const Queue& queue, const ArrayView& values, const MutableArrayView& out) const;
   /// From an array with the padded shape.
   void transpose(Queue& queue, const ArrayView& cotangent, const MutableArrayView& out) const;
 };
@@ -36,9 +48,22 @@ inline MutableArrayView unpermute(const MutableArrayView& view, const Dims& orde
   return permute(view, inverse);
 }
 
-/// The dtype of the arithmetic between two real arrays.
-DType arithmetic_dtype(const Queue& queue, const ArrayView& a, const ArrayView& b,
-                       bool is_filtered);
+/// The dtype of the arithmetic from one real array to another. `amplification` is the product of
+/// `even_amplification` over any axes that are filtered.
+DType arithmetic_dtype(const Queue& queue, const ArrayView& from, const ArrayView& to,
+                       double amplification);
+
+/// Coefficients decay into subnormal numbers wherever the values are zero, and a CPU can take ten
+/// times as long over those. While this lives they count as zero, unless the values are tiny too.
+class SubnormalFlush {
+ public:
+  SubnormalFlush(const Queue& queue, const ArrayView& values);
+
+  bool is_on() const { return scope_.has_value(); }
+
+ private:
+  std::optional<cpu::FloatMode::Scope> scope_;
+};
 
 /// A dense array whose axes lie in memory in `order`, from the slowest.
 Scratch scratch_in_order(const Queue& queue, const Dims& shape, DType dtype, const Dims& order);

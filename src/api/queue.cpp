@@ -1,5 +1,6 @@
 #include "api/queue.h"
 
+#include "api/kernel_choice.h"
 #include "cuda/memory.h"
 #include "cuda/usage.h"
 #include "knotwork/runtime.h"
@@ -11,7 +12,7 @@ void check_strategy(std::string_view call, std::string_view strategy) {
   std::string known = "auto, reference";
   for (const Device device : {Device::cpu(), Device::cuda()}) {
     for (const std::string_view name : kernel_names(device)) {
-      if (name == strategy) return;
+      if (name == strategy.substr(strategy.starts_with(kPrefer) ? kPrefer.size() : 0)) return;
       if (known.find(name) == std::string::npos) known.append(", ").append(name);
     }
   }
@@ -37,11 +38,11 @@ Queue::Queue(std::string_view call, Device device, const Context& context)
     : call_(call), device_(device), context_(context) {
   check_strategy(call, context.strategy);
   check_usable(call, device);
-  if constexpr (kHasCuda) {
-    if (!device.is_cuda()) return;
-    cuda::release_retired(device.index(), context.stream);
-    previous_device_ = cuda::exchange_device(device.index());
-  }
+#if KNOTWORK_HAS_CUDA
+  if (!device.is_cuda()) return;
+  guard_.emplace(device.index());
+  cuda::release_retired(device.index(), context.stream);
+#endif
 }
 
 Queue::~Queue() {
@@ -49,7 +50,6 @@ Queue::~Queue() {
     if (!device_.is_cuda()) return;
     for (const auto& storage : used_) storage->usage_->end_use(context_.stream);
     for (const auto& storage : made_) storage->usage_->publish();
-    if (previous_device_ != device_.index()) cuda::restore_device(previous_device_);
   }
 }
 
@@ -113,6 +113,11 @@ Device current_cuda_device() {
 Device device_of([[maybe_unused]] const void* address) {
   if constexpr (kHasCuda) return Device::cuda(cuda::device_of(address));
   return Device::cuda();
+}
+
+void finish_stream(Device device, Stream stream) {
+  const Queue queue("knotwork", device, {stream});
+  if constexpr (kHasCuda) cuda::synchronize(stream);
 }
 
 void order_streams(Device device, Stream waiting, Stream first) {

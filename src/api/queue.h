@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -8,6 +9,7 @@
 #include "core/error.h"
 #include "cpu/backend.h"
 #include "cuda/backend.h"
+#include "cuda/device.h"
 
 namespace knotwork {
 
@@ -66,7 +68,9 @@ class Queue {
   std::string_view call_;
   Device device_;
   Context context_;
-  int previous_device_ = -1;
+#if KNOTWORK_HAS_CUDA
+  std::optional<cuda::DeviceGuard> guard_;
+#endif
   std::vector<std::shared_ptr<const Storage>> used_, made_;
 };
 
@@ -80,6 +84,8 @@ Device current_cuda_device();
 /// The GPU that holds an address.
 Device device_of(const void* address);
 
+/// Waits for the work that is queued on a stream.
+void finish_stream(Device device, Stream stream);
 /// Makes work queued later on `waiting` follow the work now queued on `first`.
 void order_streams(Device device, Stream waiting, Stream first);
 

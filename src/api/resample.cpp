@@ -22,23 +22,27 @@ Dims shape_after(Dims shape, Steps steps) {
 
 class Resampler {
  public:
-  Resampler(Queue& queue, const ResampleOptions& options, bool is_double)
-      : queue_(queue), options_(options), is_double_(is_double) {}
+  Resampler(Queue& queue, bool is_stepwise, const PassOptions& whole)
+      : queue_(queue), is_stepwise_(is_stepwise), whole_(whole) {}
 
-  void run(const ArrayView& input, const MutableArrayView& output, Steps steps) const {
-    const std::size_t most_at_once = options_.is_stepwise ? 1 : queue_.device().is_cuda() ? 3 : 2;
-    if (steps.size() <= most_at_once &&
-        resample_pass(queue_, input, output, steps, options_, is_double_)) {
+  /// `damping` is what the input has had. Only the last pass of all restores that.
+  void run(const ArrayView& input, const MutableArrayView& output, Steps steps, double damping,
+           bool is_last) const {
+    PassOptions options = whole_;
+    if (damping != 1) options.fill = whole_.fill.real() * damping;
+    if (!is_last) options.gain = 1;
+    const std::size_t most_at_once = is_stepwise_ ? 1 : queue_.device().is_cuda() ? 3 : 2;
+    if (steps.size() <= most_at_once && resample_pass(queue_, input, output, steps, options))
       return;
-    }
     // Whichever part leaves less data goes first.
     const std::size_t cut = outer_steps(input, steps);
     Steps first = steps.first(cut), second = steps.subspan(cut);
-    if (!options_.is_stepwise && growth(second) < growth(first)) std::swap(first, second);
+    if (!is_stepwise_ && growth(second) < growth(first)) std::swap(first, second);
     const Dims shape = shape_after(input.shape, first);
     const Scratch between = queue_.scratch(shape, dtype_between(input, shape, output));
-    run(input, between.view, first);
-    run(between.view, output, second);
+    run(input, between.view, first, damping, false);
+    for (const ResampleStep& step : first) damping *= step.rule.damping;
+    run(between.view, output, second, damping, is_last);
   }
 
  private:
@@ -47,7 +51,7 @@ class Resampler {
   /// rows.
   std::size_t outer_steps(const ArrayView& input, Steps steps) const {
     constexpr double kLongRow = 32, kMostSwell = 1.25;
-    if (steps.size() <= 2 || options_.is_stepwise) return 1;
+    if (steps.size() <= 2 || is_stepwise_) return 1;
     const std::size_t last = steps.size() - 1;
     const auto between = [&](std::size_t cut) {
       return std::min(growth(steps.first(cut)), growth(steps.subspan(cut)));
@@ -55,7 +59,7 @@ class Resampler {
     const bool goes_first = growth(steps.last(1)) < growth(steps.first(last));
     const double row = double(input.shape.back()) * (goes_first ? growth(steps.last(1)) : 1);
     const bool pays = !queue_.device().is_cuda() && steps[last].axis == input.rank() - 1 &&
-                      (row >= kLongRow || options_.copies) &&
+                      (row >= kLongRow || whole_.copies) &&
                       between(last) <= kMostSwell * between(last - 1);
     return pays ? last : last - 1;
   }
@@ -70,8 +74,8 @@ class Resampler {
   }
 
   DType dtype_between(const ArrayView& input, const Dims& shape, const ArrayView& output) const {
-    if (options_.copies || options_.is_stepwise) return output.dtype;
-    if (is_double_) return kFloat64;
+    if (whole_.copies || is_stepwise_) return output.dtype;
+    if (whole_.is_double) return kFloat64;
     // For a large volume of bytes, float32 could take more memory than a call may. Halves still
     // hold a byte to within 1/16.
     constexpr std::int64_t kSpare = std::int64_t{64} << 20;
@@ -81,9 +85,25 @@ class Resampler {
   }
 
   Queue& queue_;
-  const ResampleOptions& options_;
-  bool is_double_;
+  bool is_stepwise_;
+  PassOptions whole_;
 };
+
+/// Damps the steps that overshoot, and returns the gain that undoes it.
+double make_headroom(ResampleSteps& steps) {
+  constexpr double kGain = 4;
+  double gain = 1;
+  for (ResampleStep& step : steps) {
+    if (!step.rule.overshoots() || step.rule.is_transposed) continue;
+    step.rule.damping = 1 / kGain;
+    gain *= kGain;
+  }
+  return gain;
+}
+
+bool is_mean(const ResampleStep& step) {
+  return step.table ? step.table->is_linear() : step.rule.is_mean();
+}
 
 }  // namespace
 
@@ -105,8 +125,14 @@ void resample(Queue& queue, const ArrayView& input, const MutableArrayView& outp
   if (!options.is_stepwise) sort_by_axis(ordered, std::less{});
   const bool is_double = needs_double(input.dtype) || needs_double(output.dtype) ||
                          queue.wants_reference() || steps[0].rule.is_fixed_point;
-  Resampler(queue, options, is_double)
-      .run(permute(input, order), permute(output, order), {ordered.begin(), ordered.end()});
+  PassOptions whole{is_double, options.copies, false, options.fill, options.gain};
+  if (needs_headroom(input.dtype, 0, is_double ? kFloat64 : kFloat32))
+    whole.gain *= make_headroom(ordered);
+  whole.is_mean = !options.copies && (output.dtype == kFloat32 || output.dtype == kFloat64) &&
+                  std::ranges::all_of(steps, is_mean);
+  Resampler(queue, options.is_stepwise, whole)
+      .run(permute(input, order), permute(output, order), {ordered.begin(), ordered.end()},
+           1 / options.gain, true);
 }
 
 }  // namespace knotwork

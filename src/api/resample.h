@@ -4,6 +4,7 @@
 
 #include "api/queue.h"
 #include "core/tap_table.h"
+#include "knotwork/fill.h"
 
 namespace knotwork {
 
@@ -24,11 +25,14 @@ void sort_by_axis(ResampleSteps& steps, Compare precedes) {
 }
 
 struct ResampleOptions {
-  double fill = 0;
+  /// Only the real part counts.
+  Fill fill = 0;
   /// Whether each output is one input, bit for bit. The dtypes must then be the same.
   bool copies = false;
   /// Whether to take the steps one by one in the order given, storing each in the output's dtype.
   bool is_stepwise = false;
+  /// The inverse of the damping that the input already has. See core/headroom.h.
+  double gain = 1;
 };
 
 /// Applies at least one step to real arrays that are not empty and do not overlap.

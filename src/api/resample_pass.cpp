@@ -5,6 +5,7 @@
 #include "api/copy.h"
 #include "api/kernel_choice.h"
 #include "api/tap_cache.h"
+#include "core/fill.h"
 #include "core/resample_element.h"
 #include "core/views.h"
 
@@ -25,16 +26,6 @@ double table_entries(const TapRule& rule) {
   return std::max(double(rule.outputs) * double(rule.most_taps()), double(rule.inputs));
 }
 
-std::uint64_t bits_of(double value, DType dtype) {
-  alignas(std::uint64_t) std::byte element[sizeof(std::uint64_t)];
-  store_real(element, dtype, 0, dtype.kind == DType::kBool ? value != 0 : value);
-  return visit_unsigned(dtype.bytes, [&]<typename Word>(Type<Word>) {
-    Word word = 0;
-    std::memcpy(&word, element, sizeof(Word));
-    return std::uint64_t{word};
-  });
-}
-
 /// Narrows a problem to some outputs of one axis.
 void select_outputs(ResampleProblem& problem, ResampleAxis& axis, std::int64_t begin,
                     std::int64_t end) {
@@ -47,13 +38,12 @@ void select_outputs(ResampleProblem& problem, ResampleAxis& axis, std::int64_t b
 class Pass {
  public:
   Pass(Queue& queue, const ArrayView& input, const MutableArrayView& output, Steps steps,
-       const ResampleOptions& options, bool is_double)
+       const PassOptions& options)
       : queue_(queue),
         input_(input),
         output_(output),
         steps_(steps),
         options_(options),
-        is_double_(is_double),
         columns_(steps.back()) {
     for (; first_channel_ > columns_.axis + 1; --first_channel_) {
       const int a = first_channel_ - 1;
@@ -84,6 +74,7 @@ class Pass {
     if (run_without_tables(problem)) return true;
     row_table_ = tabulate(rows_, problem.rows);
     column_table_ = tabulate(columns_, problem.columns);
+    problem.clamps = needs_clamp(rows_, problem.rows) || needs_clamp(columns_, problem.columns);
     if constexpr (kHasCuda) {
       if (queue_.device().is_cuda()) {
         return run_on(cuda::resample_kernels(), problem, queue_.context().stream);
@@ -100,6 +91,11 @@ class Pass {
     const bool has_few_lines =
         queue_.device().is_cuda() && steps_.size() == 1 && lines <= kFewLines;
     return table_entries(rule) > (has_few_lines ? kMostEntriesForFewLines : kMostEntries);
+  }
+
+  /// A caller's own table keeps its weights as they are, however small.
+  bool needs_clamp(const ResampleStep& step, const ResampleAxis& axis) const {
+    return options_.is_mean && axis.interior.width > (step.table ? 1 : 2);
   }
 
   int longest_other_axis() const {
@@ -124,10 +120,13 @@ class Pass {
             output_.data,
             input_.dtype,
             output_.dtype,
-            is_double_,
+            options_.is_double,
             options_.copies,
-            options_.fill,
-            options_.copies ? bits_of(options_.fill, output_.dtype) : 0,
+            options_.is_mean,
+            options_.is_mean,
+            options_.fill.real(),
+            options_.copies ? fill_bits(options_.fill, output_.dtype) : 0,
+            options_.gain,
             describe(rows_.axis),
             describe(columns_.axis),
             channels_,
@@ -149,7 +148,7 @@ class Pass {
   }
 
   bool run_part(const ArrayView& input, const MutableArrayView& output, Steps steps) const {
-    return Pass(queue_, input, output, steps, options_, is_double_).run();
+    return Pass(queue_, input, output, steps, options_).run();
   }
 
   /// Takes a long axis of lines as groups of `kMostLines`, and then the rest.
@@ -159,7 +158,7 @@ class Pass {
     const auto groups = [&](const auto& view) {
       return split_axis(narrow(view, axis, 0, grouped), axis, kMostLines);
     };
-    Pass pass(queue_, groups(input_), groups(output_), {&step, 1}, options_, is_double_);
+    Pass pass(queue_, groups(input_), groups(output_), {&step, 1}, options_);
     pass.run();
     return rest == 0 || run_part(narrow(input_, axis, grouped, rest),
                                  narrow(output_, axis, grouped, rest), steps_);
@@ -182,8 +181,8 @@ class Pass {
       if (!queue_.device().is_cuda() || rows_.table || columns_.table) return false;
       const cuda::FormulaKernel& kernel = cuda::direct_kernel();
       const FormulaProblem problem{arrays, rows_.rule, columns_.rule};
-      if (!is_chosen(queue_, kernel, problem)) return false;
-      kernel.run(problem, queue_.context().stream);
+      if (!find_kernel(queue_, std::span(&kernel, 1), problem)) return false;
+      kernel.launch(problem, queue_.context().stream);
       return true;
     }
     return false;
@@ -196,18 +195,20 @@ class Pass {
       VolumeProblem problem{describe(), describe(steps_[0].axis)};
       ResampleAxis* const axes[] = {&problem.layers, &problem.arrays.rows, &problem.arrays.columns};
       std::shared_ptr<const TapTable> tables[3];
+      problem.arrays.clamps = false;
       for (int k = 0; k < 3; ++k) {
         tables[k] = tabulate(steps_[k], *axes[k]);
         if (axes[k]->interior.size() < axes[k]->outputs) return false;
+        problem.arrays.clamps |= needs_clamp(steps_[k], *axes[k]);
       }
       const cuda::VolumeKernel& kernel = cuda::volume_kernel();
-      if (!is_chosen(queue_, kernel, problem)) return false;
+      if (!find_kernel(queue_, std::span(&kernel, 1), problem)) return false;
       PlacedTaps placed[3];
       for (int k = 0; k < 3; ++k) {
         placed[k] = place(steps_[k], *tables[k], working_layouts(problem.arrays).rows);
         axes[k]->taps = placed[k].taps;
       }
-      kernel.run(problem, queue_.context().stream);
+      kernel.launch(problem, queue_.context().stream);
       return true;
     }
     return false;
@@ -245,7 +246,7 @@ class Pass {
       const PlacedTaps columns = place(columns_, *column_table_, layouts.columns);
       problem.rows.taps = rows.taps;
       problem.columns.taps = columns.taps;
-      kernel.run(problem, arguments...);
+      kernel.launch(problem, arguments...);
     };
     const Kernel& portable = kernels.back();
     const auto launch_portable = [&](int top, int bottom, int left, int right) {
@@ -280,8 +281,7 @@ class Pass {
   const ArrayView input_;
   const MutableArrayView output_;
   Steps steps_;
-  const ResampleOptions& options_;
-  bool is_double_;
+  const PassOptions& options_;
   ResampleStep rows_{kNoAxis, TapRule::identity(1)}, columns_;
   int first_channel_ = input_.rank();
   std::int64_t channels_ = 1;
@@ -291,8 +291,8 @@ class Pass {
 }  // namespace
 
 bool resample_pass(Queue& queue, const ArrayView& input, const MutableArrayView& output,
-                   Steps steps, const ResampleOptions& options, bool is_double) {
-  return Pass(queue, input, output, steps, options, is_double).run();
+                   Steps steps, const PassOptions& options) {
+  return Pass(queue, input, output, steps, options).run();
 }
 
 }  // namespace knotwork

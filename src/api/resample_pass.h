@@ -4,10 +4,16 @@
 
 namespace knotwork {
 
+/// These become the members of a `ResampleProblem`.
+struct PassOptions {
+  bool is_double, copies, is_mean;
+  Fill fill;
+  double gain;
+};
+
 /// Applies one or two steps, or on a GPU three, straight from `input` to `output`. Their axes
 /// ascend. Returns false, having done nothing, if they would be better taken in several passes.
 bool resample_pass(Queue& queue, const ArrayView& input, const MutableArrayView& output,
-                   std::span<const ResampleStep> steps, const ResampleOptions& options,
-                   bool is_double);
+                   std::span<const ResampleStep> steps, const PassOptions& options);
 
 }  // namespace knotwork

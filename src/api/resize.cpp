@@ -54,7 +54,7 @@ void apply(Queue& queue, const ArrayView& input, const MutableArrayView& out,
     resample_values(queue, complex_part(input, 0), complex_part(out, 0), steps, options);
     if (input.dtype.is_complex()) {
       resample_values(queue, complex_part(input, 1), complex_part(out, 1), steps,
-                      {.copies = options.copies});
+                      {options.fill.imag(), options.copies});
     } else {
       fill_with_zeros(queue, complex_part(out, 1));
     }
@@ -89,8 +89,9 @@ void resize_part(const ArrayView& input, const MutableArrayView& out, const Resu
   if (out.dtype.kind == DType::kBool && !rules.is_nearest()) {
     fail<DTypeError>(queue.call(), "only nearest can give bool; use it, or give a floating out");
   }
-  if (rounds && !std::isfinite(options.fill)) {
-    fail(queue.call(), "a result of dtype ", out.dtype, " cannot be filled with ", options.fill);
+  if (rounds && !std::isfinite(options.fill.real())) {
+    fail(queue.call(), "a result of dtype ", out.dtype, " cannot be filled with ",
+         options.fill.real());
   }
   if (out.size() == 0) return;
 

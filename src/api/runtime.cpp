@@ -1,6 +1,6 @@
 #include "knotwork/runtime.h"
 
-#include "api/queue.h"
+#include "api/kernel_choice.h"
 #include "cpu/threads.h"
 
 namespace knotwork {
@@ -22,24 +22,33 @@ int cuda_device_count() {
   return 0;
 }
 
-std::vector<std::string_view> kernel_names(Device device) {
-  std::vector<std::string_view> names;
-  const auto add = [&](const auto& kernels) {
-    for (const auto& kernel : kernels) {
-      std::erase(names, kernel.name);  // every engine has a "portable"
-      names.emplace_back(kernel.name);
-    }
+std::vector<KernelRecord> kernel_records(Device device) {
+  std::vector<KernelRecord> records;
+  const auto add = [&](std::string_view engine, const auto& kernels) {
+    for (const auto& kernel : kernels) records.push_back({engine, kernel.name, kernel.launches});
   };
   if (!device.is_cuda()) {
-    add(cpu::sample_kernels());
-    add(cpu::resample_kernels());
-    add(cpu::warp_kernels());
+    add("sample", cpu::sample_kernels());
+    add("resample", cpu::resample_kernels());
+    add("warp", cpu::warp_kernels());
+    add("warp_backward", cpu::warp_back_kernels());
   } else if constexpr (kHasCuda) {
-    add(cuda::copy_kernels());
-    add(cuda::sample_kernels());
-    add(std::span(&cuda::direct_kernel(), 1));
-    add(cuda::resample_kernels());
-    add(cuda::warp_kernels());
+    add("copy", cuda::copy_kernels());
+    add("sample", cuda::sample_kernels());
+    add("resample", std::span(&cuda::direct_kernel(), 1));
+    add("resample", cuda::resample_kernels());
+    add("resample_volume", std::span(&cuda::volume_kernel(), 1));
+    add("warp", cuda::warp_kernels());
+    add("warp_backward", cuda::warp_back_kernels());
+  }
+  return records;
+}
+
+std::vector<std::string_view> kernel_names(Device device) {
+  std::vector<std::string_view> names;
+  for (const KernelRecord& record : kernel_records(device)) {
+    std::erase(names, record.name);
+    names.push_back(record.name);
   }
   return names;
 }

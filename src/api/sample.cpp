@@ -5,6 +5,7 @@
 #include "api/checks.h"
 #include "api/copy.h"
 #include "api/kernel_choice.h"
+#include "core/fill.h"
 #include "core/table_routines.h"
 #include "core/views.h"
 
@@ -14,9 +15,9 @@ namespace {
 
 void run(const Queue& queue, const SampleProblem& problem) {
   if (!queue.device().is_cuda()) {
-    choose_kernel(queue, cpu::sample_kernels(), problem).run(problem);
+    choose_kernel(queue, cpu::sample_kernels(), problem).launch(problem);
   } else if constexpr (kHasCuda) {
-    choose_kernel(queue, cuda::sample_kernels(), problem).run(problem, queue.context().stream);
+    choose_kernel(queue, cuda::sample_kernels(), problem).launch(problem, queue.context().stream);
   }
 }
 
@@ -98,6 +99,8 @@ void sample(const Queue& queue, SampleProblem& problem, const SampleRequest& req
   problem.dtype = real_dtype(components.dtype);
   problem.points = element_count(request.query.shape());
   problem.widens = !components.dtype.is_inexact() && request.value.dtype != components.dtype;
+  if (!components.dtype.is_inexact() && request.strays == Strays::kMarked)
+    problem.fill_bits = fill_bits(request.fill, components.dtype);
   std::vector<Input> copies;
   std::int64_t widest_step = 0;
   for (int a = 0; a < problem.rank; ++a) {
@@ -134,7 +137,7 @@ void sample(const Queue& queue, SampleProblem& problem, const SampleRequest& req
       problem.value = value.at(offset.of[1], step.of[1], reals, part);
       problem.gradient =
           gradient ? gradient->at(offset.of[2], step.of[2], reals, part) : SampleOutput{};
-      problem.fill = part == 0 ? fill : request.imaginary_fill;
+      problem.fill = part == 0 ? fill : request.fill.imag();
       problem.nan = part == 0 ? NAN : 0;
       if (request.strays == Strays::kZero) problem.fill = problem.nan = 0;
       run(queue, problem);

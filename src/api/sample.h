@@ -2,6 +2,7 @@
 
 #include "api/query.h"
 #include "api/queue.h"
+#include "knotwork/fill.h"
 
 namespace knotwork {
 
@@ -22,7 +23,8 @@ struct SampleRequest {
   const MutableArrayView& value;
   /// Null unless wanted.
   const MutableArrayView* gradient;
-  double imaginary_fill = 0;
+  /// `problem.fill` has its real part.
+  Fill fill = 0;
   Strays strays = Strays::kMarked;
 };
 

@@ -1,5 +1,6 @@
 #include "api/spline_basis.h"
 
+#include "api/change_of_basis.h"
 #include "api/checks.h"
 #include "api/copy.h"
 #include "api/on_grid.h"
@@ -8,11 +9,11 @@
 namespace knotwork {
 
 SplineBasis::SplineBasis(std::string_view call, const Grid& grid, InterpolatorOptions options,
-                         Device device, const Context& context) {
+                         KnotRule rule, Device device, const Context& context) {
   options.fill = 0;
   options.copy = options.check = false;
   Queue queue(call, device, context);
-  const auto space = std::make_shared<SplineSpace>(queue, grid, options);
+  const auto space = std::make_shared<SplineSpace>(queue, grid, options, rule);
   space->factorise(true);
   grid_ = std::make_shared<SplineGrid>(queue, space);
 }
@@ -39,10 +40,12 @@ void SplineBasis::check_sums(const ArrayView& out, Given given, const Dims& valu
 
 void SplineBasis::fit(const ArrayView& values, const MutableArrayView& out,
                       const Context& context) const {
-  const auto table = table_of(values, Given::kValues, context);
+  Queue queue(space().call, device(), context);
+  // The result may be wider than the values, and is then fitted as such.
+  const Input given = queue.input(values, out.dtype);
+  const auto table = table_of(given.view, Given::kValues, context);
   const ArrayView fitted = space().to_given_order(table->coefficients);
   check_output(space().call, "out", out, fitted.shape, fitted.dtype, device());
-  Queue queue(space().call, device(), context);
   queue.use(table->storage);
   copy(fitted, out, context);
 }
@@ -57,6 +60,31 @@ void SplineBasis::fit_transposed(const ArrayView& coefficients, const MutableArr
   queue.use(grid_->storage);
   copy(grid_->fit_transposed(queue, queue.copy_of(ordered, working_dtype(ordered.dtype))).view,
        space().to_kernel_order(out), context);
+}
+
+void SplineBasis::check_bases(const ArrayView& own, const ArrayView& continued) const {
+  space().check_array(own, Given::kCoefficients);
+  check_device(space().call, "an array", own.device, device());
+  Dims shape = own.shape;
+  std::ranges::copy(continued_extents(space()), shape.begin() + space().first_axis(own.rank()));
+  check_output(space().call, "an array", continued, shape, own.dtype, device());
+}
+
+void SplineBasis::continue_knots(const ArrayView& coefficients, const MutableArrayView& out,
+                                 const Context& context) const {
+  check_bases(coefficients, out);
+  Queue queue(space().call, device(), context);
+  knotwork::continue_knots(queue, space(), space().to_kernel_order(coefficients),
+                           space().to_kernel_order(out));
+}
+
+void SplineBasis::continue_knots_transposed(const ArrayView& continued, const MutableArrayView& out,
+                                            const Context& context) const {
+  Queue queue(space().call, device(), context);
+  const Scratch dense = queue.copy_of(continued, continued.dtype);  // it may be broadcast
+  check_bases(out, dense.view);
+  knotwork::continue_knots_transposed(queue, space(), space().to_kernel_order(dense.view),
+                                      space().to_kernel_order(out));
 }
 
 void SplineBasis::sample(const ArrayView& coefficients, const Points& points, const Orders& nu,

@@ -11,13 +11,19 @@ namespace knotwork {
 class SplineBasis {
  public:
   /// `call` is a literal, which starts every error message.
-  SplineBasis(std::string_view call, const Grid& grid, InterpolatorOptions options, Device device,
-              const Context& context);
+  SplineBasis(std::string_view call, const Grid& grid, InterpolatorOptions options, KnotRule rule,
+              Device device, const Context& context);
 
   /// From values to coefficients.
   void fit(const ArrayView& values, const MutableArrayView& out, const Context& context) const;
   void fit_transposed(const ArrayView& coefficients, const MutableArrayView& out,
                       const Context& context) const;
+
+  /// From coefficients to those that users see.
+  void continue_knots(const ArrayView& coefficients, const MutableArrayView& out,
+                      const Context& context) const;
+  void continue_knots_transposed(const ArrayView& continued, const MutableArrayView& out,
+                                 const Context& context) const;
 
   /// From coefficients to derivative `nu` at the points. `gradient` may be null, and must be unless
   /// `nu` is zero.
@@ -40,6 +46,8 @@ class SplineBasis {
   /// Borrows the array if it can.
   std::unique_ptr<SplineTable> table_of(const ArrayView& array, Given given,
                                         const Context& context) const;
+  /// Checks the arrays of `continue_knots`, or of its transpose.
+  void check_bases(const ArrayView& own, const ArrayView& continued) const;
   /// Checks an array that a transpose is to write.
   void check_sums(const ArrayView& out, Given given, const Dims& value_shape, DType dtype) const;
 

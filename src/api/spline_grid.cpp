@@ -20,13 +20,15 @@ SplineGrid::SplineGrid(Queue& queue, std::shared_ptr<const SplineSpace> on_host)
 void SplineGrid::fit(const Queue& queue, const ArrayView& values,
                      const MutableArrayView& coefficients, int first) const {
   Input latest = queue.input(values, coefficients.dtype, is_dense(values));
-  for (int a = 0; a < space->rank(); ++a) {
+  int last = space->rank() - 1;
+  while (!space->axes[last].needs_fit()) --last;
+  for (int a = 0; a <= last; ++a) {
+    if (!space->axes[a].needs_fit()) continue;
     const int axis = first + a;
     Dims shape = latest.view.shape;
     const std::int64_t nodes = std::exchange(shape[axis], coefficients.shape[axis]);
-    if (nodes == shape[axis]) continue;
-    const Scratch next = shape == coefficients.shape ? Scratch{{}, coefficients}
-                                                     : queue.scratch(shape, coefficients.dtype);
+    const Scratch next =
+        a == last ? Scratch{{}, coefficients} : queue.scratch(shape, coefficients.dtype);
     if (const auto& solver = solvers[a]) {
       solver->solve(queue, latest.view, next.view, axis);
     } else {  // a closing node repeats the first
@@ -42,7 +44,7 @@ Scratch SplineGrid::fit_transposed(const Queue& queue, Scratch coefficients) con
   for (int a = 0; a < space->rank(); ++a) {
     Dims shape = latest.view.shape;
     const std::int64_t nodes = shape[a] = space->axes[a].node_count();
-    if (shape == latest.view.shape) continue;
+    if (!space->axes[a].needs_fit()) continue;
     const Scratch next = queue.scratch(shape, latest.view.dtype);
     if (const auto& solver = transposed_solvers[a]) {
       solver->solve(queue, latest.view, next.view, a);

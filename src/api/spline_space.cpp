@@ -1,8 +1,13 @@
+#include <cfloat>
+
 #include "api/spline_space.h"
 
 #include "api/checks.h"
 #include "api/sample.h"
 #include "core/axis_fit.h"
+#include "core/fill.h"
+#include "core/interrupt.h"
+#include "core/prefilter.h"
 #include "core/table_routines.h"
 
 namespace knotwork {
@@ -27,23 +32,46 @@ GivenNodes read_nodes(const ArrayView& array, const Context& context) {
   return {to_vector_since(epoch, array, context), array.dtype, epoch};
 }
 
+std::optional<Ends> fitted_ends(const SplineSpace& space, int a) {
+  if (space.knot_rule == KnotRule::kContinued) return std::nullopt;
+  return space.options.ends[a];
+}
+
 SplineAxis make_axis(const Queue& queue, const Grid::value_type& given, int a,
-                     const InterpolatorOptions& options) {
+                     const InterpolatorOptions& options, std::optional<Ends> fitted) {
   const std::string what = join("grid axis ", a), name = join(queue.call(), ": ", what);
   const Method method = options.method[a];
   if (method > Method::kPchip) fail(name, "the degree must be 0 to 5, but is ", int(method));
   const AxisSettings settings{method == Method::kPchip ? 1 : static_cast<int>(method),
-                              options.outside[a], options.period[a], options.like_scipy};
+                              options.outside[a], options.period[a], options.like_scipy, fitted};
   if (const auto* uniform = std::get_if<Uniform>(&given)) return {*uniform, settings, name};
   const auto& nodes = std::get<ArrayView>(given);
   check_axis(queue.call(), what, nodes, queue.device());
   return {read_nodes(nodes, queue.context()), settings, name};
 }
 
-bool holds(DType integers, double number) {
-  std::uint64_t element = 0;
-  store_real(&element, integers, 0, number);
-  return load_real(&element, integers, 0) == number && (integers != kBool || number <= 1);
+/// The most that coefficients can exceed the values by, which they do where those alternate.
+double amplification_of(const SplineAxis& axis, const BandedSystem& system) {
+  const std::int64_t nodes = axis.node_count(), count = axis.coefficient_count();
+  std::vector<double> signs(2 * nodes), coefficients(2 * count);
+  // An odd period cannot alternate everywhere, so a second line breaks step elsewhere.
+  for (std::int64_t i = 0; i < nodes; ++i)
+    signs[2 * i] = i % 2 ? -1 : 1,
+              signs[2 * i + 1] = signs[2 * i] * (axis.is_periodic() && 2 * i > nodes ? -1 : 1);
+  Queue host("knotwork", Device::cpu(), {});
+  LineSolver(system, *host.new_storage())
+      .solve(host, {signs, {nodes, 2}}, {coefficients, {count, 2}}, 0);
+  const auto [least, greatest] = std::ranges::minmax(coefficients);
+  return std::max(-least, greatest);
+}
+
+/// Whether float32 can hold the steps between knots, and their inverses, with room to spare.
+bool has_ordinary_steps(const SplineAxis& axis) {
+  const std::vector<double>& knots = axis.knots();
+  const auto is_extreme = [](double a, double b) {
+    return a < b && (b - a < 0x1p-40 || b - a > 0x1p100);
+  };
+  return std::ranges::adjacent_find(knots, is_extreme) == knots.end();
 }
 
 }  // namespace
@@ -54,8 +82,9 @@ std::vector<double> to_vector_since(double epoch, const ArrayView& array, const 
   return to_vector(measure_since(host, epoch, given.view).view, context);
 }
 
-SplineSpace::SplineSpace(const Queue& queue, const Grid& grid, InterpolatorOptions chosen)
-    : call(queue.call()), options(std::move(chosen)) {
+SplineSpace::SplineSpace(const Queue& queue, const Grid& grid, InterpolatorOptions chosen,
+                         KnotRule rule)
+    : call(queue.call()), options(std::move(chosen)), knot_rule(rule) {
   options.owner = nullptr;  // it belongs with one set of values, not with all that share the grid
   if (grid.empty() || grid.size() > kMaxGridRank) {
     fail(call, "a grid has 1 to ", kMaxGridRank, " axes, but this has ", grid.size());
@@ -68,16 +97,23 @@ SplineSpace::SplineSpace(const Queue& queue, const Grid& grid, InterpolatorOptio
     fail(call, "skipna is a least weight from 0 to 1, but is ", *options.skipna);
   }
   for (int a = 0; a < std::ssize(grid); ++a) {
-    axes.push_back(make_axis(queue, grid[a], a, options));
+    axes.push_back(make_axis(queue, grid[a], a, options, fitted_ends(*this, a)));
     if (options.skipna && (axes[a].degree() > 1 || is_pchip(a))) {
       fail(call, "skipna needs nearest or linear axes, but grid axis ", a, " is neither");
     }
   }
 }
 
+SplineSpace::SplineSpace(const SplineSpace& other, KnotRule rule)
+    : call(other.call), options(other.options), knot_rule(rule) {
+  for (int a = 0; a < other.rank(); ++a)
+    axes.push_back(other.axes[a].with_knots(fitted_ends(*this, a)));
+}
+
 void SplineSpace::factorise(bool with_transposes) {
   systems.resize(rank());
   transposes.resize(rank());
+  if (knot_rule == KnotRule::kContinued && has_two_bases()) return;  // it never fits
   for (int a = 0; a < rank(); ++a) {
     const SplineAxis& axis = axes[a];
     if (axis.degree() <= 1 || axis.node_count() < least_nodes(axis, options.ends[a])) continue;
@@ -103,8 +139,14 @@ bool SplineSpace::is_nearest() const {
   return true;
 }
 
-bool SplineSpace::needs_fit() const {
-  return extents(Given::kValues) != extents(Given::kCoefficients);
+bool SplineSpace::needs_fit() const { return std::ranges::any_of(axes, &SplineAxis::needs_fit); }
+
+bool SplineSpace::solves() const {
+  return std::ranges::any_of(axes, [](const SplineAxis& axis) { return axis.degree() > 1; });
+}
+
+bool SplineSpace::has_two_bases() const {
+  return std::ranges::any_of(axes, &SplineAxis::has_two_bases);
 }
 
 int SplineSpace::common_degree() const {
@@ -129,6 +171,23 @@ DType SplineSpace::table_dtype(DType given) const {
   return is_nearest() && !given.is_inexact() ? given : working_dtype(given);
 }
 
+bool SplineSpace::is_too_fine_for_float32() const {
+  // An even axis stays below this under any ends.
+  constexpr double kMostOnOneAxis = 48;
+  std::call_once(measured_, [&] {
+    const Watch::Scope unwatched(nullptr);  // a signal handler that got here would deadlock
+    double product = 1;
+    for (int a = 0; a < rank(); ++a) {
+      product *= even_amplification(axes[a].degree());
+      if (!systems[a] || axes[a].knots().empty()) continue;
+      is_too_fine_ |= !has_ordinary_steps(axes[a]) ||
+                      !(amplification_of(axes[a], *systems[a]) <= kMostOnOneAxis);
+    }
+    is_too_fine_ |= product > kMostFloat32Amplification;
+  });
+  return is_too_fine_;
+}
+
 void SplineSpace::check_shape(const Dims& shape, Given given) const {
   const int first = first_axis(shape.size()), last = first + rank();
   if (first < 0 || first >= std::max(shape.size(), 1)) {
@@ -149,13 +208,13 @@ void SplineSpace::check_array(const ArrayView& array, Given given) const {
   check_shape(array.shape, given);
   if (options.skipna || has_pchip())
     check_real(call, join(what, " for ", options.skipna ? "skipna" : "pchip"), array.dtype);
-  const std::complex<double> fill = options.fill;
+  const Fill& fill = options.fill;
   if (fill.imag() != 0 && !array.dtype.is_complex()) {
     fail<DTypeError>(call, "fill must be a real number, since the ", what, " have dtype ",
                      array.dtype);
   }
   if (!table_dtype(array.dtype).is_inexact() && !std::isnan(fill.real()) &&
-      !holds(array.dtype, fill.real())) {
+      !holds(array.dtype, fill)) {
     fail(call, "nearest keeps the dtype ", array.dtype, ", which cannot hold a fill of ",
          fill.real());
   }
@@ -169,16 +228,6 @@ void SplineSpace::check_node_counts() const {
       fail(call, "grid axis ", a, ": a spline of degree ", axis.degree(), " with these ends needs ",
            least, " nodes, but this has ", axis.node_count());
     }
-  }
-}
-
-void SplineSpace::check_finite(const ArrayView& values, const Context& context) const {
-  const bool solves =
-      std::ranges::any_of(axes, [](const SplineAxis& axis) { return axis.degree() > 1; });
-  if (!options.check || !values.dtype.is_inexact() || !(solves || has_pchip())) return;
-  if (const auto stray = find_non_finite(values, context)) {
-    fail(call, "a spline fit needs finite values, but the one at index ", stray->index, " is ",
-         stray->value, "; fill it in first, or use the linear method with skipna");
   }
 }
 
@@ -198,6 +247,25 @@ void SplineSpace::check_inside(int a, const ArrayView& coordinates, const Contex
          " is ", stray->value + epoch, ", not in [", axes[a].ends().first, ", ",
          axes[a].ends().second, "]");
   }
+}
+
+void SplineSpace::check_have_values(int a, const ArrayView& coordinates, DType result,
+                                    const Context& context) const {
+  const detail::Axis grid = axes[a].on_host();
+  const double far = axes[a].is_periodic() ? DBL_MAX : HUGE_VAL;
+  const auto [low, high] = grid.outside == Outside::kFill ? axes[a].reach() : std::pair(-far, far);
+  const Queue queue(call, coordinates.device, context);
+  const Input measured = measure_since(queue, grid.epoch, coordinates);
+  if (const auto stray = find_outside(measured.view, low, high, true, context)) {
+    ask_for_fill(join("the point at index ", stray->index, ", whose coordinate ", a, " is ",
+                      stray->value + grid.epoch, ","),
+                 result);
+  }
+}
+
+void SplineSpace::ask_for_fill(std::string_view point, DType result) const {
+  fail(call, point, " has no value on this grid, and nearest keeps the dtype ", result,
+       ", which has no NaN; give a fill that it can hold, or floating values");
 }
 
 }  // namespace knotwork

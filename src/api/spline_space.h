@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -13,13 +14,18 @@ namespace knotwork {
 
 enum class Given : std::uint8_t { kValues, kCoefficients };
 
+/// The knots of uneven axes: those that users see, or those that suit a fit. See `SplineAxis`.
+enum class KnotRule : std::uint8_t { kContinued, kFitted };
+
 /// The elements of a 1-d array less `epoch`, on the host. Waits for the GPU.
 std::vector<double> to_vector_since(double epoch, const ArrayView& array, const Context& context);
 
 /// All that splines on one grid share, on the host: axes, options and factorisations.
 struct SplineSpace {
   /// Checks the grid and options, for values on the queue's device.
-  SplineSpace(const Queue& queue, const Grid& grid, InterpolatorOptions chosen);
+  SplineSpace(const Queue& queue, const Grid& grid, InterpolatorOptions chosen, KnotRule rule);
+  /// The same axes and options under another rule, not yet factorised.
+  SplineSpace(const SplineSpace& other, KnotRule rule);
 
   /// Fills in `systems`, and if asked `transposes`.
   void factorise(bool with_transposes = false);
@@ -32,20 +38,32 @@ struct SplineSpace {
   bool skips_nan() const { return options.skipna && !is_nearest(); }
   /// Whether the coefficients differ from the values.
   bool needs_fit() const;
+  /// Whether any axis has a degree above 1.
+  bool solves() const;
+  /// Whether the rules give different knots.
+  bool has_two_bases() const;
   /// The degree that every axis of several nodes has, or -1.
   int common_degree() const;
   Dims extents(Given given) const;
-  /// The dtype of the coefficients.
+  /// The dtype of the results, and of coefficients that need no fit.
   DType table_dtype(DType given) const;
+  /// Whether float32 coefficients would lose what a fit of float32 values knows. Needs `systems`.
+  bool is_too_fine_for_float32() const;
 
   void check_array(const ArrayView& array, Given given) const;
   void check_shape(const Dims& shape, Given given) const;
   void check_node_counts() const;
-  /// Whether values suit a fit or PCHIP. Waits for the GPU.
-  void check_finite(const ArrayView& values, const Context& context) const;
   /// Throws for a point that an axis refuses. Waits for the GPU if any axis might.
   void check_inside(const Query& query, const Context& context) const;
   void check_inside(int a, const ArrayView& coordinates, const Context& context) const;
+  /// Whether a result of this dtype has nothing to give for a point that has no value.
+  bool lacks_fill(DType result) const {
+    return !result.is_inexact() && std::isnan(options.fill.real());
+  }
+  /// Throws for such a point. Waits for the GPU.
+  void check_have_values(int a, const ArrayView& coordinates, DType result,
+                         const Context& context) const;
+  [[noreturn]] void ask_for_fill(std::string_view point, DType result) const;
 
   /// Where the grid starts among the axes of an array of values.
   int first_axis(int array_rank) const {
@@ -78,9 +96,14 @@ struct SplineSpace {
   /// A literal, which starts every error message.
   std::string_view call;
   InterpolatorOptions options;
+  KnotRule knot_rule;
   std::vector<SplineAxis> axes;
   /// Absent where an axis needs no solve, or has too few nodes for one.
   std::vector<std::optional<BandedSystem>> systems, transposes;
+
+ private:
+  mutable std::once_flag measured_;
+  mutable bool is_too_fine_ = false;
 };
 
 }  // namespace knotwork

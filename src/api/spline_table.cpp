@@ -1,4 +1,5 @@
 #include "api/spline_table.h"
+#include "api/fit_checks.h"
 
 #include <numeric>
 
@@ -6,17 +7,21 @@ namespace knotwork {
 
 SplineTable::SplineTable(Queue& queue, std::shared_ptr<const SplineGrid> shared_grid,
                          const ArrayView& array, Given given, const InterpolatorOptions* lender)
-    : grid(std::move(shared_grid)), storage(queue.new_storage()) {
+    : grid(std::move(shared_grid)),
+      storage(queue.new_storage()),
+      dtype(space().table_dtype(array.dtype)) {
   storage->share(grid->storage);
+  const ArrayView ordered = space().to_kernel_order(array);
   if (given == Given::kValues) {
     space().check_node_counts();
-    space().check_finite(array, queue.context());
+    const FitChecks checks(space(), array, queue.context());
+    if (space().needs_fit()) {
+      fit(queue, ordered, checks.dtype());
+      checks.check_fitted(coefficients);
+      return;
+    }
   }
-  const ArrayView ordered = space().to_kernel_order(array);
-  const DType dtype = space().table_dtype(array.dtype);
-  if (given == Given::kValues && space().needs_fit()) {
-    fit(queue, ordered, dtype);
-  } else if (lender && !lender->copy && dtype == array.dtype) {
+  if (lender && !lender->copy && dtype == array.dtype) {
     storage->borrow(lender->owner);
     coefficients = ordered;
     is_borrowed_ = true;
@@ -25,32 +30,33 @@ SplineTable::SplineTable(Queue& queue, std::shared_ptr<const SplineGrid> shared_
   }
 }
 
-SplineTable::SplineTable(Queue& queue, const SplineTable& other, DType dtype)
+SplineTable::SplineTable(Queue& queue, const SplineTable& other, DType stored)
     : grid(std::make_shared<SplineGrid>(queue, other.grid->space)),
       storage(queue.new_storage()),
+      dtype(other.dtype),
       strays(other.strays) {
   storage->share(grid->storage);
   Queue source(queue.call(), other.coefficients.device, queue.context());
   source.use(other.storage);
-  store(queue, other.coefficients, dtype);
+  store(queue, other.coefficients, stored);
 }
 
-void SplineTable::store(const Queue& queue, const ArrayView& source, DType dtype) {
-  const MutableArrayView own = storage->allocate(source.shape, dtype);
+void SplineTable::store(const Queue& queue, const ArrayView& source, DType stored) {
+  const MutableArrayView own = storage->allocate(source.shape, stored);
   copy(source, own, queue.context());
   coefficients = own;
 }
 
-void SplineTable::fit(const Queue& queue, const ArrayView& values, DType dtype) {
+void SplineTable::fit(const Queue& queue, const ArrayView& values, DType stored) {
   const Dims shape =
       concat(space().extents(Given::kCoefficients), trailing_axes(values, space().rank()).shape);
   if (queue.wants_reference()) {
     Queue host(queue.call(), Device::cpu(), queue.context());
-    const Scratch exact = host.scratch(shape, reference_dtype(dtype));
+    const Scratch exact = host.scratch(shape, reference_dtype(stored));
     SplineGrid(host, grid->space).fit(host, values, exact.view);
-    store(queue, exact.view, dtype);
+    store(queue, exact.view, stored);
   } else {
-    const MutableArrayView own = storage->allocate(shape, dtype);
+    const MutableArrayView own = storage->allocate(shape, stored);
     grid->fit(queue, values, own);
     coefficients = own;
   }
@@ -68,7 +74,7 @@ SampleRequest SplineTable::request(const Query& query, const MutableArrayView& v
           leading_axes(),
           value,
           gradient,
-          space().options.fill.imag(),
+          space().options.fill,
           strays};
 }
 
@@ -94,7 +100,11 @@ void SplineTable::evaluate(const Points& points, const Orders& nu, const Mutable
   check_derivative(nu);
   const SampleRequest own = request(checked, value, gradient);
   check_outputs(space().call, own, coefficients.device);
-  if (strays == Strays::kMarked) space().check_inside(checked, context);
+  if (strays == Strays::kMarked) {
+    space().check_inside(checked, context);
+    for (int a = 0; a < space().rank() && space().lacks_fill(value.dtype); ++a)
+      space().check_have_values(a, checked.coordinates(a), value.dtype, context);
+  }
   if (context.strategy != "reference") return run(own, nu, context);
   Queue host(space().call, Device::cpu(), context);
   const SplineTable twin(host, *this, reference_dtype(coefficients.dtype));

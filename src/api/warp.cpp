@@ -4,6 +4,7 @@
 #include "api/copy.h"
 #include "api/kernel_choice.h"
 #include "api/warper.h"
+#include "core/fill.h"
 #include "core/views.h"
 
 namespace knotwork {
@@ -12,9 +13,9 @@ namespace {
 
 void run(const Queue& queue, const WarpProblem& problem) {
   if (!queue.device().is_cuda()) {
-    choose_kernel(queue, cpu::warp_kernels(), problem).run(problem);
+    choose_kernel(queue, cpu::warp_kernels(), problem).launch(problem);
   } else if constexpr (kHasCuda) {
-    choose_kernel(queue, cuda::warp_kernels(), problem).run(problem, queue.context().stream);
+    choose_kernel(queue, cuda::warp_kernels(), problem).launch(problem, queue.context().stream);
   }
 }
 
@@ -64,7 +65,7 @@ class ForwardWarper : public Warper {
     return excerpts;
   }
 
-  void forward(const ArrayView& input, const MutableArrayView& out, double fill) const {
+  void forward(const ArrayView& input, const MutableArrayView& out, const Fill& fill) const {
     const bool is_copy = steps_ && steps_->empty() && input.dtype == out.dtype;
     if (is_copy) return copy(input, out, queue_.context());
     if (steps_ && !steps_->empty() && out.dtype != kBool && input.dtype != kBool)
@@ -83,16 +84,31 @@ class ForwardWarper : public Warper {
                           suits_as_output(target) && !geometry_.may_overlap(out) &&
                               (is_filtered_ || !may_overlap(input, out)));
     const MutableArrayView output = geometry_.flattened(staging.view());
-    const DType dtype = arithmetic_dtype(queue_, input, out, is_filtered_);
+    const DType dtype = arithmetic_dtype(queue_, input, out, amplification());
+    // A few points do not repay a look at the whole input.
+    std::optional<SubnormalFlush> flush;
+    if (is_filtered_ || (options_.degree > 1 && 8 * out.size() > input.size()))
+      flush.emplace(queue_, input);
+    Prefilter filter = prefilter(dtype, fill.real());
+    if (is_filtered_) filter.make_headroom(input.dtype);
     const Dims order = order_like(output);
-    Input source = coefficients(input, dtype, fill, order);
+    Input source = coefficients(input, filter, order);
+
     WarpProblem problem;
-    describe(problem, source.view, output, dtype, fill, nullptr);
+    describe(problem, source.view, output, dtype, fill.real(), nullptr);
     if (is_worth_copying(queue_, problem, source.view)) {
       const Scratch copied = scratch_in_order(queue_, source.view.shape, dtype, order);
       copy(queue_, source.view, copied.view);
       source = {copied.memory, copied.view};
-      describe(problem, source.view, output, dtype, fill, nullptr);
+      describe(problem, source.view, output, dtype, fill.real(), nullptr);
+    }
+    problem.basis.fills_nan = !out.dtype.is_inexact();
+    problem.gain = filter.gain();
+    problem.damped_fill /= problem.gain;
+    // Tuned kernels take the weight of the fill value to be what the other weights lack of 1.
+    if (options_.keys && fill == 0 && needs_headroom(input.dtype, 0, dtype)) {
+      problem.basis.damping = 0.5;
+      problem.gain = std::ldexp(1, problem.rank);
     }
     run(queue_, problem);
     staging.deliver();
@@ -100,9 +116,9 @@ class ForwardWarper : public Warper {
 
  private:
   /// Tuned kernels hold samples as doubles, which keep every bit of only half a 64-bit label.
-  void forward_in_halves(const ArrayView& input, const MutableArrayView& out, double fill) const {
-    const auto bits = out.dtype == kInt64 ? std::uint64_t(rounded_to<std::int64_t>(fill))
-                                          : rounded_to<std::uint64_t>(fill);
+  void forward_in_halves(const ArrayView& input, const MutableArrayView& out,
+                         const Fill& fill) const {
+    const std::uint64_t bits = fill_bits(fill, out.dtype);
     for (int part = 0; part < 2; ++part) {
       const auto half = [&](auto view) {
         view.dtype = kComplex64;
@@ -130,12 +146,17 @@ void warp_as(std::string_view call, const ArrayView& input, const Mapping& mappi
   check_number(call, "out", out.dtype);
   check_castable(call, "the input", input.dtype, out.dtype);
   check_writable(call, "out", out, input.device);
+  const bool fills = options.boundary == Boundary::kFill || options.boundary == Boundary::kConstant;
+  if (fills && !out.dtype.is_inexact() && std::isnan(options.fill.real())) {
+    fail(call, "a result of dtype ", out.dtype,
+         " cannot be filled with NaN; give an integer, or ask for a floating result");
+  }
   if (piece) check_piece(call, *piece);
   ForwardWarper warper(queue, mapping, piece ? piece->from : input.shape,
                        piece ? piece->to : out.shape, input.device, options, false);
   if (out.size() == 0) return;
   if (piece) check_shapes(call, *piece, warper.narrow_to(*piece), input.shape, out.shape);
-  warper.forward(complex_part(input, 0), complex_part(out, 0), options.fill.real());
+  warper.forward(complex_part(input, 0), complex_part(out, 0), options.fill);
   if (input.dtype.is_complex()) {
     warper.forward(complex_part(input, 1), complex_part(out, 1), options.fill.imag());
   } else if (out.dtype.is_complex()) {

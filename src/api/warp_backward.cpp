@@ -10,9 +10,10 @@ namespace {
 
 void run(const Queue& queue, const WarpBackProblem& problem) {
   if (!queue.device().is_cuda()) {
-    choose_kernel(queue, cpu::warp_back_kernels(), problem).run(problem);
+    choose_kernel(queue, cpu::warp_back_kernels(), problem).launch(problem);
   } else if constexpr (kHasCuda) {
-    choose_kernel(queue, cuda::warp_back_kernels(), problem).run(problem, queue.context().stream);
+    choose_kernel(queue, cuda::warp_back_kernels(), problem)
+        .launch(problem, queue.context().stream);
   }
 }
 
@@ -26,8 +27,12 @@ class BackwardWarper : public Warper {
       if (steps_->empty()) return copy(cotangent, *gradients.input, queue_.context());
       return resample_steps(cotangent, *gradients.input, 0, true);
     }
-    const DType dtype = arithmetic_dtype(
-        queue_, gradients.input ? ArrayView(*gradients.input) : input, cotangent, is_filtered_);
+    const DType dtype =
+        gradients.input && is_crowded(*gradients.input, cotangent)
+            ? kFloat64
+            : arithmetic_dtype(queue_, cotangent,
+                               gradients.input ? ArrayView(*gradients.input) : input,
+                               amplification());
     const ArrayView ordered = permute(cotangent, geometry_.output_order());
     const Input given = queue_.input(ordered, dtype, suits_as_output(ordered));
     const ArrayView flat = geometry_.flattened(given.view);
@@ -37,6 +42,7 @@ class BackwardWarper : public Warper {
     problem.wants_slopes = problem.wants_sums = false;
     problem.is_repeatable = queue_.context().deterministic;
     Input source;
+    std::optional<SubnormalFlush> flush;
     std::optional<Staging> slopes;
     std::optional<ArrayView> layout;
     const auto& wanted = gradients.coordinates;
@@ -54,11 +60,16 @@ class BackwardWarper : public Warper {
       problem.wants_slopes = true;
     }
     if (layout && options_.degree > 0) {
-      source = coefficients(input, dtype, options_.fill.real(), order_like(output));
+      if (is_filtered_) flush.emplace(queue_, input);
+      source = coefficients(input, prefilter(dtype, options_.fill.real()), order_like(output));
       if (source.view.dtype != dtype) source = queue_.input(source.view, dtype);
       describe(problem, source.view, output, dtype, options_.fill.real(), &*layout);
     }
     if (gradients.input) {
+      // One pass makes both gradients, so neither array may be tiny.
+      const bool may_flush = is_filtered_ && (!flush || flush->is_on());
+      flush.reset();
+      if (may_flush) flush.emplace(queue_, cotangent);
       sum_into(problem, *gradients.input, source.view, output, layout ? &*layout : nullptr);
     } else if (problem.wants_slopes) {
       run(queue_, problem);
@@ -67,6 +78,13 @@ class BackwardWarper : public Warper {
   }
 
  private:
+  /// Whether an element of the input's gradient adds up too many terms for float32.
+  bool is_crowded(const ArrayView& gradient, const ArrayView& cotangent) const {
+    constexpr double kMostTerms = 4096;
+    const double taps = std::pow(options_.degree + 1, geometry_.rank());
+    return double(cotangent.size()) * taps > kMostTerms * double(gradient.size());
+  }
+
   /// Makes the input's gradient, in the same pass as any slopes if the strides allow.
   void sum_into(WarpBackProblem& problem, const MutableArrayView& gradient, const ArrayView& source,
                 const MutableArrayView& output, const ArrayView* slopes) const {

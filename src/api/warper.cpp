@@ -2,6 +2,7 @@
 
 #include "api/copy.h"
 #include "api/warp_steps.h"
+#include "core/prefilter.h"
 #include "core/views.h"
 
 namespace knotwork {
@@ -33,7 +34,7 @@ void Warper::check_options() const {
   }
 }
 
-void Warper::resample_steps(const ArrayView& from, const MutableArrayView& to, double fill,
+void Warper::resample_steps(const ArrayView& from, const MutableArrayView& to, const Fill& fill,
                             bool is_transposed) const {
   ResampleSteps steps = steps_.value_or(ResampleSteps{});
   bool copies = from.dtype == to.dtype && !is_transposed;
@@ -64,19 +65,23 @@ Dims Warper::order_like(const ArrayView& output) const {
   return order;
 }
 
+double Warper::amplification() const {
+  return is_filtered_ ? std::pow(even_amplification(options_.degree), geometry_.rank()) : 1;
+}
+
 Prefilter Warper::prefilter(DType dtype, double fill) const {
   Prefilter filter{options_.degree, edge_of(options_.boundary), {}, dtype, fill};
   for (int a = 0; a < geometry_.rank(); ++a) filter.axes.push_back(2 + a);
   return filter;
 }
 
-Input Warper::coefficients(const ArrayView& input, DType dtype, double fill,
+Input Warper::coefficients(const ArrayView& input, const Prefilter& filter,
                            const Dims& order) const {
   const ArrayView ordered = permute(input, geometry_.input_order());
   const Input given = queue_.input(ordered, input.dtype, geometry_.can_flatten(ordered));
   const ArrayView flat = geometry_.flattened(given.view);
   if (!is_filtered_) return {given.memory, flat};
-  const Scratch filtered = prefilter(dtype, fill).apply(queue_, flat, order);
+  const Scratch filtered = filter.apply(queue_, flat, order);
   return {filtered.memory, filtered.view};
 }
 
@@ -87,7 +92,8 @@ void Warper::describe(WarpProblem& problem, const ArrayView& source, const Mutab
                    options_.keys.value_or(0)};
   problem.rank = geometry_.rank();
   problem.is_double = dtype == kFloat64;
-  problem.fill = fill;
+  problem.fill = problem.damped_fill = fill;
+  problem.gain = 1;
   problem.batches = output.shape[0], problem.channels = output.shape[1];
   problem.input = images_of(source), problem.output = images_of(output);
   geometry_.describe(problem, output, slopes);

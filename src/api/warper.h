@@ -26,16 +26,18 @@ class Warper {
 
  protected:
   /// Takes `steps_`, or their transpose.
-  void resample_steps(const ArrayView& from, const MutableArrayView& to, double fill,
+  void resample_steps(const ArrayView& from, const MutableArrayView& to, const Fill& fill,
                       bool is_transposed) const;
 
   bool suits_as_output(const ArrayView& ordered) const;
   /// The order in memory for a flattened input: channels go last if they do in the output.
   Dims order_like(const ArrayView& output) const;
 
+  /// For `arithmetic_dtype`.
+  double amplification() const;
   Prefilter prefilter(DType dtype, double fill) const;
-  /// The input, flattened. If it needs the prefilter, the result has `dtype` and `order`.
-  Input coefficients(const ArrayView& input, DType dtype, double fill, const Dims& order) const;
+  /// The input, flattened. If it needs the filter, the result has its dtype, and `order`.
+  Input coefficients(const ArrayView& input, const Prefilter& filter, const Dims& order) const;
 
   /// The arrays are flattened, and `slopes` is a field or null.
   void describe(WarpProblem& problem, const ArrayView& source, const MutableArrayView& output,

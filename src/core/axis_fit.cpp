@@ -19,13 +19,17 @@ class AxisFit {
 
   BandedFactors between(Ends ends) {
     factors_.reserve(axis_.coefficient_count(), width_);
-    // The end nodes come outermost, so they are matched to rounding however uneven the axis is.
+    // Values alone make a totally positive matrix, which needs no pivoting. Nor do even steps.
+    const bool has_conditions = !(axis_.is_clamped() && ends == Ends::kNotAKnot);
+    const int end_nodes = has_conditions && axis_.is_clamped() ? 2 * degree_ : 0;
     for (int node = 0; node <= axis_.intervals(); ++node) {
-      if (node == axis_.intervals()) add_end(ends, false);
-      Row row;
-      factors_.add_row(node, at_node(node, 0, row), node);
-      if (node == 0) add_end(ends, true);
+      if (node == end_nodes) add_with_pivoting(factors_, waiting_);
+      is_pivoting_ = node < end_nodes || node > axis_.intervals() - end_nodes;
+      if (has_conditions && node == axis_.intervals()) add_end(ends, false);
+      add_value(node);
+      if (has_conditions && node == 0) add_end(ends, true);
     }
+    add_with_pivoting(factors_, waiting_);
     return std::move(factors_);
   }
 
@@ -48,6 +52,22 @@ class AxisFit {
     const int cell = std::min(node, axis_.cells() - 1);
     axis_.weights_at(cell, node, order, row.data());
     return std::span(row).subspan(node - cell, width_);
+  }
+
+  void add(int first_column, std::span<const double> entries, int source) {
+    if (!is_pivoting_) return factors_.add_row(first_column, entries, source);
+    waiting_.push_back({first_column, source, int(entries.size()), {}});
+    std::ranges::copy(entries, waiting_.back().weights);
+  }
+
+  void add_value(int node) {
+    Row row;
+    const int cell = axis_.cell_of(node);
+    axis_.weights_at(cell, node, 0, row.data());
+    // At a knot, the B-spline that starts there is zero, and so is one that ends there.
+    const int skipped = node == axis_.intervals() ? degree_ % 2 : 0;
+    add(cell + skipped,
+        std::span(row).subspan(skipped, degree_ + 1 - skipped - (row[degree_] == 0)), node);
   }
 
   void add_end(Ends ends, bool at_start) {
@@ -76,7 +96,7 @@ class AxisFit {
       for (int j = 0; j < width_; ++j) sum[j] += factor * term[j];
       factor *= shift / (k + 1 - order);
     }
-    factors_.add_row(node, std::span(sum).first(width_), -1);
+    add(node, std::span(sum).first(width_), -1);
   }
 
   /// The highest derivative is the same in `cell` as in the one before.
@@ -85,13 +105,16 @@ class AxisFit {
     axis_.weights_at(cell - 1, cell, degree_, jump.data());
     axis_.weights_at(cell, cell, degree_, after.data());
     for (int j = 0; j <= degree_; ++j) jump[j + 1] -= after[j];
-    factors_.add_row(cell - 1, std::span(jump).first(degree_ + 2), -1);
+    add(cell - 1, std::span(jump).first(degree_ + 2), -1);
   }
 
   const SplineAxis& axis_;
   /// The conditions at each end, and the B-splines that are not zero at a node.
   const int degree_, conditions_, width_;
   BandedFactors factors_;
+  /// Near the ends of an uneven axis, equations wait to be ordered.
+  std::vector<Equation> waiting_;
+  bool is_pivoting_ = false;
 };
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "core/axis_taps.h"
 
 #include "core/axis_weights.h"
@@ -53,9 +55,33 @@ std::optional<AxisTaps> taps_inside(const SplineAxis& axis, std::span<const doub
   });
 }
 
+AxisTaps taps_between_bases(const SplineAxis& from, const SplineAxis& to) {
+  const int degree = from.degree();
+  const detail::Axis grid = from.on_host();
+  const double* const knots = to.on_host().nodes;
+  return tabulate(to.coefficient_count(), degree, [&](int row, double* w) {
+    // A coefficient is the blossom, at its inner knots, of any piece under its B-spline. The widest
+    // is extrapolated least.
+    const auto cells = std::views::iota(std::max(row - degree, 0), std::min(row + 1, to.cells()));
+    const int widest = std::ranges::max(cells, {}, [&](int i) { return knots[i + 1] - knots[i]; });
+    const int cell = detail::uneven_cell(grid, std::max(knots[widest], grid.first));
+    w[0] = 1;
+    for (int k = 1; k <= degree; ++k) {
+      const double x = knots[row - degree + k];
+      w[k] = 0;
+      for (int j = k - 1; j >= 0; --j) {
+        const double left = grid.nodes[cell + j + 1 - k], right = grid.nodes[cell + j + 1];
+        w[j + 1] += (x - left) / (right - left) * w[j];
+        w[j] *= (right - x) / (right - left);
+      }
+    }
+    return cell;
+  });
+}
+
 AxisTaps taps_at_nodes(const SplineAxis& axis) {
   return tabulate(axis.node_count(), axis.degree(), [&](int node, double* w) {
-    const int cell = std::min(node, axis.cells() - 1);
+    const int cell = axis.cell_of(node);
     axis.weights_at(cell, node, 0, w);
     return cell;
   });

@@ -22,5 +22,8 @@ AxisTaps taps_at(const SplineAxis& axis, std::span<const double> coordinates);
 /// Likewise, but such a coordinate gets no taps. None if no coordinate has any.
 std::optional<AxisTaps> taps_inside(const SplineAxis& axis, std::span<const double> coordinates);
 AxisTaps taps_at_nodes(const SplineAxis& axis);
+/// From the coefficients of a spline on one axis to those on the same nodes, with all those knots
+/// and perhaps more.
+AxisTaps taps_between_bases(const SplineAxis& from, const SplineAxis& to);
 
 }  // namespace knotwork

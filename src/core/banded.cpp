@@ -35,8 +35,10 @@ int BandedFactors::eliminate(int first_column, std::span<const double> entries,
 
 double BandedFactors::pivot_of(int first_column, std::span<const double> entries) const {
   double work[2 * kMaxBand + 1];
-  eliminate(first_column, entries, work);
-  return work[size() - first_column];
+  const int width = eliminate(first_column, entries, work), diagonal = size() - first_column;
+  double greatest = 0;
+  for (int j = diagonal; j < width; ++j) greatest = std::max(greatest, std::abs(work[j]));
+  return std::abs(work[diagonal]) / greatest;
 }
 
 void BandedFactors::add_row(int first_column, std::span<const double> entries, int source,
@@ -128,6 +130,25 @@ std::optional<int> BandedFactors::lead_in(int segment_rows, int most) const {
     }
   }
   return longest;
+}
+
+void add_with_pivoting(BandedFactors& factors, std::vector<Equation>& equations) {
+  while (!equations.empty()) {
+    auto best = equations.begin();
+    double greatest = 0;
+    for (auto next = best; next != equations.end() && next->first_column <= factors.size();
+         ++next) {
+      if (const double pivot = factors.pivot_of(next->first_column, next->entries());
+          pivot > greatest) {
+        greatest = pivot;
+        best = next;
+      }
+      // To put a later one first would move this one down a row.
+      if (factors.size() + (next - equations.begin()) - next->first_column == kMaxBand) break;
+    }
+    factors.add_row(best->first_column, best->entries(), best->source);
+    equations.erase(best);
+  }
 }
 
 // Taking equations from both sides of the seam in turn makes the matrix banded, at twice the width.

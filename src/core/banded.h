@@ -25,7 +25,7 @@ class BandedFactors {
   /// not wanted if that is -1.
   void add_row(int first_column, std::span<const double> entries, int source, int target);
 
-  /// The pivot that a row would have if it were added next.
+  /// The pivot that a row would have if it were added next, as a share of its greatest entry then.
   double pivot_of(int first_column, std::span<const double> entries) const;
 
   int size() const { return static_cast<int>(rows_.size()); }
@@ -51,6 +51,18 @@ class BandedFactors {
   int band_ = 1;
   bool regular_ = true;
 };
+
+/// A row that has yet to be given its place.
+struct Equation {
+  int first_column, source, width;
+  double weights[kMaxBand];
+
+  std::span<const double> entries() const { return {weights, std::size_t(width)}; }
+};
+
+/// Moves the equations to the factors in the order that gives the greatest pivots, as far as the
+/// band allows. Their first columns ascend.
+void add_with_pivoting(BandedFactors& factors, std::vector<Equation>& equations);
 
 /// A system whose unknowns repeat with period `equations`.
 struct CyclicSystem {

@@ -19,39 +19,12 @@ std::vector<int> by_order(std::span<const int> orders) {
   return places;
 }
 
-/// One equation on the B-splines of a cell.
-struct Equation {
-  Equation(const Knots& knots, int in_cell, double x, int order, int of_source)
-      : cell(in_cell), source(of_source), width(knots.degree + 1) {
-    knots.weigh(cell, x, order, weights);
-    if (weights[width - 1] == 0) --width;  // the node is a knot
-  }
-
-  std::span<const double> entries() const { return {weights, std::size_t(width)}; }
-
-  int cell, source, width;
-  double weights[kMaxFitDegree + 1];
-};
-
-/// Adds the equations in the order that gives the greatest pivots, as far as the band allows.
-void add_with_pivoting(BandedFactors& factors, std::vector<Equation>& equations) {
-  while (!equations.empty()) {
-    auto best = equations.begin();
-    double greatest = 0;
-    for (auto next = best; next != equations.end() && next->cell <= factors.size(); ++next) {
-      const double size = std::abs(
-          std::ranges::max(next->entries(), {}, [](double entry) { return std::abs(entry); }));
-      const double pivot = std::abs(factors.pivot_of(next->cell, next->entries())) / size;
-      if (pivot > greatest) {
-        greatest = pivot;
-        best = next;
-      }
-      // To put a later one first would move this one down a row.
-      if (factors.size() + (next - equations.begin()) - next->cell == kMaxBand) break;
-    }
-    factors.add_row(best->cell, best->entries(), best->source);
-    equations.erase(best);
-  }
+/// An equation on the B-splines of a cell.
+Equation equation_at(const Knots& knots, int cell, double x, int order, int source) {
+  Equation equation{cell, source, knots.degree + 1, {}};
+  knots.weigh(cell, x, order, equation.weights);
+  if (equation.weights[knots.degree] == 0) --equation.width;  // the node is a knot
+  return equation;
 }
 
 }  // namespace
@@ -104,7 +77,7 @@ BandedFactors factorise_collocation(std::span<const double> x, const Knots& knot
   int cell = live.begin;
   const auto add_row = [&](int node, int order, int source) {
     while (cell + 1 < live.end && starts[cell + 1] <= x[node]) ++cell;
-    const Equation equation(knots, cell, x[node], order, source);
+    const Equation equation = equation_at(knots, cell, x[node], order, source);
     if (node < end_nodes || node >= count - end_nodes) return waiting.push_back(equation);
     if (node == end_nodes) add_with_pivoting(factors, waiting);
     factors.add_row(cell, equation.entries(), source);

@@ -52,25 +52,17 @@ struct PchipSlopes : NodeLines {
   }
 };
 
-/// Runs twice, since a node's weights are negligible or not beside the greatest in the whole array.
 struct AkimaSlopes : NodeLines {
-  static constexpr double kNegligible = 1e-9;
-
   bool modified;
-  /// If null, the output is each node's total weight, and not its slope.
-  const double* greatest_weight;
 
   KNOTWORK_INLINE void operator()(std::int64_t index) const {
-    const auto [y, out, i] = item(index);
+    // Between two straight stretches, the weights are rounding errors beside the turn at the node.
+    constexpr double kNegligible = 1e-9;
+    const auto [y, slopes, i] = item(index);
     const double m0 = chord(y, i - 2), m1 = chord(y, i - 1), m2 = chord(y, i), m3 = chord(y, i + 1);
     const double before = unevenness(m0, m1), total = unevenness(m2, m3) + before;
-    if (!greatest_weight) {
-      out[i] = total;
-    } else if (total > kNegligible * *greatest_weight) {
-      out[i] = m1 + before / total * (m2 - m1);
-    } else {
-      out[i] = 0.5 * (m0 + m3);
-    }
+    const bool is_weighed = total > kNegligible * std::fabs(m2 - m1);
+    slopes[i] = is_weighed ? m1 + before / total * (m2 - m1) : 0.5 * (m0 + m3);
   }
 
  private:

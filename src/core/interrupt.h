@@ -1,5 +1,7 @@
 #pragma once
 
+#include "knotwork/config.h"
+
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -45,6 +47,13 @@ class Watch {
 
 /// Throws if the call is to stop. Loops should get here well within every tenth of a second.
 void check_interrupt();
+
+/// Likewise in code that a GPU runs too, where it does nothing.
+KNOTWORK_INLINE void check_interrupt_on_host() {
+#ifndef __CUDA_ARCH__
+  check_interrupt();
+#endif
+}
 
 /// The same at every so many steps, for a loop whose steps are brief.
 inline void check_interrupt(std::int64_t step) {

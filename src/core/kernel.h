@@ -1,5 +1,8 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
+
 namespace knotwork {
 
 /// One way to solve an engine's problems. A backend lists these from most to least preferred.
@@ -13,6 +16,13 @@ struct Kernel {
   /// Whether it is likely to beat those after it. Null means always.
   bool (*pays)(const Problem&);
   void (*run)(const Problem&, Arguments...);
+  /// Tests read this, to see that they have reached the kernel.
+  mutable std::atomic<std::int64_t> launches = 0;
+
+  void launch(const Problem& problem, Arguments... arguments) const {
+    launches.fetch_add(1, std::memory_order_relaxed);
+    run(problem, arguments...);
+  }
 };
 
 }  // namespace knotwork

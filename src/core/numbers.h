@@ -71,6 +71,8 @@ struct ShortFloat {
 using Float16 = ShortFloat<10>;
 using BFloat16 = ShortFloat<7>;
 
+__extension__ using Wide = __int128;
+
 template <typename T>
 struct Type {
   using type = T;

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "core/piece_roots.h"
 
 namespace knotwork {
@@ -5,25 +7,31 @@ namespace knotwork {
 std::vector<double> collect_roots(const double* found, std::int64_t stride, Breakpoints breaks,
                                   bool count_jumps) {
   std::vector<double> roots;
-  const auto add = [&](double root) {
+  // A root is found as an offset from its piece's start, so its error grows with both.
+  double doubt = 0;
+  const auto add = [&](double root, double offset) {
+    const double own_doubt = 4 * DBL_EPSILON * std::max(std::abs(root), std::abs(offset));
     // Two pieces may each find the root at their breakpoint, a rounding error apart.
-    const bool repeats =
-        !roots.empty() && std::abs(root - roots.back()) <= 4 * DBL_EPSILON * std::abs(root);
-    if (!repeats) roots.push_back(root);
+    if (roots.empty() || !(std::abs(root - roots.back()) <= std::max(doubt, own_doubt))) {
+      roots.push_back(root);
+    } else if (offset == 0) {
+      roots.back() = root;
+    }
+    doubt = own_doubt;
   };
   for (int piece = 0; piece < breaks.pieces; ++piece, found += stride) {
     const double start = breaks.x[piece], end = breaks.x[piece + 1];
     if (count_jumps && piece > 0) {
       const double before = found[FindRoots::kEndValue - stride];
       const double after = found[FindRoots::kStartValue];
-      if ((before < 0 && after > 0) || (before > 0 && after < 0)) add(start);
+      if ((before < 0 && after > 0) || (before > 0 && after < 0)) add(start, 0);
     }
     if (found[FindRoots::kCount] == FindRoots::kEverywhere && start != end) {
       roots.insert(roots.end(), {start, NAN});
     }
     for (int i = 0; i < found[FindRoots::kCount]; ++i) {
       const double offset = found[FindRoots::kHeader + i];
-      add(offset == end - start ? end : start + offset);
+      add(offset == end - start ? end : start + offset, offset);
     }
   }
   return roots;

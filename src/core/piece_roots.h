@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "core/interrupt.h"
 #include "core/piece_calculus.h"
 
 namespace knotwork {
@@ -53,6 +54,8 @@ struct FindRoots : PieceLines {
  private:
   /// The `order`-th derivative of a polynomial less the level, up to a positive factor.
   struct Residual {
+    static constexpr int kBriefDegree = 32;
+
     Polynomial<const double> polynomial;
     double level;
     int degree;
@@ -78,7 +81,7 @@ struct FindRoots : PieceLines {
         if (order > 0) factor *= double(power - order) / power;
       }
       return {value, slope,
-              magnitude < HUGE_VAL && std::fabs(value) <= 2 * DBL_EPSILON * magnitude};
+              magnitude < HUGE_VAL && std::fabs(value) <= 4 * DBL_EPSILON * magnitude};
     }
 
     /// Beyond Fujiwara's bound there are no roots, and so none of any derivative.
@@ -97,12 +100,18 @@ struct FindRoots : PieceLines {
       int count = 0;
       double left = low;
       Sample at_left = at(left);
+      bool is_listed = false;
       for (int i = 0; i <= turns; ++i) {
         const double right = i < turns ? points[i] : high;
         if (right == left) continue;
+        if (degree > kBriefDegree) check_interrupt_on_host();
         const Sample at_right = at(right);
         if (at_left.vanishes) {
-          points[count++] = left;
+          // A stretch that vanishes at both ends is one root, and an end of the piece stands for
+          // it.
+          const bool is_joined = at_right.vanishes;
+          if (!is_listed && (!is_joined || left == low)) points[count++] = left, is_listed = true;
+          is_listed &= is_joined;
         } else if (!at_right.vanishes &&
                    (at_left.value < 0 ? at_right.value > 0
                                       : at_left.value > 0 && at_right.value < 0)) {
@@ -111,7 +120,7 @@ struct FindRoots : PieceLines {
         left = right;
         at_left = at_right;
       }
-      if (at_left.vanishes && count < degree - order) points[count++] = left;
+      if (at_left.vanishes && !is_listed && count < degree - order) points[count++] = left;
       return count;
     }
 

@@ -49,16 +49,17 @@ class PointStencils {
   }
 
   /// Counts through the taps like an odometer, last tap first, with one running sum per axis.
+  /// Linear axes follow `detail::weighted_sum`.
   template <typename Reading = detail::AsItIs, typename T>
   KNOTWORK_HOST_DEVICE double contract(const T* coefficient) const {
     const int rank = problem_.rank;
     int high[kMaxGridRank], low[kMaxGridRank], tap[kMaxGridRank];
-    double sums[kMaxGridRank];
+    double sums[kMaxGridRank], latest[kMaxGridRank];
     for (int a = 0; a < rank; ++a) {
       low[a] = 0;
       high[a] = problem_.axes[a].taps - 1;
       if (high[a] < 0) return 0;
-      if (problem_.basis == Basis::kBSpline && high[a] == 1) {
+      if (is_linear(a)) {
         // A linear node ignores its neighbour, which may be NaN or inf.
         if (weight(a, 1) == 0) high[a] = 0;
         if (weight(a, 0) == 0) low[a] = high[a];
@@ -70,8 +71,14 @@ class PointStencils {
       double term = Reading::read(*coefficient);
       for (int a = rank - 1;; --a) {
         if (a < 0) return term;
-        term *= weight(a, tap[a]);
-        sums[a] = tap[a] == high[a] ? term : sums[a] + term;
+        if (tap[a] == high[a]) {
+          sums[a] = term * weight(a, tap[a]);
+        } else if (is_linear(a) && term == latest[a]) {
+          sums[a] = weight(a, 0) == -weight(a, 1) ? 0 * term : term;
+        } else {
+          sums[a] += term * weight(a, tap[a]);
+        }
+        latest[a] = term;
         if (tap[a] > low[a]) {
           --tap[a];
           coefficient -= problem_.axes[a].tap_stride;
@@ -85,6 +92,10 @@ class PointStencils {
   }
 
  private:
+  KNOTWORK_HOST_DEVICE bool is_linear(int a) const {
+    return problem_.basis == Basis::kBSpline && problem_.axes[a].taps == 2;
+  }
+
   KNOTWORK_HOST_DEVICE double weight(int a, int tap) const {
     if (problem_.basis == Basis::kBSpline) return weights_[first_weight_[a] + tap];
     return power_weight(problem_.axes[a], at_[a], tap);

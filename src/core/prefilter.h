@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/folding.h"
+#include "core/headroom.h"
 #include "core/loop_nest.h"
 
 namespace knotwork {
@@ -15,6 +16,16 @@ struct PrefilterPoles {
   /// For a degree from 2 to 5.
   PrefilterPoles(int degree, DType dtype);
 };
+
+/// The most that the coefficients of a spline on an even axis can exceed its values by. Rounding
+/// errors grow as much.
+constexpr double even_amplification(int degree) {
+  constexpr double kOfDegree[] = {1, 1, 2, 3, 4.8, 7.5};
+  return kOfDegree[degree];
+}
+
+/// Beyond this product over the axes, float32 coefficients could leave fewer than 14 good bits.
+inline constexpr double kMostFloat32Amplification = 1024;
 
 /// Filters each line along the middle axis of dense (outer, length, inner) arrays. A line is cut
 /// into segments, each of which starts `reach` samples early on the line as its edge continues it.
@@ -34,6 +45,8 @@ struct PrefilterProblem {
   /// The end samples are multiplied by this, and the end results divided. A mirror's transpose
   /// needs 2.
   double end_weight;
+  /// What samples are multiplied by, and what results are `restored` by. See core/headroom.h.
+  double damping, gain;
 
   KNOTWORK_INLINE std::int64_t length() const { return folding.length(); }
   KNOTWORK_INLINE std::int64_t source_length() const { return length() - std::int64_t{2} * margin; }
@@ -69,13 +82,15 @@ struct ShortPrefilter {
   T* destination;
   std::int64_t inner;
   int length;
+  T gain;
   T matrix[kLongest][kLongest] = {};
 
   explicit ShortPrefilter(const PrefilterProblem& problem)
       : source(static_cast<const T*>(problem.source)),
         destination(static_cast<T*>(problem.destination)),
         inner(problem.inner),
-        length(int(problem.length())) {
+        length(int(problem.length())),
+        gain(T(problem.gain)) {
     const PrefilterPoles& response = problem.response;
     const auto weight = [&](int row) { return problem.is_end(row) ? problem.end_weight : 1; };
     for (int i = 0; i < length; ++i) {
@@ -88,7 +103,8 @@ struct ShortPrefilter {
           sums[problem.folding(i - distance)] += term, sums[problem.folding(i + distance)] += term;
         }
       }
-      for (int j = 0; j < length; ++j) matrix[i][j] = T(sums[j] * weight(j) / weight(i));
+      for (int j = 0; j < length; ++j)
+        matrix[i][j] = T(sums[j] * problem.damping * weight(j) / weight(i));
     }
   }
 
@@ -98,7 +114,7 @@ struct ShortPrefilter {
     for (int i = 0; i < length; ++i) {
       T sum = 0;
       for (int j = 0; j < length; ++j) sum += matrix[i][j] * source[first + j * inner];
-      destination[first + i * inner] = sum;
+      destination[first + i * inner] = restored(sum, gain);
     }
   }
 };

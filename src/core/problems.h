@@ -13,6 +13,7 @@ struct CountTrue;
 struct CubicSlopes;
 struct DifferenceCoefficients;
 struct FindCellStarts;
+struct FlagOpenSeams;
 struct FromCubicPieces;
 struct GatherSplat;
 struct HermitePieces;

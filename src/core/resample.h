@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/extremes.h"
+#include "core/headroom.h"
 #include "core/kernel.h"
 #include "core/loop_nest.h"
 #include "core/numbers.h"
@@ -32,8 +34,16 @@ struct ResampleProblem {
   bool is_double;
   /// Whether each output is one input, bit for bit, or else `fill_bits`.
   bool copies;
+  /// Whether each output is a weighted mean, and fine enough to show a rounding error. It must then
+  /// lie within the `Extremes` of its taps.
+  bool is_mean;
+  /// Whether that takes a clamp even in a kernel that sums axis by axis with fused multiply-adds.
+  /// The two weights of a linear rule are complementary, which suffices.
+  bool clamps;
   double fill;
   std::uint64_t fill_bits;
+  /// What sums are `restored` by.
+  double gain;
   ResampleAxis rows, columns;
   /// The length of an innermost run that is dense in both arrays.
   std::int64_t channels;
@@ -58,6 +68,19 @@ struct ResampleProblem {
       return dtype == kFloat32 || dtype.bytes == 2;
     };
     return is_tuned(input_dtype) && is_tuned(output_dtype);
+  }
+
+  /// Whether plain sums in float32 would stray by more than the output can hide.
+  bool has_long_sums() const {
+    const bool is_coarse = output_dtype.bytes < (output_dtype.is_inexact() ? 4 : 2);
+    return !is_double &&
+           std::max(rows.interior.width, columns.interior.width) > (is_coarse ? 8192 : 256);
+  }
+
+  /// The result for a sum in float64, and the extremes of its taps.
+  KNOTWORK_INLINE double finish(double sum, const Extremes<double>& taps) const {
+    if (gain == 1) return is_mean ? taps.clamp(sum) : sum;
+    return is_double ? restored(sum, gain) : restored(float(sum), float(gain));
   }
 
   /// Whether it meets what all tuned kernels that do arithmetic need.

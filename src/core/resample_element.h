@@ -96,6 +96,7 @@ KNOTWORK_INLINE void resample_element(const ResampleProblem& problem, const RowT
   const std::int64_t target = plane.of[1] + y * rows.output_stride + x * columns.output_stride;
 
   double sum = -0.0;  // the only start that keeps the sign of a zero
+  Extremes<double> extremes;
   bool is_empty = true;
   row_taps.for_each(y, [&](std::int64_t row, double row_weight) {
     column_taps.for_each(x, [&](std::int64_t column, double column_weight) {
@@ -108,13 +109,17 @@ KNOTWORK_INLINE void resample_element(const ResampleProblem& problem, const RowT
               is_fill ? Word(problem.fill_bits) : static_cast<const Word*>(problem.input)[source];
         });
       } else {
-        sum += row_weight * column_weight *
-               (is_fill ? problem.fill : load_real(problem.input, problem.input_dtype, source));
+        const double sample =
+            is_fill ? problem.fill : load_real(problem.input, problem.input_dtype, source);
+        sum += row_weight * column_weight * sample;
+        extremes.add(sample);
         is_empty = false;
       }
     });
   });
-  if (!problem.copies) store_real(problem.output, problem.output_dtype, target, is_empty ? 0 : sum);
+  if (problem.copies) return;
+  store_real(problem.output, problem.output_dtype, target,
+             is_empty ? 0 : problem.finish(sum, extremes));
 }
 
 struct TabulatedElement : ResampleProblem {

@@ -109,6 +109,8 @@ struct SampleProblem : SampleArrays {
   DType dtype;
   /// Whether a table of integers gives float64.
   bool widens = false;
+  /// What integers that stay integers get in place of both `fill` and `nan`.
+  std::uint64_t fill_bits = 0;
   Basis basis;
   int rank;
   SampleAxis axes[kMaxGridRank];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/dispatch.h"
+#include "core/interrupt.h"
 #include "core/point_stencils.h"
 #include "knotwork/detail/pchip.h"
 
@@ -63,6 +64,8 @@ class NonlinearSampler {
   }
 
  private:
+  static constexpr unsigned kNodesBetweenInterrupts = 1 << 12;
+
   using Dual = detail::Dual;
   using Directions = detail::Directions;
 
@@ -83,7 +86,8 @@ class NonlinearSampler {
       return contract<Number, detail::ZeroIfNaN>(first, along) / (is_enough ? valid : Number{NAN});
     }
     return detail::reduce_pchip<Number, kMaxGridRank>(
-        cells_, count_, along, [&](std::int64_t offset) {
+        cells_, count_, along, [&, nodes = 0U](std::int64_t offset) mutable {
+          if (++nodes % kNodesBetweenInterrupts == 0) check_interrupt_on_host();
           return count_ == problem_.rank ? Number{first[offset]}
                                          : contract<Number, detail::AsItIs>(first + offset, along);
         });
@@ -163,8 +167,14 @@ class NearestSampler {
  private:
   KNOTWORK_INLINE void store(const SampleOutput& out, std::int64_t channel, int axis,
                              double computed) const {
-    store_real(out.data, problem_.widens ? DType{DType::kFloat, 8} : problem_.dtype,
-               out.offset(index_, channel, axis), problem_.decide(verdict_, computed));
+    const DType dtype = problem_.widens ? DType{DType::kFloat, 8} : problem_.dtype;
+    if (dtype.is_inexact() || verdict_ == detail::Verdict::kCompute) {
+      return store_real(out.data, dtype, out.offset(index_, channel, axis),
+                        problem_.decide(verdict_, computed));
+    }
+    visit_unsigned(dtype.bytes, [&]<typename Word>(Type<Word>) {
+      out.at<Word>(index_, channel, axis) = Word(problem_.fill_bits);
+    });
   }
 
   const SampleProblem& problem_;

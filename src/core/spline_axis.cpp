@@ -4,6 +4,7 @@
 #include <cfloat>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "core/error.h"
 #include "core/huge_pages.h"
@@ -183,8 +184,41 @@ void SplineAxis::build_knots(std::vector<double> nodes) {
       knots_.push_back(std::midpoint(node(i - 1), node(i)));
     }
   }
-  if (degree_ > 0 && degree_ % 2 == 0) nodes_ = std::move(nodes);
+  if (settings_.fitted && has_two_bases()) clamp_knots();
+  if (is_clamped_ || degree_ % 2 == 0) nodes_ = std::move(nodes);
   build_buckets();
+}
+
+void SplineAxis::clamp_knots() {
+  is_clamped_ = true;
+  // With too few nodes for these ends, no fit will be made.
+  if (settings_.fitted == Ends::kNotAKnot && node_count_ > degree_) unused_knots_ = degree_ / 2;
+  knots_.erase(knots_.end() - unused_knots_, knots_.end());
+  knots_.erase(knots_.begin(), knots_.begin() + unused_knots_);
+  axis_.cells -= 2 * unused_knots_;
+  std::fill_n(knots_.begin(), degree_ + 1, axis_.first);
+  std::fill_n(knots_.rbegin(), degree_ + 1, axis_.last);
+}
+
+SplineAxis SplineAxis::with_knots(std::optional<Ends> fitted) const {
+  SplineAxis other = *this;
+  if (!has_two_bases()) return other;
+  std::vector<double> nodes(node_count_);
+  for (int i = 0; i < node_count_; ++i) nodes[i] = position(i);
+  other.settings_.fitted = fitted;
+  other.axis_.cells += 2 * std::exchange(other.unused_knots_, 0);
+  other.is_clamped_ = false;
+  other.knots_.clear(), other.nodes_.clear();
+  other.build_knots(std::move(nodes));
+  return other;
+}
+
+double SplineAxis::position(int node) const {
+  if (intervals_ == 0) return axis_.first;
+  if (!knots_.empty()) return nodes_.empty() ? knots_[degree_ + node] : nodes_[node];
+  return node == 0            ? axis_.first
+         : node == intervals_ ? axis_.last
+                              : detail::uniform_node(axis_, node);
 }
 
 void SplineAxis::build_buckets() {
@@ -218,8 +252,8 @@ void SplineAxis::weights_at(int cell, int node, int order, double* weights) cons
     return detail::bspline_weights(knot, 0.0, degree_, order, weights);
   }
   const double* const knots = &knots_[degree_ + cell];
-  if (degree_ == 3 && order == 0 && cell == node) return cubic_weights_at_knot(knots, weights);
   const double x = position(node), unit = mean_step();
+  if (degree_ == 3 && order == 0 && x == knots[0]) return cubic_weights_at_knot(knots, weights);
   detail::bspline_weights([&](int i) { return (knots[i] - x) / unit; }, 0.0, degree_, order,
                           weights);
 }

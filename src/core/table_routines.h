@@ -27,6 +27,28 @@ struct MeasureFromEpoch {
   }
 };
 
+/// Flags each line whose last number differs from its first by more than rounding explains.
+struct FlagOpenSeams {
+  const void* data;
+  DType dtype;
+  LoopNest<1> lines;
+  std::int64_t length, stride;
+  /// As a share of the greatest size in the line.
+  double tolerance;
+  bool* flags;
+
+  KNOTWORK_HOST_DEVICE void operator()(std::int64_t index) const {
+    const auto at = [&, first = lines.offsets(index).of[0]](std::int64_t i) {
+      return load_real(data, dtype, first + i * stride);
+    };
+    const double gap = std::fabs(at(length - 1) - at(0));
+    bool is_open = gap > 0;
+    for (std::int64_t i = 0; is_open && i < length; ++i)
+      is_open = gap > tolerance * std::fabs(at(i));
+    flags[index] = is_open;
+  }
+};
+
 /// Two dense float32 or float64 arrays, one after the other: a weighted sum, and its weight.
 struct SumAndWeight {
   void* data;

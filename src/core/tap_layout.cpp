@@ -19,9 +19,8 @@ class Packer {
     std::memcpy(packing_.bytes.data(), integers.data(), integer_bytes);
   }
 
-  void set(std::size_t place, double weight) {
-    const auto rounded = static_cast<Real>(weight);
-    std::memcpy(&packing_.bytes[packing_.weights_offset + place * sizeof(Real)], &rounded,
+  void set(std::size_t place, Real weight) {
+    std::memcpy(&packing_.bytes[packing_.weights_offset + place * sizeof(Real)], &weight,
                 sizeof(Real));
   }
   TapPacking finish() { return std::move(packing_); }
@@ -31,11 +30,11 @@ class Packer {
 };
 
 /// Calls `visit(output, sample, weight)`, with outputs counted from the interior's first.
-template <typename Visit>
+template <typename Real, typename Visit>
 void for_each_interior_tap(const TapTable& table, Visit visit) {
   for (int j = table.interior().begin; j < table.interior().end; ++j) {
     for (int k = table.starts()[j]; k < table.starts()[j + 1]; ++k) {
-      visit(j - table.interior().begin, table.indices()[k], table.weights()[k]);
+      visit(j - table.interior().begin, table.indices()[k], table.weight_as<Real>(j, k));
     }
   }
 }
@@ -45,7 +44,10 @@ TapPacking pack_sparse(const TapTable& table) {
   std::vector<int> integers(table.starts().begin(), table.starts().end());
   integers.insert(integers.end(), table.indices().begin(), table.indices().end());
   Packer<Real> packer(integers, table.weights().size());
-  for (std::size_t k = 0; k < table.weights().size(); ++k) packer.set(k, table.weights()[k]);
+  for (int j = 0; j < table.outputs(); ++j) {
+    for (int k = table.starts()[j]; k < table.starts()[j + 1]; ++k)
+      packer.set(k, table.weight_as<Real>(j, k));
+  }
   return packer.finish();
 }
 
@@ -58,7 +60,7 @@ TapPacking pack_band(const TapTable& table, int width, int group, int together) 
   }
   firsts.resize(groups);
   Packer<Real> packer(firsts, outputs * ceil_div(width, together) * together);
-  for_each_interior_tap(table, [&](unsigned j, int sample, double weight) {
+  for_each_interior_tap<Real>(table, [&](unsigned j, int sample, Real weight) {
     const unsigned tap = sample - firsts[j / group];
     packer.set((tap / together * outputs + j) * together + tap % together, weight);
   });
@@ -66,7 +68,7 @@ TapPacking pack_band(const TapTable& table, int width, int group, int together) 
 }
 
 template <typename Real>
-TapPacking pack_scatter(const TapTable& table, int width, double scale) {
+TapPacking pack_scatter(const TapTable& table, int width, Real scale) {
   const int first = table.firsts().front();
   std::vector<int> bounds = table.ends();
   bounds.insert(bounds.begin(), first);
@@ -76,7 +78,7 @@ TapPacking pack_scatter(const TapTable& table, int width, double scale) {
     std::fill(first_open.begin() + bounds[j], first_open.begin() + bounds[j + 1], j);
   }
   Packer<Real> packer(bounds, first_open.size() * width);
-  for_each_interior_tap(table, [&](int j, std::size_t sample, double weight) {
+  for_each_interior_tap<Real>(table, [&](int j, std::size_t sample, Real weight) {
     packer.set(sample * width + (j - first_open[sample]), weight * scale);
   });
   return packer.finish();

@@ -5,11 +5,10 @@
 #include <cstdint>
 #include <numbers>
 
+#include "core/numbers.h"
 #include "knotwork/resize.h"
 
 namespace knotwork {
-
-__extension__ using Wide = __int128;
 
 /// The index of a tap that reads the fill value.
 inline constexpr int kFillTap = -1;
@@ -40,6 +39,8 @@ struct TapRule {
   double stretch = 1;
   /// A cubic's `a`, the lobes of a Lanczos window, or the degree of a B-spline.
   double parameter = 0;
+  /// What the weights add up to: a power of 2. See core/headroom.h.
+  double damping = 1;
   Shape shape = kNearest;
   Tie tie = Tie::kUp;
   Edge edge = Edge::kClamp;
@@ -68,6 +69,11 @@ struct TapRule {
   bool is_identity() const {
     return inputs == outputs && start == 0 && step == unit && stretch == pitch;
   }
+
+  /// Whether some weights are negative.
+  bool overshoots() const { return shape == kCubic || shape == kLanczos; }
+  /// Whether each output is a weighted mean of the samples that the caller gave.
+  bool is_mean() const { return !is_transposed && !overshoots() && shape != kBSpline; }
 
   /// A nearest output reads the sample at or before this many units past its position.
   KNOTWORK_HOST_DEVICE Wide nearest_lead() const {
@@ -166,7 +172,7 @@ struct TapRule {
   KNOTWORK_HOST_DEVICE double normalised(double raw, double sum) const {
     constexpr double kFixedOne = 1 << 22;
     const double share = sum == 1 ? raw : raw / sum;
-    return is_fixed_point ? std::round(share * kFixedOne) / kFixedOne : share;
+    return is_fixed_point ? std::round(share * kFixedOne) / kFixedOne : share * damping;
   }
 
   /// The index that a sample of the footprint reads, or `kFillTap`.

@@ -5,7 +5,8 @@
 
 namespace knotwork {
 
-TapTable::TapTable(const TapRule& rule) : inputs_(static_cast<int>(rule.inputs)) {
+TapTable::TapTable(const TapRule& rule)
+    : inputs_(static_cast<int>(rule.inputs)), is_mean_(rule.is_mean() && !rule.is_fixed_point) {
   starts_.reserve(rule.outputs + 1);
   indices_.reserve(rule.outputs * rule.most_taps());
   weights_.reserve(indices_.capacity());
@@ -39,6 +40,17 @@ TapTable TapTable::transposed() const {
   turned.transpose();
   return {turned.inputs_, std::move(turned.starts_), std::move(turned.indices_),
           std::move(turned.weights_)};
+}
+
+bool TapTable::is_linear() const {
+  for (int j = 0; j < outputs(); ++j) {
+    const auto row = weights().subspan(starts_[j], starts_[j + 1] - starts_[j]);
+    if (row.size() > 2 || std::accumulate(row.begin(), row.end(), 0.0) != 1 ||
+        std::ranges::min(row) < 0) {
+      return false;
+    }
+  }
+  return true;
 }
 
 void TapTable::add_row(const TapRule& rule, std::int64_t j) {

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "core/extremes.h"
 #include "core/tap_rule.h"
 
 namespace knotwork {
@@ -23,6 +24,17 @@ class TapTable {
   std::span<const double> weights() const { return weights_; }
   std::size_t bytes() const;
   TapTable transposed() const;
+  /// Whether each output is one sample, or lies on the line between two.
+  bool is_linear() const;
+  /// Weight `k`, of output `j`, as a kernel takes it. The two of a linear rule stay complementary.
+  template <typename Real>
+  Real weight_as(int j, int k) const {
+    const auto own = Real(weights_[k]);
+    if (!is_mean_ || starts_[j + 1] - starts_[j] != 2) return own;
+    const Real second = complementable(Real(weights_[starts_[j] + 1]));
+    if (second == 0 || second == 1) return own;  // a tap must not vanish
+    return k == starts_[j] ? 1 - second : second;
+  }
 
   /// The longest run of outputs that read compact, advancing sets of samples and no fill value.
   /// Tuned kernels compute these. The others are at the ends, and only under some edges.
@@ -75,6 +87,7 @@ class TapTable {
   int highest(int j) const { return indices_[starts_[j + 1] - 1]; }
 
   int inputs_;
+  bool is_mean_ = false;
   std::vector<int> starts_, indices_;
   std::vector<double> weights_;
   Interior interior_;

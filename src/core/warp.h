@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/headroom.h"
 #include "core/loop_nest.h"
 #include "core/numbers.h"
 #include "core/warp_axis.h"
@@ -38,6 +39,8 @@ struct WarpProblem {
   /// Whether coordinates come from `field`, and else from a matrix.
   bool is_stored, is_normalised, is_matrix_remote;
   double fill;
+  /// What sums are `restored` by, and the fill value as a sample that goes into them.
+  double gain, damped_fill;
   std::int64_t batches, channels;
   WarpImages<const void> input;
   WarpImages<void> output;
@@ -105,6 +108,12 @@ struct WarpProblem {
   template <typename Real>
   KNOTWORK_INLINE Real unit(int a) const {
     return axes[a].scale<Real>().factor;
+  }
+
+  /// Undoes the damping of a sum of `Taps` taps an axis. Nearest and linear have none.
+  template <int Taps, typename Real>
+  KNOTWORK_INLINE Real restore(Real sum) const {
+    return Taps > 2 ? restored(sum, Real(gain)) : sum;
   }
 
   /// Whether there is no derivative, and an int holds every offset within an image.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/extremes.h"
 #include "core/folding.h"
 #include "core/inlining.h"
 #include "knotwork/detail/bspline.h"
@@ -31,13 +32,17 @@ struct WarpBasis {
   Boundary boundary;
   bool like_torch, is_keys;
   double keys;
+  /// What the weights of Keys's cubic are multiplied by. See core/headroom.h.
+  float damping = 1;
+  /// Whether a coordinate that would give NaN gives the fill value, as it must for integers.
+  bool fills_nan = false;
 
   /// The weights of the `order`-th derivative at offset `t`, leftmost first.
   template <typename Real>
   KNOTWORK_INLINE void weigh(int count, int order, Real t, Real* w) const {
     if (count == 4 && is_keys) return weigh_keys(order, t, w);
     if (count == 4 && order <= 1) return detail::uniform_cubic_weights(t, order, Real(1), w);
-    detail::uniform_weights(t, count - 1, order, w);
+    detail::uniform_weights(count == 2 ? complementable(t) : t, count - 1, order, w);
   }
 
  private:
@@ -47,7 +52,8 @@ struct WarpBasis {
     const Real a = Real(keys), b = a + 2, c = a + 3;
     KNOTWORK_UNROLL_ALL
     for (int side = 0; side < 2; ++side) {
-      const Real u = side == 0 ? t : 1 - t, sign = side == 1 && order % 2 == 1 ? -1 : 1;
+      const Real u = side == 0 ? t : 1 - t,
+                 scale = side == 1 && order % 2 == 1 ? -damping : damping;
       const Real outer = order == 0   ? u * (u - 1) * (u - 1)
                          : order == 1 ? (3 * u - 1) * (u - 1)
                          : order == 2 ? 6 * u - 4
@@ -56,8 +62,8 @@ struct WarpBasis {
                          : order == 1 ? (3 * b * u - 2 * c) * u
                          : order == 2 ? 6 * b * u - 2 * c
                                       : b * Real(order == 3 ? 6 : 0);
-      w[side == 0 ? 0 : 3] = sign * a * outer;
-      w[1 + side] = sign * inner;
+      w[side == 0 ? 0 : 3] = scale * a * outer;
+      w[1 + side] = scale * inner;
     }
   }
 };
@@ -104,6 +110,10 @@ struct WarpAxis {
     if (is_inside(x)) return cell_at<Real, Index>(basis, taps, x);
     const Folded folded = fold(basis, double(x));
     WarpCell<Real, Index> cell = cell_at<Real, Index>(basis, taps, folded.x);
+    // Where nothing continues the last sample, its slope is that of the cell before it.
+    const bool stops = basis.boundary == Boundary::kFill || basis.boundary == Boundary::kLoop;
+    if (taps == 2 && stops && cell.first > 0 && cell.first == Index(folding.length() - 1))
+      --cell.first, cell.t = 1;
     return {cell.first, cell.t, Real(folded.rate), folded.verdict, false};
   }
 
@@ -145,7 +155,8 @@ struct WarpAxis {
     const Boundary boundary = basis.boundary;
     if (boundary == Boundary::kFill) return kFilled;
     const bool repeats = boundary != Boundary::kConstant && boundary != Boundary::kClamp;
-    if (std::isnan(x) || (std::isinf(x) && (repeats || !basis.like_torch))) return kNaN;
+    if (std::isnan(x) || (std::isinf(x) && (repeats || !basis.like_torch)))
+      return basis.fills_nan ? kFilled : kNaN;
     if (!repeats) {
       const double reach = boundary == Boundary::kClamp && basis.taps <= 2 ? 0 : basis.taps / 2.0;
       if (x >= first - reach && x <= last + reach) return {x, 1};

@@ -35,8 +35,15 @@ class WarpPoint {
     const std::int64_t target = output_ + problem.output.offset(batch_, channel);
     bool is_value = true;
     for (int a = 0; a < problem.rank; ++a) is_value &= problem.axes[a].order == 0;
-    store_warped(problem.output.data, problem.output.dtype, target,
-                 verdict_ == detail::Verdict::kFill && is_value ? problem.fill : sum(channel));
+    double result = problem.fill;
+    if (verdict_ != detail::Verdict::kFill || !is_value) {
+      result = sum(channel, is_value && taps() == 2);
+      if (problem.gain != 1) {
+        result = problem.is_double ? restored(result, problem.gain)
+                                   : restored(float(result), float(problem.gain));
+      }
+    }
+    store_warped(problem.output.data, problem.output.dtype, target, result);
   }
 
   /// Calls `add(offset in the sums, term)` for the taps of every channel.
@@ -55,7 +62,8 @@ class WarpPoint {
       weigh(a, 1);
       double slope = 0;
       const bool is_flat = back.basis.taps == 1 || verdict_ == detail::Verdict::kFill;
-      for (std::int64_t c = 0; c < back.channels && !is_flat; ++c) slope += cotangent(c) * sum(c);
+      for (std::int64_t c = 0; c < back.channels && !is_flat; ++c)
+        slope += cotangent(c) * sum(c, false);
       store_real(back.slopes.data, back.slopes.dtype, slope_ + back.slopes.offset(batch_, a),
                  slope);
       weigh(a, 0);
@@ -118,14 +126,17 @@ class WarpPoint {
     }
   }
 
-  KNOTWORK_OUT_OF_LINE double sum(std::int64_t channel) const {
+  KNOTWORK_OUT_OF_LINE double sum(std::int64_t channel, bool is_mean) const {
     if (verdict_ != detail::Verdict::kCompute) return verdict_ == detail::Verdict::kNaN ? NAN : 0;
     const WarpImages<const void>& input = problem_.input;
     const std::int64_t image = input.offset(batch_, channel);
     double total = -0.0;  // the only start that keeps the sign of a zero
+    Extremes<double> extremes;
     const auto add_all = [&](auto read) {
       for_each_tap([&](std::int64_t offset, double weight, bool is_fill) {
-        total += weight * (is_fill ? problem_.fill : read(image + offset));
+        const double sample = is_fill ? problem_.damped_fill : read(image + offset);
+        total += weight * sample;
+        extremes.add(sample);
       });
     };
 #ifdef __CUDA_ARCH__
@@ -136,7 +147,7 @@ class WarpPoint {
       add_all([&](std::int64_t at) { return double(static_cast<const T*>(input.data)[at]); });
     });
 #endif
-    return total;
+    return is_mean ? extremes.clamp(total) : total;
   }
 
   KNOTWORK_HOST_DEVICE double cotangent(std::int64_t channel) const {

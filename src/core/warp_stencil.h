@@ -107,9 +107,18 @@ struct WarpStencil {
   KNOTWORK_INLINE bool has_taps() const { return verdict == detail::Verdict::kCompute; }
 
   template <typename T>
-  KNOTWORK_INLINE Real value(const T* image, Real fill) const {
-    if (!has_taps()) return verdict == detail::Verdict::kFill ? fill : Real(NAN);
-    return add(contract(image), lost, fill, true);
+  KNOTWORK_INLINE Real value(const WarpProblem& problem, const T* image) const {
+    if (!has_taps()) return verdict == detail::Verdict::kFill ? Real(problem.fill) : Real(NAN);
+    return finish(problem, contract(image));
+  }
+
+  /// The value, from what `contract` gives.
+  KNOTWORK_INLINE Real finish(const WarpProblem& problem, Real sum) const {
+    if (lost != 0) {
+      const auto fill = Real(problem.damped_fill);
+      sum = Taps == 2 && sum == contract_constant(fill) ? fill : sum + lost * fill;
+    }
+    return problem.restore<Taps>(sum);
   }
 
   /// Without the fill value.
@@ -179,7 +188,15 @@ struct WarpStencil {
  private:
   /// Nearest and linear must not let a NaN of no weight spoil a node.
   KNOTWORK_INLINE static Real add(Real sum, Real weight, Real term, bool skips = Taps <= 2) {
-    return skips && weight == 0 ? sum : sum + weight * term;
+    return skips && weight == 0 ? sum : std::fma(weight, term, sum);
+  }
+
+  /// What `contract` gives on a plateau.
+  KNOTWORK_INLINE Real contract_constant(Real sample) const {
+    KNOTWORK_UNROLL_ALL
+    for (int a = Rank - 1; a >= 0; --a)
+      sample = std::fma(weights[a][Taps - 1], sample, weights[a][0] * sample);
+    return sample;
   }
 
   /// One instruction on a GPU. Left to itself, nvcc widens and adds the offsets, and takes four.

@@ -46,6 +46,7 @@ void run(const GatherSplat& routine);
 
 void run(const AlongProblem& problem);
 void run(const MeasureFromEpoch& routine);
+void run(const FlagOpenSeams& routine);
 void run(const SplitHoles& routine);
 void run(const Renormalise& routine);
 

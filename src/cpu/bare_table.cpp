@@ -107,22 +107,32 @@ KNOTWORK_INLINE void weigh(const Place& at, bool is_slope, Weights<Degree>& w) {
 template <int Taps>
 using Run = std::array<double, Taps>;
 
+/// A linear plateau is exact: its own value, with a slope of zero.
+template <int Taps, typename Tap>
+KNOTWORK_INLINE double dot(const double (&w)[Taps], Tap tap) {
+  if (Taps == 2 && tap(0) == tap(1)) [[unlikely]]
+    return tap(0) * double(w[0] != -w[1]);
+  double sum = w[0] * tap(0);
+  KNOTWORK_UNROLL
+  for (int j = 1; j < Taps; ++j) sum += w[j] * tap(j);
+  return sum;
+}
+
 /// Contracts all axes but the last, whose taps are `step` apart.
 template <int Rank, int Taps, typename T, typename Step>
 KNOTWORK_INLINE Run<Taps> contract_rows(const T* first, Step step, const BareAxis* axes,
                                         const double (*w)[Taps]) {
   Run<Taps> sums;
-  KNOTWORK_UNROLL
-  for (int j = 0; j < Taps; ++j) {
-    if constexpr (Rank == 1) {
-      sums[j] = first[j * step];
-    } else {
-      const Run<Taps> row =
-          contract_rows<Rank - 1>(first + j * axes->stride, step, axes + 1, w + 1);
-      KNOTWORK_UNROLL
-      for (int k = 0; k < Taps; ++k)
-        sums[k] = j == 0 ? w[0][j] * row[k] : sums[k] + w[0][j] * row[k];
-    }
+  if constexpr (Rank == 1) {
+    KNOTWORK_UNROLL
+    for (int j = 0; j < Taps; ++j) sums[j] = first[j * step];
+  } else {
+    Run<Taps> rows[Taps];
+    KNOTWORK_UNROLL
+    for (int j = 0; j < Taps; ++j)
+      rows[j] = contract_rows<Rank - 1>(first + j * axes->stride, step, axes + 1, w + 1);
+    KNOTWORK_UNROLL
+    for (int k = 0; k < Taps; ++k) sums[k] = dot(w[0], [&](int j) { return rows[j][k]; });
   }
   return sums;
 }
@@ -133,10 +143,7 @@ KNOTWORK_INLINE double contract(const T* first, const BareAxis* axes, const doub
   // Dense rows are loaded as vectors.
   const Run<Taps> row = Rank > 2 && step == 1 ? contract_rows<Rank>(first, Int<1>{}, axes, w)
                                               : contract_rows<Rank>(first, step, axes, w);
-  double sum = w[Rank - 1][0] * row[0];
-  KNOTWORK_UNROLL
-  for (int j = 1; j < Taps; ++j) sum += w[Rank - 1][j] * row[j];
-  return sum;
+  return dot(w[Rank - 1], [&](int j) { return row[j]; });
 }
 
 /// For any rank and dtype. A linear node ignores its neighbours.

@@ -18,6 +18,33 @@
 HWY_BEFORE_NAMESPACE();
 namespace knotwork::cpu::HWY_NAMESPACE {
 
+/// What a blend does beyond a plain sum. See the members of `ResampleProblem`.
+struct Finish {
+  bool clamps = false, has_long_sums = false;
+  double gain = 1;
+
+  bool takes_care() const { return clamps || has_long_sums; }
+
+  static Finish of_first_stage(const ResampleProblem& problem) {
+    return {problem.clamps, problem.has_long_sums()};
+  }
+  static Finish of_last_stage(const ResampleProblem& problem) {
+    return {problem.clamps, problem.has_long_sums(), problem.gain};
+  }
+};
+
+/// The vector form of `restored`.
+template <typename D>
+HWY_INLINE hn::Vec<D> restore(D reals, hn::Vec<D> damped, hn::TFromD<D> gain) {
+  using Real = hn::TFromD<D>;
+  const auto limit = hn::Set(reals, std::numeric_limits<Real>::max() * (1 / gain));
+  const auto size = hn::Abs(damped);
+  const auto is_barely_over =
+      hn::And(size > limit, size <= limit * hn::Set(reals, kRoundingExcess<Real>));
+  return hn::IfThenElse(is_barely_over, hn::CopySignToAbs(limit, damped), damped) *
+         hn::Set(reals, gain);
+}
+
 /// The runs that taps index. Run `i` starts at element `((i - origin) & mask) * stride`.
 struct Runs {
   const void* data;
@@ -28,6 +55,7 @@ struct Runs {
   int fresh = 0;
   /// Whether what they are blended into is worth fetching ahead too.
   bool has_cold_output = false;
+  Finish finish = {};
 
   template <typename T>
   HWY_INLINE const T* at(int index) const {
@@ -47,35 +75,101 @@ template <typename Real>
 using Blend = void (*)(Runs input, SparseTaps<Real> taps, int begin, int end, void* output,
                        std::int64_t stride, int length);
 
+template <int Vectors, typename D, typename Output>
+HWY_INLINE void store_sums(D reals, hn::Vec<D> (&sums)[Vectors], hn::TFromD<D> gain, Output* to) {
+  constexpr int kLanes = hn::MaxLanes(D());
+  if (gain != 1) {
+#pragma GCC unroll 8
+    for (auto& sum : sums) sum = restore(reals, sum, gain);
+  }
+  if constexpr (Vectors > 1) {
+#pragma GCC unroll 4
+    for (int v = 0; v + 1 < Vectors; v += 2)
+      store_pair(reals, sums[v], sums[v + 1], to + v * kLanes);
+  }
+  if (Vectors % 2 == 1) store_reals(reals, sums[Vectors - 1], to + (Vectors - 1) * kLanes);
+}
+
+/// Asks for the memory that follows `Bytes` of a run.
+template <int Bytes>
+HWY_INLINE void fetch_beyond(const void* run) {
+  constexpr int kAheadBytes = 1024;
+#pragma GCC unroll 8
+  for (int line = 0; line < Bytes; line += 64) prefetch(run, kAheadBytes + line);
+}
+
 template <int Vectors, typename Input, typename D, typename Real, typename Output>
 HWY_INLINE void blend_vectors(D reals, const Runs& input, const SparseTaps<Real>& taps, int j,
                               int offset, Output* output) {
-  constexpr int kLanes = hn::MaxLanes(D()), kAheadBytes = 1024;
+  constexpr int kLanes = hn::MaxLanes(D());
   hn::Vec<D> sums[Vectors];
 #pragma GCC unroll 8
   for (auto& sum : sums) sum = hn::Zero(reals);
   for (int k = taps.starts[j], end = taps.starts[j + 1]; k < end; ++k) {
     const Input* run = input.at<Input>(taps.indices[k]) + offset;
     const auto weight = hn::Set(reals, taps.weights[k]);
-    if (Vectors == 8 && k + input.fresh >= end) {
-#pragma GCC unroll 8
-      for (int line = 0; line < Vectors * kLanes * int(sizeof(Input)); line += 64)
-        hwy::Prefetch(reinterpret_cast<const char*>(run) + kAheadBytes + line);
-    }
+    if (Vectors == 8 && k + input.fresh >= end) fetch_beyond<Vectors * kLanes * sizeof(Input)>(run);
 #pragma GCC unroll 8
     for (int v = 0; v < Vectors; ++v) {
       sums[v] = hn::MulAdd(weight, load_reals(reals, run + v * kLanes), sums[v]);
     }
   }
-  if constexpr (Vectors == 1) {
-    store_reals(reals, sums[0], output + offset);
-  } else {
+  store_sums(reals, sums, Real(input.finish.gain), output + offset);
+}
+
+/// Like `blend_vectors`, but it tracks the extremes of the taps, and sums a few taps at a time.
+/// What rounding takes from the total is carried into the next few.
+template <int Vectors, typename Input, typename D, typename Real, typename Output>
+HWY_INLINE void blend_carefully(D reals, const Runs& input, const SparseTaps<Real>& taps, int j,
+                                int offset, Output* output) {
+  constexpr int kLanes = hn::MaxLanes(D()), kTapsAtATime = 32;
+  hn::Vec<D> totals[Vectors], sums[Vectors], lows[Vectors], highs[Vectors];
 #pragma GCC unroll 4
-    for (int v = 0; v + 1 < Vectors; v += 2)
-      store_pair(reals, sums[v], sums[v + 1], output + offset + v * kLanes);
-    if (Vectors % 2 == 1)
-      store_reals(reals, sums[Vectors - 1], output + offset + (Vectors - 1) * kLanes);
+  for (int v = 0; v < Vectors; ++v) {
+    totals[v] = sums[v] = hn::Zero(reals);
+    lows[v] = hn::Set(reals, INFINITY), highs[v] = hn::Set(reals, -INFINITY);
   }
+  for (int k = taps.starts[j], end = taps.starts[j + 1]; k < end;) {
+    for (const int pause = std::min(k + kTapsAtATime, end); k < pause; ++k) {
+      const Input* run = input.at<Input>(taps.indices[k]) + offset;
+      const auto weight = hn::Set(reals, taps.weights[k]);
+      if (Vectors > 1 && k + input.fresh >= end)
+        fetch_beyond<Vectors * kLanes * sizeof(Input)>(run);
+#pragma GCC unroll 4
+      for (int v = 0; v < Vectors; ++v) {
+        const auto samples = load_reals(reals, run + v * kLanes);
+        sums[v] = hn::MulAdd(weight, samples, sums[v]);
+        lows[v] = hn::Min(lows[v], samples), highs[v] = hn::Max(highs[v], samples);
+      }
+    }
+#pragma GCC unroll 4
+    for (int v = 0; v < Vectors; ++v) {
+      const auto total = totals[v] + sums[v];
+      if (k < end) sums[v] = hn::IfThenElseZero(hn::IsFinite(total), sums[v] - (total - totals[v]));
+      totals[v] = total;
+    }
+  }
+#pragma GCC unroll 4
+  for (int v = 0; v < Vectors && input.finish.clamps; ++v) {
+    totals[v] = hn::IfThenElse(totals[v] < lows[v], lows[v],
+                               hn::IfThenElse(totals[v] > highs[v], highs[v], totals[v]));
+  }
+  store_sums(reals, totals, Real(input.finish.gain), output + offset);
+}
+
+template <typename Input, typename Real, typename Output>
+HWY_NOINLINE void blend_run_carefully(const Runs input, const SparseTaps<Real> taps, int j,
+                                      int length, Output* output) {
+  constexpr hn::ScalableTag<Real> kReals;
+  constexpr int kLanes = hn::MaxLanes(kReals);
+  int done = 0;
+  for (; done + 4 * kLanes <= length; done += 4 * kLanes)
+    blend_carefully<4, Input>(kReals, input, taps, j, done, output);
+  // The last vector may redo some elements.
+  for (; done < length && length >= kLanes; done += kLanes)
+    blend_carefully<1, Input>(kReals, input, taps, j, std::min(done, length - kLanes), output);
+  for (; done < length; ++done)
+    blend_carefully<1, Input>(hn::CappedTag<Real, 1>(), input, taps, j, done, output);
 }
 
 /// For a long run with few taps, which can all stay in registers.
@@ -84,6 +178,7 @@ void blend_few(const Runs& input, const SparseTaps<Real>& taps, int j, int lengt
   constexpr hn::ScalableTag<Real> kReals;
   constexpr int kLanes = hn::MaxLanes(kReals), kAheadBytes = 4096;
   const bool is_cold = input.has_cold_output;
+  const auto gain = Real(input.finish.gain);
   const Input* runs[Taps];
   hn::Vec<decltype(kReals)> weights[Taps];
 #pragma GCC unroll 4
@@ -96,7 +191,7 @@ void blend_few(const Runs& input, const SparseTaps<Real>& taps, int j, int lengt
 #pragma GCC unroll 4
     for (int k = 0; k < Taps; ++k)
       total = hn::MulAdd(weights[k], load_reals(kReals, runs[k] + at), total);
-    return total;
+    return gain == 1 ? total : restore(kReals, total, gain);
   };
   store_pair(kReals, sum(0), sum(kLanes), output);
   std::int64_t done = 2 * kLanes - misalignment(output, kLanes);
@@ -121,6 +216,10 @@ void blend(Runs input, SparseTaps<Real> taps, int begin, int end, void* output, 
     const int count = taps.starts[j + 1] - taps.starts[j];
     if (count == 0) {
       std::memset(out, 0, length * sizeof(Output));
+      continue;
+    }
+    if (count > 1 && input.finish.takes_care()) {
+      blend_run_carefully<Input>(input, taps, j, length, out);
       continue;
     }
     const auto with_few = [&]<int Taps>(Int<Taps>)
@@ -181,11 +280,14 @@ SparseTaps<Real> identity() {
   return {kCounting, kCounting, kOnes};
 }
 
-/// For runs of exactly `Length` elements, which are too short to pay for the loops of `blend`.
+/// For runs of exactly `Length` elements, which are too short to pay for the loops of `blend`. It
+/// has no gain.
 template <typename Real, int Length>
 void blend_short(Runs input, SparseTaps<Real> taps, int begin, int end, void* output,
                  std::int64_t /*stride*/, int /*length*/) {
   constexpr hn::ScalableTag<Real> kReals;
+  if (input.finish.takes_care())
+    return blend<Real, Real, Real>(input, taps, begin, end, output, Length, Length);
   const Runs runs{input.data, Length, input.origin};
   auto* out = static_cast<Real*>(output);
   for (int j = begin; j < end; ++j, out += Length) {

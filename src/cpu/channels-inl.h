@@ -36,34 +36,50 @@ struct TapList {
     }
   }
 
-  /// Writes `Vectors` vectors of adjacent channels.
-  template <int Vectors, typename T>
+  /// Writes `Vectors` vectors of adjacent channels. If it `KeepsPlateaus`, a channel whose taps are
+  /// all equal gets that number.
+  template <int Vectors, bool KeepsPlateaus, typename T>
   HWY_INLINE void sum(const T* first, T* out) const {
     const hn::Rebind<T, decltype(kReals)> tag;
-    Reals sums[Vectors];
-    for (Reals& sum : sums) sum = all(-0.0);
-    for (int k = 0; k < size; ++k) {
+    const auto tap = [&](int k, int v) HWY_ATTR {
+      return widen(kReals, hn::LoadU(tag, first + offsets[k] + v * kLanes));
+    };
+    Reals sums[Vectors], levels[Vectors];
+    hn::Mask<std::remove_const_t<decltype(kReals)>> are_level[Vectors];
+    for (int v = 0; v < Vectors; ++v) {
+      levels[v] = tap(0, v);
+      sums[v] = all(weights[0]) * levels[v];
+      are_level[v] = hn::FirstN(kReals, kLanes);
+    }
+    for (int k = 1; k < size; ++k) {
       for (int v = 0; v < Vectors; ++v) {
-        const Reals taps = widen(kReals, hn::LoadU(tag, first + offsets[k] + v * kLanes));
+        const Reals taps = tap(k, v);
         sums[v] = hn::MulAdd(all(weights[k]), taps, sums[v]);
+        are_level[v] = hn::And(are_level[v], taps == levels[v]);
       }
     }
-    for (int v = 0; v < Vectors; ++v) store_as(sums[v], out + v * kLanes);
+    for (int v = 0; v < Vectors; ++v)
+      store_as(KeepsPlateaus ? hn::IfThenElse(are_level[v], levels[v], sums[v]) : sums[v],
+               out + v * kLanes);
   }
 
-  template <typename T>
+  template <bool KeepsPlateaus, typename T>
   HWY_INLINE void sum_all(const T* first, T* out, std::int64_t channels) const {
     constexpr int kVectors = 4, kWide = kVectors * kLanes;
     std::int64_t c = 0;
-    for (; c + kWide <= channels; c += kWide) sum<kVectors>(first + c, out + c);
+    for (; c + kWide <= channels; c += kWide) sum<kVectors, KeepsPlateaus>(first + c, out + c);
     for (; c < channels && channels >= kLanes; c += kLanes) {
       const std::int64_t start = std::min(c, channels - kLanes);
-      sum<1>(first + start, out + start);
+      sum<1, KeepsPlateaus>(first + start, out + start);
     }
     for (; c < channels; ++c) {
       double total = -0.0;
-      for (int k = 0; k < size; ++k) total += weights[k] * first[offsets[k] + c];
-      out[c] = static_cast<T>(total);
+      bool is_level = KeepsPlateaus;
+      for (int k = 0; k < size; ++k) {
+        total += weights[k] * first[offsets[k] + c];
+        is_level &= first[offsets[k] + c] == first[offsets[0] + c];
+      }
+      out[c] = is_level ? first[offsets[0] + c] : static_cast<T>(total);
     }
   }
 };
@@ -71,12 +87,18 @@ struct TapList {
 template <typename T>
 void contract_channels(const SampleProblem& problem, const Block& block, std::int64_t first,
                        int count) {
+  // A table of float32 rounds the error away.
+  constexpr bool kIsDouble = sizeof(T) == sizeof(double);
+  const bool is_linear =
+      problem.every_axis([](const SampleAxis& axis) { return axis.taps <= 2 && axis.order == 0; });
   for (int p = 0; p < count; ++p) {
     T* const out = &problem.value.at<T>(result_index(problem, first + p), 0);
     const auto verdict =
         static_cast<detail::Verdict>(block.has_verdicts ? int(block.verdict.of[p]) : 0);
     if (verdict == detail::Verdict::kCompute) {
-      TapList(problem, block, p).sum_all(problem.channel<T>(0), out, problem.channels);
+      const TapList taps(problem, block, p);
+      is_linear ? taps.sum_all<kIsDouble>(problem.channel<T>(0), out, problem.channels)
+                : taps.sum_all<false>(problem.channel<T>(0), out, problem.channels);
     } else {
       std::fill_n(out, problem.channels, problem.decide(verdict, T(0)));
     }

@@ -31,6 +31,20 @@ HWY_INLINE Reals read(detail::OneUnlessNaN /*reading*/, Reals taps) {
   return hn::IfThenZeroElse(hn::IsNaN(taps), all(1));
 }
 
+/// What the two weights of a linear axis add up to.
+HWY_INLINE double total_weight(const SampleAxis& axis, bool is_differentiated = false) {
+  return axis.order == 0 && !is_differentiated;
+}
+
+/// The weighted sum of a linear axis, which is exact on a plateau. A table of float32 rounds the
+/// error away.
+template <typename T, typename V>
+HWY_INLINE V sum_pair(V left_weight, V left, V right_weight, V right, V total) {
+  const V sum = hn::MulAdd(right_weight, right, left_weight * left);
+  if constexpr (sizeof(T) < sizeof(double)) return sum;
+  return hn::IfThenElse(left == right, left * total, sum);
+}
+
 /// Any rank, taps and strides, with a point in each lane.
 template <typename T, typename Reading = detail::AsItIs>
 class GatherContraction {
@@ -42,6 +56,8 @@ class GatherContraction {
   }
 
  private:
+  static constexpr int kAxesBetweenInterrupts = 6;
+
   GatherContraction(const SampleProblem& problem, const Block& block)
       : problem_(problem), block_(block), offsets_(block) {}
 
@@ -51,6 +67,9 @@ class GatherContraction {
     const Row* weights = (a == differentiated ? block_.slopes : block_.weights) + row;
     const int size = block_.size;
     if (axis.taps == 0) total.fill(size, 0);
+    if (problem_.rank - a == kAxesBetweenInterrupts) check_interrupt();
+    if (sizeof(T) == sizeof(double) && problem_.basis == Basis::kBSpline && axis.taps == 2)
+      return sum_linear(a, row, differentiated, first, total);
     if (a + 1 == problem_.rank) {
       sum_last(axis, weights, first, total);
       return;
@@ -63,6 +82,31 @@ class GatherContraction {
         total.store(
             p, hn::MulAdd(weights[tap].load(p), inner.load(p), starts ? nothing() : total.load(p)));
       }
+    }
+  }
+
+  void sum_linear(int a, int row, int differentiated, const T* first, Row& total) const {
+    const SampleAxis& axis = problem_.axes[a];
+    const Row* weights = (a == differentiated ? block_.slopes : block_.weights) + row;
+    const int size = block_.size;
+    const bool is_last = a + 1 == problem_.rank;
+    Row taps[2];
+    if (is_last) {
+      const std::int64_t stride = axis.tap_stride;
+      for (int p = 0; p < size; ++p) {
+        const T* const pair = first + offsets_.of[p];
+        taps[0].of[p] = pair[0], taps[1].of[p] = pair[stride];
+        asm("");  // or the compiler makes gathers of it
+      }
+    } else {
+      for (int j = 0; j < 2; ++j)
+        sum(a + 1, row + 2, differentiated, first + j * axis.tap_stride, taps[j]);
+    }
+    const Reals weight = all(total_weight(axis, a == differentiated));
+    for (int p = 0; p < size; p += kLanes) {
+      Reals left = taps[0].load(p), right = taps[1].load(p);
+      if (is_last) left = read(Reading{}, left), right = read(Reading{}, right);
+      total.store(p, sum_pair<T>(weights[0].load(p), left, weights[1].load(p), right, weight));
     }
   }
 
@@ -144,7 +188,7 @@ class RowContraction {
       contraction.sum_outer_axes(block, start, count, first, offsets.of, partial);
       for (int k = 0; k < count; k += kLanes) {
         Reals jet[kResults];
-        sum_last_axis(block, start, k, partial, jet);
+        contraction.sum_last_axis(block, start, k, partial, jet);
         for (int term = 0; term < kResults; ++term) results[term].store(start + k, jet[term]);
       }
     }
@@ -153,7 +197,10 @@ class RowContraction {
   static constexpr int kResults = Gradient ? 1 + Rank : 1;
 
   HWY_INLINE explicit RowContraction(const SampleProblem& problem) {
-    for (int a = 0; a < Rank; ++a) strides_[a] = problem.axes[a].tap_stride;
+    for (int a = 0; a < Rank; ++a) {
+      strides_[a] = problem.axes[a].tap_stride;
+      totals_[a] = total_weight(problem.axes[a]);
+    }
   }
 
   /// Contracts the vector of points that starts at `p`.
@@ -216,27 +263,36 @@ class RowContraction {
   }
 
   template <int Points>
-  HWY_INLINE static void sum_last_axis(const Block& block, int start, int k,
-                                       const Partial<Points>& partial, Reals (&results)[kResults]) {
+  HWY_INLINE void sum_last_axis(const Block& block, int start, int k,
+                                const Partial<Points>& partial, Reals (&results)[kResults]) const {
     constexpr int kLastRow = (Rank - 1) * Taps;
     for (int term = 0; term < kTerms<0>; ++term) {
-      results[term] = sum_last(partial.of[term] + k * Taps, block.weights + kLastRow, start + k);
+      results[term] = sum_last(partial.of[term] + k * Taps, block.weights + kLastRow, start + k,
+                               totals_[Rank - 1]);
     }
     if constexpr (Gradient)
-      results[Rank] = sum_last(partial.of[0] + k * Taps, block.slopes + kLastRow, start + k);
+      results[Rank] = sum_last(partial.of[0] + k * Taps, block.slopes + kLastRow, start + k, 0);
   }
 
   template <int Axis>
-  HWY_INLINE static void sum_outer(const Block& block, int p, const T* first,
-                                   const std::int64_t* strides, Run* jet) {
-    if constexpr (Axis + 1 < Rank) {
+  HWY_INLINE void sum_outer(const Block& block, int p, const T* first, const std::int64_t* strides,
+                            Run* jet) const {
+    if constexpr (Axis + 1 < Rank && Taps == 2) {
+      Run inner[2][kTerms<Axis + 1>];
+#pragma GCC unroll 2
+      for (int j = 0; j < 2; ++j) sum_slab<Axis>(block, p, first, j, strides, inner[j]);
+#pragma GCC unroll 4
+      for (int term = 0; term < kTerms<Axis>; ++term) {
+        const Row* const w = (term == 1 ? block.slopes : block.weights) + Axis * Taps;
+        const int own = term > 0 ? term - 1 : 0;
+        jet[term] = sum_pair<T>(hn::Set(kRun, w[0].of[p]), inner[0][own], hn::Set(kRun, w[1].of[p]),
+                                inner[1][own], hn::Set(kRun, term == 1 ? 0 : totals_[Axis]));
+      }
+    } else if constexpr (Axis + 1 < Rank) {
 #pragma GCC unroll 4
       for (int j = 0; j < Taps; ++j) {
         Run inner[kTerms<Axis + 1>];
-        const T* slab = first + j * strides[Axis];
-        // Or GCC works out the offset of every tap in advance, and runs out of registers.
-        if constexpr (Axis + 2 < Rank) asm("" : "+r"(slab));
-        sum_outer<Axis + 1>(block, p, slab, strides, inner);
+        sum_slab<Axis>(block, p, first, j, strides, inner);
 #pragma GCC unroll 4
         for (int term = 0; term < kTerms<Axis>; ++term) {
           const Row& row = (term == 1 ? block.slopes : block.weights)[Axis * Taps + j];
@@ -249,15 +305,28 @@ class RowContraction {
     }
   }
 
-  HWY_INLINE static Reals sum_last(const double* partial, const Row* w, int p) {
+  /// Over the axes after `Axis`, at its tap `j`.
+  template <int Axis>
+  HWY_INLINE void sum_slab(const Block& block, int p, const T* first, int j,
+                           const std::int64_t* strides, Run* jet) const {
+    const T* slab = first + j * strides[Axis];
+    // Or GCC works out the offset of every tap in advance, and runs out of registers.
+    if constexpr (Axis + 2 < Rank) asm("" : "+r"(slab));
+    sum_outer<Axis + 1>(block, p, slab, strides, jet);
+  }
+
+  HWY_INLINE static Reals sum_last(const double* partial, const Row* w, int p, double total) {
     Reals taps[Taps];
     load_interleaved<Taps>(kReals, partial, taps);
+    if constexpr (Taps == 2)
+      return sum_pair<T>(w[0].load(p), taps[0], w[1].load(p), taps[1], all(total));
     Reals sum = w[0].load(p) * taps[0];
     for (int j = 1; j < Taps; ++j) sum = hn::MulAdd(w[j].load(p), taps[j], sum);
     return sum;
   }
 
   std::int64_t strides_[Rank];
+  double totals_[Rank];
 };
 
 }  // namespace knotwork::cpu::HWY_NAMESPACE

@@ -93,7 +93,8 @@ class LinearRun {
     const auto is_nan = hn::IsNaN(x);
     const Floats held =
         hn::IfThenElse(is_nan, each(-2), hn::Clamp(x, each(-rim), each(last + rim)));
-    const Floats first = hn::Floor(held), t = held - first;
+    const Floats first = hn::Floor(held),
+                 t = each(1) - (each(1) - (held - first));  // `complementable`
     const Floats cell = hn::Clamp(first, each(0), each(last - 1));
     if constexpr (WithSlopes) {
       const auto is_flat = rim != 0 ? x != held : hn::Or(x <= each(0), x >= each(last));

@@ -34,7 +34,8 @@ class OnceBlender {
 
   void make(std::int64_t begin, std::int64_t end) {
     if (has_signals()) {
-      for (; begin < end; begin += kSignals) make_signals(begin, end);
+      for (; begin < end; begin += kSignals)
+        problem_.clamps ? make_signals<true>(begin, end) : make_signals<false>(begin, end);
     } else {
       for (; begin < end; ++begin) make_line(line_at(begin));
     }
@@ -57,8 +58,13 @@ class OnceBlender {
 
   void make_line(const Line& line) {
     pair_taps(line.y);
-    blend<Real, Real, Real>({line.plane, 1}, {starts_.data(), offsets_.data(), weights_.data()}, 0,
-                            width_, line.output, problem_.channels, int(problem_.channels));
+    // Products of weights are not complementary, and there are many more of them.
+    constexpr int kMostPlainPairs = 64;
+    const int pairs = problem_.rows.interior.width * problem_.columns.interior.width;
+    const Finish finish{problem_.is_mean, pairs > kMostPlainPairs, problem_.gain};
+    blend<Real, Real, Real>({.data = line.plane, .stride = 1, .finish = finish},
+                            {starts_.data(), offsets_.data(), weights_.data()}, 0, width_,
+                            line.output, problem_.channels, int(problem_.channels));
   }
 
   /// Whether each row is made from one row of single elements, as it is.
@@ -66,10 +72,12 @@ class OnceBlender {
     const std::int64_t height = problem_.rows.outputs;
     const int first = rows_.starts[0], last = rows_.starts[height];
     return problem_.channels == 1 && problem_.rows.interior.width == 1 && last - first == height &&
+           !problem_.has_long_sums() &&
            std::count(rows_.weights + first, rows_.weights + last, 1) == height;
   }
 
   /// Signals share the loads of their taps. The last stands in for any missing.
+  template <bool Clamps>
   HWY_NOINLINE void make_signals(std::int64_t begin, std::int64_t end) const {
     const Real* inputs[kSignals];
     Real* outputs[kSignals];
@@ -79,16 +87,24 @@ class OnceBlender {
       outputs[s] = line.output;
     }
     const SparseTaps<Real> columns = columns_;
+    const auto gain = Real(problem_.gain);
     for (std::int64_t x = 0, width = width_, k = columns.starts[0]; x < width; ++x) {
       Real sums[kSignals] = {};
+      Extremes<Real> extremes[kSignals];
       for (const std::int64_t last = columns.starts[x + 1]; k < last; ++k) {
         const std::int64_t column = columns.indices[k];
         const Real weight = columns.weights[k];
 #pragma GCC unroll 8
-        for (int s = 0; s < kSignals; ++s) sums[s] = std::fma(weight, inputs[s][column], sums[s]);
+        for (int s = 0; s < kSignals; ++s) {
+          sums[s] = std::fma(weight, inputs[s][column], sums[s]);
+          if constexpr (Clamps) extremes[s].add(inputs[s][column]);
+        }
       }
 #pragma GCC unroll 8
-      for (int s = 0; s < kSignals; ++s) outputs[s][x] = sums[s];
+      for (int s = 0; s < kSignals; ++s)
+        outputs[s][x] = Clamps      ? extremes[s].clamp(sums[s])
+                        : gain == 1 ? sums[s]
+                                    : restored(sums[s], gain);
     }
   }
 

@@ -50,8 +50,18 @@ class Bundle {
     } else {
       are_adjacent ? load<kWidth>(0, rows_ + 2 * reach_) : load<1>(0, rows_ + 2 * reach_);
     }
+    if (const auto damping = T(problem_.damping); damping != 1) {
+      for (Lanes& row : samples_) {
+        for (T& sample : row.of) sample *= damping;
+      }
+    }
     sweep<false>(0);
     if (problem_.response.count == 2) sweep<true>(1);
+    if (const auto gain = T(problem_.gain); gain != 1) {
+      for (Lanes& row : results_) {
+        for (T& result : row.of) result = restored(result, gain);
+      }
+    }
     are_adjacent ? store<kWidth>() : store<1>();
   }
 

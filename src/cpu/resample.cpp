@@ -54,7 +54,7 @@ bool is_plain(const ResampleProblem& problem) {
 }
 
 bool spread_serves(const ResampleProblem& problem) {
-  return is_plain(problem) && problem.rows.interior.width == 1 &&
+  return is_plain(problem) && problem.gain == 1 && problem.rows.interior.width == 1 &&
          problem.columns.interior.width == 1;
 }
 
@@ -121,8 +121,8 @@ bool once_pays(const ResampleProblem& problem) {
 constexpr ResampleKernel kKernels[] = {
     {{"pick", "a nearest resize that keeps its dtype", pick_serves, nullptr, resample_pick},
      sparse_layouts},
-    {{"spread", "float32 or float64 throughout, and at most one tap for each result", spread_serves,
-      spread_pays, resample_spread},
+    {{"spread", "plain sums of float32 or float64, and at most one tap for each result",
+      spread_serves, spread_pays, resample_spread},
      working_layouts},
 #ifdef KNOTWORK_HAS_HIGHWAY
     {{"stack", "what 'blend' does, and dense planes of one channel and at most 4096 elements",

@@ -36,7 +36,7 @@ class Block {
 
   void make(Range block) {
     const std::optional<Range> forward = forward_outputs(block);
-    const bool walks = forward && TapWalk::serves(rule_);
+    const bool walks = forward && TapWalk::serves(rule_) && arrays_.gain == 1;
     if (!walks) list_taps(block, forward);
     for (std::int64_t line = 0; line < arrays_.planes.size * arrays_.channels; ++line) {
       check_interrupt(line);
@@ -48,6 +48,7 @@ class Block {
         continue;
       }
       sums_.assign(block.size(), 0);
+      if (!walks) extremes_.assign(block.size(), {});
       visit_real(arrays_.input_dtype, [&]<typename T>(Type<T>) {
         const T* const input = static_cast<const T*>(arrays_.input) + start.of[0];
         walks ? add_by_walking(input, block, *forward) : add_listed(input);
@@ -106,9 +107,13 @@ class Block {
   void add_listed(const T* input) {
     const std::int64_t stride = arrays_.columns.input_stride;
     for (const Tap& tap : taps_) {
-      sums_[tap.target] +=
-          tap.weight * (tap.source == kFillTap ? arrays_.fill : double(input[tap.source * stride]));
+      const double sample =
+          tap.source == kFillTap ? arrays_.fill : double(input[tap.source * stride]);
+      sums_[tap.target] += tap.weight * sample;
+      extremes_[tap.target].add(sample);
     }
+    for (std::size_t k = 0; k < sums_.size(); ++k)
+      sums_[k] = arrays_.finish(sums_[k], extremes_[k]);
   }
 
   /// Out of line, so that its loops have the registers to themselves.
@@ -140,10 +145,14 @@ class Block {
     }
     for (std::int64_t k = 0; k < block.size(); ++k) {
       double sum = 0;
+      Extremes<double> extremes;
       walk.take([&](std::int64_t index, double weight) {
-        sum += weight * double(input[index * stride]);
+        const auto sample = double(input[index * stride]);
+        sum += weight * sample;
+        extremes.add(sample);
       });
-      sums[k] = sum;
+      // A narrower result rounds the error away.
+      sums[k] = arrays_.is_double ? extremes.clamp(sum) : sum;
     }
   }
 
@@ -170,6 +179,7 @@ class Block {
   std::optional<TapWalk> runs_;
   std::vector<Tap> taps_;
   std::vector<double> sums_;
+  std::vector<Extremes<double>> extremes_;
 };
 
 }  // namespace

@@ -40,7 +40,9 @@ class TileBlender {
         tiles_(tiles),
         spreads_(spreads),
         rows_(problem.rows),
-        columns_(problem.columns) {
+        columns_(problem.columns),
+        first_(Finish::of_first_stage(problem)),
+        last_(Finish::of_last_stage(problem)) {
     read_ = blend_from<Real>(problem.input_dtype);
     write_ = blend_into<Real>(problem.output_dtype);
     if constexpr (std::is_same_v<Real, float>) {
@@ -114,8 +116,8 @@ class TileBlender {
     for (const Stretch& piece : pieces_) {
       turn_sideways(upright_ + (piece.first - tile_.first) * depth_, tiles_.input_pitch,
                     piece.count * depth_, sideways_);
-      blend_sideways_({sideways_, run, piece.first}, columns_, piece.begin, piece.end, blended_,
-                      run, run);
+      blend_sideways_({.data = sideways_, .stride = run, .origin = piece.first, .finish = first_},
+                      columns_, piece.begin, piece.end, blended_, run, run);
       turn_upright(blended_, piece.size() * depth_, result + (piece.begin - tile_.begin) * depth_,
                    tiles_.output_pitch);
     }
@@ -143,16 +145,20 @@ class TileBlender {
     for (int y = top; y < bottom; y += tiles_.band) {
       const int rows = std::min(tiles_.band, bottom - y);
       for_each_run(tile_.count, [&](std::int64_t from, int to, int length) {
-        read_({.data = input_at(from), .stride = problem_.rows.input_stride, .fresh = fresh}, rows_,
-              y, y + rows, upright_ + to, tiles_.input_pitch, length);
+        read_({.data = input_at(from),
+               .stride = problem_.rows.input_stride,
+               .fresh = fresh,
+               .finish = first_},
+              rows_, y, y + rows, upright_ + to, tiles_.input_pitch, length);
       });
       if (tiles_.is_sideways) {
         blend_band(rows, ring_);
-        write_({ring_, tiles_.output_pitch}, identity<Real>(), 0, rows,
-               output_at(y * output_stride), output_stride, tile_.size() * depth_);
+        write_({.data = ring_, .stride = tiles_.output_pitch, .finish = last_}, identity<Real>(), 0,
+               rows, output_at(y * output_stride), output_stride, tile_.size() * depth_);
       } else {
-        write_({upright_, depth_, tile_.first}, columns_, tile_.begin, tile_.end,
-               output_at(y * output_stride), problem_.channels, depth_);
+        write_({.data = upright_, .stride = depth_, .origin = tile_.first, .finish = last_},
+               columns_, tile_.begin, tile_.end, output_at(y * output_stride), problem_.channels,
+               depth_);
       }
     }
   }
@@ -182,15 +188,16 @@ class TileBlender {
                 tiles_.input_pitch, tile_.count * depth_);
           blend_band(rows, result);
         } else {
-          read_({input, problem_.channels, tile_.first}, columns_, tile_.begin, tile_.end, result,
-                depth_, depth_);
+          read_(
+              {.data = input, .stride = problem_.channels, .origin = tile_.first, .finish = first_},
+              columns_, tile_.begin, tile_.end, result, depth_, depth_);
         }
       }
       while (next < bottom && is_ready(next, made)) ++next;
       for_each_run(tile_.size(), [&](std::int64_t to, int from, int length) {
         const std::int64_t stride = problem_.rows.output_stride;
-        write_({ring + from, tiles_.output_pitch, all.first, mask, 0, is_cold}, rows_, y, next,
-               output_at(y * stride + to), stride, length);
+        write_({ring + from, tiles_.output_pitch, all.first, mask, 0, is_cold, last_}, rows_, y,
+               next, output_at(y * stride + to), stride, length);
       });
     }
   }
@@ -200,6 +207,7 @@ class TileBlender {
   /// One for each column of tiles, if they are spread.
   std::span<const ByteSpread> spreads_;
   SparseTaps<Real> rows_, columns_;
+  Finish first_, last_;
   Blend<Real> read_, write_, blend_sideways_ = blend<Real, Real, Real>;
   /// A band of rows at the input's width, a piece of it on its side, that piece at the output's
   /// width, and upright rows at the output's width.

@@ -9,14 +9,18 @@ namespace knotwork::cpu {
 namespace {
 
 void sample_portable(const SampleProblem& problem) {
+  const bool is_slow = stencil_size(problem) > kMaxListedTaps;
   dispatch_sampler(problem, [&]<typename Sampler>(Type<Sampler>) {
-    parallel_for(problem.points, sample_grain(problem), [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t point = begin; point < end; ++point) {
-        Sampler sampler(problem, point);
-        for (std::int64_t channel = 0; channel < problem.channels; ++channel)
-          sampler.write(channel);
-      }
-    });
+    parallel_for(problem.points, sample_grain(problem, 1),
+                 [&](std::int64_t begin, std::int64_t end) {
+                   for (std::int64_t point = begin; point < end; ++point) {
+                     Sampler sampler(problem, point);
+                     for (std::int64_t channel = 0; channel < problem.channels; ++channel) {
+                       if (is_slow) check_interrupt();
+                       sampler.write(channel);
+                     }
+                   }
+                 });
   });
 }
 

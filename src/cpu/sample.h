@@ -21,9 +21,9 @@ inline double stencil_size(const SampleProblem& problem) {
 }
 
 /// A grain of points that is a whole number of blocks.
-inline Grain sample_grain(const SampleProblem& problem) {
+inline Grain sample_grain(const SampleProblem& problem, int block = kBlock) {
   const double taps = stencil_size(problem) * static_cast<double>(problem.channels);
-  return grain_for(taps + 4 * problem.rank, kBlock);
+  return grain_for(taps + 4 * problem.rank, block);
 }
 
 /// How many axes from `a` on have their coordinates in one dense (points, axes) array, or 0.

@@ -40,18 +40,22 @@ class StackBlender {
     turn_input(advance(problem_.input, problem_.input_dtype, first * from), from, count,
                first + kPlanes < problem_.planes.size);
     const int line = int(problem_.columns.inputs) * kPlanes, width = int(problem_.columns.outputs);
+    const Finish finish = Finish::of_first_stage(problem_);
     for (int y = 0; y < problem_.rows.outputs; ++y) {
       Real* const result = blended_ + y * width * kPlanes;
       if (rows_.starts[y] == rows_.starts[y + 1]) {
         std::fill_n(result, width * kPlanes, Real{0});
         continue;
       }
-      blend<Real, Real, Real>({sideways_, line}, rows_, y, y + 1, line_, 0, line);
-      blend_short<Real, kPlanes>({line_, kPlanes}, columns_, 0, width, result, kPlanes, kPlanes);
+      blend<Real, Real, Real>({.data = sideways_, .stride = line, .finish = finish}, rows_, y,
+                              y + 1, line_, 0, line);
+      blend_short<Real, kPlanes>({.data = line_, .stride = kPlanes, .finish = finish}, columns_, 0,
+                                 width, result, kPlanes, kPlanes);
     }
     turn_upright(blended_, outputs_, upright_, pitch_);
-    write_({upright_, pitch_}, identity<Real>(), 0, count,
-           advance(problem_.output, problem_.output_dtype, first * to), to, outputs_);
+    write_({.data = upright_, .stride = pitch_, .finish = Finish::of_last_stage(problem_)},
+           identity<Real>(), 0, count, advance(problem_.output, problem_.output_dtype, first * to),
+           to, outputs_);
   }
 
  private:

@@ -1,4 +1,5 @@
 #include "cpu/threads.h"
+#include "cpu/float_mode.h"
 
 #include <omp.h>
 #include <pthread.h>
@@ -10,18 +11,13 @@ namespace knotwork::cpu {
 
 namespace {
 
-/// Made at its first use, since a user's global object may be fitted before this file's are made.
-std::atomic<int>& threads() {
-  static std::atomic<int> count{omp_get_max_threads()};
-  return count;
-}
+/// Zero follows OpenMP's limit, which a tool such as threadpoolctl may change at any time.
+constinit std::atomic<int> chosen_threads = 0;
 
-// The default is OpenMP's at load time, before another library can change that.
-[[maybe_unused]] const int kThreadsAtLoad = threads();
-
-// GCC's OpenMP runtime waits forever in a child for pool threads that the fork left behind.
-[[maybe_unused]] const int kForkHandlers =
-    pthread_atfork([] { omp_pause_resource_all(omp_pause_hard); }, nullptr, [] { threads() = 1; });
+// GCC's OpenMP runtime waits forever in a child for pool threads that the fork left behind. A hard
+// pause would also tear down LLVM's, under the feet of any other thread that is using it.
+[[maybe_unused]] const int kForkHandlers = pthread_atfork(
+    [] { omp_pause_resource_all(omp_pause_soft); }, nullptr, [] { chosen_threads = 1; });
 
 /// Keeps a watched caller's thread polling until the others are done.
 void wait_watchfully(const std::atomic<int>& busy) {
@@ -52,6 +48,7 @@ void internal::share_out(std::int64_t count, Grain grain, Piecework call, void* 
   if (team == 1) return take_pieces();
 
   Watch* const watch = Watch::current();
+  const FloatMode mode = FloatMode::current();
   std::atomic<int> busy = 0;
   std::exception_ptr failure;  // an exception that left a thread would end the process
   const auto guarded = [&](auto step) {
@@ -69,6 +66,7 @@ void internal::share_out(std::int64_t count, Grain grain, Piecework call, void* 
 #pragma omp parallel num_threads(team)
   {
     const Watch::Scope watched(watch);
+    const FloatMode::Scope callers(mode);
     ++busy;
     guarded(take_pieces);
     --busy;
@@ -77,8 +75,11 @@ void internal::share_out(std::int64_t count, Grain grain, Piecework call, void* 
   if (failure) std::rethrow_exception(failure);
 }
 
-int thread_count() { return threads().load(std::memory_order_relaxed); }
+int thread_count() {
+  const int chosen = chosen_threads.load(std::memory_order_relaxed);
+  return chosen > 0 ? chosen : omp_get_max_threads();
+}
 
-void set_thread_count(int count) { threads() = count; }
+void set_thread_count(int count) { chosen_threads = count; }
 
 }  // namespace knotwork::cpu

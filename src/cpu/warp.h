@@ -24,14 +24,14 @@ inline bool is_deep(const WarpProblem& problem) {
 /// These kernels are large, so on x86 they are built for AVX2 alone.
 inline bool has_vectors() {
 #ifdef __x86_64__
-  return __builtin_cpu_supports("avx2");
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 #else
   return true;
 #endif
 }
 
 #ifdef __x86_64__
-#define KNOTWORK_WARP_LOOP [[gnu::target("avx2"), gnu::flatten, gnu::noinline]]
+#define KNOTWORK_WARP_LOOP [[gnu::target("avx2,fma"), gnu::flatten, gnu::noinline]]
 #else
 #define KNOTWORK_WARP_LOOP [[gnu::flatten, gnu::noinline]]
 #endif

@@ -55,7 +55,7 @@ void weigh_without_rim(const WarpProblem& problem, const WarpAxis& axis, const P
     const bool is_finite = std::fabs(x[p]) <= std::numeric_limits<Position>::max();
     const Position own = is_finite ? x[p] : 0;
     const Position cell = std::floor(std::min(std::max(own, Position(0)), last - 1));
-    const Real t = Real(Wider(own) - Wider(cell));
+    const Real t = complementable(Real(Wider(own) - Wider(cell)));
     const Real faded = Real(1 - Wider(fading * std::max(-own, own - last)));
     out.weights[0][p] = own < 0 ? faded : own >= last ? 0 : 1 - t;
     out.weights[1][p] = own < 0 ? 0 : own >= last ? faded : t;
@@ -94,7 +94,8 @@ KNOTWORK_WARP_LOOP void weigh_as(const WarpProblem& problem, int a, const Positi
 
   // Each choice of the basis gets loops of its own, with no branch left in them.
   const auto weigh = [&](bool is_special) {
-    const WarpBasis basis{Taps, boundary, is_special, is_special, problem.basis.keys};
+    const WarpBasis basis{Taps,       boundary,           is_special,
+                          is_special, problem.basis.keys, problem.basis.damping};
     Real offsets[kSize];
     for (int p = 0; p < count; ++p) {
       const bool is_within = (x[p] > low) & (x[p] < top);

@@ -96,10 +96,11 @@ class NestedBlock : RunPlaces {
       sum(a + 1, offset, total);
       sum(a + 1, offset + problem_.axes[a].stride, second);
       // A node must not be spoilt by a NaN beside it.
-      const auto term = [](double weight, double x) { return weight == 0 ? -0.0 : weight * x; };
-      const auto& weights = axes_[a].weights;
-      for (int p = 0; p < count_; ++p)
-        total[p] = term(weights[0][p], total[p]) + term(weights[1][p], second[p]);
+      const auto& [left, right] = axes_[a].weights;
+      for (int p = 0; p < count_; ++p) {
+        total[p] = std::fma(right[p], right[p] == 0 ? -0.0 : second[p],
+                            left[p] * (left[p] == 0 ? -0.0 : total[p]));
+      }
     }
   }
 

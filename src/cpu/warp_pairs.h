@@ -33,18 +33,18 @@ class Pairs {
   template <int Along = -1, int Axis = 0, typename Block>
   auto contract(const Block& block, int p, int row = 0) const {
     const auto& weights = Axis == Along ? block.axes[Axis].slopes : block.axes[Axis].weights;
-    const auto term = [&](int k) {
-      const auto weight = weights[k][p];
-      auto product = weight;
+    using Real = std::remove_cvref_t<decltype(weights[0][0])>;
+    const auto tap = [&](int k) -> Real {
+      Real sample;
       if constexpr (Axis == Rank - 1) {
-        product *= of_[row][2 * p + k];
+        sample = of_[row][2 * p + k];
       } else {
-        product *= contract<Along, Axis + 1>(block, p, row | k << Axis);
+        sample = contract<Along, Axis + 1>(block, p, row | k << Axis);
       }
       // A node must not be spoilt by a NaN beside it.
-      return Along < 0 && weight == 0 ? decltype(weight)(-0.0) : product;
+      return Along < 0 && weights[k][p] == 0 ? Real(-0.0) : sample;
     };
-    return term(0) + term(1);
+    return std::fma(weights[1][p], tap(1), weights[0][p] * tap(0));
   }
 
   /// Adds each point's `given` to the sums around it, if it is inside.

@@ -73,14 +73,17 @@ class RowWarp {
     for (int p = 0; p < run.count; ++p) {
       Stencil stencil;
       place(problem_, run, p, stencil);
-      const Real start = !stencil.has_taps() ? value_of(stencil, image_of(run, 0))
-                         : stencil.lost != 0 ? stencil.lost * Real(problem_.fill)
-                                             : Real(-0.0);
       for (std::int64_t first = 0; first < problem_.channels; first += kSize) {
         const auto count = int(std::min<std::int64_t>(kSize, problem_.channels - first));
         Real results[kSize];
-        std::fill_n(results, count, start);
-        if (stencil.has_taps()) add_taps(stencil, image_of(run, first), 1, count, results);
+        if (stencil.has_taps()) {
+          sum_channels(stencil, image_of(run, first), count, results);
+          if (stencil.lost != 0 || problem_.gain != 1) {
+            for (int c = 0; c < count; ++c) results[c] = stencil.finish(problem_, results[c]);
+          }
+        } else {
+          std::fill_n(results, count, value_of(stencil, image_of(run, 0)));
+        }
         store_run(problem_.output,
                   run.output + p * problem_.points[2].output_stride +
                       first * problem_.output.channel_stride,
@@ -100,7 +103,7 @@ class RowWarp {
   }
 
   KNOTWORK_WARP_LOOP Real value_of(const Stencil& stencil, const T* image) const {
-    return stencil.value(image, Real(problem_.fill));
+    return stencil.value(problem_, image);
   }
 
   static void sum_pairs(const Block& block, const T* image, int count, Real fill,
@@ -114,7 +117,8 @@ class RowWarp {
   }
 
   template <bool HasRows>
-  static void sum_inside(const Block& block, const T* image, Real* __restrict results) {
+  void sum_inside(const Block& block, const T* image, Real* __restrict results) const {
+    const auto gain = Real(problem_.gain);
     for (int i = 0; i < block.inside_count; ++i) {
       const int p = block.inside[i];
       Real sum;
@@ -127,7 +131,7 @@ class RowWarp {
       } else {
         contract<0, Rank>(block, p, image + block.bases[p], sum);
       }
-      results[p] = sum;
+      results[p] = Taps > 2 && std::isinf(sum * gain) ? restored(sum, gain) : sum * gain;
     }
   }
 
@@ -155,8 +159,24 @@ class RowWarp {
       KNOTWORK_UNROLL_ALL
       for (int k = 1; k < Taps; ++k) {
         contract<Axis + 1, End>(block, p, at + k * block.strides[Axis], term);
-        sum += weights[k][p] * term;
+        if constexpr (Taps == 2) {
+          sum = std::fma(weights[k][p], term, sum);
+        } else {
+          sum += weights[k][p] * term;
+        }
       }
+    }
+  }
+
+  static void sum_channels(const Stencil& stencil, const T* first, int count,
+                           Real* __restrict results) {
+    if constexpr (Taps == 2) {
+      // Axis by axis, which keeps a plateau exact.
+      const Stencil own = stencil;
+      for (int c = 0; c < count; ++c) results[c] = own.contract(first + c);
+    } else {
+      std::fill_n(results, count, Real(-0.0));
+      add_taps(stencil, first, 1, count, results);
     }
   }
 

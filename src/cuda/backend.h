@@ -49,6 +49,7 @@ void run(const GatherSplat& routine, Stream stream);
 
 void run(const AlongProblem& problem, Stream stream);
 void run(const MeasureFromEpoch& routine, Stream stream);
+void run(const FlagOpenSeams& routine, Stream stream);
 void run(const SplitHoles& routine, Stream stream);
 void run(const Renormalise& routine, Stream stream);
 

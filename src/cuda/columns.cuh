@@ -30,7 +30,7 @@ class Columns {
     for (int k = 0; k < Taps; ++k) steps_[k] = min(k, images.input_width - 1) * channels;
   }
 
-  __device__ void resample(const Input* row, Row& result) const {
+  __device__ void resample(const Input* row, Row& result, bool clamps) const {
     Samples<Input, Run> samples[Runs][Taps];
     const Input* firsts[Runs];
 #pragma unroll
@@ -43,7 +43,7 @@ class Columns {
       }
     }
     weigh<Input, Taps>(
-        result, [&](int i, int k) { return weights_[i / Run].of[k]; },
+        result, clamps, [&](int i, int k) { return weights_[i / Run].of[k]; },
         [&](int i, int k, bool is_redo) {
           Samples<Input, Run> own = samples[i / Run][k];
           // A redo converts afresh, or else every converted sample would be kept for it.

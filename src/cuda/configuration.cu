@@ -19,17 +19,12 @@ int driver_version() {
 
 __global__ void probe() {}
 
-DeviceLimits query_limits(int device) {
-  const auto attribute = [&](cudaDeviceAttr which) {
-    int value = 0;
-    check(cudaDeviceGetAttribute(&value, which, device), "describe a device");
-    return value;
-  };
+DeviceLimits query_limits() {
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, probe), "describe a kernel");
-  return {attribute(cudaDevAttrMultiProcessorCount),
-          attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin), attributes.ptxVersion,
-          attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 4};
+  return {device_attribute(cudaDevAttrMultiProcessorCount),
+          device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin), attributes.ptxVersion,
+          device_attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 4};
 }
 
 std::string architectures() {
@@ -43,8 +38,7 @@ std::string architectures() {
 
 DeviceLimits limits() {
   thread_local std::pair<int, DeviceLimits> last{-1, {}};
-  if (const int device = current_device(); device != last.first)
-    last = {device, query_limits(device)};
+  if (const int device = current_device(); device != last.first) last = {device, query_limits()};
   return last.second;
 }
 

@@ -7,6 +7,8 @@
 
 #include "knotwork/context.h"
 
+struct CUctx_st;
+
 namespace knotwork::cuda {
 
 int device_count();
@@ -19,21 +21,18 @@ int current_device();
 /// The device that holds an address.
 int device_of(const void* address);
 
-/// Makes a device current and returns the one that was.
-int exchange_device(int device);
-void restore_device(int device) noexcept;
-
+/// Makes a device current, and then restores the thread's context, or its lack of one. Selecting
+/// the previous device again would make a context there.
 class DeviceGuard {
  public:
-  explicit DeviceGuard(int device) : previous_(exchange_device(device)), device_(device) {}
+  explicit DeviceGuard(int device);
   DeviceGuard(const DeviceGuard&) = delete;
   DeviceGuard& operator=(const DeviceGuard&) = delete;
-  ~DeviceGuard() {
-    if (previous_ != device_) restore_device(previous_);
-  }
+  ~DeviceGuard();
 
  private:
-  int previous_, device_;
+  CUctx_st* previous_;
+  bool has_switched_;
 };
 
 struct DeviceLimits {
@@ -52,6 +51,8 @@ DeviceLimits limits();
 bool is_capturing(Stream stream);
 /// Whether the GPU would read this host memory later, rather than before `transfer` returns.
 bool is_pinned(const void* address);
+/// Whether a `transfer` of so much pageable memory would wait for work that is queued on `stream`.
+bool upload_would_wait(std::size_t bytes, Stream stream);
 
 void synchronize(Stream stream);
 /// Makes work queued later on `waiting` follow the work now queued on `first`.

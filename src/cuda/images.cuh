@@ -10,7 +10,8 @@ struct Images {
   const void* input;
   void* output;
   DType output_dtype;
-  bool keeps_dtype;
+  bool keeps_dtype, clamps;
+  float gain;
   int input_height, input_width, output_height, output_width, channels;
   std::int64_t input_pitch, output_pitch;
   std::int64_t planes, inner_planes;
@@ -21,6 +22,8 @@ struct Images {
         output(problem.output),
         output_dtype(problem.output_dtype),
         keeps_dtype(problem.output_dtype == problem.input_dtype),
+        clamps(problem.clamps),
+        gain(float(problem.gain)),
         input_height(int(problem.rows.inputs)),
         input_width(int(problem.columns.inputs)),
         output_height(int(problem.rows.outputs)),
@@ -45,6 +48,24 @@ struct Images {
       if constexpr (!std::is_same_v<Input, Output> && (kFollowsPass || !std::is_integral_v<Output>))
         visit(type);
     });
+  }
+
+  /// Undoes the damping of finished sums. Only dtypes with the range of `Real` have any.
+  template <typename Input, typename Real, int Count>
+  __device__ __forceinline__ void restore(Real (&sums)[Count]) const {
+    if constexpr (std::is_same_v<Input, Real> || std::is_same_v<Input, __nv_bfloat16>) {
+      if (gain == 1) return;
+      bool overflows = false;
+#pragma unroll
+      for (const Real sum : sums) overflows |= isinf(sum * gain);
+      if (__builtin_expect(overflows, false)) {
+#pragma unroll
+        for (Real& sum : sums) sum = restored(sum, Real(gain));
+      } else {
+#pragma unroll
+        for (Real& sum : sums) sum *= gain;
+      }
+    }
   }
 
   /// Where a plane starts in the input and in the output.

@@ -45,9 +45,13 @@ class Segment {
 #pragma unroll
     for (int k = 0; k < kRows; ++k) rows[k] = __ldg(place(k).source + indices[k] * pitch_);
     turn(rows);
-    if (!problem_.alters_samples()) return;
+    if (problem_.alters_samples()) {
 #pragma unroll
-    for (int k = 0; k < kRows; ++k) rows[k] = problem_.sample(row_of(own_, k), rows[k]);
+      for (int k = 0; k < kRows; ++k) rows[k] = problem_.sample(row_of(own_, k), rows[k]);
+    }
+    const auto damping = Real(problem_.damping);
+#pragma unroll
+    for (Real& sample : rows) sample *= damping;
   }
 
   __device__ __forceinline__ void store(Real (&rows)[kRows]) const {
@@ -55,6 +59,10 @@ class Segment {
       const Real factor = Real(1 / problem_.end_weight);
 #pragma unroll
       for (int k = 0; k < kRows; ++k) rows[k] *= problem_.is_end(own_.first + k) ? factor : 1;
+    }
+    if (const auto gain = Real(problem_.gain); gain != 1) {
+#pragma unroll
+      for (Real& result : rows) result = restored(result, gain);
     }
     turn(rows);
 #pragma unroll

@@ -9,7 +9,7 @@
 namespace knotwork::cuda {
 
 inline constexpr const char* kGatherNeeds =
-    "a tuned dtype, evenly spaced planes, and fewer than 2^31 elements";
+    "a tuned dtype, short sums, evenly spaced planes, and fewer than 2^31 elements";
 bool gather_serves(const ResampleProblem& problem);
 bool gather_pays(const ResampleProblem& problem);
 void resample_gather(const ResampleProblem& problem, Stream stream);

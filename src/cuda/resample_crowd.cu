@@ -7,13 +7,30 @@ namespace knotwork::cuda {
 
 namespace {
 
+/// Some of a result's taps.
+struct Share {
+  double sum;
+  Extremes<double> extremes = {};
+
+  __device__ void join(double other_sum, double low, double high) {
+    sum += other_sum;
+    extremes = {fmin(extremes.low, low), fmax(extremes.high, high)};
+  }
+};
+
 /// Valid in the first thread.
-__device__ double block_sum(double own) {
-  __shared__ double of_warps[kThreads / kWarp];
-  for (int lane = kWarp / 2; lane > 0; lane /= 2) own += __shfl_down_sync(kAllLanes, own, lane);
-  if (threadIdx.x % kWarp == 0) of_warps[threadIdx.x / kWarp] = own;
+__device__ Share join_block(Share own) {
+  __shared__ double of_warps[kThreads / kWarp][3];
+  const double &low = own.extremes.low, &high = own.extremes.high;
+  for (int lane = kWarp / 2; lane > 0; lane /= 2) {
+    const auto other = [&](double x) { return __shfl_down_sync(kAllLanes, x, lane); };
+    own.join(other(own.sum), other(low), other(high));
+  }
+  if (double* const slot = of_warps[threadIdx.x / kWarp]; threadIdx.x % kWarp == 0)
+    slot[0] = own.sum, slot[1] = low, slot[2] = high;
   __syncthreads();
-  for (int w = 1; w < kThreads / kWarp; ++w) own += of_warps[w];
+  for (int w = 1; w < kThreads / kWarp; ++w)
+    own.join(of_warps[w][0], of_warps[w][1], of_warps[w][2]);
   return own;
 }
 
@@ -36,17 +53,17 @@ class Result {
 
   __device__ bool has_taps() const { return pairs_ > 0; }
 
-  /// The sum of this thread's share of the taps.
-  __device__ double share() const {
-    double sum = has_taps() ? -0.0 : 0.0;  // the only start that keeps the sign of a zero
+  __device__ Share share() const {
+    Share own{has_taps() ? -0.0 : 0.0};  // the only start that keeps the sign of a zero
     for (int pair = threadIdx.x; pair < pairs_; pair += kThreads) {
       const int i = top_ + pair / width_, k = left_ + pair % width_;
       const std::int64_t source = source_ + down_.indices[i] * problem_.rows.input_stride +
                                   across_.indices[k] * problem_.columns.input_stride;
-      sum += down_.weights[i] * across_.weights[k] *
-             load_real(problem_.input, problem_.input_dtype, source);
+      const double sample = load_real(problem_.input, problem_.input_dtype, source);
+      own.sum += down_.weights[i] * across_.weights[k] * sample;
+      own.extremes.add(sample);
     }
-    return sum;
+    return own;
   }
 
   __device__ void store(double value) const {
@@ -75,8 +92,8 @@ __global__ void __launch_bounds__(kThreads)
     __syncthreads();
     if (!takes_one && !has_taps[k]) continue;
     const Result result(problem, flat);
-    const double sum = block_sum(result.share());
-    if (threadIdx.x == 0) result.store(sum);
+    const Share all = join_block(result.share());
+    if (threadIdx.x == 0) result.store(problem.finish(all.sum, all.extremes));
   }
 }
 
@@ -87,13 +104,19 @@ double most_pairs(const ResampleProblem& problem) {
 }  // namespace
 
 bool crowd_serves(const ResampleProblem& problem) {
-  constexpr std::int64_t kMostResults = 1 << 18, kMostPairs = 1 << 16;
+  constexpr std::int64_t kMostResults = 1 << 18, kMostPairs = 1 << 20;
   return !problem.copies && problem.size() <= kMostResults && most_pairs(problem) <= kMostPairs;
 }
 
 bool crowd_pays(const ResampleProblem& problem) {
   // Along a row, reads are adjacent and none is repeated for another axis.
   const bool is_along_rows = problem.rows.interior.width == 1 && problem.columns.input_stride == 1;
+  // The portable kernel, which alone is left for long sums, has a thread for each result.
+  constexpr std::int64_t kFewThreads = 1 << 12;
+  const bool has_one_axis =
+      std::min(problem.rows.interior.width, problem.columns.interior.width) == 1;
+  if (problem.has_long_sums() && has_one_axis && (is_along_rows || problem.size() < kFewThreads))
+    return true;
   return most_pairs(problem) >= kThreads &&
          double(problem.size()) * most_pairs(problem) <= (is_along_rows ? 1 << 26 : 1 << 22);
 }

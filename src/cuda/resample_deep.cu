@@ -40,13 +40,14 @@ __global__ void __launch_bounds__(Strips::kBlock, resident_blocks(Taps))
         columns.prefetch_row(input + kRowsAhead * images.input_pitch, Taps / 2 - 1);
         columns.prefetch_row(input + kRowsAhead * images.input_pitch, Taps / 2);
       }
-      columns.resample(input, values);
+      columns.resample(input, values, false);
       open.add(values, down);
       input += images.input_pitch;
     }
 #pragma unroll
     for (int i = 0; i < Run; ++i) values[i] = open.close(i);
     if (y < place.top) continue;
+    images.restore<Input>(values);
     images.visit_output<Input, Real>([&]<typename Output>(Type<Output>) {
       columns.write(values,
                     static_cast<Output*>(images.output) + origin.of[1] + y * images.output_pitch);
@@ -62,8 +63,8 @@ int taps_of(const ResampleProblem& problem) {
 }  // namespace
 
 bool deep_serves(const ResampleProblem& problem) {
-  return problem.is_tunable() && problem.input_dtype.bytes == 2 && taps_of(problem) <= kDeepTaps &&
-         Images(problem).has_aligned_runs(run_of(2, false), 2);
+  return problem.is_tunable() && !problem.clamps && problem.input_dtype.bytes == 2 &&
+         taps_of(problem) <= kDeepTaps && Images(problem).has_aligned_runs(run_of(2, false), 2);
 }
 
 bool deep_pays(const ResampleProblem& problem) {

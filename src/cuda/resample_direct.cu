@@ -88,8 +88,11 @@ __global__ void __launch_bounds__(kThreads)
       });
       continue;
     }
-    Real sum = 0;
+    Real sum[1] = {};
+    Extremes<Real> extremes;
     for (int i = 0; i < taps.count[row]; ++i) {
+      const Real down = taps.weights[i][row];
+      if (down == 0) continue;
       const Input* samples = opaque(static_cast<const Input*>(images.input) + line_of(i));
       Real across = 0;
       // Loading a few taps at once, even if some are spare, overlaps their waits.
@@ -100,13 +103,17 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll
         for (int k = 0; k < 4; ++k) {
           const Real weight = quad + k < count ? taps.weights[quad + k][column] : 0;
-          if (weight != 0) across = fma(weight, Real(loaded[k]), across);
+          if (weight == 0) continue;
+          across = fma(weight, Real(loaded[k]), across);
+          extremes.add(Real(loaded[k]));
         }
       }
-      if (taps.weights[i][row] != 0) sum = fma(taps.weights[i][row], across, sum);
+      sum[0] = fma(down, across, sum[0]);
     }
+    if (images.clamps) sum[0] = extremes.clamp(sum[0]);
+    images.restore<Input>(sum);
     images.visit_output<Input, Real>([&]<typename Output>(Type<Output>) {
-      store<1>(&sum, static_cast<Output*>(images.output) + target);
+      store<1>(sum, static_cast<Output*>(images.output) + target);
     });
   }
 }

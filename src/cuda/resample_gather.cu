@@ -103,7 +103,7 @@ __global__ void __launch_bounds__(kThreads) gather_copies(const __grid_constant_
     static_cast<Word*>(volumes.output)[volumes.target(at, p)] = words[p];
 }
 
-template <typename Input, typename Real>
+template <typename Input, typename Real, bool Clamps>
 __global__ void __launch_bounds__(kThreads, 4)
     gather_sums(const __grid_constant__ Volumes volumes) {
   let_next_kernel_start();
@@ -116,6 +116,7 @@ __global__ void __launch_bounds__(kThreads, 4)
   const bool is_empty = in.begin == in.end || down.begin == down.end || across.begin == across.end;
   const Input* inputs[kPlanes];
   Real sums[kPlanes];
+  Extremes<Real> extremes[kPlanes];
 #pragma unroll
   for (int p = 0; p < kPlanes; ++p) {
     inputs[p] = opaque(static_cast<const Input*>(volumes.input) + volumes.source(at, p));
@@ -139,13 +140,21 @@ __global__ void __launch_bounds__(kThreads, 4)
         const Real weight = layer_weight * rows.weight<Real>(j);
 #pragma unroll
         for (int p = 0; p < kPlanes; ++p) {
-          Real pair = on_left * Real(inputs[p][offsets[0]]);
-          if (other > k) pair = fma(on_right, Real(inputs[p][offsets[1]]), pair);
+          const auto take = [&](int offset) {
+            const auto sample = Real(inputs[p][offset]);
+            if constexpr (Clamps) extremes[p].add(sample);
+            return sample;
+          };
+          Real pair = on_left * take(offsets[0]);
+          if (other > k) pair = fma(on_right, take(offsets[1]), pair);
           sums[p] = fma(weight, pair, sums[p]);
         }
       }
     }
   }
+#pragma unroll
+  for (int p = 0; Clamps && p < kPlanes; ++p) sums[p] = extremes[p].clamp(sums[p]);
+  volumes.restore<Input>(sums);
   volumes.visit_output<Input, Real>([&]<typename Output>(Type<Output>) {
 #pragma unroll
     for (int p = 0; p < kPlanes; ++p)
@@ -153,7 +162,14 @@ __global__ void __launch_bounds__(kThreads, 4)
   });
 }
 
+/// The combinations of taps that the busiest result has.
+double most_taps(const VolumeProblem& problem) {
+  return double(problem.layers.interior.width) * problem.arrays.rows.interior.width *
+         problem.arrays.columns.interior.width;
+}
+
 bool volume_serves(const VolumeProblem& problem) {
+  constexpr double kMostSummed = 512;  // in float32
   const ResampleProblem& arrays = problem.arrays;
   const auto [from, to] = arrays.planes.strides[0].of;
   std::int64_t reach =
@@ -163,13 +179,8 @@ bool volume_serves(const VolumeProblem& problem) {
                       axis->outputs * std::abs(axis->output_stride));
   }
   return (arrays.copies || arrays.has_tuned_dtypes()) && arrays.planes.levels == 1 &&
-         std::max(reach, problem.size()) < INT32_MAX;
-}
-
-/// The combinations of taps that the busiest result has.
-double most_taps(const VolumeProblem& problem) {
-  return double(problem.layers.interior.width) * problem.arrays.rows.interior.width *
-         problem.arrays.columns.interior.width;
+         std::max(reach, problem.size()) < INT32_MAX &&
+         (arrays.is_double || most_taps(problem) <= kMostSummed);
 }
 
 // The limits are where the other kernels make up for their slow start on an H200.
@@ -195,7 +206,11 @@ void gather_volumes(const VolumeProblem& problem, Stream stream) {
     });
   }
   dispatch_resample<0>(problem.arrays, 0, [&]<typename Input, typename Real, int>() {
-    launch(gather_sums<Input, Real>, shape, stream, volumes);
+    // With layers, rows weigh a product, and those are not complementary.
+    const bool clamps =
+        problem.layers.taps.weights ? problem.arrays.is_mean : problem.arrays.clamps;
+    launch(clamps ? gather_sums<Input, Real, true> : gather_sums<Input, Real, false>, shape, stream,
+           volumes);
   });
 }
 

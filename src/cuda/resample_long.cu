@@ -215,7 +215,14 @@ class Walker {
     const auto read = [&](std::int64_t sample) { return read_offset(source(at, sample)); };
     if (!formula_.columns.is_transposed) {
       double total = -0.0;  // the only start that keeps the sign of a zero
-      walk_.from(x).take([&](std::int64_t i, double weight) { total += weight * read(i); });
+      Extremes<decltype(read(0))> extremes;
+      walk_.from(x).take([&](std::int64_t i, double weight) {
+        const auto sample = read(i);
+        total += weight * sample;
+        extremes.add(sample);
+      });
+      // A float32 result rounds the error away.
+      if constexpr (sizeof(extremes.low) == 8) total = extremes.clamp(total);
       return total;
     }
     const std::int64_t outputs = formula_.columns.outputs;
@@ -263,7 +270,7 @@ __global__ void __launch_bounds__(kThreads, 4) walk(const __grid_constant__ Walk
 
 void run(const FormulaProblem& problem, Stream stream) {
   const ResampleProblem& arrays = problem.arrays;
-  if (arrays.size() == 0 || !Walker::serves(problem))
+  if (arrays.size() == 0 || arrays.gain != 1 || !Walker::serves(problem))
     return for_each(arrays.size(), FormulaColumns{problem}, stream);
   const Walker walker(problem);
   launch(walk, {walker.blocks(), kThreads, 0, can_start_early()}, stream, walker);

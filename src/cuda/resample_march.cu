@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(Strips::kBlock)
       }
       row = opaque(row);
       if (next + ahead <= last_row) columns.prefetch_row(opaque(row + ahead * images.input_pitch));
-      columns.resample(row, recent[Taps - 1]);
+      columns.resample(row, recent[Taps - 1], images.clamps);
       if (next < last_row) row += images.input_pitch;
     }
 #pragma unroll 1
@@ -57,8 +57,9 @@ __global__ void __launch_bounds__(Strips::kBlock)
       const Pack<Real, Taps> down = row_weights[y];
       Real sums[kElements];
       weigh<Input, Taps>(
-          sums, [&](int, int k) { return down.of[k]; },
+          sums, images.clamps, [&](int, int k) { return down.of[k]; },
           [&](int i, int k, bool) { return recent[k][i]; });
+      images.restore<Input>(sums);
       images.visit_output<Input, Real>([&]<typename Output>(Type<Output>) {
         output = opaque(output);
         columns.write(sums, reinterpret_cast<Output*>(output));

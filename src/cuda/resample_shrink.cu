@@ -102,16 +102,18 @@ __device__ __forceinline__ void unpack(const Samples<Input, Run>& samples, Real 
 
 /// Resamples `Count` adjacent columns of a group of rows across, from the tap at `place` on. The
 /// sums go row by row.
-template <typename Input, int Count, typename Real>
+template <typename Input, int Count, bool Clamps, typename Real>
 __device__ __forceinline__ void sum_across(const Pack<Real, kGroup>* finished, int place,
                                            const Pack<Real, Count * kQuad>* weights,
                                            const Tiles& tiles, Real (&sums)[kGroup * Count]) {
+  Extremes<Real> extremes[kGroup * Count];
   const auto add = [&](int tap, const Real* weight, bool skips_zeros) {
     const Pack<Real, kGroup> values = finished[padded(tap)];
 #pragma unroll
     for (int i = 0; i < kGroup * Count; ++i) {
       const Real own = weight[i % Count * kQuad];
       if (!skips_zeros || own != 0) sums[i] = fma(own, values.of[i / Count], sums[i]);
+      if (Clamps && own != 0) extremes[i].add(values.of[i / Count]);
     }
   };
   int tap = place, left = tiles.taps;
@@ -129,20 +131,29 @@ __device__ __forceinline__ void sum_across(const Pack<Real, kGroup>* finished, i
     if (k < left) add(tap, quads.of + k, false);
   }
 
-  if (!may_be_spoiled<Input>(sums)) return;
+  if (may_be_spoiled<Input>(sums)) {
 #pragma unroll
-  for (Real& sum : sums) sum = 0;
+    for (Real& sum : sums) sum = 0;
 #pragma unroll 1
-  for (int k = 0; k < tiles.taps; ++k) {
-    add(place + k * tiles.channels, weights[k / kQuad * tiles.groups].of + k % kQuad, true);
+    for (int k = 0; k < tiles.taps; ++k) {
+      add(place + k * tiles.channels, weights[k / kQuad * tiles.groups].of + k % kQuad, true);
+    }
   }
+#pragma unroll
+  for (int i = 0; Clamps && i < kGroup * Count; ++i) sums[i] = extremes[i].clamp(sums[i]);
 }
 
-/// The blocks that a multiprocessor should have the registers for, given the bytes of open rows.
-constexpr int resident_blocks(int bytes) { return bytes <= 64 ? 4 : bytes <= 128 ? 3 : 2; }
+/// A mean that shrinks has no more open rows than this.
+constexpr int kMostClampedRows = 4;
 
-template <typename Input, typename Real, int Open, int Run, bool Aligned>
-__global__ void __launch_bounds__(kThreads, resident_blocks(Open* Run * sizeof(Real)))
+/// The blocks that a multiprocessor should have the registers for, given the bytes of open rows.
+constexpr int resident_blocks(int sum_bytes, bool clamps) {
+  const int bytes = sum_bytes * (clamps ? 3 : 1);
+  return bytes <= (clamps ? 96 : 64) ? 4 : bytes <= 128 ? 3 : 2;
+}
+
+template <typename Input, typename Real, int Open, int Run, bool Aligned, bool Clamps>
+__global__ void __launch_bounds__(kThreads, resident_blocks(Open* Run * sizeof(Real), Clamps))
     shrink(const Images images, const PackedTaps rows, const PackedTaps columns,
            const Tiles tiles) {
   constexpr int kColumns = columns_of(Run);
@@ -184,7 +195,7 @@ __global__ void __launch_bounds__(kThreads, resident_blocks(Open* Run * sizeof(R
       static_cast<const Input*>(images.input) + origin.of[0] + element + row * images.input_pitch,
       images.input_pitch, height, is_read ? images.input_width * channels - element : 0);
 
-  OpenRows<Input, Real, Open, Run> open;
+  OpenRows<Input, Real, Open, Run, Clamps> open;
   constexpr int kHeld = Run > 4 ? 2 : kGroup;
   for (; y < bottom; y += kGroup) {
     Pack<Real, kHeld> held[Run];
@@ -204,7 +215,7 @@ __global__ void __launch_bounds__(kThreads, resident_blocks(Open* Run * sizeof(R
       if (g + 1 == kHeld) __syncthreads();
 #pragma unroll
       for (int i = 0; i < Run; ++i) {
-        held[i].of[g % kHeld] = open.close(i);
+        held[i].of[g % kHeld] = open.close(i, kIsSubnormal<Input, Real> ? kSubnormalScale : 1);
         if ((g + 1) % kHeld == 0) {
           reinterpret_cast<Pack<Real, kHeld>*>(finished + padded(threadIdx.x * Run) +
                                                i)[g / kHeld] = held[i];
@@ -219,9 +230,10 @@ __global__ void __launch_bounds__(kThreads, resident_blocks(Open* Run * sizeof(R
 #pragma unroll 1
       for (unsigned x = own_x; x < right; x += stride) {
         Real sums[kGroup * kColumns] = {};
-        sum_across<Input, kColumns>(
+        sum_across<Input, kColumns, Clamps>(
             finished, __ldg(columns.integers + x) * tiles.channels + (channel - start),
             static_cast<const Pack<Real, kColumns * kQuad>*>(columns.weights) + x, tiles, sums);
+        images.restore<Input>(sums);
         images.visit_output<Input, Real>([&]<typename Output>(Type<Output>) {
           Output* out = static_cast<Output*>(images.output) + target + x * kColumns * channels;
 #pragma unroll
@@ -242,14 +254,18 @@ __global__ void __launch_bounds__(kThreads, resident_blocks(Open* Run * sizeof(R
   }
 }
 
-template <typename Input, typename Real, int Open, int Run, bool Aligned>
+template <typename Input, typename Real, int Open, int Run, bool Aligned, bool Clamps = false>
 void launch_shrink(const ResampleProblem& problem, const Images& images, Tiles tiles,
                    Stream stream) {
-  tiles.choose_height(problem, resident_blocks(Open * Run * sizeof(Real)) * kThreads);
+  if constexpr (!Clamps && Open <= kMostClampedRows) {
+    if (problem.clamps)
+      return launch_shrink<Input, Real, Open, Run, Aligned, true>(problem, images, tiles, stream);
+  }
+  tiles.choose_height(problem, resident_blocks(Open * Run * sizeof(Real), Clamps) * kThreads);
 
   const LaunchShape shape{dim3(unsigned(images.planes * tiles.across * tiles.deep * tiles.down)),
                           tiles.threads, tiles.shared_bytes(problem), can_start_early()};
-  constexpr auto kKernel = shrink<Input, Real, Open, Run, Aligned>;
+  constexpr auto kKernel = shrink<Input, Real, Open, Run, Aligned, Clamps>;
   allow_all_shared_memory<kKernel>();
   launch(kKernel, shape, stream, images, problem.rows.taps, problem.columns.taps, tiles);
 }
@@ -257,7 +273,10 @@ void launch_shrink(const ResampleProblem& problem, const Images& images, Tiles t
 }  // namespace
 
 bool shrink_serves(const ResampleProblem& problem) {
-  if (!problem.is_tunable() || problem.rows.interior.fan_out > kMostTaps) return false;
+  if (!problem.is_tunable() || problem.has_long_sums() ||
+      problem.rows.interior.fan_out > (problem.clamps ? kMostClampedRows : kMostTaps)) {
+    return false;
+  }
   const Tiles tiles(problem);
   return tiles.width > 0 && tiles.shared_bytes(problem) <= limits().shared_bytes;
 }

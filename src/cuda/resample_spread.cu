@@ -57,8 +57,9 @@ __global__ void __launch_bounds__(kThreads)
 }  // namespace
 
 bool spread_serves(const ResampleProblem& problem) {
-  return !problem.copies && problem.has_dense_rows() && count_stretches(problem) < INT32_MAX &&
-         problem.rows.interior.width == 1 && problem.columns.interior.width == 1;
+  return !problem.copies && problem.gain == 1 && problem.has_dense_rows() &&
+         count_stretches(problem) < INT32_MAX && problem.rows.interior.width == 1 &&
+         problem.columns.interior.width == 1;
 }
 
 bool spread_pays(const ResampleProblem& problem) {

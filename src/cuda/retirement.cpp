@@ -58,7 +58,6 @@ void quarantine(int device, Holdings holdings, std::size_t bytes) {
 void release_retired(int device, Stream stream) {
   Retired& all = retired();
   if (!all.pending) return;
-  const DeviceGuard guard(device);
   if (is_capturing(stream) || !default_stream_is_usable()) return;
   const BesideCapture beside;
   // These are dropped outside the lock, since that may retire more.
@@ -82,8 +81,7 @@ void release_retired(int device, Stream stream) {
       }
     }
   }
-  if (overdue.bytes > 0 && cudaDeviceSynchronize() != cudaSuccess) {
-    cudaGetLastError();
+  if (overdue.bytes > 0 && !wait_for_device()) {
     for (Holdings& entry : overdue.entries) {
       quarantine(device, std::move(entry), overdue.bytes / overdue.entries.size());
     }

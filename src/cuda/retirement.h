@@ -20,7 +20,7 @@ void retire_after(std::shared_ptr<CUevent_st> event, Holdings holdings);
 /// only once enough has gathered.
 void quarantine(int device, Holdings holdings, std::size_t bytes);
 
-/// Drops what can be dropped, at the start of a call on a device.
+/// Drops what can be dropped, at the start of a call on a device, which must be current.
 void release_retired(int device, Stream stream);
 
 }  // namespace knotwork::cuda

@@ -10,6 +10,12 @@ namespace knotwork::cuda {
 /// Throws `std::bad_alloc` or `std::runtime_error` unless the status is success.
 void check(cudaError_t status, const char* action);
 
+/// Of the current device.
+int device_attribute(cudaDeviceAttr attribute);
+
+/// Waits for the work of every stream on the current device. False if that failed.
+bool wait_for_device();
+
 using Event = std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>;
 Event make_event();
 

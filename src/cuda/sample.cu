@@ -62,8 +62,8 @@ constexpr SampleKernel kKernels[] = {
     {"quads", "a cubic spline of 2 to 4 axes", quads_serve, nullptr, sample_quads},
     {"teams", "the values of a spline of 2 axes and degree 2, 4 or 5, or of 3 and degree 2 or 4",
      teams_serve, nullptr, sample_teams},
-    {"nested", "the values of a spline of 2 to 6 axes, up to degree 5", nested_serves, nullptr,
-     sample_nested},
+    {"nested", "the values of a spline of 2 to 6 axes, up to degree 5, that is not linear",
+     nested_serves, nullptr, sample_nested},
     {"portable", "nothing", [](const SampleProblem&) { return true; }, nullptr, sample_portable},
 };
 

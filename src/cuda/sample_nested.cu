@@ -42,6 +42,7 @@ struct SplineSource : SampleArrays {
 }  // namespace
 
 bool nested_serves(const SampleProblem& problem) {
+  if (problem.is_multilinear()) return false;  // sums across lanes would not keep a plateau exact
   std::int64_t span = 0;
   for (int a = 0; a < problem.rank; ++a) {
     const SampleAxis& axis = problem.axes[a];

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "cuda/device.h"
@@ -72,7 +73,6 @@ struct Usage::State {
 
   /// Makes the cleanup stream, and the release of the owners, follow every use if it can.
   bool order_release() {
-    const DeviceGuard guard(device);
     const BesideCapture beside;
     if (lent || (used_on_default_stream && !default_stream_is_usable())) return false;
     if (is_idle()) return true;
@@ -94,12 +94,20 @@ Usage::Usage(Stream stream) : state_(std::make_unique<State>(stream)) {}
 Usage::~Usage() = default;
 
 void Usage::retire(Holdings memory, std::size_t bytes) noexcept {
+  std::optional<DeviceGuard> guard;
+  bool is_ordered = false;
   try {
-    if (state_->order_release()) return;
+    guard.emplace(state_->device);
+    is_ordered = state_->order_release();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the quarantine is always safe
   }
-  memory.insert(memory.end(), state_->owners.begin(), state_->owners.end());
-  quarantine(state_->device, std::move(memory), bytes);
+  if (!is_ordered) {
+    memory.insert(memory.end(), state_->owners.begin(), state_->owners.end());
+    quarantine(state_->device, std::exchange(memory, {}), bytes);
+  }
+  // Without the guard, these would make a context on the thread's default device.
+  memory.clear();
+  state_.reset();
 }
 
 void Usage::borrow(std::shared_ptr<const void> owner) {

@@ -40,8 +40,8 @@ constexpr WarpKernel kKernels[] = {
     {"unrolled", "a warp of floats with 1 to 3 axes", unrolled_serves, nullptr, warp_unrolled},
     {"corners", "a nearest or linear warp of float32 or float64 with 4 to 6 axes", corners_serve,
      nullptr, warp_corners},
-    {"nested", "a warp of float32 or float64 with 2 to 6 axes", nested_serves, nullptr,
-     warp_nested},
+    {"nested", "a warp of float32 or float64 with 2 to 6 axes that is not linear", nested_serves,
+     nullptr, warp_nested},
     {"portable", "nothing", [](const WarpProblem&) { return true; }, nullptr, warp_portable},
 };
 

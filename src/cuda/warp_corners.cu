@@ -29,8 +29,7 @@ struct Corners : PlacedWarp {
 #pragma unroll 1
     for (std::int64_t c = 0; c < channels; ++c) {
       const Real* const image = static_cast<const Real*>(input.data) + input.offset(place.batch, c);
-      store_result(output, target + output.offset(place.batch, c),
-                   stencil.value(image, Real(fill)));
+      store_result(output, target + output.offset(place.batch, c), stencil.value(*this, image));
     }
   }
 };

@@ -74,7 +74,7 @@ class GridRule {
       const Axis& axis = axes_[a];
       const float x = point.of[a], held = fminf(fmaxf(x, low_), axis.high);
       const int first = Taps == 1 ? __float2int_rn(held) : __float2int_rd(held);
-      const float t = Taps == 1 ? 0 : held - float(first);
+      const float t = Taps == 1 ? 0 : complementable(held - float(first));
       const bool is_flat = (held != x) | ((low_ == 0) & ((x == 0) | (x == axis.high)));
       const float rate = is_flat ? 0 : rates[a];
       is_nan |= x != x;

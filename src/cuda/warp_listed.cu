@@ -101,7 +101,7 @@ __global__ void __launch_bounds__(kThreads, 4) listed(const __grid_constant__ Wa
     double again[1][Rank];
     read(point, again);
     const WarpStencil<Real, Rank, Taps> stencil(problem, [&](auto visit) { visit(again[0]); });
-    write(point, stencil.value(image, Real(problem.fill)));
+    write(point, stencil.value(problem, image));
   }
 }
 

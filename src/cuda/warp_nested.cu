@@ -22,9 +22,8 @@ struct WarpSource : PlacedWarp {
         const int index = cell.first + j;
         const bool is_fill = basis.boundary == Boundary::kConstant && !axis.folding.contains(index);
         lost += is_fill ? w[j] : 0;
-        taps[j] = is_fill || (Taps == 2 && w[j] == 0)
-                      ? ListedTap<Real>{0, ListedTap<Real>::kAbsent}
-                      : ListedTap<Real>{w[j], axis.folding(index) * int(axis.stride)};
+        taps[j] = is_fill ? ListedTap<Real>{0, ListedTap<Real>::kAbsent}
+                          : ListedTap<Real>{w[j], axis.folding(index) * int(axis.stride)};
       }
     });
     return {lost, cell.verdict};
@@ -38,10 +37,10 @@ struct WarpSource : PlacedWarp {
       return static_cast<const Real*>(problem.input.data) + problem.input.offset(batch, channel);
     }
     __device__ void write(std::int64_t channel, Real sum, PointNote<Real> note) const {
-      const Real fill = Real(problem.fill);
-      if (note.lost != 0) sum += note.lost * fill;
+      if (note.lost != 0) sum += note.lost * Real(problem.damped_fill);
+      sum = restored(sum, Real(problem.gain));
       if (note.verdict != detail::Verdict::kCompute)
-        sum = note.verdict == detail::Verdict::kFill ? fill : Real(NAN);
+        sum = note.verdict == detail::Verdict::kFill ? Real(problem.fill) : Real(NAN);
       store_result(problem.output, offset + problem.output.offset(batch, channel), sum);
     }
   };
@@ -55,7 +54,8 @@ struct WarpSource : PlacedWarp {
 
 bool nested_serves(const WarpProblem& problem) {
   static_assert(kMostPlacedAxes <= kMaxNestedRank);
-  return problem.rank >= 2 && PlacedWarp::serves(problem);
+  // Its sums across lanes would not keep a linear plateau exact.
+  return problem.rank >= 2 && problem.basis.taps != 2 && PlacedWarp::serves(problem);
 }
 
 void warp_nested(const WarpProblem& problem, Stream stream) {

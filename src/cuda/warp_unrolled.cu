@@ -13,7 +13,6 @@ __global__ void __launch_bounds__(kThreads, sizeof(Real) * Taps > 16 ? 2
   const std::int64_t first_image = problem.input.offset(first.batch, first.first_channel);
   const std::int64_t first_result = first.first_channel * problem.output.channel_stride;
   const int channels = bricks.channels_of(first);
-  const Real fill = Real(problem.fill);
   GeneralRule<Real, Rank, Taps>::template march<false>(
       problem, bricks, first, [&](const Bricks::Item& item, const auto& stencil) {
         std::int64_t image = first_image, result = first_result + item.output;
@@ -21,7 +20,7 @@ __global__ void __launch_bounds__(kThreads, sizeof(Real) * Taps > 16 ? 2
         for (int left = channels; left > 0; --left) {
           Real value;
           const auto read = [&]<typename T>(Type<T>) {
-            value = stencil.value(static_cast<const T*>(problem.input.data) + image, fill);
+            value = stencil.value(problem, static_cast<const T*>(problem.input.data) + image);
           };
           if constexpr (Taps > 2) {
             read(Type<Real>{});

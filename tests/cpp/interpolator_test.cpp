@@ -72,6 +72,8 @@ TEST_P(Splines, EveryKernelMatchesTheReference) {
       }
     }
   }
+  // These are for plans, polynomials and vector values.
+  expect_every_kernel_reached("sample", {"planned", "powers", "channels"});
 }
 
 TEST_P(Splines, PointsMayComePerAxisWithAScalarOnTheHost) {

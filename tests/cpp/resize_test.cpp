@@ -69,6 +69,7 @@ TEST_P(Resize, EveryKernelMatchesTheReference) {
     expect_every_kernel_to_agree(out, call,
                                  dtype.bytes > 2 ? 1e-5 * std::ranges::max(get(out)) : 1);
   }
+  expect_every_kernel_reached("resample");
 }
 
 TEST_P(Resize, EveryKernelMakesVolumes) {
@@ -83,6 +84,7 @@ TEST_P(Resize, EveryKernelMakesVolumes) {
       expect_every_kernel_to_agree(out, call, 1e-5);
     }
   }
+  expect_every_kernel_reached("resample_volume");
 }
 
 TEST_P(Resize, EveryKernelTransposesASteepShrink) {

@@ -66,6 +66,7 @@ TEST_P(Slicing, EveryKernelStaysInsideItsArrays) {
       expect_near(get(back), among_zeros, 0);
     }
   }
+  expect_every_kernel_reached("copy");
 }
 
 }  // namespace knotwork::test

@@ -4,6 +4,10 @@ namespace knotwork::test {
 
 static_assert(std::is_trivially_copyable_v<SplineView<float, 3, 3>>);
 
+template <typename Owner>
+concept GivesView = requires { std::declval<Owner>().template view<float, 1, 1>(); };
+static_assert(GivesView<const Interpolator&> && !GivesView<Interpolator>);
+
 template <int... Degrees>
 void expect_view_matches_reference(InterpolatorOptions options,
                                    const Uniform& uniform = {0, 2, 7}) {
@@ -46,7 +50,17 @@ TEST(SplineView, CoversEveryKindOfAxis) {
   expect_view_matches_reference<1>({.skipna = 0.3});
   const std::vector<std::int64_t> times = {1'800'000'000'000'000'001, 1'800'000'000'000'001'001};
   const std::vector<double> values = {0, 10};
-  EXPECT_EQ((Interpolator({times}, values).view<double, 1, 1>()(times[0] + 100)), 1);
+  const Interpolator f({times}, values);
+  EXPECT_EQ((f.view<double, 1, 1>()(times[0] + 100)), 1);
+}
+
+TEST(SplineView, ReadsTheWideCoefficientsOfAFloat32Fit) {
+  const std::vector<double> nodes = {0, 1, 2, 3, 4, 5, 6, 1000};
+  const std::vector<float> values = {1, -1, 2, 0, 3, 1, -2, 0.5};
+  const Interpolator f({nodes}, values, {.method = Method::kQuintic});
+  EXPECT_EQ(f.coefficient_dtype(), kFloat64);
+  const auto view = f.view<float, 1, 5>();
+  for (std::size_t i = 0; i < nodes.size(); ++i) EXPECT_NEAR(view(nodes[i]), values[i], 1e-6);
 }
 
 TEST(SplineView, KeepsNodesAndGivesNaNForAnError) {

@@ -8,6 +8,7 @@
 
 #include "api/checks.h"
 #include "api/copy.h"
+#include "api/kernel_choice.h"
 #include "knotwork/knotwork.h"
 
 namespace knotwork::test {
@@ -34,8 +35,7 @@ template <typename Call>
 bool attempt(Call call) {
   try {
     call();
-  } catch (const std::invalid_argument& error) {
-    if (std::string_view(error.what()).find("kernel needs") == std::string_view::npos) throw;
+  } catch (const KernelRefusal&) {
     return false;
   }
   return true;
@@ -46,6 +46,22 @@ class OnEachDevice : public testing::TestWithParam<Device> {
  protected:
   void SetUp() override {
     if (GetParam().is_cuda() && cuda_device_count() == 0) GTEST_SKIP() << "no GPU";
+    at_start_ = kernel_records(GetParam());
+  }
+
+  void TearDown() override {
+    EXPECT_EQ(has_run_tuned_kernel_, has_compared_kernels_) << "every tuned kernel refused";
+  }
+
+  /// Fails unless this test has launched each of an engine's kernels, but for those excused.
+  void expect_every_kernel_reached(std::string_view engine,
+                                   std::initializer_list<std::string_view> excused = {}) const {
+    const std::vector<KernelRecord> now = kernel_records(GetParam());
+    for (std::size_t k = 0; k < now.size(); ++k) {
+      if (now[k].engine != engine || std::ranges::count(excused, now[k].name) > 0) continue;
+      EXPECT_GT(now[k].launches, at_start_[k].launches)
+          << "never launched: " << engine << '/' << now[k].name;
+    }
   }
 
   MutableArrayView blank(const Dims& shape, DType dtype = kFloat64) {
@@ -72,19 +88,23 @@ class OnEachDevice : public testing::TestWithParam<Device> {
 
   /// `call` takes a context, and writes `out`.
   template <typename Call>
-  static void expect_every_kernel_to_agree(const MutableArrayView& out, Call call,
-                                           double tolerance) {
+  void expect_every_kernel_to_agree(const MutableArrayView& out, Call call, double tolerance) {
     call({.strategy = "reference"});
     const std::vector<double> expected = get(out);
+    has_compared_kernels_ = true;
     for (const std::string_view kernel : kernel_names(GetParam())) {
       SCOPED_TRACE(kernel);
       fill_with_zeros(Queue("test", GetParam(), {}), out);
-      if (attempt([&] { call({.strategy = kernel}); })) expect_near(get(out), expected, tolerance);
+      if (!attempt([&] { call({.strategy = kernel}); })) continue;
+      expect_near(get(out), expected, tolerance);
+      has_run_tuned_kernel_ |= kernel != "portable";
     }
   }
 
  private:
   std::vector<Scratch> arrays_;
+  std::vector<KernelRecord> at_start_;
+  bool has_compared_kernels_ = false, has_run_tuned_kernel_ = false;
 };
 
 inline double dot(const std::vector<double>& a, const std::vector<double>& b) {

@@ -128,6 +128,8 @@ TEST_P(Warp, EveryKernelAgreesAndItsBackwardIsTheTranspose) {
       }
     }
   }
+  expect_every_kernel_reached("warp", {"listed", "corners", "nested"});
+  expect_every_kernel_reached("warp_backward");
 }
 
 TEST_P(Warp, EveryKernelReadsATransposedImage) {
@@ -165,6 +167,7 @@ TEST_P(Warp, EveryKernelAgreesAtListedPoints) {
           out, [&](const Context& context) { warp(x, points, out, options, context); }, 1e-12);
     }
   }
+  expect_every_kernel_reached("warp", {"grid"});
 }
 
 TEST_P(Warp, BadArgumentsThrow) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "knotwork/config.h"
+#include "knotwork/detail/ieee.h"
 #include "knotwork/options.h"
 
 namespace knotwork::detail {
@@ -61,7 +62,7 @@ template <typename Coordinate>
 KNOTWORK_INLINE double since(double epoch, Coordinate x) {
   if constexpr (std::integral<Coordinate> && sizeof(Coordinate) == 8) {
     const Coordinate low = x & 0xffffffff;
-    return (static_cast<double>(x - low) - epoch) + static_cast<double>(low);
+    return settled(static_cast<double>(x - low) - epoch) + static_cast<double>(low);
   } else {
     return static_cast<double>(x) - epoch;
   }
@@ -104,7 +105,7 @@ KNOTWORK_INLINE double uniform_node(const Axis& axis, double index) {
 #else
   const volatile double product = (index - axis.origin_index) * axis.step;
 #endif
-  return product + axis.origin;
+  return settled(product + axis.origin);
 }
 
 /// Infinity gives NaN.
@@ -119,6 +120,8 @@ KNOTWORK_INLINE double rate_of_log(double x) { return x > 0 ? 1 / x : 0; }
 /// Finds the cell of `x`. With `exact_nodes`, a uniform node gets a position of exactly 0 or 1.
 KNOTWORK_INLINE Location locate(const Axis& axis, double x, bool exact_nodes) {
   Location at{0, 0.0, 0.0, Verdict::kCompute, 1.0};
+  if (kIsFastMath && (is_nan(x) || (axis.period != 0 && !is_finite(x))))
+    return {0, axis.nodes ? axis.first : 0, 0.0, Verdict::kNaN, 1.0};
   if (axis.is_log) {
     at.rate = rate_of_log(x);
     x = log_of(x);

@@ -43,12 +43,15 @@ struct Jet {
   T terms[1 + Axes];
 };
 
-/// The sum of `weights[j] * tap(j)`. A linear node ignores its neighbour, which may be NaN or inf.
+/// The sum of `weights[j] * tap(j)`. A linear node ignores its neighbour, which may be NaN or inf,
+/// and a plateau is exact: its own value, with a slope of zero.
 template <typename T, int Taps, typename Tap>
 KNOTWORK_INLINE T weighted_sum(const T (&weights)[Taps], Tap tap) {
   if constexpr (Taps == 2) {
-    const T left = weights[0] * tap(0), right = weights[1] * tap(1);
-    return weights[1] == 0 ? left : weights[0] == 0 ? right : left + right;
+    const T first = tap(0), second = tap(1);
+    const T left = weights[0] * first, right = weights[1] * second;
+    const T sum = weights[1] == 0 ? left : weights[0] == 0 ? right : left + right;
+    return are_equal(first, second) ? first * T(weights[0] != -weights[1]) : sum;
   } else {
     T sum = weights[0] * tap(0);
     KNOTWORK_UNROLL
@@ -67,13 +70,13 @@ struct AsItIs {
 struct ZeroIfNaN {
   template <typename T>
   KNOTWORK_INLINE static T read(T coefficient) {
-    return std::isnan(coefficient) ? T(0) : coefficient;
+    return is_nan(coefficient) ? T(0) : coefficient;
   }
 };
 struct OneUnlessNaN {
   template <typename T>
   KNOTWORK_INLINE static T read(T coefficient) {
-    return std::isnan(coefficient) ? T(0) : T(1);
+    return is_nan(coefficient) ? T(0) : T(1);
   }
 };
 
@@ -121,7 +124,8 @@ KNOTWORK_INLINE auto contract_skipping_nan(double least_weight, const T* first,
                                            const Stencils&... stencils) {
   auto jet = contract<ZeroIfNaN>(first, strides, stencils...);
   const auto valid = contract<OneUnlessNaN>(first, strides, stencils...);
-  const T weight = weighs_enough<T>(valid.terms[0], least_weight) ? valid.terms[0] : T(NAN);
+  const T weight =
+      weighs_enough<T>(valid.terms[0], least_weight) ? valid.terms[0] : not_a_number<T>();
   jet.terms[0] /= weight;
   KNOTWORK_UNROLL
   for (int term = 1; term < int(sizeof(jet) / sizeof(T)); ++term) {
