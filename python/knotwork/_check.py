@@ -24,6 +24,7 @@ from knotwork import (
 )
 from knotwork import numpy as knp
 from knotwork._arrays import HOST, Array
+from knotwork._kernels import Kernel, with_each_kernel
 from knotwork._warp import Boundary, Options
 from knotwork.scipy import ndimage
 from knotwork.scipy.interpolate import NdPPoly, PPoly
@@ -40,8 +41,6 @@ class Case:
     dtype: str
     run: Callable[[np.random.Generator, Upload], list[Array]]
     """Makes its inputs from the generator, and returns its results."""
-    kernels: tuple[str, ...] = ()
-    """The kernels that it can reach, for a call that ignores the names of others."""
 
 
 def _points(rng: np.random.Generator, rank: int) -> np.ndarray[Any, Any]:
@@ -165,9 +164,8 @@ def _grid_sample(
 
 
 def _transposed_slice(rng: np.random.Generator, upload: Upload) -> list[Array]:
-    with strategy("auto"):
-        turned = PPoly(upload(rng.random((40, 70))), _nodes(rng, 71)).c  # stored cell by cell
-    return [slicing.slice(turned, [1], [None])]
+    by_cell = _core.PPoly.make(upload(rng.random((40, 70))), (_nodes(rng, 71),), False)
+    return [slicing.slice(by_cell.arrays()[0], [1], [None])]
 
 
 def _slice(dtype: str, rng: np.random.Generator, upload: Upload) -> list[Array]:
@@ -203,7 +201,7 @@ def _cases() -> Iterator[Case]:
     for method, call in product(("linear", "cubic", "pchip", "skipna"), ("points", "grid", "plan")):
         if call != "plan" or method in ("linear", "cubic"):
             yield Case(f"periodic {method} table: {call}", "float64", partial(_table, method, call))
-    yield Case("interp_along", "float64", _columns, ("portable",))
+    yield Case("interp_along", "float64", _columns)
     for rank in range(1, 6):
         yield Case(f"{rank}-d piecewise polynomial", "float64", partial(_polynomial, rank))
     yield Case("piecewise calculus", "float64", _calculus)
@@ -225,23 +223,14 @@ def _cases() -> Iterator[Case]:
         if dtype != "uint8" and degree <= 3 and rank <= 3:
             yield Case(f"{name}, by a grid", dtype, partial(_grid_sample, rank, degree, dtype))
     for dtype in _TOLERANCE:
-        yield Case(f"{dtype} slice", dtype, partial(_slice, dtype), ("packs", "portable"))
-        yield Case(f"{dtype} routines", dtype, partial(_routines, dtype), ("portable",))
-    yield Case("transposed slice", "float64", _transposed_slice, ("transpose", "portable"))
+        yield Case(f"{dtype} slice", dtype, partial(_slice, dtype))
+        yield Case(f"{dtype} routines", dtype, partial(_routines, dtype))
+    yield Case("transposed slice", "float64", _transposed_slice)
 
 
-def _results(case: Case, device: int, kernel: str) -> list[np.ndarray[Any, Any]] | None:
-    """Return None if the kernel does not serve this case."""
-    if case.kernels and kernel not in ("reference", *case.kernels):
-        return None
+def _results(case: Case, device: int) -> list[np.ndarray[Any, Any]]:
     kind = _arrays.NUMPY if device == HOST else _arrays.kind_named("owned")
-    try:
-        with strategy(kernel):
-            results = case.run(np.random.default_rng(0), lambda a: _core.move(a, kind, device))
-    except ValueError as error:
-        if f"the '{kernel}' kernel needs" in str(error):
-            return None
-        raise
+    results = case.run(np.random.default_rng(0), lambda a: _core.move(a, kind, device))
     return [_arrays.to_numpy(result) for result in results]
 
 
@@ -252,28 +241,30 @@ def _agrees(found: np.ndarray[Any, Any], expected: np.ndarray[Any, Any], dtype: 
 
 
 def check() -> bool:
-    """Print a progress bar and a line for each kernel, and return whether all agree."""
+    """Print a progress bar and a line for each kernel, and return whether all ran and agree."""
     devices = [HOST, *range(_core.cuda_device_count())]
-    kernels = [(device, name) for device in devices for name in _core.kernel_names(device)]
     cases = list(_cases())
-    runs = Counter[tuple[int, str]]()
-    mismatches: dict[tuple[int, str], list[str]] = {kernel: [] for kernel in kernels}
+    runs = Counter[tuple[int, Kernel]]()
+    mismatches: dict[str, set[Kernel]] = {}
     for done, case in enumerate(cases, 1):
-        expected = _results(case, HOST, "reference") or []
-        for kernel in kernels:
-            if (found := _results(case, *kernel)) is not None:
-                runs[kernel] += 1
-                if not all(
-                    _agrees(*pair, case.dtype) for pair in zip(found, expected, strict=True)
-                ):
-                    mismatches[kernel].append(case.name)
+        with strategy("reference"):
+            expected = _results(case, HOST)
+        for device in devices:
+            for found, launched in with_each_kernel(partial(_results, case, device), device):
+                runs.update((device, kernel) for kernel in launched)
+                pairs = zip(found, expected, strict=True)
+                if not all(_agrees(*pair, case.dtype) for pair in pairs):
+                    where = f"{case.name} on {_arrays.device_name(device)}"
+                    mismatches.setdefault(where, set()).update(launched)
         bar = "#" * (40 * done // len(cases))
         print(f"\r[{bar:<40}] {done}/{len(cases)}", end="", file=sys.stderr, flush=True)
     print(file=sys.stderr)
 
-    for (device, name), wrong in mismatches.items():
-        count = runs[device, name]
-        print(f"{_arrays.device_name(device):<8}{name:<10}{count - len(wrong)} of {count} agree")
-        for case_name in wrong:
-            print(f"    MISMATCH: {case_name}")
-    return all(runs[kernel] and not mismatches[kernel] for kernel in kernels)
+    kernels = [(device, kernel) for device in devices for kernel in _core.kernel_launches(device)]
+    for device, (engine, name) in kernels:
+        count = runs[device, (engine, name)]
+        outcome = f"{count} runs" if count else "NOT REACHED"
+        print(f"{_arrays.device_name(device):<8}{engine:<17}{name:<11}{outcome}")
+    for where, launched in mismatches.items():
+        print(f"MISMATCH: {where}, through {', '.join(map('/'.join, sorted(launched)))}")
+    return all(runs[kernel] for kernel in kernels) and not mismatches

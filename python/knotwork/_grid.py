@@ -2,14 +2,14 @@
 
 import numbers
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 
 from knotwork import _arrays, _core, _pickling
-from knotwork._arrays import Array, dtypes
+from knotwork._arrays import Array, dtypes, to_bool, units
 from knotwork._times import Clock, as_times
 
 
@@ -29,7 +29,7 @@ class Uniform:
     def __post_init__(self) -> None:
         object.__setattr__(self, "first", _arrays.to_float(self.first, "Uniform", "first"))
         object.__setattr__(self, "last", _arrays.to_float(self.last, "Uniform", "last"))
-        object.__setattr__(self, "log", bool(self.log))
+        object.__setattr__(self, "log", to_bool(self.log, "Uniform", "log"))
         if not hasattr(self.count, "__index__"):
             raise TypeError(f"Uniform: count must be an integer, but is {self.count!r}")
         object.__setattr__(self, "count", operator.index(self.count))
@@ -76,10 +76,9 @@ def choose(call: str, what: str, choice: object, choices: Any) -> Any:
 
 
 def to_fill(call: str, fill: Any) -> complex:
-    if not (hasattr(fill, "__float__") or hasattr(fill, "__complex__")) or _is_many(fill):
+    if _is_many(fill):
         raise TypeError(f"{call}: fill must be a number, but is {fill!r}")
-    _arrays.refuse_gradient(call, "fill", fill)
-    return complex(fill)
+    return _arrays.to_number(fill, call, "fill")
 
 
 class Space:
@@ -98,13 +97,15 @@ class Space:
         axis: int,
         check: bool,
         like_scipy: bool = False,
+        axis_units: Mapping[int, str] | None = None,
     ) -> None:
         if not hasattr(grid, "__len__"):
             raise TypeError(f"{call}: grid must be a sequence of axes, but is {grid!r}")
         self.call = call
         self.clocks: dict[int, Clock] = {}
-        # By device. Autograd makes them when it first needs them.
-        self.bases: dict[int, _core.SplineBasis] = {}
+        self.units = dict(axis_units or {})
+        # By device and knots. Autograd makes them when it first needs them.
+        self.bases: dict[tuple[int, _core.KnotRule], _core.SplineBasis] = {}
         self.grid = [self._keep(index, axis) for index, axis in enumerate(grid)]
 
         if not isinstance(skipna, numbers.Real | np.bool_):
@@ -120,11 +121,13 @@ class Space:
             "ends": [member.name for member in all_ends],
             "outside": [member.name for member in outsides],
             "fill": to_fill(call, fill),
-            "period": [self._keep_period(item) for item in _each(period)],
+            "period": self._keep_periods(_each(period)),
             "skipna": bool(skipna) if is_switch else float(skipna),
             "axis": max(-(2**30), min(operator.index(axis), 2**30)),
-            "check": bool(check),
+            "check": to_bool(check, call, "check"),
         }
+        if self.units:
+            self.options["axis_units"] = self.units
         self.compiled: _core.Options = _core.Options(
             methods,
             all_ends,
@@ -133,7 +136,7 @@ class Space:
             self._periods(self.options["period"]),
             (0.0 if skipna else None) if is_switch else float(skipna),
             self.options["axis"],
-            bool(check),
+            self.options["check"],
             like_scipy,
         )
 
@@ -151,21 +154,33 @@ class Space:
             self.clocks[index] = Clock(times, self.call)
             return times
         what = f"grid axis {index}"
+        bare, unit = units.split(axis)
+        if unit:
+            self.units[index] = unit
+        axis = _arrays.filled(bare, self.call, what)
         nodes = _arrays.to_numpy(axis, self.call, what)
         # NumPy lacks this dtype, which decides how far the ends reach.
         return {"bfloat16": nodes} if dtypes.held(axis, self.call, what) == "bfloat16" else nodes
 
-    def _keep_period(self, period: Any) -> Any:
+    def _keep_periods(self, periods: list[Any]) -> list[Any]:
         """An element of an array would follow writes to it, and bring its library into a pickle."""
-        if _arrays.kind_of(period) is None:
-            return period
-        return _arrays.to_numpy(period, self.call, "period")[()]
+        if self.units:
+            each = enumerate(self._per_axis(periods))
+            periods = [self._magnitude(index, period, "a period") for index, period in each]
+        return [
+            _arrays.to_numpy(period, self.call, "period")[()] if _arrays.kind_of(period) else period
+            for period in periods
+        ]
+
+    def _per_axis(self, settings: list[Any]) -> list[Any]:
+        return settings * len(self.grid) if len(settings) == 1 else settings
+
+    def _magnitude(self, index: int, lengths: Array, what: str) -> Array:
+        return units.magnitude_in(self.units.get(index), lengths, self.call, what)
 
     def _periods(self, periods: list[Any]) -> list[float]:
-        if len(periods) == 1:
-            periods = periods * len(self.grid)
         lengths = []
-        for index, period in enumerate(periods):
+        for index, period in enumerate(self._per_axis(periods)):
             if period is None:
                 lengths.append(0.0)
                 continue
@@ -181,7 +196,7 @@ class Space:
         return lengths
 
     def axes(self, given: Grid) -> list[Any]:
-        """The grid as the bindings take it. Arrays are those given, whose devices count."""
+        """The grid as the bindings take it. An array that may be on a GPU is the one given."""
         axes: list[Any] = []
         for index, (axis, kept) in enumerate(zip(given, self.grid, strict=True)):
             if isinstance(kept, Uniform):
@@ -190,16 +205,20 @@ class Space:
                 owned = _core.move(kept["bfloat16"], _arrays.kind_named("owned"), _arrays.HOST)
                 axes.append(_core.cast(owned, "bfloat16", self.call))
             else:
-                is_array = index not in self.clocks and _arrays.kind_of(axis) is not None
-                axes.append(axis if is_array else self.read(index, kept))
+                has_device = _arrays.kind_of(axis) not in (None, _arrays.NUMPY)
+                axes.append(axis if has_device else self.read(index, kept))
         return axes
 
     def read(self, index: int, coordinates: Array) -> Array:
+        if self.units:
+            coordinates = self._magnitude(index, coordinates, "a point")
         clock = self.clocks.get(index)
         return clock.read(coordinates) if clock and coordinates is not None else coordinates
 
     def read_points(self, points: Array) -> Array:
-        """Turn any times into numbers."""
+        """Turn any times and quantities into numbers."""
+        if self.units:
+            points = units.points_in(self.units, len(self.grid), points, self.call)
         if not self.clocks:
             return points
         if len(self.grid) == 1 and not isinstance(points, tuple):

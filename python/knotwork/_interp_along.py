@@ -33,7 +33,7 @@ def interp_along(
     check
         If False, ``x`` is trusted to be in order, and the call does not wait for the GPU.
     """
-    if (times := as_times(x)) is not None:
+    if (times := as_times(x, _CALL)) is not None:
         clock = Clock(times, _CALL)
         x_new, x = clock.read(x_new), clock.read(times)
     rule = choose(_CALL, "outside", outside, _core.Outside)

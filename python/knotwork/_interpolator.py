@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from sys import modules
 from typing import TYPE_CHECKING, Any, Self
 
 from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array, GradientError
+from knotwork._autograd import is_parameter
 from knotwork._dask import has_lazy, refuse_out
-from knotwork._grid import Grid, Methods, Names, Periods, Space
+from knotwork._grid import Grid, Methods, Names, Periods, Space, choose
+from knotwork._stray_points import points_last
 
 if TYPE_CHECKING:
-    from knotwork._autograd.interpolator import TrackedSpline
+    from knotwork._autograd.interpolator import FollowingSpline, TrackedSpline
 
 _CALL = "Interpolator"
 
@@ -49,13 +52,14 @@ class Interpolator:
 
     ``method``, ``ends``, ``outside`` and ``period`` take one value, or one per axis.
 
-    Results are differentiable by PyTorch, in ``values`` and in the points.
+    Results are differentiable by PyTorch, in ``values`` and in the points. If ``values`` requires
+    a gradient, every call uses the numbers that it has then, and gives a tensor.
     Dask points give lazy ones.
     """
 
     __slots__ = ("__weakref__", "_lent", "_space", "_spline", "_tracked")
     _space: Space
-    _spline: "_core.Interpolator | TrackedSpline"
+    _spline: "_core.Interpolator | FollowingSpline"
     _lent: Array
     """What the spline may have borrowed, or None."""
     _tracked: "TrackedSpline | None"
@@ -77,7 +81,7 @@ class Interpolator:
         check: bool = True,
     ) -> None:
         space = Space(_CALL, grid, method, ends, outside, fill, period, skipna, axis, check)
-        self._build(space, grid, values, False, copy)
+        self._build(space, grid, values, None, copy)
 
     @classmethod
     def from_coefficients(
@@ -98,49 +102,56 @@ class Interpolator:
         """Make a spline from B-spline coefficients, as `coefficients` returns them."""
         self = object.__new__(cls)
         space = Space(_CALL, grid, method, ends, outside, fill, period, skipna, axis, check)
-        self._build(space, grid, coefficients, True, copy)
+        self._build(space, grid, coefficients, _core.KnotRule.continued, copy)
         return self
 
-    def _build(self, space: Space, grid: Grid, data: Array, is_fitted: bool, copy: bool) -> None:
-        def make(array: Array) -> _core.Interpolator:
-            axes = space.axes(grid)
-            return _core.Interpolator.make(axes, array, is_fitted, space.compiled, bool(copy))
+    def _build(
+        self, space: Space, grid: Grid, data: Array, knots: _core.KnotRule | None, copy: bool
+    ) -> None:
+        def make(array: Array, copy: bool) -> _core.Interpolator:
+            return _core.Interpolator.make(space.axes(grid), array, knots, space.compiled, copy)
 
         self._space, self._lent, self._tracked = space, None, None
-        self._spline = self._spline_of(make, data, is_fitted, copy)
+        if is_parameter(data):
+            self._spline = self._following(partial(make, copy=False), data, knots)
+            return
+        self._spline = make(data, bool(copy))
         if not copy:
             self._lent = data.detach() if _arrays.is_tensor(data) else data
 
-    def _spline_of(
-        self, make: Callable[[Array], _core.Interpolator], data: Array, is_fitted: bool, copy: bool
-    ) -> "_core.Interpolator | TrackedSpline":
-        try:
-            return make(data)
-        except GradientError:
-            if not _arrays.wants_gradient(data):
-                raise
-        from knotwork._autograd.interpolator import TrackedSpline
+    def _following(
+        self,
+        make: Callable[[Array], _core.Interpolator],
+        parameter: Array,
+        knots: _core.KnotRule | None,
+    ) -> "FollowingSpline":
+        from knotwork._autograd.interpolator import FollowingSpline
+        from knotwork._autograd.tensors import plain
 
-        return TrackedSpline.of_data(self._space, make, data, is_fitted, copy)
+        return FollowingSpline(self._space, make(plain(parameter)), parameter, knots)
 
-    def _differentiable(self) -> "TrackedSpline":
+    def _differentiable(self) -> "TrackedSpline | FollowingSpline":
         """Return the spline for a call whose points want a gradient."""
         from knotwork._autograd.interpolator import TrackedSpline
 
-        if isinstance(self._spline, TrackedSpline):
+        if not isinstance(self._spline, _core.Interpolator):
             return self._spline
         tracked = self._tracked or TrackedSpline.of_constant(self._space, self._spline, self._lent)
         if self._lent is None:
             self._tracked = tracked
         return tracked
 
+    def _constant(self) -> _core.Interpolator:
+        spline = self._spline
+        return spline if isinstance(spline, _core.Interpolator) else spline.constant()
+
     def _lazily(self, method: str, points: Array, **options: Any) -> Any:
         from knotwork._dask.points import evaluate
 
         rank, axis = len(self._space.grid), self._space.options["axis"]
-        return evaluate(self, method, points, rank, axis, **options)
+        return evaluate(self._around(self._constant()), method, points, rank, axis, **options)
 
-    def _around(self, spline: "_core.Interpolator | TrackedSpline") -> Self:
+    def _around(self, spline: "_core.Interpolator | FollowingSpline") -> Self:
         other = object.__new__(type(self))
         other._spline, other._space, other._lent, other._tracked = spline, self._space, None, None
         if hasattr(self, "__dict__"):  # a subclass
@@ -157,7 +168,9 @@ class Interpolator:
         # Asking first spares a small call a tenth of its time, twice.
         if "dask.array" in modules and has_lazy(points):
             refuse_out(_CALL, out)
-            return self._lazily("__call__", points, nu=nu)
+            return self._lazily(
+                "__call__", points, nu=_core.to_orders(nu, len(self._space.grid), _CALL)
+            )
         if self._space.clocks:
             points = self._space.read_points(points)
         try:
@@ -166,6 +179,7 @@ class Interpolator:
             pass
         return self._differentiable().evaluate(points, nu, out)
 
+    @points_last("f.value_and_gradient((xs, ys))")
     def value_and_gradient(self, points: Array) -> tuple[Array, Array]:
         """Return the values and their gradients, which have one more axis, of length d."""
         if has_lazy(points):
@@ -177,6 +191,7 @@ class Interpolator:
             pass
         return self._differentiable().value_and_gradient(points)
 
+    @points_last("f.hessian((xs, ys))")
     def hessian(self, points: Array) -> Array:
         """Return the second derivatives, on two more axes of length d."""
         if has_lazy(points):
@@ -202,7 +217,9 @@ class Interpolator:
 
     def with_values(self, values: Array) -> Self:
         """Fit new values, sharing this grid, its options and its factorisations."""
-        return self._around(self._spline_of(self._spline.with_values, values, False, True))
+        make = self._spline.with_values
+        is_followed = is_parameter(values)
+        return self._around(self._following(make, values, None) if is_followed else make(values))
 
     def to(self, device: object) -> Self:
         """Return a copy on ``"cpu"``, ``"cuda"`` or ``"cuda:N"``, not refitted."""
@@ -223,23 +240,29 @@ class Interpolator:
         return f"<Interpolator: {self._space}, {self._spline.result_dtype}, {self.device}>"
 
     def __getstate__(self) -> dict[str, Any]:
+        spline = self._constant()
         return _pickling.seal(
             grid=self._space.grid,
             options=self._space.options,
-            coefficients=self._spline.to(_arrays.NUMPY, _arrays.HOST).coefficients(),
-            result_dtype=self._spline.result_dtype,
+            coefficients=spline.to(_arrays.NUMPY, _arrays.HOST).stored(_arrays.NUMPY),
+            knots=spline.knots.name,
+            result_dtype=spline.result_dtype,
             attributes=getattr(self, "__dict__", {}),
-            kind=self._spline.kind.name,
-            device=self._spline.device,
+            kind=spline.kind.name,
+            device=spline.device,
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         _pickling.check_format(self, state, "coefficients", "result_dtype", *_pickling.PLACEMENT)
         space = Space.unpickled(_CALL, self, state)
+        if state["format"] == 1:
+            state = state | {"knots": "continued"}
+        _pickling.check_fields(self, state, "knots")
+        knots = choose(_CALL, "the knots of a pickle", state["knots"], _core.KnotRule)
         axes = space.axes(space.grid)
-        on_host = _core.Interpolator.make(axes, state["coefficients"], True, space.compiled, False)
+        on_host = _core.Interpolator.make(axes, state["coefficients"], knots, space.compiled, False)
         self._space, self._lent, self._tracked = space, None, None
-        self._spline = on_host.to(_arrays.kind_named(state["kind"]), state["device"])
+        self._spline = on_host.to(*_pickling.placement(state))
         self._spline.result_dtype = state["result_dtype"]
         if state["attributes"]:
             vars(self).update(state["attributes"])

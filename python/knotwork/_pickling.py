@@ -2,13 +2,29 @@
 
 from typing import Any
 
-FORMAT_VERSION = 1
+from knotwork import _arrays, _core
+from knotwork._arrays import HOST, NUMPY
+
+FORMAT_VERSION = 2
+"""Format 1 differs only in that an `Interpolator` did not say which knots it was on."""
 PLACEMENT = "kind", "device", "attributes"
 """The fields of every object that holds arrays."""
 
 
 def seal(**fields: Any) -> dict[str, Any]:
     return {"format": FORMAT_VERSION, **fields}
+
+
+def placement(state: dict[str, Any]) -> tuple[Any, int]:
+    """Return the kind and the device to open on: those saved, or the CPU if they are absent."""
+    device = state["device"]
+    try:
+        kind = _arrays.kind_named(state["kind"])
+        if device == HOST or (device < _core.cuda_device_count() and kind.has_gpu()):
+            return kind, device
+    except ImportError:
+        return NUMPY, HOST
+    return _arrays.kind_on(HOST, kind), HOST
 
 
 def check_fields(owner: object, found: object, *fields: str) -> None:
@@ -18,9 +34,9 @@ def check_fields(owner: object, found: object, *fields: str) -> None:
 
 def check_format(owner: object, state: dict[str, Any], *fields: str) -> None:
     check_fields(owner, state, "format")
-    if state["format"] != FORMAT_VERSION:
+    if state["format"] not in range(1, FORMAT_VERSION + 1):
         raise ValueError(
-            f"{type(owner).__name__}: this knotwork reads pickles of format {FORMAT_VERSION}, "
+            f"{type(owner).__name__}: this knotwork reads pickles up to format {FORMAT_VERSION}, "
             f"but this one has format {state['format']}; upgrade knotwork"
         )
     check_fields(owner, state, *fields)

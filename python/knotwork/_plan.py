@@ -1,14 +1,19 @@
 """Interpolation to fixed points."""
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
 
 from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array, GradientError, as_tuple
+from knotwork._autograd import is_parameter
 from knotwork._grid import Grid, Methods, Names, Periods, Space
+from knotwork._stray_points import points_last
 
 if TYPE_CHECKING:
-    from knotwork._autograd.plan import TrackedPlan
+    from knotwork._autograd.plan import FollowingPlan, TrackedPlan
 
 _CALL = "Plan"
 
@@ -18,12 +23,14 @@ class Plan:
 
     The grid, the points and the options are those of `Interpolator`, but for ``"pchip"``. The plan
     lives on the device of the points. Results are differentiable by PyTorch, in the points too.
+    If those require a gradient, every call uses the numbers that they have then.
     """
 
-    __slots__ = ("__weakref__", "_home", "_plan", "_points", "_space", "_tracked")
-    _plan: "_core.Plan | TrackedPlan"
+    __slots__ = ("__weakref__", "_plan", "_points", "_space", "_tracked")
+    _plan: "_core.Plan | FollowingPlan"
     _tracked: "TrackedPlan | None"
 
+    @points_last("Plan(grid, (xs, ys))")
     def __init__(
         self,
         grid: Grid,
@@ -39,35 +46,27 @@ class Plan:
         check: bool = True,
     ) -> None:
         self._space = Space(_CALL, grid, method, ends, outside, fill, period, skipna, axis, check)
-        points = self._space.read_points(points)
-        if _arrays.wants_gradient(*as_tuple(points)):
-            self._locate_tracked(points)
+        self._tracked = None
+        points = _each(_computed, self._space.read_points(points))
+        if any(map(is_parameter, as_tuple(points))):
+            from knotwork._autograd.plan import FollowingPlan
+
+            self._plan = FollowingPlan(self._space, points)
         else:
             self._locate(points, *_core.home_of(as_tuple(points), _CALL, "points"))
 
-    def _locate(self, points: Array, kind: Any, device: int) -> _core.Plan:
-        self._home, self._tracked = (kind, device), None
+    def _locate(self, points: Array, kind: Any, device: int) -> None:
         axes = self._space.axes(self._space.grid)
-        self._plan = plan = _core.Plan.make(axes, points, self._space.compiled, kind, device)
+        self._plan = _core.Plan.make(axes, points, self._space.compiled, kind, device)
         self._points = _moved(points, device)  # for pickles and derivatives
-        return plan
 
-    def _locate_tracked(self, points: Array) -> None:
-        from knotwork._autograd.plan import TrackedPlan
-        from knotwork._autograd.tensors import plain
-
-        items = tuple(plain(x) if _arrays.is_tensor(x) else x for x in as_tuple(points))
-        kind, device = _core.home_of(items, _CALL, "points")
-        plan = self._locate(items if isinstance(points, tuple) else items[0], kind, device)
-        self._plan = self._tracked = TrackedPlan(self._space, plan, points, device)
-
-    def _differentiable(self) -> "TrackedPlan":
+    def _differentiable(self) -> "TrackedPlan | FollowingPlan":
         from knotwork._autograd.plan import TrackedPlan
 
-        if isinstance(self._plan, TrackedPlan):
+        if not isinstance(self._plan, _core.Plan):
             return self._plan
         if self._tracked is None:
-            self._tracked = TrackedPlan(self._space, self._plan, self._points, self._home[1])
+            self._tracked = TrackedPlan(self._space, self._plan, self._points, self._plan.device)
         return self._tracked
 
     def __call__(self, values: Array, out: Array | None = None) -> Array:
@@ -94,42 +93,50 @@ class Plan:
         """Return a plan for the same points on ``"cpu"``, ``"cuda"`` or ``"cuda:N"``."""
         index = _arrays.parse_device(device, _CALL)
         other = object.__new__(type(self))
-        state = self.__getstate__()
-        other.__setstate__(
-            state | {"kind": _arrays.kind_on(index, self._home[0]).name, "device": index}
-        )
+        other._restore(self.__getstate__(), _arrays.kind_on(index, self._plan.kind), index)
         return other
 
     @property
     def device(self) -> str:
         """``"cpu"`` or ``"cuda:N"``."""
-        return _arrays.device_name(self._home[1])
+        return _arrays.device_name(self._plan.device)
 
     def __repr__(self) -> str:
         return f"<Plan: {self._space}, {self.device}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        if self._tracked:
-            self._tracked.refuse_gradient()
+        plan = self._plan
+        points = self._points if isinstance(plan, _core.Plan) else plan.constant_points()
         return _pickling.seal(
             grid=self._space.grid,
             options=self._space.options,
-            points=_moved(self._points, _arrays.HOST),
+            points=_moved(points, _arrays.HOST),
             attributes=getattr(self, "__dict__", {}),
-            kind=self._home[0].name,
-            device=self._home[1],
+            kind=plan.kind.name,
+            device=plan.device,
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         _pickling.check_format(self, state, "points", *_pickling.PLACEMENT)
-        self._space = Space.unpickled(_CALL, self, state)
-        device = state["device"]
-        self._locate(_moved(state["points"], device), _arrays.kind_named(state["kind"]), device)
+        self._restore(state, *_pickling.placement(state))
+
+    def _restore(self, state: dict[str, Any], kind: Any, device: int) -> None:
+        self._space, self._tracked = Space.unpickled(_CALL, self, state), None
+        self._locate(_moved(state["points"], device), kind, device)
         if state["attributes"]:
             vars(self).update(state["attributes"])
 
 
+def _each(function: Callable[[Array], Array], points: Array) -> Array:
+    return tuple(map(function, points)) if isinstance(points, tuple) else function(points)
+
+
+def _computed(array: Array) -> Array:
+    """A plan reads its points several times, and a lazy array would be computed at each."""
+    is_lazy = _arrays.kind_of(array) is _arrays.NUMPY and not isinstance(array, np.ndarray)
+    return _arrays.to_numpy(array, _CALL, "points") if is_lazy else array
+
+
 def _moved(points: Array, device: int) -> Array:
     kind = _arrays.NUMPY if device == _arrays.HOST else _arrays.kind_named("owned")
-    copies = tuple(_core.move(item, kind, device) for item in as_tuple(points))
-    return copies if isinstance(points, tuple) else copies[0]
+    return _each(lambda item: _core.move(item, kind, device), points)

@@ -6,9 +6,10 @@ from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
-from knotwork import _core, _pickling
-from knotwork._arrays import Array, GradientError
+from knotwork import _arrays, _core, _pickling
+from knotwork._arrays import Array, GradientError, to_bool, to_number, units
 from knotwork._dask import is_lazy
+from knotwork._holes import refuse_holes, refuse_margin
 
 
 class _Filter:
@@ -89,6 +90,7 @@ def resize(
         gives ``floor(n * scale)`` samples, spaced by its inverse.
     axes
         Required unless ``size`` or ``scale`` covers every axis, as a single scale does.
+        Like an image library, a single scale needs them for an array of over two axes.
     method
         ``"linear"`` (the default), ``"nearest"``, ``"cubic"``, ``"lanczos"``, ``"area"``,
         ``"box"``, ``"hamming"`` or ``"spline"``; or `Nearest`, `Cubic`, `Lanczos` or `Spline`. A
@@ -111,15 +113,27 @@ def resize(
     if (size is None) == (scale is None):
         raise ValueError("resize: give either size or scale")
     name, parameter = method._parts() if isinstance(method, _Filter) else (method, None)
+    if antialias is not None:
+        antialias = to_bool(antialias, "resize", "antialias")
+    if like is not None and axes is None:
+        _refuse_scaled_channels("resize", x, scale, like)
+    if type(x) is not np.ndarray:
+        x = units.magnitude_of(x)
     if name == "nearest" and isinstance(x, np.ndarray) and x.dtype.char not in _NUMBERS:
         return _pick(
             x, size, (axes, scale, window, name, parameter, False, align, edge, -1, like), fill, out
         )
+    fill = to_number(fill, "resize", "fill")
     options = axes, scale, window, name, parameter, antialias, align, edge, fill, like
+    has_filter = name == "spline" and parameter not in (0, 1)
+    if has_filter and edge == "constant":
+        refuse_margin("resize", "fill", fill, "another edge")
     if is_lazy(x):
         from knotwork._dask import pieces
 
         return pieces.resize(x, size, options, out)
+    if has_filter:
+        x = _without_holes("resize", x)
     try:
         return _core.resize(x, size, options, False, out, False)
     except GradientError:
@@ -148,12 +162,39 @@ def resize_adjoint(
     the ones that it was given. ``fill`` plays no part.
     """
     name, parameter = method._parts() if isinstance(method, _Filter) else (method, None)
+    call = "resize_adjoint"
+    if antialias is not None:
+        antialias = to_bool(antialias, call, "antialias")
+    if like is not None and axes is None:
+        _refuse_scaled_channels(call, cotangent, scale, like)
+    if name == "spline" and parameter not in (0, 1):
+        cotangent = _without_holes(call, cotangent)
     options = axes, scale, window, name, parameter, antialias, align, edge, fill, like
     try:
         return _core.resize(cotangent, input_size, options, True, out, False)
     except GradientError:
         pass
     return _differentiably(cotangent, input_size, axes, options, True, out)
+
+
+def _refuse_scaled_channels(call: str, x: Array, scale: Any, like: str) -> None:
+    """These libraries leave channels and batches alone, and only the caller knows which are."""
+    is_single = scale is not None and not _arrays.shape_of(scale)
+    if (
+        is_single
+        and like in ("opencv", "pillow", "torch")
+        and len(shape := _arrays.shape_of(x)) > 2
+    ):
+        raise ValueError(
+            f"{call}: like={like!r} scales only spatial axes, so `axes` must say which those are "
+            f"in an array of shape {shape}"
+        )
+
+
+def _without_holes(call: str, x: Array) -> Array:
+    x = _arrays.filled(x, call, "the input")
+    refuse_holes(call, x, "the linear method")
+    return x
 
 
 def _differentiably(
@@ -175,5 +216,7 @@ def _pick(x: Array, size: Any, options: tuple[Any, ...], fill: Any, out: Array |
         raise ValueError(f"resize: out must have shape {places.shape}, but has {out.shape}")
     result = x.take(places, out=out)
     if (filled := places < 0).any():
+        if _arrays.is_masked(fill) and not np.ma.isMaskedArray(result):
+            raise TypeError(f"resize: a masked fill for {x.dtype} needs a masked array")
         result[filled] = fill
     return result

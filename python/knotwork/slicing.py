@@ -11,7 +11,17 @@ from typing import TypeAlias
 import numpy as np
 
 from knotwork import _core
-from knotwork._arrays import Array, dtypes, kind_of, refuse_gradient, shape_of
+from knotwork._arrays import (
+    Array,
+    dtypes,
+    is_masked,
+    is_packed,
+    kind_of,
+    refuse_gradient,
+    shape_of,
+    to_bool,
+    unmasked,
+)
 
 __all__ = [
     "slice",
@@ -36,9 +46,10 @@ def slice(
 ) -> Array:
     """Return a dense copy of the selection."""
     bounds = begin, end, step
+    accumulate = to_bool(accumulate, "slice", "accumulate")
     if accumulate or not _goes_as_bytes("slice", x, out):
         _check_exactly_writable("slice", "out", out if accumulate else None)
-        return _core.slice(x, bounds, out, bool(accumulate))
+        return _core.slice(x, bounds, out, accumulate)
     _check_shape("slice", "out", out, _core.sliced_shape(x.shape, bounds))
     return _in_bytes(lambda source, target: _core.slice(source, bounds, target, False), x, out)
 
@@ -74,13 +85,14 @@ def slice_assign(
     bounds = begin, end, step
     if not dtypes.is_opaque(x):
         _check_exactly_writable("slice_assign", "x", x)
-        if kind_of(value) is None and hasattr(x, "dtype"):
+        if (kind_of(value) is None or is_packed(value)) and hasattr(x, "dtype"):
             value = dtypes.assignable(value, dtypes.name_of(x.dtype), "slice_assign")
         _core.slice_assign(x, value, bounds, False)
         return x
 
     shape = _core.sliced_shape(x.shape, bounds)
     refuse_gradient("slice_assign", "the value", value)
+    value = unmasked(value, "slice_assign", f"a value for {x.dtype}")
     value = kind_of(x).converted(value, x)
     if getattr(value, "dtype", None) != x.dtype:
         raise TypeError(f"slice_assign: the value must be an array of dtype {x.dtype}")
@@ -101,11 +113,12 @@ def slice_backward(
 ) -> Array:
     """Return the transpose of ``slice``: zeros of ``shape``, with ``cotangent`` selected."""
     bounds = begin, end, step
+    accumulate = to_bool(accumulate, "slice_backward", "accumulate")
     # NumPy's zeros cost nothing until they are written to.
     has_free_zeros = out is None and type(cotangent) is np.ndarray and cotangent.dtype != object
     if accumulate or not (has_free_zeros or _goes_as_bytes("slice_backward", cotangent, out)):
         _check_exactly_writable("slice_backward", "out", out if accumulate else None)
-        return _core.slice_backward(cotangent, shape, bounds, out, bool(accumulate))
+        return _core.slice_backward(cotangent, shape, bounds, out, accumulate)
     shape = _core.sliced_shape(shape, (None, None, None))
     _check_shape("slice_backward", "the cotangent", cotangent, _core.sliced_shape(shape, bounds))
     _check_shape("slice_backward", "out", out, shape)
@@ -135,6 +148,8 @@ def _goes_as_bytes(call: str, source: Array, out: Array) -> bool:
     wanted = getattr(out, "dtype", source.dtype)
     if wanted != source.dtype and getattr(source.dtype, "kind", "") in [*"SUMm"]:
         raise TypeError(f"{call}: out must have dtype {source.dtype}, but has {wanted}")
+    if is_masked(out) and wanted == source.dtype:
+        raise TypeError(f"{call}: out of dtype {wanted} must not have masked elements")
     return bool(wanted == source.dtype) and (out is None or kind_of(out) is not None)
 
 
@@ -155,7 +170,7 @@ def _check_exactly_writable(call: str, what: str, array: Array) -> None:
         return
     if array.dtype.char in "gGO":
         raise TypeError(f"{call}: cannot update {what} in dtype {array.dtype}")
-    if hasattr(array, "filled") and np.ma.is_masked(array):
+    if is_masked(array):
         raise TypeError(f"{call}: {what} must not have masked elements; pass its .data")
 
 

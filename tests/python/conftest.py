@@ -1,7 +1,6 @@
 """Fixtures that run one test on every device, library or kernel that is present."""
 
 import os
-from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
@@ -9,7 +8,7 @@ import pytest
 from libraries import LIBRARIES, require
 
 import knotwork as kw
-from knotwork import _core
+from knotwork._kernels import launches_of, with_each_kernel
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 os.environ.setdefault("JAX_ENABLE_X64", "true")
@@ -57,23 +56,11 @@ def noise(request):
 
 @pytest.fixture
 def each_kernel(xp):
-    """Calls a test body under every strategy, passing over kernels that cannot serve it."""
-
-    @contextmanager
-    def trying(name):
-        try:
-            with kw.strategy(name):
-                yield
-        except ValueError as error:
-            if f"the '{name}' kernel needs" not in str(error):
-                raise
-        except AssertionError as error:
-            error.add_note(f"under strategy {name!r}")
-            raise
+    """Calls a whole test body under every strategy, and returns the kernels that it reached."""
 
     def run(body):
-        for name in ["auto", "reference", *_core.kernel_names(0 if xp.on_gpu else -1)]:
-            with trying(name):
-                body()
+        device = 0 if xp.on_gpu else -1
+        launches_of(body, "reference", device)
+        return set().union(*(launched for _, launched in with_each_kernel(body, device)))
 
     return run

@@ -95,6 +95,32 @@ def out_of_memory(library):
     return errors, before, after
 
 
+def full_cache(library):
+    """Nearly all of the GPU is idle in the library's cache, and then held for good."""
+    xp = import_module(library)
+    ones = partial(xp.ones, **({"device": "cuda"} if library == "torch" else {}))
+    mem_get_info = import_module("cupy").cuda.runtime.memGetInfo
+    volume, grid = ones((400,) * 3, dtype=xp.float64), [kw.Uniform(0, 1, 400)] * 3
+    fit = partial(kw.Interpolator, grid, volume, method="cubic")
+
+    def hoard():
+        return ones(mem_get_info()[0] - (200 << 20), dtype=xp.uint8)
+
+    hoard()
+    value = float(fit()([0.5] * 3))
+    held = hoard()
+    try:
+        fits = [fit() for _ in range(4)]
+    except MemoryError as error:
+        own = xp.cuda.OutOfMemoryError if library == "torch" else MemoryError
+        return value, isinstance(error, own)
+    return len(held), len(fits)
+
+
+def usual_on_a_gpu():
+    return usual_results(import_module("cupy"))
+
+
 def long_calls():
     """Each would take many seconds, in little memory."""
     rng = np.random.default_rng(0)
@@ -103,6 +129,7 @@ def long_calls():
     crowd = kw.Plan(grid, points / 7, method="quintic")
     polynomial = interpolate.PPoly(rng.normal(size=(60, 30_000)), np.arange(30_001.0))
     pchip = kw.Interpolator(grid, table, method="pchip")
+    deep = kw.Interpolator([range(4)] * 10, rng.random((4,) * 10), method="pchip")
     frames = np.broadcast_to(rng.random((4000, 4000)), (10**5, 4000, 4000))
     return {
         "spline": partial(kw.Interpolator(grid, table, method="quintic"), points),
@@ -110,7 +137,9 @@ def long_calls():
         "adjoint of crowded points": partial(crowd.adjoint, points[:, 0]),
         "warp": partial(ndimage.map_coordinates, table, points.T, order=5),
         "resize": partial(kw.resize, frames, (7, 7), axes=(1, 2), method="lanczos"),
+        "pchip hessian at a few points": partial(deep.hessian, rng.uniform(1, 2, (4, 10))),
         "roots": polynomial.roots,
+        "roots of one piece": interpolate.PPoly(rng.normal(size=(5001, 1)), [0, 1]).roots,
         "sum": partial(knp.sum, endless((10**6, 10**7))),
         "argmax": partial(knp.argmax, endless((10**6, 10**6)), 0),
         "polyval": partial(knp.polyval, rng.random(10**5), points),

@@ -231,8 +231,6 @@ def _attempt(call, arguments):
     try:
         return _on_host(call(*arguments))
     except REFUSALS as error:
-        if "' kernel needs" in str(error):
-            raise
         refusal = error
     # A call may go by the name of its family, as slice_assign does by "slice".
     named = str(refusal).partition(": ")[0].rpartition(".")[2] or "nothing"

@@ -188,9 +188,7 @@ def test_every_kernel_transposes_on_grid(noise, rng, method, power, count):
         try:
             with kw.strategy(name), torch.autograd.set_multithreading_enabled(False):
                 (found,) = torch.autograd.grad(result, values, cotangent, retain_graph=True)
-        except ValueError as error:
-            if f"the '{name}' kernel needs" not in str(error):
-                raise
+        except _core.KernelRefusal:
             continue
         served.append(name)
         assert (found - expected).abs().max() <= 2e-5 * expected.abs().max(), name
@@ -341,45 +339,6 @@ def test_one_object_serves_many_backward_passes(noise):
     assert_close(values.grad, gradients(lambda v: cubic(v)(points), values)[0])
 
 
-@pytest.mark.parametrize("options", [{}, {"foreach": True}], ids=str)
-def test_a_copy_refuses_to_outlive_an_optimizer_step(noise, options):
-    values, points = noise(SHAPE).requires_grad_(), noise(6, 2)
-    optimizer = torch.optim.Adam([values], **options)
-    f = cubic(values)
-    before = f(points)
-    before.sum().backward()
-    optimizer.step()
-    for stale in (lambda: f(points), lambda: f.coefficients, lambda: f.to("cpu")):
-        with pytest.raises(RuntimeError, match="given as values has been changed"):
-            stale()
-    with torch.no_grad():
-        assert torch.equal(f(points), before)
-    assert torch.equal(f.with_values(values)(points), cubic(values.detach())(points))
-
-
-def test_a_write_that_autograd_cannot_see_leaves_the_gradient_of_the_copy(noise):
-    values, points = noise(SHAPE).requires_grad_(), noise(6, 2).requires_grad_()
-    expected = gradients(lambda v, p: cubic(v)(p) ** 2, values, points)
-    f = cubic(values)
-    values.data.mul_(2)
-    assert_close(torch.autograd.grad((f(points) ** 2).sum(), (values, points)), expected)
-
-
-def test_borrowed_values_follow_an_optimizer(noise):
-    values = noise(SHAPE).requires_grad_()
-    points = values.new_tensor([[0.05, 0.1], [0.5, 0.6], [0.8, 0.2]])
-    f = kw.Interpolator(GRID, values, copy=False)
-    optimizer = torch.optim.SGD([values], lr=0.3)
-    for _ in range(200):
-        optimizer.zero_grad()
-        ((f(points) - 5) ** 2).sum().backward()
-        optimizer.step()
-    assert_close(f(points), torch.full_like(points[:, 0], 5), rtol=0, atol=1e-9)
-    values.data = values.data + 1
-    with pytest.raises(RuntimeError, match="has been changed"):
-        f(points)
-
-
 def test_a_write_before_the_backward_pass_is_caught_or_harmless(noise):
     values, points = noise(SHAPE), noise(6, 2).requires_grad_()
     (expected,) = gradients(kw.Interpolator(GRID, values), points)
@@ -407,17 +366,6 @@ def test_under_a_checkpoint(noise, reentrant):
 
 def test_a_result_may_be_changed_in_place(noise):
     check_derivatives(lambda v, p: cubic(v)(p).mul_(2), noise(SHAPE), noise(4, 2))
-
-
-@pytest.mark.parametrize("copy", [True, False])
-def test_an_object_made_under_no_grad_is_a_constant(noise, copy):
-    values, points = noise(SHAPE).requires_grad_(), noise(6, 2)
-    with torch.no_grad():
-        f = kw.Interpolator(GRID, values, copy=copy)
-    assert not f(points).requires_grad
-    f(points.requires_grad_()).sum().backward()
-    assert values.grad is None
-    assert_close(points.grad, f.value_and_gradient(points.detach())[1])
 
 
 def test_what_would_drop_the_gradient_raises(noise):

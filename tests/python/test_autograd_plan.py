@@ -70,19 +70,13 @@ def test_skipna_has_gradients_only_in_points(noise):
         kw.Plan(GRID, noise(9, 2), skipna=True)(values.requires_grad_())
 
 
-def test_a_plan_serves_many_passes_until_its_points_change(noise):
+def test_a_plan_serves_many_passes(noise):
     values, points = noise(7, 6), noise(5, 2).requires_grad_()
     plan = kw.Plan(GRID, points)
     for _ in range(2):
         plan(values).sum().backward()
     slopes = kw.Interpolator(GRID, values).value_and_gradient(points.detach())[1]
     assert_close(points.grad, 2 * slopes)
-    with torch.no_grad():
-        before = plan(values)
-        points *= 0.5
-        assert torch.equal(plan(values), before)
-    with pytest.raises(RuntimeError, match="Plan: the tensor given as points has been changed"):
-        plan(values)
 
 
 def test_constant_points_may_change_after_planning(noise):

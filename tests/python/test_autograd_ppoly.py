@@ -139,9 +139,12 @@ def test_a_write_before_the_backward_pass_is_caught_or_harmless(noise):
     first, second = p(points).sum(), p(points).sum()
     p.x[:] *= 2
     assert_close(torch.autograd.grad(first, points)[0], expected)
+    p.c[:] *= 2  # a copy, at its first reading
+    assert_close(torch.autograd.grad(second, points)[0], expected)
+    third = p(points).sum()
     p.c[:] *= 2
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
-        second.backward()
+        third.backward()
 
     p, points = PPoly(np.ones((2, 4)), X), torch.rand(3, requires_grad=True)
     result = p(points).sum()

@@ -1,5 +1,10 @@
 """Lazy results equal the ones in memory, and read only what they need."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -217,3 +222,76 @@ def test_lazy_points_may_be_times_or_of_unknown_number():
     lazy = da.from_array(days, 3)
     assert_allclose(f(lazy).compute(), np.arange(8) * 2)
     assert_array_equal(f(lazy[lazy > days[6]]).compute(), [14])
+
+
+@pytest.mark.parametrize(("dtype", "held"), [("f4", "f4"), ("i2", "f8"), ("?", "f8")])
+def test_masked_chunks_are_nan(rng, dtype, held):
+    numbers = rng.integers(0, 2, (12, 2)).astype(dtype)
+    masked = np.ma.array(numbers, mask=np.arange(24).reshape(12, 2) == 15)
+    clean = masked.astype(held).filled(np.nan)
+    f = kw.Interpolator([[0, 1]] * 2, [[0, 1], [2, 3]])
+    mixed = da.concatenate([da.from_array(numbers[:6], 3), da.from_array(masked[6:], (3, 1))])
+    for function in [
+        lambda x: kw.resize(x, 30, axes=0),
+        lambda x: kw.resize(x, 30, axes=0, method="nearest"),
+        lambda x: ndimage.zoom(x, (2, 1), order=1),
+        lambda x: ndimage.rotate(x, 90, order=0),
+        f,
+        f.hessian,
+        lambda x: f.value_and_gradient((x[:, 0], x[:, 1]))[1],
+        lambda x: f((x[:, 0], masked[::-1, 1])),
+    ]:
+        expected = function(clean)
+        for lazy in map(function, (da.from_array(masked, (5, 1)), mixed)):
+            assert lazy.dtype == expected.dtype
+            assert_array_equal(lazy.compute(), expected, strict=True)
+        assert np.isnan(expected).any()
+
+
+def test_masks_that_the_array_does_not_declare():
+    def lazy(dtype):
+        numbers = da.from_array(np.array([1, 2, -999, 4], dtype), 2)
+        return numbers.map_blocks(np.ma.masked_less, 0, meta=np.empty(0, dtype))
+
+    assert_array_equal(kw.resize(lazy("f4"), 4).compute(), [1, 2, np.nan, 4])
+    with pytest.raises(TypeError, match=r"resize: a chunk has masked entries, .* plain int16"):
+        kw.resize(lazy("i2"), 4).compute()
+
+
+@pytest.mark.parametrize(
+    "warp",
+    [
+        lambda x: ndimage.rotate(x, 30, order=1),
+        lambda x: ndimage.rotate(x, 90, order=1),
+        lambda x: ndimage.shift(x, (2.5 * len(x), 0), order=1, mode="grid-wrap"),
+        lambda x: kw.resize(x, scale=0.5, method="spline"),
+    ],
+)
+def test_tasks_grow_in_step_with_chunks(rng, warp):
+    x = rng.random((600, 600))
+    few, many = (warp(da.from_array(x, (600 // count, 600))) for count in (30, 300))
+    assert len(many.__dask_graph__()) < 15 * len(few.__dask_graph__())
+    assert_allclose(many.compute(), warp(x), 0, 1e-12)
+
+
+def test_take_is_numpy_s(rng):
+    from knotwork._dask.take import take
+
+    def chunks(total):
+        cuts = rng.choice(np.arange(1, total), rng.integers(min(total, 40)), replace=False)
+        return tuple(np.diff([0, *np.sort(cuts), total]).tolist())
+
+    for _ in range(25):
+        size, count = rng.integers(2, 500, 2)
+        x, indices = rng.random((3, size, 2)), rng.integers(size, size=count)
+        wanted = chunks(count)
+        lazy = take(da.from_array(x, (2, chunks(size), 2)), indices, 1, wanted)
+        assert lazy.chunks == ((2, 1), wanted, (2,))
+        assert_array_equal(lazy.compute(), x[:, indices])
+
+
+def test_every_lazy_call_works_under_query_planning():
+    """Dask reads the setting once, as it is imported."""
+    environment = os.environ | {"DASK_ARRAY__QUERY_PLANNING": "True"}
+    script = Path(__file__).with_name("lazy_calls.py")
+    subprocess.run([sys.executable, "-W", "error", script], env=environment, check=True)

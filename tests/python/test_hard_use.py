@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from libraries import LIBRARIES
 from truth import assert_same_bits
 
 import knotwork as kw
@@ -114,3 +115,47 @@ def test_ctrl_c_ends_a_long_call_within_a_second(threads):
     assert {name: delay for name, delay in delays.items() if not delay < 1} == {}
     for found, expected in zip(after, before, strict=True):
         assert_same_bits(found, expected)
+
+
+@pytest.mark.parametrize("library", ["torch", "cupy"])
+def test_idle_memory_is_reclaimed_from_the_array_library(library):
+    needs_whole_gpu(LIBRARIES["torch-cuda" if library == "torch" else library]())
+    assert run_alone("full_cache", library) == (pytest.approx(1), True)
+
+
+def test_a_gpu_without_memory_pools_gives_the_same_results(cupy, monkeypatch):
+    expected = run_alone("usual_on_a_gpu")
+    monkeypatch.setenv("KNOTWORK_NO_MEMORY_POOL", "1")
+    for pair in zip(run_alone("usual_on_a_gpu"), expected, strict=True):
+        assert_same_bits(*pair)
+
+
+EXIT_DURING_CALLS = """
+import threading, time, numpy as np, knotwork as kw
+image = np.ones((300, 300))
+f = kw.Interpolator([range(300)] * 2, image, copy=False)
+
+def keep_calling(call):
+    while True:
+        call()
+
+for call in (
+    lambda: kw.resize(image, (400, 400)),
+    lambda: f([[1, 2]] * 9),
+    lambda: kw.Interpolator([range(300)] * 2, image.astype(">f8"), method="cubic"),
+):
+    threading.Thread(target=keep_calling, args=(call,), daemon=True).start()
+
+class SlowToGo:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.05)
+
+last = SlowToGo()
+time.sleep(0.05)
+"""
+
+
+def test_the_interpreter_ends_while_daemon_threads_are_in_calls():
+    for _ in range(5):
+        ended = subprocess.run([sys.executable, "-c", EXIT_DURING_CALLS], capture_output=True)
+        assert (ended.returncode, ended.stderr) == (0, b"")

@@ -323,3 +323,41 @@ LINE, ONES = ((0, 1, 3),), np.ones(3)
 def test_errors_name_their_cause(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize("count", [0, 1, 10, 10_000])
+@pytest.mark.parametrize("fault", ["swap", "NaN"])
+def test_disorder_is_found_for_any_number_of_points(xp, rng, count, fault):
+    points, values = xp(np.full((count, 1), 3.0)), xp(np.ones(1000))
+    for i in rng.integers(1, 998, 10):
+        x = np.arange(1000.0)[:: rng.choice([-1, 1])]
+        x[[i, i + 1]] = x[[i + 1, i]] if fault == "swap" else np.nan
+        for function in ours.eval_linear, ours.eval_spline, ours.mlinterp:
+            with pytest.raises(ValueError, match="grid axis 0 must be sorted"):
+                function((x,), values, points)
+        with pytest.raises(ValueError, match="grid axis 1 must be sorted"):
+            ours.interp([0, 1], x, xp(np.ones((2, 1000))), 0.5, 3.0)
+
+
+@pytest.mark.parametrize("name", ["CubicSpline", "LinearSpline"])
+def test_the_classes_give_the_original_s_scalars(original, name):
+    arguments, point = ([0], [1], [4], np.arange(4.0)), np.array([0.5])
+    peer, spline = (getattr(module, name)(*arguments) for module in (original, ours))
+    assert type(spline(point)) is type(peer(point)) is np.float64
+    assert type(spline.interpolate(point)) is type(peer.interpolate(point))
+
+
+def test_masked_entries_are_nan():
+    masked, grid = np.ma.array([1, 2, -999, 4], mask=[0, 0, 1, 0]), ((0, 3, 4),)
+    points = np.ma.array([[0.5], [1.5], [0.5]], mask=[0, 0, 1])
+    for found in [
+        ours.eval_linear(grid, masked, points),
+        ours.interp(np.arange(4), masked, points[:, 0]),
+        ours.LinearSpline([0], [3], [4], masked)(points),
+        ours.LinearSpline([0], [3], [4], masked.reshape(2, 2))(points),
+    ]:
+        assert_array_equal(found, [1.5, np.nan, np.nan])
+    with pytest.raises(ValueError, match="values must be finite"):
+        ours.CubicSpline([0], [3], [4], masked)
+    with pytest.raises(ValueError, match="no NaN"):
+        ours.eval_linear(ours.CGrid(masked), np.ones(4), points)

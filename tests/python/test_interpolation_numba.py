@@ -1,9 +1,11 @@
 """knotwork.interpolation inside @njit gives what it gives in Python."""
 
 import os
+import re
 import runpy
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ from numpy.testing import assert_allclose
 from test_interpolation import COUNTS, around, mixed_grid, uniform_grid
 from truth import assert_same_bits
 
+from knotwork import _core
 from knotwork.interpolation import (
     eval_cubic,
     eval_linear,
@@ -26,6 +29,8 @@ from knotwork.interpolation import (
 )
 
 numba = pytest.importorskip("numba")
+ir = pytest.importorskip("llvmlite.ir")
+_intrinsics = pytest.importorskip("knotwork.interpolation._intrinsics")
 njit, prange = numba.njit, numba.prange
 
 
@@ -184,6 +189,95 @@ def test_shapes_are_checked_before_anything_is_read():
         run((C,), C, points, out)
     with pytest.raises(numba.TypingError, match="must be real"):
         run(line, C * 1j, points, out)
+
+
+def test_what_cannot_raise_in_a_parallel_loop_gives_nan():
+    line = ((0.0, 1.0, 3),)
+
+    @njit
+    def helper(V):
+        return eval_linear(line, V, (0.3,))
+
+    def loop(V, x, rows, crooked):
+        found = np.zeros((8, 11))
+        for i in prange(len(found)):
+            own, narrow = found[i], np.zeros(2, np.float32)
+            own[0] = helper(V[:2])
+            own[1] = eval_cubic(line, V, (0.3,))
+            own[2] = eval_linear(line, V, x)
+            own[3] = eval_spline(line, V[:2], (0.3,), diff="((0,),(1,))")[1]
+            own[4] = mlinterp(line, V, rows)[0]
+            own[5] = interp(x[:0], V[:0], 0.3) if i % 2 else interp(V, V, 0.3)
+            own[6] = eval_linear(line, crooked, (0.3,))
+            own[7] = filter_cubic(line, V[:2])[0]
+            eval_linear(line, V, rows[:, :1], own[8:9])
+            filter_cubic(line, V, own[9:10])
+            eval_linear(line, V, rows[:, :1], narrow)
+            own[10] = narrow[1]
+        return found
+
+    arguments = np.ones(3), np.ones(2), np.ones((4, 2)), np.ones(3, "f8,f4")["f0"]
+    assert np.isnan(njit(parallel=True)(loop)(*arguments)).all()
+    with pytest.raises(ValueError, match="one entry for each node"):
+        helper(np.ones(2))
+
+
+def test_the_structs_are_laid_out_as_the_header_asserts(monkeypatch):
+    header = (Path(__file__).parents[2] / "src" / "core" / "bare_table.h").read_text()
+    offsets = re.findall(r"offsetof\(([\w:]+), \w+\) == (\d+)", header)
+    sizes = dict(re.findall(r"sizeof\(([\w:]+)\) == (\d+)\);", header))
+
+    def fields(struct, start=0):
+        return [start + int(offset) for name, offset in offsets if name == struct]
+
+    def with_items(struct, item):
+        *head, start = fields(struct)
+        return head + fields(item, start) + fields(item, start + int(sizes[item]))
+
+    table = with_items("BareTable", "BareAxis")
+    dtypes = [table[4], table[14], table[22]]
+    table = sorted({*table, *(offset for start in dtypes for offset in fields("DType", start))})
+
+    made, on_stack = [], _intrinsics._Emitter.on_stack
+
+    def record(emitter, items):
+        struct = ir.LiteralStructType([item.type for item in items])
+        target = emitter.context.target_data
+        layout = struct._get_ll_global_value_type(target)
+        made.append([target.get_element_offset(layout, k) for k in range(len(items))])
+        return on_stack(emitter, items)
+
+    monkeypatch.setattr(_intrinsics._Emitter, "on_stack", record)
+    write = _intrinsics.writer("test", 1, (0, 1))
+    out, grid = np.zeros((1, 2)), ((0.0, 1.0, 2), np.array([0, 1], "i2"))
+    njit(lambda *a: write(a))(grid, np.array([[0.0, 1], [2, 3]]), np.full((1, 2), 0.5), 2, out)
+    assert out.tolist() == [[1.5, 2]]
+    slopes = [0, int(sizes["Slopes"])]
+    assert made == [slopes, with_items("BareQuery", "BareQuery::Coordinates"), table]
+
+
+def test_the_names_and_codes_that_cached_functions_hold():
+    forms = product((1, 3), range(1, 13), ("float64", "float32", "integer"))
+    names = {f"knotwork_point_{degree}_{rank}_{dtype}" for degree, rank, dtype in forms}
+    names |= {"knotwork_evaluate", "knotwork_fit"}
+    assert {name for name, address in _core.bare_entry_points().items() if address} == names
+    assert [option.value for option in extrap_options] == [
+        _core.Outside[name].value for name in ("fill", "clamp", "linear")
+    ]
+
+    def calls(V, x):
+        C = filter_cubic(((0, 1, 2),), V)
+        return eval_cubic(((0, 1, 2),), C, (0.5,)) + interp(x, x, 0.5) + interp(V, V, V)[0]
+
+    compiled = njit(calls)
+    assert compiled(np.arange(2, dtype="f4"), np.arange(2)) == pytest.approx(1)
+    (code,) = compiled.inspect_llvm().values()
+    assert set(re.findall(r"declare .*@(knotwork_\w+)", code)) == {
+        "knotwork_evaluate",
+        "knotwork_fit",
+        "knotwork_point_1_1_integer",
+        "knotwork_point_3_1_float64",
+    }
 
 
 def test_a_cached_function_runs_in_another_process(tmp_path):

@@ -173,3 +173,9 @@ def test_coordinates_on_another_device_are_refused(cupy, image):
 def test_a_numpy_matrix(image):
     found = ndimage.affine_transform(image, np.matrix(MATRIX))
     assert_close(found, theirs.affine_transform(image, MATRIX))
+
+
+@pytest.mark.parametrize("cval", [(124, 116, 104), np.ones(3), "white", None])
+def test_a_cval_that_is_not_one_number_is_named(cval):
+    with pytest.raises(TypeError, match=r"^rotate: cval must be a number"):
+        ndimage.rotate(np.ones((4, 4, 3)), 5, cval=cval)

@@ -124,3 +124,15 @@ def test_a_narrow_output_is_rounded_after_the_filter(noise):
     x = noise(9, 11)
     expected = ndimage.spline_filter(x).half()
     assert torch.equal(ndimage.spline_filter(x.requires_grad_(), output=torch.float16), expected)
+
+
+@pytest.mark.parametrize("mode", ["constant", "wrap"])
+def test_the_last_node_has_the_slope_of_the_last_cell(noise, mode):
+    x, options = noise(()).new_tensor([100, 103, 106]), {"order": 1, "mode": mode}
+    nodes, zero = x.new_tensor([[0, 1, 2]]).requires_grad_(), x.new_zeros(1).requires_grad_()
+    for result, argument, expected in (
+        (ndimage.map_coordinates(x, nodes, **options), nodes, [3, 3, 3]),
+        (ndimage.shift(x, zero, **options), zero, [-9]),
+        (ndimage.affine_transform(x, [[1]], zero, **options), zero, [9]),
+    ):
+        assert torch.autograd.grad(result.sum(), argument)[0].ravel().tolist() == expected

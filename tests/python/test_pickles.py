@@ -189,8 +189,8 @@ def test_a_truncated_pickle_is_refused(owner):
 
 @each_state
 def test_a_later_format_is_refused(owner):
-    for state in state_of(owner) | {"format": 2}, {"format": 2}:
-        with pytest.raises(ValueError, match=f"{owner.__name__}: .* has format 2; upgrade"):
+    for state in state_of(owner) | {"format": 3}, {"format": 3}:
+        with pytest.raises(ValueError, match=f"{owner.__name__}: .* has format 3; upgrade"):
             use_with(owner, state)
 
 

@@ -223,3 +223,13 @@ def test_threads_share_the_tables(xp, rng):
 def test_methods_are_values():
     for method in kw.Nearest("ceil"), kw.Cubic(-0.6), kw.Lanczos(4):
         assert {pickle.loads(pickle.dumps(method))} == {method}
+
+
+@pytest.mark.parametrize("like", ["opencv", "pillow", "torch"])
+def test_a_single_scale_like_an_image_library_asks_for_axes(xp, like):
+    rgb = xp(np.ones((4, 6, 3), np.float32))
+    with pytest.raises(ValueError, match=r"resize: .* `axes` must say .* shape \(4, 6, 3\)"):
+        kw.resize(rgb, scale=0.5, like=like)
+    assert kw.resize(rgb, scale=0.5, like=like, axes=(0, 1)).shape == (2, 3, 3)
+    assert kw.resize(rgb, scale=(0.5, 0.5, 1), like=like).shape == (2, 3, 3)
+    assert kw.resize(rgb[..., 0], scale=0.5, like=like).shape == (2, 3)

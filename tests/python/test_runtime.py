@@ -4,13 +4,16 @@ import multiprocessing
 import subprocess
 import sys
 from functools import partial
+from functools import partial
 
 import numpy as np
 import pytest
 from truth import assert_same_bits
 
 import knotwork as kw
-from knotwork import _check
+from knotwork import _check, _core
+from knotwork._kernels import launches_of
+from knotwork.scipy import ndimage
 from knotwork.scipy import ndimage
 
 
@@ -88,6 +91,34 @@ def test_the_default_thread_count_follows_openmp(monkeypatch):
     assert python("-c", "import knotwork; print(knotwork.get_num_threads())").stdout == "5\n"
 
 
+LIMITS = """
+import knotwork as kw, numpy as np
+from threadpoolctl import threadpool_limits
+counts = [kw.get_num_threads()]
+with threadpool_limits(1):
+    kw.resize(np.ones((900, 900)), (999, 999))
+    counts.append(kw.get_num_threads())
+counts.append(kw.get_num_threads())
+kw.set_num_threads(3)
+with threadpool_limits(1):
+    print(*counts, kw.get_num_threads())
+"""
+
+
+def test_a_limit_holds_while_it_lasts_unless_a_count_was_set(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "5")
+    assert python("-c", LIMITS).stdout == "5 1 5 3\n"
+
+
+def test_a_forced_kernel_refuses_and_a_preferred_one_gives_way():
+    image = np.ones((4, 4))
+    with pytest.raises(_core.KernelRefusal, match="over 3 axes"), kw.strategy("nested"):
+        ndimage.rotate(image, 10, order=1)
+    for rank, kernel in (2, "rows"), (4, "nested"):
+        work = partial(ndimage.affine_transform, np.ones((4,) * rank), np.tri(rank), order=1)
+        assert launches_of(work, "prefer nested", -1)[1] == {("warp", kernel)}
+
+
 def test_importing_brings_in_no_optional_library():
     code = "import sys, knotwork.scipy.interpolate, knotwork.scipy.ndimage; print(*sys.modules)"
     loaded = set(python("-c", code).stdout.split())
@@ -118,3 +149,9 @@ def test_check_notices_a_mismatch(monkeypatch, capsys):
     monkeypatch.setattr(_check, "_cases", lambda: [unrepeatable])
     assert not _check.check()
     assert "MISMATCH: noise" in capsys.readouterr().out
+
+
+def test_check_notices_a_kernel_that_it_never_reached(monkeypatch, capsys):
+    monkeypatch.setattr(_check, "_cases", lambda cases=_check._cases: [next(cases())])
+    assert not _check.check()
+    assert "NOT REACHED" in capsys.readouterr().out

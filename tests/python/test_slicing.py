@@ -35,13 +35,10 @@ def each_copy_kernel(xp):
     """Calls a test body as the library chooses, and with each kernel that can serve it."""
 
     def run(body):
-        for name in ["auto", "portable", "packs", "transpose"] if xp.on_gpu else ["auto"]:
-            try:
-                with kw.strategy(name):
-                    body()
-            except ValueError as error:
-                if f"the '{name}' kernel needs" not in str(error):
-                    raise
+        names = ["prefer portable", "prefer packs", "prefer transpose"] if xp.on_gpu else []
+        for name in ["auto", *names]:
+            with kw.strategy(name):
+                body()
 
     return run
 

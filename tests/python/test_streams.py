@@ -1,6 +1,7 @@
 """Devices, streams, lifetimes and graphs."""
 
 import gc
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -186,6 +187,60 @@ def test_memory_that_was_shown_is_freed_in_the_end(cupy):
     for _ in range(400):
         assert PPoly(c, [0, 1]).c.shape == c.shape
     assert free_before - cupy.cuda.Device().mem_info[0] < 200 * c.nbytes
+
+
+def test_a_bulk_free_waits_for_readers_and_spares_another_threads_capture(cupy, stall):
+    def show(fill):
+        return PPoly(cupy.full((1, 40_000_000), fill), cupy.arange(40_000_001.0)).x
+
+    reader, capturing = (cupy.cuda.Stream(non_blocking=True) for _ in range(2))
+    shown, found, small = show(1.0), cupy.zeros(9), cupy.ones((4, 4))
+    kw.resize(small, (8, 8))
+    out = cupy.empty((8, 8))
+    cupy.cuda.Device().synchronize()
+    with reader:
+        stall()
+        found[...] = shown[-9:]
+    del shown
+    with capturing:
+        capturing.begin_capture()
+        small += 1
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(kw.resize, small, (8, 8), out=out).result()
+        graph = capturing.end_capture()
+    assert reader.done
+    graph.launch(capturing)
+    capturing.synchronize()
+    assert (small == 2).all()
+    assert found[-1] == 40_000_000
+
+
+@pytest.mark.parametrize("method", ["linear", "cubic"])
+def test_a_long_axis_on_the_host_makes_no_wait(cupy, stall, rng, method):
+    x = np.cumsum(rng.uniform(0.5, 1.5, 200_000))
+    values, points = cupy.asarray(2 * x), x[7:-7] + 0.1
+
+    def work():
+        return kw.Interpolator([x], values, method=method, check=False)(points.tolist())
+
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        work().get()
+        stall()
+        stall()
+        found = work()
+        assert not stream.done
+        assert_close(found.get(), 2 * points)
+
+
+def test_jax_can_donate_what_a_call_has_read(case):
+    jax = LIBRARIES["jax-cuda"]()
+    values, points, expected = jax(case[0].get()), jax(case[1].get()), case[2]
+    found = fit(values)(points)
+    overwrite = jax.module.jit(lambda x: x * 0, donate_argnums=0)
+    for donated in values, points:
+        assert not overwrite(donated).any()
+        assert donated.is_deleted()
+    assert_close(jax.numpy(found), expected)
 
 
 def test_pinned_memory_is_read_before_the_call_returns(cupy, stall):

@@ -98,7 +98,7 @@ def test_dates_as_an_axis(xp):
         np.testing.assert_equal(xp.get(g(x)), [1, np.nan])
     assert xp.get(f(x[0], nu=1)) == 0.01
     np.testing.assert_equal(xp.get(kw.interp_along(x, axis, f.coefficients)), [1, np.nan])
-    with pytest.raises(TypeError, match=r"axis of datetime64\[ns\] must be times"):
+    with pytest.raises(TypeError, match=r"axis of times must be times"):
         f(0.5)
 
 
@@ -271,3 +271,17 @@ def test_a_bfloat16_axis_keeps_its_reach():
 def test_a_nearest_table_has_no_slope_even_at_a_hole(xp, each_kernel):
     f = kw.Interpolator([[0, 1]], xp.put(np.array([np.nan, np.inf])), method="nearest")
     each_kernel(lambda: np.testing.assert_equal(xp.get(f.value_and_gradient([0, 1])[1]), 0))
+
+
+@pytest.mark.parametrize("method", [2, 3, 5])
+def test_a_closing_node_must_repeat_the_first(xp, method):
+    grid, options = [np.arange(7)], {"method": method, "period": 6}
+    closed, gaping = (xp(np.array([0.0, 1, 2, 3, 2, 1, last])) for last in (1e-15, 100))
+    expected = xp.numpy(kw.Interpolator(grid, closed, **options)(5.5))
+    for call in (
+        lambda: kw.Interpolator(grid, gaping, **options),
+        lambda: kw.Plan(grid, xp([5.5]), **options)(gaping),
+    ):
+        with pytest.raises(ValueError, match="last values must repeat its first"):
+            call()
+    assert xp.numpy(kw.Interpolator(grid, gaping, check=False, **options)(5.5)) == expected

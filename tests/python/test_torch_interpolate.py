@@ -121,6 +121,49 @@ def test_narrow_dtypes(noise, mode, antialias):
             assert_close(found.double(), exact, rtol=torch.finfo(dtype).eps / 2, atol=1e-6)
 
 
+needs_inter_area = pytest.mark.skipif(
+    "inter-area" not in theirs.__doc__, reason="this PyTorch has no inter-area"
+)
+
+
+@needs_inter_area
+def test_inter_area(noise):
+    x = noise(2, 3, 7, 13).requires_grad_()
+    factors = 0.3, 1 / 3, 0.5, 0.97, 1, 1.05, 1.1, 2, 2.3
+    sizings = [{"size": size} for size in product((1, 3, 7, 16), (4, 13, 26))]
+    for sizing in sizings + [{"scale_factor": pair} for pair in product(factors, factors)]:
+        found = interpolate(x, **sizing, mode="inter-area")
+        expected = theirs(x.detach().cpu(), **sizing, mode="inter-area")
+        assert_close(found.cpu(), expected, rtol=0, atol=1e-12, msg=str(sizing))
+        assert found.stride() == expected.stride()
+        cotangent = noise(found.shape)
+        (gradient,) = torch.autograd.grad(found, x, cotangent)
+        assert_close((gradient * x).sum(), (cotangent * found).sum())
+        image = (x.detach() * 256).byte()
+        expected = theirs(image.cpu(), **sizing, mode="inter-area").int()
+        assert (interpolate(image, **sizing, mode="inter-area").cpu() - expected).abs().max() <= 1
+
+
+@pytest.mark.parametrize(
+    "mode", ["nearest", "bilinear", "bicubic", pytest.param("inter-area", marks=needs_inter_area)]
+)
+@pytest.mark.parametrize("sizing", [{"size": (5, 6)}, {"scale_factor": 1.7}], ids=str)
+def test_a_permuted_photo_has_pytorchs_memory_format(noise, mode, sizing):
+    def views(rgba):
+        for photo in rgba, rgba[..., :3].contiguous(), rgba[..., :3], rgba[1:-1, 2:]:
+            yield photo.permute(2, 0, 1)[None]
+            yield photo[None].permute(0, 3, 1, 2)
+            yield photo.permute(2, 0, 1).contiguous()[None]
+
+    for rgba in (noise(8, 9, 4) * 256).byte(), noise(8, 9, 4):
+        for x, twin in zip(views(rgba), views(rgba.cpu()), strict=True):
+            found = interpolate(x, **sizing, mode=mode)
+            assert found.stride() == theirs(twin, **sizing, mode=mode).stride()
+            assert_close(
+                found, interpolate(x.contiguous(), **sizing, mode=mode), rtol=0, atol=1e-12
+            )
+
+
 def test_halves_add_up_in_float32(noise):
     x = noise(1, 1, 1, 1).bfloat16().requires_grad_()
     interpolate(x, 64, mode="bilinear").sum().backward()

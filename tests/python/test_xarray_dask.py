@@ -132,3 +132,44 @@ def test_graphs_pickle_and_are_named_by_their_content(field):  # noqa: F811
 def test_an_empty_chunk_on_a_descending_axis():
     falling = xr.DataArray(np.arange(7.0), {"x": np.arange(7)[::-1]}).chunk(x=(2, 0, 5))
     assert interp(falling, x=4).compute() == 2
+
+
+def test_a_spline_refuses_a_hole_when_it_is_computed():
+    table = xr.DataArray(np.where(np.eye(6), np.nan, 1), dims=("y", "x")).chunk(2)
+    lazy = interp(table, x=[0.5], y=[2.5], method="cubic")
+    with pytest.raises(ValueError, match="a spline fit needs finite values"):
+        lazy.compute()
+
+
+@pytest.mark.parametrize("dtype", ["f4", "i2", "M8[s]", "U1", "?"])
+def test_masked_chunks_are_gaps(dtype):
+    def lazy(values, mask, dims):
+        return xr.DataArray(dask.array.from_array(np.ma.array(values, mask=mask), 2), dims=dims)
+
+    values = np.array([2, 4, 9, 8]).astype(dtype)
+    data, targets = lazy(values, [0, 0, 1, 0], "x"), lazy([0, 1, 2, 3], [0, 1, 0, 0], "p")
+    for x, gaps in ([0, 1, 2, 3], [2]), (targets, [1, 2]), (targets.data, [1, 2]):
+        result = interp(data, x=x)
+        found = result.compute()
+        assert result.dtype == found.dtype
+        assert np.flatnonzero(found.isnull()).tolist() == gaps
+        assert (found.values[[0, 3]] == values[[0, 3]]).all()
+
+
+@pytest.mark.parametrize("shuffled", ["targets", "coordinates", "points"])
+def test_shuffles_take_about_as_many_tasks_as_chunks(rng, shuffled):
+    def tasks(chunks):
+        x = np.arange(100.0 * chunks)
+        nodes, targets = x, rng.permutation(x[1:] - 0.5)
+        if shuffled == "coordinates":
+            nodes, targets = rng.permutation(x), np.sort(targets)
+        data = xr.DataArray(nodes[:, None] + [0, 1], {"x": nodes}, ("x", "y")).chunk(x=100)
+        other = {"y": ("p", 0 * targets)} if shuffled == "points" else {"y": 0}
+        lazy = interp(data, x=("p", targets), **other)
+        np.testing.assert_array_equal(lazy.compute(), targets)
+        assert max(lazy.chunks[0]) <= 100
+        graph = dict(lazy.__dask_graph__())
+        links = sum(len(dask.core.get_dependencies(graph, key)) for key in graph)
+        return np.array([len(graph), links])
+
+    assert (tasks(300) < 16 * tasks(30)).all()

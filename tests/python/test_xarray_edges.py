@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 xr = pytest.importorskip("xarray")
+pd = pytest.importorskip("pandas")
 
 from knotwork.xarray import interp  # noqa: E402
 
@@ -114,14 +115,75 @@ def test_skipna_renormalises_once_over_all_axes():
         assert interp(cube, z=[0.5], x=("p", [0.5]), y=("p", [0.5]), skipna=skipna) == 5
 
 
-def test_a_hole_spoils_only_its_own_spline():
-    rows = xr.DataArray(np.tile(np.arange(10.0), (2, 1)), dims=("row", "x"))
-    rows[0, 9] = NAN
-    for x in (0.5, xr.DataArray([0.5, 0.5], dims="row")):
-        np.testing.assert_allclose(interp(rows, x=x, method="cubic"), [NAN, 0.5])
-    assert_values(interp(rows, x=[0.5, 8.5], method="pchip"), [[0.5, NAN], [0.5, 8.5]])
-    with pytest.raises(ValueError, match="finite"):
-        interp(rows, x=0.5, method="akima")
+@pytest.mark.parametrize("method", ["quadratic", "cubic", "quintic", "pchip", "makima"])
+@pytest.mark.parametrize("hole", [NAN, np.inf])
+def test_a_spline_refuses_a_hole(xp, method, hole):
+    values = np.ones((7, 8))
+    values[2, 7] = hole
+    table = xr.DataArray(xp(values), dims=("y", "x"), name="depth")
+    lone = [{"x": 0.5}, {"x": ("y", np.ones(7))}]
+    joint = [{"x": [0.5], "y": [1, 2]}, {"x": ("p", [0.5]), "y": ("p", [1])}]
+    for targets in lone + joint * (method != "makima"):
+        with pytest.raises(ValueError, match=f"needs finite values, but one of 'depth' .* {hole}"):
+            interp(table, targets, method)
+
+
+@pytest.mark.parametrize("method", ["cubic", "pchip"])
+def test_a_spline_with_no_data_gives_nan(xp, method):
+    values = np.tile(np.arange(10.0), (2, 4, 1))
+    values[0] = NAN
+    table = xr.DataArray(xp(values), dims=("place", "y", "x"))
+    for x in (0.5, ("place", [0.5, 0.5])):
+        found = interp(table, x=x, y=[1.5, 9], method=method).data
+        np.testing.assert_allclose(xp.numpy(found), [[NAN, NAN], [0.5, NAN]])
+
+
+def test_categories_stay_as_xarray_leaves_them():
+    columns = {
+        "soil": pd.Categorical(["loam", "clay", "loam"], ["sand", "loam", "clay"], ordered=True),
+        "class": pd.Categorical([7, 3, None]),
+        "wet": pd.array([True, None, False]),
+        "month": pd.period_range("2020-01", periods=3, freq="M").array,
+    }
+    data = xr.Dataset({name: ("x", column) for name, column in columns.items()}, {"x": [2, 1, 0]})
+    for x, rule in ([0.2, 1.6], "nearest"), ([-1, 0.5, 2], "ffill"):
+        found, expected = (
+            f(data, x=x, method_non_numeric=rule) for f in (interp, type(data).interp)
+        )
+        for name in columns:
+            pd.testing.assert_series_equal(found[name].to_series(), expected[name].to_series())
+            assert found[name].dtype == expected[name].dtype
+    assert_values(interp(data.soil, x=(("p", "q"), [[0.1, 1.1]])), [["loam", "clay"]])
+
+
+@pytest.mark.filterwarnings("ignore:The unit of the quantity is stripped")
+@pytest.mark.parametrize("chunks", [None, 2])
+@pytest.mark.parametrize("method", ["linear", "cubic"])
+def test_data_with_units_gives_xarrays_result(rng, method, chunks):
+    units = pytest.importorskip("pint").get_application_registry()
+    data = line([0, 1, 3, 4], units.Quantity(rng.random(4), "K"))
+    data.coords["height"] = "x", units.Quantity(rng.random(4), "m")
+    found = interp(data.chunk(chunks) if chunks else data, x=[0.5, 2], method=method).compute()
+    assert type(found.data) is np.ndarray
+    xr.testing.assert_allclose(found, data.interp(x=[0.5, 2], method=method), rtol=1e-13, atol=0)
+
+
+def test_a_target_with_units_needs_those_of_the_coordinate():
+    quantity = pytest.importorskip("pint").get_application_registry().Quantity
+    plain = line([0, 1000], [0, 1000])
+    labelled = plain.assign_coords(x=plain.x.assign_attrs(units="metre"))
+    unindexed = xr.Coordinates({"x": ("x", quantity(np.array([0, 1000]), "m"))}, indexes={})
+    for form in (lambda q: q, lambda q: q[0], lambda q: xr.DataArray(q, dims="p")):
+        metres, kilometres = form(quantity([5.0], "m")), form(quantity([0.005], "km"))
+        for data in labelled, plain.assign_coords(unindexed):
+            assert interp(data, x=metres).item() == 5
+            assert interp(data, x=2005, period={"x": quantity(2000, "m")}) == 5
+            with pytest.raises(ValueError, match="target of 'x' is in kilometer, but the coord"):
+                interp(data, x=kilometres)
+            with pytest.raises(ValueError, match="period of 'x' is in kilometer"):
+                interp(data, x=5, period={"x": quantity(2, "km")})
+        with pytest.raises(ValueError, match="is in no units"):
+            interp(plain, x=kilometres)
 
 
 def test_labels_are_picked_for_every_kind_of_target():

@@ -3,15 +3,19 @@
 import operator
 import re
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from knotwork import _core
+from knotwork._arrays.containers import holds_containers, is_masked, unpack
 from knotwork._arrays.kind import (
+    DLPACK_CODES,
     HOST,
     Array,
     ArrayTypeError,
@@ -22,7 +26,7 @@ from knotwork._arrays.kind import (
 )
 from knotwork._arrays.numpy_kind import KIND as NUMPY
 
-__all__ = ["HOST", "NUMPY", "Array", "Dims", "GradientError", "Kind"]
+__all__ = ["HOST", "NUMPY", "Array", "Dims", "GradientError", "Kind", "is_masked"]
 
 _KIND_OF_PACKAGE = {
     "cupy": "cupy",
@@ -33,6 +37,7 @@ _KIND_OF_PACKAGE = {
     "knotwork": "owned",
 }
 _GPU_LIBRARIES = ("cupy", "torch", "jax", "numba")
+_SCALARS = float, int, complex, np.inexact
 
 
 class _FirstGpuKind:
@@ -109,9 +114,44 @@ def refuse_gradient(call: str, what: str, given: object) -> None:
         raise GradientError(f"{call}: {what} {objection}")
 
 
-def to_float(number: Any, call: str, what: str) -> float:
+def _as_number(number: Any, call: str, what: str) -> complex | None:
+    """Read one number of any library. A masked one is NaN."""
+    if isinstance(number, _SCALARS):
+        return complex(number)
     refuse_gradient(call, what, number)
-    return float(number)
+    if not isinstance(number, str | bytes):
+        bare = filled(number, call, what)
+        with suppress(TypeError, ValueError):
+            return complex(bare.item() if isinstance(bare, np.ndarray) else bare)
+    return None
+
+
+def to_number(number: Any, call: str, what: str) -> complex:
+    """Read a complex number, or an int, which keeps the bits that a float would lose."""
+    if type(number) is int:
+        return number
+    if (value := _as_number(number, call, what)) is None:
+        raise TypeError(f"{call}: {what} must be a number, but is {number!r}")
+    is_rounded = abs(value) >= 2**53 and "int" in str(getattr(number, "dtype", ""))
+    return int(number.item()) if is_rounded else value
+
+
+def to_float(number: Any, call: str, what: str) -> float:
+    if type(number) is float:
+        return number
+    if (value := _as_number(number, call, what)) is None or value.imag:
+        raise TypeError(f"{call}: {what} takes real numbers, not {number!r}")
+    return value.real
+
+
+def to_bool(switch: Any, call: str, what: str) -> bool:
+    """Read True or False, or the 1 or 0 of any library. Truth alone would take "no" for yes."""
+    if switch is True or switch is False:
+        return switch
+    is_number = hasattr(switch, "__float__") and not getattr(switch, "shape", ())
+    if not (is_number and switch in (0, 1)):
+        raise TypeError(f"{call}: {what} must be True or False, but is {switch!r}")
+    return bool(switch)
 
 
 def to_int(number: Any, call: str, what: str) -> int:
@@ -133,13 +173,58 @@ def detached(array: Array) -> Array:
     return array.detach() if hasattr(array, "requires_grad") else array
 
 
-def stacked(items: Any) -> Array:
+def is_packed(array: Array) -> bool:
+    """Return whether NumPy can read it, but it may hide a mask, a unit or a computation."""
+    if type(array) is np.ndarray:
+        return bool(array.dtype.hasobject)
+    kind = kind_of(array)
+    return holds_containers(array) if kind is None else kind is NUMPY
+
+
+def unpacked(array: Array, call: str, what: str) -> Array:
+    """Read a file's variable, a lazy array or the like, so that no later step reads it again.
+
+    The result may be a masked array. Plain lists, and the arrays of other kinds, stay as they are.
+    """
+    if not is_packed(array):
+        return array
+    is_placed = kind_of(array) is not None
+    if not is_placed:
+        refuse_tangents(call, what, array)
+    try:
+        result = unpack(array)
+    except _UNNAMED as error:
+        _raise_by_name(error, array, call, what)
+    if is_masked(result):
+        return result
+    result = np.asarray(result)
+    return result if is_placed or result.dtype.kind not in DLPACK_CODES else without_device(result)
+
+
+def filled(array: Array, call: str, what: str) -> Array:
+    """Likewise, with NaN where it is masked."""
+    if not is_packed(array):
+        return array
+    array = unpacked(array, call, what)
+    return to_tidy(array, call, what) if is_masked(array) else array
+
+
+def unmasked(array: Array, call: str, what: str) -> Array:
+    """Likewise, where NaN could not stand for a masked element."""
+    if is_packed(array) and is_masked(array := unpacked(array, call, what)):
+        raise TypeError(f"{call}: {what} must not have masked elements; fill or drop them first")
+    return array
+
+
+def stacked(
+    items: Any, call: str, what: str, read: Callable[[Array, str, str], Array] = filled
+) -> Array:
     """Make one array of nested lists, in the library of any tensor or GPU array among them."""
     if not isinstance(items, list | tuple):
-        return items
+        return read(items, call, what)
     if all(type(item) in (float, int) for item in items):
         return without_device(np.array(items, float))
-    parts = [stacked(item) for item in items]
+    parts = [stacked(item, call, what, read) for item in items]
     kind = next((kind for kind in map(kind_of, parts) if kind not in (None, NUMPY)), NUMPY)
     whole = kind.stack(parts)
     return whole if any(map(kind_of, parts)) else without_device(whole)
@@ -147,7 +232,11 @@ def stacked(items: Any) -> Array:
 
 def shape_of(array: Array) -> Dims:
     """Read no more than the metadata of anything that has a shape."""
-    return tuple(array.shape) if hasattr(array, "shape") else np.shape(array)
+    if hasattr(array, "shape"):
+        return tuple(array.shape)
+    if holds_containers(array) and len(shapes := set(map(shape_of, array))) == 1:
+        return len(array), *shapes.pop()
+    return np.shape(array)
 
 
 def refuse_tangents(call: str, what: str, items: object) -> None:
@@ -156,22 +245,42 @@ def refuse_tangents(call: str, what: str, items: object) -> None:
         refuse_gradient(call, f"an item of {what}", items)
 
 
+_UNNAMED = GradientError, ArrayTypeError, ArrayValueError, RuntimeError
+
+
+def _raise_by_name(error: Exception, array: Array, call: str, what: str) -> NoReturn:
+    if isinstance(error, RuntimeError):  # PyTorch's own refusal, of a tensor in a list
+        refuse_gradient(call, f"an item of {what}", array)
+        raise error
+    public = {ArrayTypeError: TypeError, ArrayValueError: ValueError}.get(type(error), type(error))
+    raise public(f"{call}: {what} {error}") from None
+
+
 def _describe(array: Array, writing: bool, call: str, what: str) -> tuple[Any, object, int]:
     kind = kind_of(array)
     if kind is None:
         refuse_tangents(call, what, array)
     try:
         memory, stream = (kind or NUMPY).describe(array, writing)
-    except GradientError as error:
-        raise GradientError(f"{call}: {what} {error}") from None
-    except RuntimeError:  # PyTorch's own refusal, of a tensor in a list
-        refuse_gradient(call, f"an item of {what}", array)
-        raise
-    except ArrayTypeError as error:
-        raise TypeError(f"{call}: {what} {error}") from None
-    except ArrayValueError as error:
-        raise ValueError(f"{call}: {what} {error}") from None
+    except _UNNAMED as error:
+        _raise_by_name(error, array, call, what)
     return kind, memory, stream
+
+
+def to_tidy(array: Array, call: str, what: str) -> Array:
+    """Return what NumPy can read as the plain array that kernels get, which may be itself."""
+    return _describe(array, False, call, what)[1]
+
+
+def is_on_host(array: Array, call: str, what: str) -> bool:
+    return kind_of(array) in (None, NUMPY) or _core.home_of((array,), call, what)[1] == HOST
+
+
+def free_idle_memory(device: int) -> None:
+    """Have the libraries that are in use give a GPU's cached memory back to the driver."""
+    for name in ("cupy", "torch"):
+        if name in sys.modules:
+            kind_named(name).free_idle_memory(device)
 
 
 def to_numpy(array: Array, call: str = "knotwork", what: str = "an array") -> np.ndarray[Any, Any]:

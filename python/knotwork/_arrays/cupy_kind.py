@@ -31,6 +31,10 @@ class CuPyKind(Kind):
     def has_gpu(self) -> bool:
         return True
 
+    def free_idle_memory(self, device: int) -> None:
+        with cupy.cuda.Device(device):
+            cupy.get_default_memory_pool().free_all_blocks()
+
     def wrap(self, owned: _core.OwnedArray) -> Array:
         with cupy.cuda.Device(owned.device):
             return cupy.from_dlpack(DLPackExport(owned))

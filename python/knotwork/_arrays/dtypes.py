@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from knotwork import _core
-from knotwork._arrays import Array, kind_of, without_device
+from knotwork._arrays import Array, kind_of, unmasked, without_device
 
 _INTEGERS = frozenset(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
 _EXACT = _INTEGERS | {"bool"}
@@ -37,13 +37,21 @@ def common(*names: str) -> str:
     return np.result_type(*(name.replace("bfloat16", "float32") for name in names)).name
 
 
+def is_exact(name: str) -> bool:
+    """Return whether these are integers or bools, which have no NaN."""
+    return name in _EXACT
+
+
 def inexact(name: str) -> str:
     return "float64" if name in _EXACT else name
 
 
 def assignable(value: Array, dtype: str, call: str) -> Array:
     """Make a number or list exact for an integer dtype. As in NumPy, overflow raises."""
-    if dtype not in _EXACT or kind_of(value) is not None:
+    if dtype not in _EXACT:
+        return value
+    value = unmasked(value, call, f"a value for {dtype}")
+    if kind_of(value) is not None:
         return value
     try:
         return without_device(np.array(value, dtype))

@@ -1,5 +1,6 @@
 """What the bindings need to know about an array library."""
 
+import re
 from abc import ABC, abstractmethod
 from functools import cache
 from typing import Any, TypeAlias
@@ -36,6 +37,11 @@ class Kind(ABC):
     """Whether results come from the library's allocator, in the order of its streams. If not,
     knotwork allocates them, and holds inputs until the GPU has read them."""
 
+    donates = False
+    """Whether a held input would stop the library from reusing it. A call then waits instead."""
+    memory_error: type[MemoryError] = MemoryError
+    """Raised when a GPU is full."""
+
     @abstractmethod
     def describe(self, array: Array, writing: bool) -> tuple[object, int]:
         """Return the memory of ``array``, and the stream on which it is ready.
@@ -71,9 +77,20 @@ class Kind(ABC):
         """Return whether this installation of the library can hold GPU arrays."""
         return False
 
+    def free_idle_memory(self, device: int) -> None:  # noqa: B027 (most kinds have no cache)
+        """Give the driver what the library's allocator has cached."""
+
     def stream(self, device: int) -> int:
         """Return the address of the caller's current stream."""
         return 0
+
+
+@cache
+def check_readable(dtype: object) -> None:
+    """Raise for a dtype of PyTorch's or JAX's that kernels cannot read, such as float8."""
+    name = str(dtype).removeprefix("torch.")
+    if not re.fullmatch(r"bool|u?int(8|16|32|64)|b?float(16|32|64)|complex(64|128)", name):
+        raise ArrayTypeError(f"has dtype {name}, which knotwork cannot read; convert it first")
 
 
 def in_bytes(strides: Dims, dtype: str) -> Dims:

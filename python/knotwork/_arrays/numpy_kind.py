@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from knotwork import _core
+from knotwork._arrays.containers import is_masked, unpack
 from knotwork._arrays.kind import (
     DLPACK_CODES,
     Array,
@@ -17,13 +18,12 @@ from knotwork._arrays.kind import (
 
 
 def tidy(array: Array) -> np.ndarray[Any, Any]:
-    """Return the same numbers as an aligned, native array, copying only if that is needed."""
-    try:
-        result = np.asarray(array)
-        if result.dtype == object:
-            result = np.array(result.tolist())
-    except ValueError as error:
-        raise ArrayValueError(f"is not a rectangular array ({error})") from None
+    """Return the same numbers as an aligned, native array, copying only if that is needed.
+
+    Masked ones become NaN.
+    """
+    array = unpack(array)
+    result = np.asarray(array)
     dtype = result.dtype
     if dtype.kind not in DLPACK_CODES:
         result = _as_floats(result)
@@ -33,9 +33,7 @@ def tidy(array: Array) -> np.ndarray[Any, Any]:
         result = result.astype(dtype.name)
     elif dtype.kind == "c" and any(stride % dtype.itemsize for stride in result.strides):
         result = result.copy()
-    if hasattr(array, "filled") and np.ma.is_masked(array):
-        result = np.where(array.mask, np.nan, result)
-    return result
+    return np.where(np.ma.getmask(array), np.nan, result) if is_masked(array) else result
 
 
 def _as_floats(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
@@ -51,11 +49,16 @@ class NumPyKind(Kind):
     name = "numpy"
 
     def describe(self, array: Array, writing: bool) -> tuple[object, int]:
-        if writing and not isinstance(array, np.ndarray):
+        if not writing:
+            return tidy(array), 0
+        if not isinstance(array, np.ndarray):
             raise ArrayTypeError(f"must be an array, but is a {type(array).__name__}")
-        if writing and not array.flags.writeable:
+        if not array.flags.writeable:
             raise ArrayValueError("is read-only")
-        return tidy(array), 0
+        if getattr(array, "hardmask", False) and is_masked(array):
+            raise ArrayValueError("has a hard mask, which would hide results")
+        # The bindings finish by assigning to the whole array, which clears its mask.
+        return tidy(np.ma.getdata(array) if is_masked(array) else array), 0
 
     def empty(self, shape: Dims, strides: Dims, permuted: bool, dtype: str, device: int) -> Array:
         dtype = "float32" if dtype == "bfloat16" else dtype

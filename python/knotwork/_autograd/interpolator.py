@@ -1,8 +1,8 @@
 """`Interpolator`, differentiable in its values and its points."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -10,10 +10,11 @@ from torch import Tensor
 
 from knotwork import _arrays, _core
 from knotwork._arrays import Array, as_tuple, wants_gradient
+from knotwork._autograd.following import Follower
 from knotwork._autograd.linear import Linear
 from knotwork._autograd.sampling import Orders, Points, Stencils
 from knotwork._autograd.spline_basis import SplineBasis, refuse_nonlinear, working_dtype
-from knotwork._autograd.tensors import TORCH, Origin, as_tensor, coordinates_of, plain, refuse_out
+from knotwork._autograd.tensors import TORCH, as_tensor, coordinates_of, refuse_out
 from knotwork._grid import Space, Uniform
 
 _CALL = "Interpolator"
@@ -22,54 +23,36 @@ _CALL = "Interpolator"
 class TrackedSpline:
     """Has the methods of a compiled spline, and ties its results to ``table``, its coefficients."""
 
-    def __init__(
-        self, space: Space, spline: _core.Interpolator, table: Tensor, origin: Origin | None = None
-    ) -> None:
-        self._space, self._spline, self._table, self._origin = space, spline, table, origin
-        self._basis = SplineBasis(space, spline.device, table.ndim)
-        self._rank = len(space.grid)
-        self.kind, self.device, self.result_dtype = spline.kind, spline.device, spline.result_dtype
+    def __init__(self, space: Space, spline: _core.Interpolator, table: Tensor) -> None:
+        self._space, self._spline, self._table = space, spline, table
+        self._basis = SplineBasis(space, spline.device, table.ndim, spline.knots)
+        self._rank, self._device = len(space.grid), spline.device
 
     @classmethod
     def of_data(
-        cls,
-        space: Space,
-        make: Callable[[Tensor], _core.Interpolator],
-        data: Tensor,
-        is_fitted: bool,
-        copy: bool,
+        cls, space: Space, spline: _core.Interpolator, data: Tensor, is_fitted: bool
     ) -> "TrackedSpline":
-        """For values or coefficients that want a gradient."""
-        refuse_nonlinear(space)
-        spline = make(plain(data))
-        basis = SplineBasis(space, spline.device, data.ndim)
-        what = "coefficients" if is_fitted else "values"
-        if not copy and _can_borrow(basis, data):
-            return cls(space, spline, data, Origin(data, _CALL, what, is_borrowed=True))
-        if basis.changes_shape(data):
-            table = Linear(lambda _: spline.coefficients(), basis.fit, basis.fit_transposed)(data)
+        """For the values or coefficients that ``spline`` was made from."""
+        basis = SplineBasis(space, spline.device, data.ndim, spline.knots)
+        if basis.needs_fit and not is_fitted:
+            table = Linear(lambda _: spline.stored(TORCH), basis.fit, basis.fit_transposed)(data)
         else:
-            table = data.to(working_dtype(data.dtype), copy=True)
-        return cls(space, spline, table, Origin(data, _CALL, what))
+            table = data.to(working_dtype(data.dtype))
+        return cls(space, spline, table)
 
     @classmethod
     def of_constant(cls, space: Space, spline: _core.Interpolator, lent: Array) -> "TrackedSpline":
         """For gradients in points alone. ``lent`` is None, or what the spline may have borrowed."""
         # Autograd notices a write to a tensor before the backward pass. Other arrays are copied.
-        if isinstance(lent, Tensor) and _can_borrow(
-            SplineBasis(space, spline.device, lent.ndim), lent
-        ):
+        if spline.borrows_tensor and not (lent.is_conj() or lent.is_neg()):
             return cls(space, spline, lent)
-        return cls(space, spline, spline.coefficients(TORCH))
+        return cls(space, spline, spline.stored(TORCH))
 
     def _wants_gradient(self, *points: Array) -> bool:
-        is_wanted = wants_gradient(self._table)
-        if is_wanted and self._origin:
-            self._origin.check()
-        return is_wanted or wants_gradient(*points)
+        return wants_gradient(self._table, *points)
 
     def _coordinates(self, points: Array) -> Points:
-        return coordinates_of(points, self._rank, self._rank == 1, self.device, _CALL)
+        return coordinates_of(points, self._rank, self._rank == 1, self._device, _CALL)
 
     def _sample(self, points: Points, nu: Orders) -> Tensor:
         stencils = Stencils(self._basis, nu, lambda _, at: self._spline.evaluate(at, nu, None))
@@ -82,7 +65,8 @@ class TrackedSpline:
         if not self._wants_gradient(*as_tuple(points)):
             return self._spline.evaluate(points, nu, out)
         refuse_out(_CALL, out)
-        return self._sample(self._coordinates(points), _core.to_orders(nu, self._rank, _CALL))
+        orders = _core.to_orders(nu, self._rank, _CALL)
+        return self._sample(self._coordinates(points), orders)
 
     def value_and_gradient(self, points: Array) -> tuple[Array, Array]:
         if not self._wants_gradient(*as_tuple(points)):
@@ -122,7 +106,7 @@ class TrackedSpline:
         mesh: list[Tensor] = []
         for index, axis in enumerate(axes):
             given = self._nodes(index) if axis is None else axis
-            line = as_tensor(given, self.device, _CALL, "an axis of on_grid")
+            line = as_tensor(given, self._device, _CALL, "an axis of on_grid")
             if line.ndim > 1:
                 raise ValueError(
                     f"{_CALL}: axis {index} of on_grid must be 1-d, "
@@ -138,22 +122,101 @@ class TrackedSpline:
             return (np.geomspace if axis.log else np.linspace)(axis.first, axis.last, axis.count)
         return axis["bfloat16"] if isinstance(axis, dict) else self._space.read(index, axis)
 
-    def with_values(self, values: Array) -> _core.Interpolator:
-        return self._spline.with_values(values)
+    def coefficients(self) -> Array:
+        basis = self._basis
+        return Linear(
+            lambda _: self._spline.coefficients(), basis.continued, basis.continued_transposed
+        )(self._table)
 
-    def to(self, kind: Any, device: int) -> Any:
-        moved = self._spline.to(kind, device)
-        if not self._wants_gradient():
-            return moved
-        if kind is not TORCH:  # for a pickle
-            _arrays.refuse_gradient(_CALL, "a pickle's data", self._table)
-        table = self._table.to(_arrays.device_name(device), copy=True)
-        return TrackedSpline(self._space, moved, table, self._origin and self._origin.of_copy())
+
+class FollowingSpline:
+    """Has the methods of a compiled spline, for whatever ``parameter`` holds at the time.
+
+    ``first`` was made from it. ``device`` is None, or where `to` has sent this spline.
+    """
+
+    kind = TORCH
+
+    def __init__(
+        self,
+        space: Space,
+        first: _core.Interpolator,
+        parameter: Tensor,
+        knots: _core.KnotRule | None,
+        device: int | None = None,
+    ) -> None:
+        if wants_gradient(parameter):
+            refuse_nonlinear(space)
+        self._space, self._first, self._parameter = space, first, parameter
+        self._knots, self._device = knots, device
+        what = "values" if knots is None else "coefficients"
+        refit = partial(_refit, space, knots, device)
+        self._follower = Follower(_CALL, what, (parameter,), refit, first)
+
+    @property
+    def device(self) -> int:
+        return self._parameter.get_device() if self._device is None else self._device
+
+    @property
+    def result_dtype(self) -> str:
+        return self._follower.current().result_dtype
+
+    def _now(self, *points: Array) -> _core.Interpolator | TrackedSpline:
+        spline = self._follower.current()
+        spline.keep_kind()
+        if not wants_gradient(self._parameter, *points):
+            return spline
+        if wants_gradient(self._parameter):
+            refuse_nonlinear(self._space)
+        data = self._parameter
+        if self._device is not None:
+            data = data.to(_arrays.device_name(self._device))
+        return TrackedSpline.of_data(self._space, spline, data, self._knots is not None)
+
+    def evaluate(self, points: Array, nu: Any, out: Array) -> Array:
+        return self._now(*as_tuple(points)).evaluate(points, nu, out)
+
+    def value_and_gradient(self, points: Array) -> tuple[Array, Array]:
+        return self._now(*as_tuple(points)).value_and_gradient(points)
+
+    def hessian(self, points: Array) -> Array:
+        return self._now(*as_tuple(points)).hessian(points)
+
+    def on_grid(self, axes: list[Array], out: Array) -> Array:
+        return self._now(*axes).on_grid(axes, out)
 
     def coefficients(self) -> Array:
-        return self._table.clone() if self._wants_gradient() else self._spline.coefficients()
+        return self._now().coefficients()
+
+    def with_values(self, values: Array) -> _core.Interpolator:
+        is_at_home = self._first.device == self.device
+        return (self._first if is_at_home else self._follower.current()).with_values(values)
+
+    def to(self, kind: Any, device: int) -> "FollowingSpline":
+        moved = self._follower.current().to(kind, device)
+        return FollowingSpline(self._space, moved, self._parameter, self._knots, device)
+
+    def constant(self) -> _core.Interpolator:
+        """Return a copy of the spline as it is, unless that would drop a gradient."""
+        self._follower.refuse_gradient()
+        return self._follower.current().to(TORCH, self.device)
 
 
-def _can_borrow(basis: SplineBasis, data: Tensor) -> bool:
-    is_converted = data.dtype != working_dtype(data.dtype) or data.is_conj() or data.is_neg()
-    return not (is_converted or basis.changes_shape(data))
+_REFITS: WeakKeyDictionary[Space, _core.Interpolator] = WeakKeyDictionary()
+"""The last one on each grid. The next shares its factorisations."""
+
+
+def _refit(
+    space: Space, knots: _core.KnotRule | None, device: int | None, data: Tensor
+) -> _core.Interpolator:
+    """Borrow the data if it needs no fit. Do not look for NaN, which would wait for a GPU."""
+    last = _REFITS.get(space)
+    if last and knots is None and last.device == data.get_device():
+        spline = last.with_values(data)
+    else:
+        unchecked: dict[str, Any] = space.options | {"check": False}
+        options = Space(_CALL, space.grid, **unchecked).compiled
+        spline = _core.Interpolator.make(space.axes(space.grid), data, knots, options, False)
+    if not spline.borrows_tensor:
+        _REFITS[space] = spline
+    return spline if device is None else spline.to(TORCH, device)

@@ -1,12 +1,16 @@
 """`Plan`, differentiable in its values, its cotangent and its points."""
 
+from functools import partial
+
 from torch import Tensor
 
-from knotwork import _arrays, _core
+from knotwork import _core
 from knotwork._arrays import Array, as_tuple, wants_gradient
+from knotwork._autograd import is_parameter
+from knotwork._autograd.following import Follower
 from knotwork._autograd.sampling import Basis, Orders, Points, Stencils
 from knotwork._autograd.spline_basis import SplineBasis, refuse_nonlinear
-from knotwork._autograd.tensors import Origin, as_tensor, coordinates_of, refuse_out
+from knotwork._autograd.tensors import TORCH, as_tensor, coordinates_of, plain, refuse_out
 from knotwork._grid import Space
 
 _CALL = "Plan"
@@ -37,24 +41,14 @@ class TrackedPlan:
         self._space, self._plan, self._device = space, plan, device
         self._rank = len(space.grid)
         coordinates = coordinates_of(points, self._rank, self._rank == 1, device, _CALL)
-        self._origins = [
-            Origin(item, _CALL, "points") for item in as_tuple(points) if wants_gradient(item)
-        ]
-        self._points = tuple(x.clone() for x in coordinates) if self._origins else coordinates
-
-    def refuse_gradient(self) -> None:
-        if self._origins:
-            _arrays.refuse_gradient(_CALL, "points", self._points)
+        self._points = tuple(x.clone() if wants_gradient(x) else x for x in coordinates)
 
     def _wants_gradient(self, array: Array) -> bool:
-        if not (self._origins and wants_gradient(*self._points)):
-            return wants_gradient(array)
-        for origin in self._origins:
-            origin.check()
-        return True
+        return wants_gradient(array, *self._points)
 
     def _basis(self, values_rank: int) -> Basis:
-        return _FittedBasis(self._plan, SplineBasis(self._space, self._device, values_rank))
+        splines = SplineBasis(self._space, self._device, values_rank, _core.KnotRule.fitted)
+        return _FittedBasis(self._plan, splines)
 
     def apply(self, values: Array, out: Array) -> Array:
         if not self._wants_gradient(values):
@@ -75,3 +69,46 @@ class TrackedPlan:
         return Stencils(
             basis, (0,) * self._rank, lambda x, _: self._plan.adjoint(x, deterministic)
         ).splat(cotangent, self._points)
+
+
+class FollowingPlan:
+    """Has the methods of a compiled plan, for wherever its points are at the time."""
+
+    kind = TORCH
+
+    def __init__(self, space: Space, points: Array) -> None:
+        locate = partial(_locate, space, isinstance(points, tuple))
+        items = as_tuple(points)
+        first = locate(*(plain(x) if is_parameter(x) else x for x in items))
+        tensors = tuple(x if is_parameter(x) else _core.move(x, TORCH, first.device) for x in items)
+        self._space, self._points = space, tensors if isinstance(points, tuple) else tensors[0]
+        self._follower = Follower(_CALL, "points", tensors, locate, first)
+
+    @property
+    def device(self) -> int:
+        return max(int(tensor.get_device()) for tensor in as_tuple(self._points))
+
+    def _now(self, array: Array) -> _core.Plan | TrackedPlan:
+        plan = self._follower.current()
+        if not wants_gradient(array, *as_tuple(self._points)):
+            return plan
+        return TrackedPlan(self._space, plan, self._points, plan.device)
+
+    def apply(self, values: Array, out: Array) -> Array:
+        return self._now(values).apply(values, out)
+
+    def adjoint(self, cotangent: Array, deterministic: bool) -> Array:
+        return self._now(cotangent).adjoint(cotangent, deterministic)
+
+    def constant_points(self) -> Array:
+        """Return the points, unless reading them would drop a gradient."""
+        self._follower.refuse_gradient()
+        return self._points
+
+
+def _locate(space: Space, is_tuple: bool, *items: Array) -> _core.Plan:
+    _, device = _core.home_of(items, _CALL, "points")
+    points = items if is_tuple else items[0]
+    plan = _core.Plan.make(space.axes(space.grid), points, space.compiled, TORCH, device)
+    plan.keep_kind()
+    return plan

@@ -12,17 +12,12 @@ from knotwork._autograd.sampling import Basis, Orders, Points, Stencils
 from knotwork._autograd.tensors import TORCH, as_tensor, coordinates_of, plain
 
 
-def stored_dtype(c: Tensor) -> Any:
-    return torch.complex128 if c.is_complex() else torch.float64
-
-
-def copy_by_cell(c: Tensor, rank: int, axis: int = 0) -> Tensor:
-    """Copy coefficients whose powers start at ``axis``, in the layout that a constructor gives."""
-    powers, pieces = range(axis, axis + rank), range(axis + rank, axis + 2 * rank)
-    first, second = tuple(range(rank)), tuple(range(rank, 2 * rank))
-    by_cell = c.movedim((*pieces, *powers), first + second)
-    copy = by_cell.to(stored_dtype(c), memory_format=torch.contiguous_format, copy=True)
-    return copy.movedim(first, second)
+def _by_cell(c: Tensor, rank: int) -> Tensor:
+    """Return the coefficients in the dtype and the layout that a constructor gives."""
+    powers, pieces = tuple(range(rank)), tuple(range(rank, 2 * rank))
+    dtype = torch.complex128 if c.is_complex() else torch.float64
+    by_cell = c.movedim(pieces + powers, powers + pieces)
+    return by_cell.to(dtype, memory_format=torch.contiguous_format).movedim(powers, pieces)
 
 
 class _PowerBasis(Basis):
@@ -51,12 +46,13 @@ def evaluate(
     # that it has saved, so the rest are copied.
     c = arrays[0]
     device = c.get_device() if isinstance(c, Tensor) else _core.home_of((c,), call, "c")[1]
-    c = as_tensor(c, device, call, "c")
+    c = _by_cell(as_tensor(c, device, call, "c"), rank)
     breakpoints = tuple(_core.move(x, TORCH, device, call, "x") for x in arrays[1:])
     pieces = core_type.make(plain(c), breakpoints, True)
 
     is_1d = core_type is _core.PPoly
     if is_1d:
+        nu = int(nu) if isinstance(nu, float) and nu.is_integer() else nu  # as in SciPy
         coordinates: Points = (as_tensor(points, device, call, "x"),)
     else:
         is_flat = not isinstance(points, tuple) and len(shape_of(points)) <= 1

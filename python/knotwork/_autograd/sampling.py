@@ -15,6 +15,7 @@ from torch import Tensor
 from torch.autograd import forward_ad
 
 from knotwork._arrays import wants_gradient
+from knotwork._arrays.torch_internals import set_forward_mode
 from knotwork._autograd.function import Function, one_by_one
 
 Orders: TypeAlias = tuple[int, ...]
@@ -106,7 +107,8 @@ def _like_results(tangent: Tensor, stencils: Stencils, points: Points, results: 
 def _remember(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
     stencils, *tensors = inputs
     ctx.stencils, ctx.dtype = Stencils(stencils.basis, stencils.nu), output.dtype
-    ctx.save_for_backward(*tensors)
+    # Only the points' gradients read the array, which may be a parameter that is soon written to.
+    ctx.save_for_backward(tensors[0] if any(ctx.needs_input_grad[2:]) else None, *tensors[1:])
     ctx.save_for_forward(*tensors)
     ctx.set_materialize_grads(False)
 
@@ -119,7 +121,7 @@ def _saved(ctx: Any) -> tuple[Tensor, Points]:
 @contextmanager
 def _primals(ctx: Any) -> Iterator[tuple[Tensor, Points]]:
     """PyTorch turns forward mode off within ``jvp``, which would drop an outer level's tangents."""
-    with forward_ad._set_fwd_grad_enabled(True):
+    with set_forward_mode(True):
         array, *points = (forward_ad.unpack_dual(saved).primal for saved in ctx.saved_tensors)
         yield array, tuple(points)
 

@@ -1,5 +1,6 @@
 """The B-splines of a grid, on tensors."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -30,13 +31,14 @@ def refuse_nonlinear(space: Space) -> None:
 class SplineBasis(Basis):
     """For tables of ``array_rank`` axes. None of its methods is itself differentiable."""
 
-    def __init__(self, space: Space, device: int, array_rank: int) -> None:
-        if device not in space.bases:
+    def __init__(self, space: Space, device: int, array_rank: int, knots: _core.KnotRule) -> None:
+        if (device, knots) not in space.bases:
             axes, is_for_plan = space.axes(space.grid), space.call == "Plan"
-            space.bases[device] = _core.SplineBasis.make(
-                axes, space.compiled, TORCH, device, is_for_plan
+            space.bases[device, knots] = _core.SplineBasis.make(
+                axes, space.compiled, knots, TORCH, device, is_for_plan
             )
-        self._core = space.bases[device]
+        self._core = space.bases[device, knots]
+        self.needs_fit = self._core.needs_fit
         self._rank = len(space.grid)
         axis = space.options["axis"]
         self.leading = axis + array_rank if axis < 0 else axis
@@ -46,19 +48,29 @@ class SplineBasis(Basis):
         shape = (*array.shape[: self.leading], *extents, *array.shape[self.leading + count :])
         return array.new_empty(shape, dtype=working_dtype(array.dtype))
 
-    def changes_shape(self, values: Tensor) -> bool:
-        """Return whether these values differ from their coefficients."""
-        return tuple(values.shape[self.leading :][: self._rank]) != self._core.extents
+    def _precise(self, array: Tensor) -> Tensor:
+        """Widen what goes through a fit, or its transpose, that magnifies rounding errors."""
+        is_widened = self._core.needs_float64
+        return array.to(torch.promote_types(array.dtype, torch.float64)) if is_widened else array
+
+    def _map(self, apply: Callable[[Tensor, Tensor], None], table: Tensor, extents: Dims) -> Tensor:
+        table = self._precise(table)
+        out = self._result(table, self._rank, extents)
+        apply(table, out)
+        return out
 
     def fit(self, values: Tensor) -> Tensor:
-        out = self._result(values, self._rank, self._core.extents)
-        self._core.fit(values, out)
-        return out
+        return self._map(self._core.fit, values, self._core.extents)
 
     def fit_transposed(self, coefficients: Tensor) -> Tensor:
-        out = self._result(coefficients, self._rank, self._core.node_counts)
-        self._core.fit_transposed(coefficients, out)
-        return out
+        return self._map(self._core.fit_transposed, coefficients, self._core.node_counts)
+
+    def continued(self, coefficients: Tensor) -> Tensor:
+        """Return the coefficients that users see."""
+        return self._map(self._core.continue_knots, coefficients, self._core.continued_extents)
+
+    def continued_transposed(self, continued: Tensor) -> Tensor:
+        return self._map(self._core.continue_knots_transposed, continued, self._core.extents)
 
     def sample(self, table: Tensor, points: Points, nu: Orders) -> Tensor:
         out = self._result(table, self._rank, shape_of(points))
@@ -72,6 +84,7 @@ class SplineBasis(Basis):
         return slopes
 
     def splat(self, cotangent: Tensor, points: Points, nu: Orders) -> Tensor:
+        cotangent = self._precise(cotangent)
         out = self._result(cotangent, len(shape_of(points)), self._core.extents)
         self._core.splat(cotangent, points, nu, out)
         return out
@@ -86,6 +99,7 @@ class SplineBasis(Basis):
         return out
 
     def on_grid_transposed(self, axes: list[Array], cotangent: Tensor) -> Tensor:
+        cotangent = self._precise(cotangent)
         out = self._result(cotangent, len(self._grid_shape(axes)), self._core.extents)
         self._core.on_grid_transposed(cotangent, axes, out)
         return out

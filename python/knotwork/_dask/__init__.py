@@ -4,6 +4,8 @@ import math
 from sys import modules
 from typing import Any
 
+import numpy as np
+
 
 def is_lazy(array: object) -> bool:
     return "dask.array" in modules and type(array).__module__.startswith("dask.array.")
@@ -11,6 +13,11 @@ def is_lazy(array: object) -> bool:
 
 def has_lazy(points: object) -> bool:
     return any(map(is_lazy, points)) if isinstance(points, tuple) else is_lazy(points)
+
+
+def with_room_for_gaps(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """Return a dtype that also holds NaN or NaT."""
+    return dtype if dtype.kind in "fcmM" else np.dtype(float if dtype.kind in "biu" else object)
 
 
 def refuse_out(call: str, out: object) -> None:

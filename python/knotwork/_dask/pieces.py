@@ -14,11 +14,11 @@ from dask.array.chunk import getitem
 from dask.array.core import normalize_chunks
 from dask.array.utils import meta_from_array
 from dask.base import tokenize
-from dask.highlevelgraph import HighLevelGraph
 
 from knotwork import _arrays, _core
 from knotwork._arrays import Array, Dims
 from knotwork._dask import check_known, refuse_out
+from knotwork._dask.graphs import from_tasks, keys_of, unmasked
 
 if TYPE_CHECKING:
     from knotwork._core import Piece, Runs
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 Excerpts: TypeAlias = Callable[["Piece"], list["Runs"]]
 
 _ROOMY_CHUNK_BYTES = 16 << 20
-"""Enlarging makes chunks no larger than this, or than those of the input."""
+"""Enlarging and merging make chunks no larger than this, or than those of the input."""
 
 
 def resize(x: Array, size: Any, options: tuple[Any, ...], out: Array) -> Array:
@@ -87,13 +87,17 @@ def _cuts(runs: "Runs", edges: Sequence[int]) -> Iterator[_Cut]:
             filled += high - low
 
 
-def _join_and_make(make: Callable[[Array], Array], targets: list[Any], *parts: Array) -> Array:
+def _join(targets: list[Any], *parts: Array) -> Array:
     if len(parts) == 1:
-        return make(parts[0])
+        return parts[0]
     excerpt = np.empty_like(parts[0], shape=[axis.stop for axis in targets[-1]], order="C")
     for target, part in zip(targets, parts, strict=True):
         excerpt[target] = part
-    return make(excerpt)
+    return excerpt
+
+
+def _span(runs: "Runs") -> int:
+    return sum(end - begin for begin, end in runs)
 
 
 def _chunks_for(x: Array, shape: Dims, itemsize: int, excerpts: Excerpts) -> Any:
@@ -102,20 +106,18 @@ def _chunks_for(x: Array, shape: Dims, itemsize: int, excerpts: Excerpts) -> Any
     def spans(along: int | None) -> list[int]:
         first = [0 if axis == along else n // 2 for axis, n in enumerate(shape)]
         line = [n if axis == along else 1 for axis, n in enumerate(shape)]
-        return [
-            sum(end - begin for begin, end in runs)
-            for runs in excerpts((x.shape, shape, first, line))
-        ]
+        return list(map(_span, excerpts((x.shape, shape, first, line))))
 
+    largest = list(map(max, x.chunks))
     of_point, sizes = spans(None), []
     for axis, n in enumerate(shape):
         # A chunk that is thinner than the window of one point would be mostly margin.
-        triples = zip(x.chunksize, spans(axis), of_point, strict=True)
+        triples = zip(largest, spans(axis), of_point, strict=True)
         shares = [max(chunk, least) / span for chunk, span, least in triples if span > least]
         sizes.append(max(round(n * min([1, *shares])), 1))
-    room = max(math.prod(x.chunksize) * x.itemsize, _ROOMY_CHUNK_BYTES) // itemsize
+    room = max(math.prod(largest) * x.dtype.itemsize, _ROOMY_CHUNK_BYTES) // itemsize
     # A turn makes the chunks as thin along every axis as the input's are along one.
-    while math.prod(shape) > 2 * x.npartitions * math.prod(sizes):
+    while math.prod(shape) > 2 * math.prod(x.numblocks) * math.prod(sizes):
         _, thinnest = min((size, axis) for axis, size in enumerate(sizes) if size < shape[axis])
         sizes[thinnest] = min(2 * sizes[thinnest], shape[thinnest])
     while math.prod(sizes) > room:
@@ -125,29 +127,51 @@ def _chunks_for(x: Array, shape: Dims, itemsize: int, excerpts: Excerpts) -> Any
     return normalize_chunks(tuple(chunks), shape)
 
 
+def _thickened(x: Array, window: list[int]) -> Array:
+    """Merge chunks that are much thinner than a window, or each would be cut up for many."""
+    chunks = list(x.chunks)
+    for axis, (sizes, span) in enumerate(zip(x.chunks, window, strict=True)):
+        room = _ROOMY_CHUNK_BYTES // max(math.prod(map(max, chunks)) * x.dtype.itemsize, 1)
+        if (count := min(span // max(2 * max(sizes), 1), room)) > 2:
+            chunks[axis] = tuple(sum(sizes[i : i + count]) for i in range(0, len(sizes), count))
+    return x.rechunk(tuple(chunks))
+
+
 def _in_pieces(
     call: str, x: Array, shape: Dims, excerpts: Excerpts, make: Callable[..., Array]
 ) -> Array:
-    nowhere = (0,) * len(shape)
+    x, nowhere = unmasked(call, x), (0,) * len(shape)
     meta = make((x.shape, shape, nowhere, nowhere), meta_from_array(x))
     if math.prod(shape) == 0:
         return da.from_array(meta.reshape(shape), asarray=False)
     chunks = _chunks_for(x, shape, meta.itemsize, excerpts)
-    name = f"{call}-{tokenize(x, shape, make)}"
-    edges = [[0, *accumulate(sizes)] for sizes in x.chunks]
     starts = [[0, *accumulate(sizes)] for sizes in chunks]
+
+    def piece_at(index: Sequence[int]) -> "Piece":
+        first = [axis[i] for axis, i in zip(starts, index, strict=True)]
+        return x.shape, shape, first, [axis[i] for axis, i in zip(chunks, index, strict=True)]
+
+    middle = piece_at([(len(sizes) - 1) // 2 for sizes in chunks])
+    x = _thickened(x, list(map(_span, excerpts(middle))))
+    name, blocks = f"{call}-{tokenize(x, shape, chunks, make)}", keys_of(x)
+    edges = [[0, *accumulate(sizes)] for sizes in x.chunks]
 
     # Slicing is a task of its own, so that margins travel between workers without their chunks.
     tasks: dict[Any, Any] = {}
+    joined: dict[Any, Any] = {}
     for index in product(*(range(len(sizes)) for sizes in chunks)):
-        first = [axis[i] for axis, i in zip(starts, index, strict=True)]
-        piece = x.shape, shape, first, [axis[i] for axis, i in zip(chunks, index, strict=True)]
+        piece = piece_at(index)
+        window = tuple(map(tuple, excerpts(piece)))
+        excerpt = joined.setdefault(window, (f"excerpt-{name}", *index))
+        tasks[name, *index] = partial(make, piece), excerpt
+        if excerpt in tasks:  # pieces that read all of an axis share it
+            continue
         keys: list[Any] = []
         targets = []
-        for cuts in product(*map(_cuts, excerpts(piece), edges)):
+        for cuts in product(*map(_cuts, window, edges)):
             chunk, source, target = zip(*cuts, strict=True)
-            keys.append((f"excerpt-{name}", *index, len(keys)))
+            keys.append((f"cut-{name}", *index, len(keys)))
             targets.append(target)
-            tasks[keys[-1]] = partial(getitem, index=source), (x.name, *chunk)
-        tasks[name, *index] = partial(_join_and_make, partial(make, piece), targets), *keys
-    return da.Array(HighLevelGraph.from_collections(name, tasks, [x]), name, chunks, meta=meta)
+            tasks[keys[-1]] = partial(getitem, index=source), blocks[chunk]
+        tasks[excerpt] = partial(_join, targets), *keys
+    return from_tasks(name, tasks, x, chunks, meta)

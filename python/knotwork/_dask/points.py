@@ -5,13 +5,14 @@ from copy import deepcopy
 from functools import partial
 from typing import Any
 
-import dask
 import dask.array as da
+import numpy as np
 from dask.array.utils import meta_from_array
 from dask.base import tokenize
 
-from knotwork._arrays import Array, as_tuple, shape_of
+from knotwork._arrays import NUMPY, Array, as_tuple, kind_of, shape_of, to_numpy
 from knotwork._dask import is_lazy
+from knotwork._times import as_times
 
 
 def evaluate(f: Any, method: str, points: Array, rank: int, axis: int, **options: Any) -> Any:
@@ -31,11 +32,12 @@ def evaluate(f: Any, method: str, points: Array, rank: int, axis: int, **options
     if has_rows:
         items = [items[0].rechunk({-1: -1})]
     run = partial(_run, method, is_tuple, deepcopy(options))
+    holder = np.array(f, object)
 
     # A call on no points checks the arguments, and shows the other axes of the results.
     nothing = (0, rank) if has_rows else (0,)
     probes = [meta_from_array(x, 1).reshape(nothing) if is_lazy(x) else x for x in items]
-    models = as_tuple(run(f, *probes))
+    models = as_tuple(run(holder, *probes))
     leading = axis % (models[0].ndim - (method == "hessian") * 2 - 1 + rank)
 
     count = max(len(shape_of(x)) for x in items) - has_rows
@@ -62,8 +64,8 @@ def evaluate(f: Any, method: str, points: Array, rank: int, axis: int, **options
         return result, labels
 
     # As a node of the graph, and not a part of every task, it goes to each worker once.
-    node = dask.delayed(f, name=f"Interpolator-{tokenize(f)}", traverse=False)
-    results, labels = blocks(run, models[0], (), node, None, *arguments)
+    node = da.from_array(holder, (), name=f"Interpolator-{tokenize(f)}")
+    results, labels = blocks(run, models[0], (), node, (), *arguments)
     if len(models) == 1:
         return results
     return tuple(
@@ -74,9 +76,19 @@ def evaluate(f: Any, method: str, points: Array, rank: int, axis: int, **options
 
 def _in_chunks(array: Array) -> Array:
     """Dask broadcasts an axis of length 1 only if it has no empty chunks."""
-    lazy = da.asarray(array)
+    lazy = array if is_lazy(array) else da.from_array(_in_memory(array), -1, asarray=False)
     return lazy.rechunk({axis: -1 for axis, n in enumerate(lazy.shape) if n == 1})
 
 
-def _run(method: str, is_tuple: bool, options: dict[str, Any], f: Any, *items: Array) -> Any:
-    return getattr(f, method)(items if is_tuple else items[0], **options)
+def _in_memory(given: Array) -> Array:
+    """Dask would read lists and pandas' arrays without their masks, units and time zones."""
+    if (times := as_times(given, "Interpolator")) is not None:
+        return times
+    if kind_of(given) not in (None, NUMPY):
+        return given
+    is_text = np.asarray(given).dtype.kind in "OUT"
+    return np.asanyarray(given) if is_text else to_numpy(given, "Interpolator", "points")
+
+
+def _run(method: str, is_tuple: bool, options: dict[str, Any], holder: Array, *items: Array) -> Any:
+    return getattr(holder.item(), method)(items if is_tuple else items[0], **options)

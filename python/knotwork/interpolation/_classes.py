@@ -41,7 +41,8 @@ class _Spline:
         return nodes(self._axes)
 
     def _shaped(self, values: Array) -> Array:
-        values = np.asarray(values) if _arrays.kind_of(values) is None else values
+        if _arrays.kind_of(values) in (None, _arrays.NUMPY):
+            values = _arrays.to_numpy(values, self._call, "the values")
         given = _arrays.shape_of(values)
         shape = (*self.orders.tolist(), *(given[-1:] if self._has_functions else ()))
         if math.prod(given) != math.prod(shape):
@@ -55,7 +56,8 @@ class _Spline:
 
     def __call__(self, s: Array) -> Array:
         """Interpolate at one point, or at each row of ``s``."""
-        return self.interpolate(s)
+        result = self.interpolate(s)
+        return np.float64(result) if type(result) is float else result
 
     def interpolate(self, s: Array, /) -> Array:
         raise NotImplementedError

@@ -44,4 +44,4 @@ def uniform_axis(call: str, axis: Any) -> tuple[float, float, int]:
 def _uneven(axis: Array) -> Array:
     if len(shape := _arrays.shape_of(axis)) != 1 or shape[0] < 2:
         raise ValueError(f"CGrid: an axis must be 1-d with 2 nodes or more, but has shape {shape}")
-    return np.asarray(axis) if _arrays.kind_of(axis) is None else axis
+    return _arrays.to_numpy(axis, "CGrid", "an axis") if _arrays.kind_of(axis) is None else axis

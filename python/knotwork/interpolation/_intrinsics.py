@@ -3,7 +3,10 @@
 The entry points are called by name, so that functions with ``cache=True`` can be loaded again.
 """
 
+import math
 from collections.abc import Callable, Sequence
+from functools import reduce
+from itertools import compress
 from typing import Any
 
 from llvmlite import binding, ir
@@ -52,13 +55,37 @@ class _Array:
 class _Emitter:
     def __init__(self, call: str, context: Any, builder: Any) -> None:
         self.call, self.context, self.builder = call, context, builder
+        self.spoilt = builder.append_basic_block("spoilt")
+        """Where a call goes that has failed and cannot raise."""
+        self._rules: list[tuple[Any, type, str]] = []
 
     def require(self, condition: Any, rule: str, error: type = ValueError) -> None:
-        with cgutils.if_unlikely(self.builder, self.builder.not_(condition)):
-            self.context.call_conv.return_user_exc(self.builder, error, (f"{self.call}: {rule}",))
+        """Have the next `enforce` check this."""
+        self._rules.append((condition, error, f"{self.call}: {rule}"))
+
+    def enforce(self) -> None:
+        """Check the rules so far in one branch, as LLVM lifts only a few out of a loop."""
+        builder, rules, self._rules = self.builder, self._rules, []
+        if not rules:
+            return
+        is_sound = reduce(builder.and_, [condition for condition, *_ in rules])
+        with cgutils.if_unlikely(builder, builder.not_(is_sound)):
+            # Numba loses what is raised in a parallel loop, which is known by its lack of the GIL.
+            has_gil = cgutils.is_not_null(builder, self._call("PyGILState_Check", _INT, []))
+            for condition, error, message in rules:
+                with builder.if_then(builder.and_(has_gil, builder.not_(condition))):
+                    self.context.call_conv.return_user_exc(builder, error, (message,))
+            builder.branch(self.spoilt)
 
     def require_equal(self, found: Any, expected: Any, rule: str) -> None:
         self.require(self.builder.icmp_signed("==", found, expected), rule)
+
+    def fill_with_nan(self, of_type: Any, value: Any) -> None:
+        context, builder = self.context, self.builder
+        array = context.make_array(of_type)(context, builder, value)
+        with cgutils.loop_nest(builder, cgutils.unpack_tuple(builder, array.shape), _LONG) as index:
+            address = cgutils.get_item_pointer(context, builder, of_type, array, index)
+            builder.store(context.get_constant(of_type.dtype, math.nan), address, align=1)
 
     def items(self, of_type: Any, value: Any, as_types: Sequence[Any]) -> list[Any]:
         items = zip(cgutils.unpack_tuple(self.builder, value), of_type, as_types, strict=True)
@@ -73,21 +100,26 @@ class _Emitter:
         return self.builder.bitcast(struct, _POINTER)
 
     def invoke(self, name: str, returns: Any, *arguments: Any) -> Any:
+        self.enforce()
+        return self._call(name, returns, arguments)
+
+    def _call(self, name: str, returns: Any, arguments: Sequence[Any]) -> Any:
         signature = ir.FunctionType(returns, [argument.type for argument in arguments])
         function = cgutils.get_or_insert_function(self.builder.module, signature, name)
         function.attributes.add("nounwind")
-        if returns == _DOUBLE:
+        if returns in (_DOUBLE, _INT):
             function.attributes.add("readonly")
         return self.builder.call(function, arguments)
 
-    def axis(self, of_type: Any, value: Any, extent: Any, stride: Any, degree: int) -> list[Any]:
-        """Return the fields of a BareAxis."""
+    def cells(self, of_type: Any, value: Any, extent: Any, degree: int) -> tuple[Any, Any]:
+        """Return an axis, as an `_Array` or as its ends, and how many cells it has."""
         builder = self.builder
-        nodes = None if is_uniform(of_type) else _Array(self, of_type, value)
-        if nodes:
-            count = nodes.shape[0]
+        axis: Any
+        if is_uniform(of_type):
+            *axis, count = self.items(of_type, value, [types.float64] * 2 + [types.int64])
         else:
-            first, last, count = self.items(of_type, value, [types.float64] * 2 + [types.int64])
+            axis = _Array(self, of_type, value)
+            count = axis.shape[0]
         cells = builder.sub(count, _LONG(1))
         is_sound = builder.icmp_unsigned("<", builder.sub(cells, _LONG(1)), _LONG(2**31 - 3))
         self.require(is_sound, "a grid axis must have from 2 to 2^31 - 2 nodes")
@@ -95,8 +127,13 @@ class _Emitter:
         if degree == 3:
             rule = "the coefficients must have two entries more than each axis has nodes"
         self.require_equal(extent, builder.add(cells, _LONG(degree)), rule)
-        if nodes:
-            first, last = nodes.read(_LONG(0)), nodes.read(cells)
+        return axis, cells
+
+    def axis(self, axis: Any, cells: Any, stride: Any) -> list[Any]:
+        """Return the fields of a BareAxis."""
+        builder = self.builder
+        nodes = axis if isinstance(axis, _Array) else None
+        first, last = (nodes.read(_LONG(0)), nodes.read(cells)) if nodes else axis
         span = builder.fsub(last, first)
         has_span = builder.fcmp_ordered(
             "!=", builder.fadd(builder.fsub(span, span), span), _DOUBLE(0)
@@ -119,8 +156,12 @@ class _Emitter:
         fields = [array.data]
         fields += [array.shape[-1], array.strides[-1]] if has_channels else [_LONG(1), _LONG(0)]
         fields += [_INT(rank), *array.dtype, _BYTE(degree), self.builder.trunc(outside, _BYTE)]
-        for a, axis in enumerate(cgutils.unpack_tuple(self.builder, grid)):
-            fields += self.axis(grid_type[a], axis, array.shape[a], array.strides[a], degree)
+        given = enumerate(cgutils.unpack_tuple(self.builder, grid))
+        axes = [self.cells(grid_type[a], axis, array.shape[a], degree) for a, axis in given]
+        if not all(map(is_uniform, grid_type)):
+            self.enforce()
+        for (axis, cells), stride in zip(axes, array.strides, strict=False):
+            fields += self.axis(axis, cells, stride)
         return fields
 
     def point(self, of_type: Any, value: Any, rank: int) -> list[Any]:
@@ -129,6 +170,7 @@ class _Emitter:
             return self.items(of_type, value, [types.float64] * rank)
         point = _Array(self, of_type, value)
         self.require_equal(point.shape[0], _LONG(rank), f"a point must have shape ({rank},)")
+        self.enforce()
         return [point.read(_LONG(a)) for a in range(rank)]
 
     def points(self, of_type: Any, value: Any, rank: int) -> tuple[Any, list[Any]]:
@@ -160,6 +202,7 @@ class _Emitter:
         """Like `value`, for float64 on one uniform linear axis, where a call would cost more than
         the sum. Nodes, NaN and the rules that cut off the line still go to the entry point."""
         builder = self.builder
+        self.enforce()
         values, *_, outside, _, _, first, _, scale, stride, cells, _, _ = table
         index = builder.fmul(builder.fsub(point[0], first), scale)
         last = builder.sitofp(builder.sub(cells, _INT(1)), _DOUBLE)
@@ -197,12 +240,32 @@ def is_batch(points: Any) -> bool:
 
 
 def _intrinsic(call: str, returns: Any, emit: Callable[..., Any]) -> Any:
-    """Make a function of a tuple of arguments, for which ``emit`` gets their types and values."""
+    """Make a function of a tuple of arguments, for which ``emit`` gets their types and values.
+
+    One that returns nothing writes to its last argument.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        values = cgutils.unpack_tuple(builder, arguments[0])
-        result = emit(_Emitter(call, context, builder), signature.args[0], values)
-        return context.get_dummy_value() if returns is types.none else result
+        of, values = signature.args[0], cgutils.unpack_tuple(builder, arguments[0])
+        emitter, end = _Emitter(call, context, builder), builder.append_basic_block("end")
+        result = emit(emitter, of, values)
+        emitter.enforce()
+        sound = builder.block
+        builder.branch(end)
+
+        builder.position_at_end(emitter.spoilt)
+        if returns is types.none:
+            emitter.fill_with_nan(of[-1], values[-1])
+        builder.branch(end)
+
+        builder.position_at_end(end)
+        if returns is types.none:
+            return context.get_dummy_value()
+        nans = math.nan if returns is types.float64 else [math.nan] * len(returns)
+        either = builder.phi(result.type)
+        either.add_incoming(result, sound)
+        either.add_incoming(result.type(nans), emitter.spoilt)
+        return either
 
     return intrinsic(lambda typing_context, arguments: (returns(arguments), generate))
 
@@ -230,29 +293,35 @@ def numbers_at_point(call: str, degree: int, slopes: Sequence[int] | None) -> An
 
 
 def writer(call: str, degree: int, slopes: Sequence[int] | None) -> Any:
-    """Make ``f((grid, C, points, outside, out))``. The caller has checked the shape of ``out``."""
+    """Make ``f((grid, C, points, outside, out))``."""
 
     def emit(emitter: _Emitter, of: Any, values: Sequence[Any]) -> None:
         grid, array, points, outside, out = values
-        rank, out = len(of[0]), _Array(emitter, of[4], out)
-        table = emitter.table(of[0], grid, _Array(emitter, of[1], array), degree, outside)
-        own = iter(out.strides)
-        has_axis = is_batch(of[2]), of[1].ndim > rank, slopes is not None
-        strides = [next(own) if has else _LONG(0) for has in has_axis]
+        rank, array, out = len(of[0]), _Array(emitter, of[1], array), _Array(emitter, of[4], out)
+        table = emitter.table(of[0], grid, array, degree, outside)
         query = emitter.points(of[2], points, rank)
+        has_axis = is_batch(of[2]), of[1].ndim > rank, slopes is not None
+        shape = compress([query[0], array.shape[-1], _LONG(len(slopes or ()))], has_axis)
+        for found, expected in zip(out.shape, shape, strict=True):
+            emitter.require_equal(found, expected, "out must have the shape of the result")
+        own = iter(out.strides)
+        strides = [next(own) if has else _LONG(0) for has in has_axis]
         emitter.evaluate(table, query, slopes or [0], [out.data, *strides])
 
     return _intrinsic(call, types.none, emit)
 
 
 def fitter(call: str) -> Any:
-    """Make ``f((grid, V, C))``. The caller has checked that they have as many channels."""
+    """Make ``f((grid, V, C))``."""
 
     def emit(emitter: _Emitter, of: Any, values: Sequence[Any]) -> None:
         tables = [
             emitter.table(of[0], values[0], _Array(emitter, of[i], values[i]), degree, _LONG(0))
             for i, degree in ((1, 1), (2, 3))
         ]
+        channels = [table[1] for table in tables]
+        rule = "the values and the coefficients must hold as many functions"
+        emitter.require_equal(channels[0], channels[1], rule)
         is_fitted = emitter.invoke("knotwork_fit", _BYTE, *map(emitter.on_stack, tables))
         emitter.require(cgutils.is_not_null(emitter.builder, is_fitted), "no memory", MemoryError)
 

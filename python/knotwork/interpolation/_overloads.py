@@ -95,15 +95,13 @@ def _evaluator(
     if _is_none(out):
         return _jitable(allocating)
     _check_out(call, out, is_batch(points) + C.ndim - rank + len(terms))
-    allocated, is_narrow = _jitable(allocating), out.dtype != types.float64
-    misfit = f"{call}: out must have the shape of the result"
+    is_narrow = out.dtype != types.float64
 
     def in_place(grid: Any, C: Any, points: Any, outside: int, out: Any) -> None:
-        if out.shape != shape_of(C, points):
-            raise ValueError(misfit)
         if is_narrow:
+            result = np.empty(out.shape)
+            write((grid, C, widened(points), outside, result))
             # Numba takes seconds to compile an assignment of a whole array.
-            result = allocated(grid, C, points, outside, None)
             for index in np.ndindex(out.shape):
                 out[index] = result[index]
         else:
@@ -210,7 +208,6 @@ def _interp(*args: Any) -> Any:
 def _fit(call: str, grid: Any, V: Any, C: Any) -> Any:
     """Make ``f(grid, V, C)`` for arguments of these types."""
     rank, fit = _rank_of(call, grid, V, 3), _intrinsics.fitter(call)
-    misfit = f"{call}: the values and the coefficients must hold as many functions"
 
     def allocating(grid: Any, V: Any, C: None) -> Any:
         shape = V.shape
@@ -221,8 +218,6 @@ def _fit(call: str, grid: Any, V: Any, C: Any) -> Any:
         return result
 
     def in_place(grid: Any, V: Any, C: Any) -> None:
-        if V.shape[rank:] != C.shape[rank:]:
-            raise ValueError(misfit)
         fit((grid, V, C))
 
     if not _is_none(C):

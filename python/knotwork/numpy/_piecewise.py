@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from knotwork import _core
-from knotwork._arrays import Array, dtypes, kind_of, shape_of
+from knotwork._arrays import Array, dtypes, is_masked, kind_of, shape_of, unpacked
 
 
 def piecewise(x: Array, condlist: Array, funclist: Sequence[Any], *args: Any, **kw: Any) -> Array:
@@ -17,30 +17,33 @@ def piecewise(x: Array, condlist: Array, funclist: Sequence[Any], *args: Any, **
     selected elements of ``x``, ``args`` and ``kw``, unless there are none. One further piece is
     for the elements that no condition selects, which otherwise are 0.
     """
-    x = dtypes.typed(x)
+    x = dtypes.typed(unpacked(x, "piecewise", "x"))
     dtype = dtypes.held(x, "piecewise", "x")
     rank = len(shape_of(x))
     conditions, pieces = _conditions(condlist, rank), list(funclist)
     count = len(conditions)
+    has_default = len(pieces) > count
     if len(pieces) not in (count, count + 1):
         raise ValueError(
             f"piecewise: {count} conditions take {count} or {count + 1} pieces, "
             f"but there are {len(pieces)}"
         )
     otherwise = 0
-    if len(pieces) > count and _is_number(pieces[-1]):
+    if has_default and _is_number(pieces[-1]):
         otherwise = pieces.pop()
-    elif len(pieces) > count:
+    elif has_default:
         covered = max((len(shape_of(condition)) for condition in conditions), default=rank)
         conditions.append(_core.piecewise(x, covered, conditions, [False] * count, True, "bool"))
 
     used, values = [], []
+    if is_masked(x) and not has_default:  # NumPy's zeros keep the mask
+        used, values = [np.ma.getmask(x)], [np.nan]
     for k, (condition, piece) in enumerate(zip(conditions, pieces, strict=True)):
         if callable(piece):
             selected = _core.extract(x, condition)
             if prod(selected.shape) == 0:
                 continue
-            piece = piece(selected, *args, **kw)
+            piece = unpacked(piece(selected, *args, **kw), "piecewise", "a piece")
             if kind_of(piece) is not None and any(map(callable, pieces[k + 1 :])):
                 # A later function may write to the same buffer.
                 piece = _core.cast(piece, dtypes.held(piece, "piecewise", "a piece"), "piecewise")
@@ -59,7 +62,13 @@ def _conditions(condlist: Array, rank: int) -> list[Array]:
     if isinstance(condlist, Sequence):
         is_lone = rank > 0 and len(condlist) > 0 and _is_number(condlist[0])
     else:
+        condlist = _without_mask(condlist)
         is_lone = len(shape_of(condlist)) <= (rank > 0)
     conditions = [condlist] if is_lone else [condlist[k] for k in range(len(condlist))]
-    # A mask plays no part in a condition.
-    return [np.asarray(c) if isinstance(c, np.ndarray) else c for c in conditions]
+    return [*map(_without_mask, conditions)]
+
+
+def _without_mask(condition: Array) -> Array:
+    """As in NumPy, a mask plays no part in a condition."""
+    condition = unpacked(condition, "piecewise", "a condition")
+    return np.asarray(condition) if is_masked(condition) else condition

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from knotwork import _core
-from knotwork._arrays import Array, dtypes
+from knotwork._arrays import Array, dtypes, to_bool, unmasked
 from knotwork.numpy._routines import unwrapped
 
 _Axes: TypeAlias = int | Sequence[int] | None
@@ -12,7 +12,8 @@ _Axes: TypeAlias = int | Sequence[int] | None
 
 def _reduce(name: str, a: Array, axis: _Axes, dtype: Any, out: Array, keepdims: bool) -> Array:
     dtype = None if dtype is None else dtypes.name_of(dtype)
-    result = _core.reduce(name, dtypes.typed(a), axis, dtype, out, bool(keepdims))
+    a = dtypes.typed(unmasked(a, name, "the array"))
+    result = _core.reduce(name, a, axis, dtype, out, to_bool(keepdims, name, "keepdims"))
     return unwrapped(result) if out is None else result
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from knotwork import _core
-from knotwork._arrays import Array, dtypes, shape_of
+from knotwork._arrays import Array, dtypes, filled, shape_of, unmasked
 
 
 def unwrapped(result: Array) -> Array:
@@ -15,6 +15,7 @@ def unwrapped(result: Array) -> Array:
 
 def polyval(p: Array, x: Array) -> Array:
     """Evaluate a polynomial whose coefficients run from the highest power down."""
+    p, x = unmasked(p, "polyval", "p"), filled(x, "polyval", "x")
     dtype = dtypes.held(x, "polyval", "x")
     own = dtypes.held(p, "polyval", "p")
     if shape_of(p)[:1] != (0,):
@@ -24,7 +25,7 @@ def polyval(p: Array, x: Array) -> Array:
 
 def sort_complex(a: Array) -> Array:
     """Return a complex copy, sorted along the last axis by real and then imaginary part."""
-    return _core.sort_complex(a)
+    return _core.sort_complex(unmasked(a, "sort_complex", "the array"))
 
 
 def trim_zeros(filt: Array, trim: str = "fb", axis: int | Sequence[int] | None = None) -> Array:
@@ -32,8 +33,10 @@ def trim_zeros(filt: Array, trim: str = "fb", axis: int | Sequence[int] | None =
     sides = trim.lower()
     if sides not in ("f", "b", "fb", "bf"):
         raise ValueError(f"trim_zeros: trim must be 'f', 'b' or 'fb', but is {trim!r}")
-    box = _core.trim_zeros(filt, axis, "f" in sides, "b" in sides, 0.0, "trim_zeros")
+    numbers = unmasked(filt, "trim_zeros", "the array")
+    box = _core.trim_zeros(numbers, axis, "f" in sides, "b" in sides, 0.0, "trim_zeros")
     ranges = tuple(slice(*bounds) for bounds in box)
+    filt = getattr(filt, "iloc", filt)  # pandas would look for labels
     if len(ranges) <= 1:
         return filt[ranges[0]] if ranges else filt
-    return filt[ranges] if hasattr(filt, "shape") else np.asarray(filt)[ranges].tolist()
+    return filt[ranges] if hasattr(filt, "shape") else np.asarray(numbers)[ranges].tolist()

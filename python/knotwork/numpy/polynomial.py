@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from knotwork import _core
-from knotwork._arrays import Array, dtypes, shape_of
+from knotwork._arrays import Array, dtypes, filled, shape_of, to_bool, to_float, unmasked
 from knotwork.numpy._routines import unwrapped
 
 __all__ = ["as_series", "polycompanion", "polyval", "polyvander", "trimcoef", "trimseq"]
@@ -17,7 +17,7 @@ def polyval(x: Array, c: Array, tensor: bool = True) -> Array:
 
     The result has shape ``c.shape[1:] + x.shape``. Without ``tensor``, those two are broadcast.
     """
-    c = _at_least_1d(c)
+    c, x = _at_least_1d(c, "polyval", "c"), filled(x, "polyval", "x")
     dtype = dtypes.inexact(dtypes.held(c, "polyval", "c"))
     if shape_of(c)[0] == 0:
         raise ValueError("polyval: c must have at least one coefficient")
@@ -26,7 +26,7 @@ def polyval(x: Array, c: Array, tensor: bool = True) -> Array:
     elif type(x) not in (bool, int, float):  # a Python number takes the coefficients' precision
         # NumPy starts from x * 0, which makes integers of bools.
         dtype = dtypes.common(dtype, dtypes.held(x, "polyval", "x").replace("bool", "int64"))
-    return unwrapped(_core.polyval(c, x, dtype, True, bool(tensor)))
+    return unwrapped(_core.polyval(c, x, dtype, True, to_bool(tensor, "polyval", "tensor")))
 
 
 def polyvander(x: Array, deg: int) -> Array:
@@ -35,7 +35,7 @@ def polyvander(x: Array, deg: int) -> Array:
         raise TypeError(f"polyvander: deg must be an integer, but is {deg!r}")
     if not 0 <= deg < 2**58:
         raise ValueError(f"polyvander: deg must be from 0 to 2^58, but is {deg}")
-    x = _at_least_1d(x)
+    x = _at_least_1d(x, "polyvander", "x")
     dtype = dtypes.inexact(dtypes.held(x, "polyvander", "x"))
     return _core.polyvander(x, operator.index(deg) + 1, dtype)
 
@@ -48,18 +48,18 @@ def polycompanion(c: Array) -> Array:
 
 def as_series(alist: Iterable[Array], trim: bool = True) -> list[Array]:
     """Return 1-d copies in one floating or complex dtype, with no trailing zeros if ``trim``."""
-    return _as_series("as_series", alist, trim)
+    return _as_series("as_series", alist, to_bool(trim, "as_series", "trim"))
 
 
 def trimseq(seq: Array) -> Array:
     """Return the sequence without its trailing zeros, but with at least its first element."""
-    length = _length("trimseq", seq, 0)
+    length = _length("trimseq", unmasked(seq, "trimseq", "a series"), 0)
     return seq if length == len(seq) else seq[: max(length, 1)]
 
 
 def trimcoef(c: Array, tol: float = 0) -> Array:
     """Return a copy without the trailing coefficients up to ``tol`` in size, or else ``[0]``."""
-    if not tol >= 0:
+    if not (tol := to_float(tol, "trimcoef", "tol")) >= 0:
         raise ValueError(f"trimcoef: tol must not be negative, but is {tol}")
     (series,) = _as_series("trimcoef", [c], trim=False)
     dtype = dtypes.name_of(series.dtype)
@@ -70,7 +70,8 @@ def trimcoef(c: Array, tol: float = 0) -> Array:
     return _core.piecewise(series[:1], 1, [], [], 0, dtype)
 
 
-def _at_least_1d(array: Array) -> Array:
+def _at_least_1d(array: Array, call: str, what: str) -> Array:
+    array = unmasked(array, call, what)
     if shape_of(array):
         return array
     return array.reshape(1) if hasattr(array, "reshape") and not np.isscalar(array) else [array]
@@ -85,10 +86,9 @@ def _length(call: str, series: Array, tolerance: float) -> int:
 def _as_series(call: str, alist: Iterable[Array], trim: bool) -> list[Array]:
     is_array = hasattr(alist, "shape") and len(alist.shape) == 1
     # Indexing one element of a Numba array would bring it to the host.
-    items: Array = alist
-    arrays = (
-        [items[k : k + 1] for k in range(len(items))] if is_array else [*map(_at_least_1d, alist)]
-    )
+    items: Array = unmasked(alist, call, "a series") if hasattr(alist, "shape") else alist
+    parts = (items[k : k + 1] for k in range(len(items))) if is_array else items
+    arrays = [_at_least_1d(part, call, "a series") for part in parts]
     names = [dtypes.held(array, call, "a series") for array in arrays]
     for array, name in zip(arrays, names, strict=True):
         if len(shape := shape_of(array)) != 1 or shape == (0,) or name == "bool":

@@ -8,7 +8,6 @@ from typing import Any, NoReturn
 import numpy as np
 import torch
 from torch import Tensor, is_autocast_enabled
-from torch._C import _is_tracing, _len_torch_dispatch_stack
 from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function, has_torch_function_unary
 
@@ -17,7 +16,8 @@ from knotwork._arrays import to_int
 from knotwork.torch._resize_op import options_for, resize
 
 _HALVES = frozenset((torch.float16, torch.bfloat16))
-_PLAIN_MODES = ("nearest", "nearest-exact", "area")
+_NEAREST_MODES = ("nearest", "nearest-exact")
+_PLAIN_MODES = (*_NEAREST_MODES, "area", "inter-area")
 _LINEAR_MODES = {1: "linear", 2: "bilinear", 3: "trilinear"}
 # By mode and number of spatial axes.
 _METHODS = {
@@ -64,6 +64,25 @@ def _per_axis(name: str, value: Any, count: int) -> Sequence[Any]:
     return value
 
 
+def _photo_as_channels_last(x: Tensor, mode: str) -> Tensor:
+    """PyTorch's uint8 filters see that format in a batch of one, whatever the batch's stride."""
+    is_one_photo = x.layout is torch.strided and x.ndim == 4 and x.shape[0] == 1
+    if not is_one_photo or mode in _NEAREST_MODES or x.stride(1) >= x.stride(3):
+        return x
+    return x[0].permute(1, 2, 0)[None].permute(0, 3, 1, 2)
+
+
+def _inter_area(x: Tensor, size: Sequence[int], scale: list[float]) -> Tensor:
+    """A factor over 1 changes the filter on every axis, even if it leaves its own as long."""
+    if tuple(size) == x.shape[2:]:
+        return resize(x, size, None, "inter-area", False, False, False)
+    grown = [
+        max(m, n + 1) if f > 1 else m for m, n, f in zip(size, x.shape[2:], scale, strict=True)
+    ]
+    result = resize(x, grown, scale, "inter-area", False, False, False)
+    return result if grown == size else result[..., *map(slice, size)].clone()
+
+
 def interpolate(
     input: Tensor,
     size: int | Sequence[int] | None = None,
@@ -76,18 +95,19 @@ def interpolate(
     """Resize the spatial axes of a batch, as ``torch.nn.functional.interpolate`` does.
 
     Beyond PyTorch's modes there are ``"cubic"`` (or ``"bicubic"`` or ``"tricubic"``) and
-    ``"lanczos"`` for 1 to 3 spatial axes, and ``antialias`` works for as many. The backward is the
-    exact transpose, and the same at every run.
+    ``"lanczos"`` for 1 to 3 spatial axes, and ``antialias`` and ``"inter-area"`` work for as many.
+    The backward is the exact transpose, and the same at every run.
     """
     if has_torch_function_unary(input):
         arguments = size, scale_factor, mode, align_corners, recompute_scale_factor, antialias
         return handle_torch_function(interpolate, (input,), input, *arguments)
+    if input.dtype is torch.uint8:
+        input = _photo_as_channels_last(input, mode)
     # The checks below would be a fifth of a small call.
     if (
         size is not None
         and scale_factor is None
-        and not (recompute_scale_factor or is_dynamo_compiling())
-        and not (_is_tracing() or _len_torch_dispatch_stack() or is_autocast_enabled())
+        and not (recompute_scale_factor or is_dynamo_compiling() or is_autocast_enabled())
         and (options := _OPTIONS.get((mode, input.ndim, align_corners, antialias)))
         and (result := _core.resize_plain_batch(input, size, options)) is not None
     ):
@@ -126,4 +146,6 @@ def interpolate(
     # On a GPU, autocast runs all of PyTorch's own modes but "area" in float32.
     if input.dtype in _HALVES and input.is_cuda and method != "area" and is_autocast_enabled():
         input = input.float()
+    if scale and method == "inter-area":
+        return _inter_area(input, size, scale)
     return resize(input, size, scale, method, bool(align_corners), bool(antialias), False)

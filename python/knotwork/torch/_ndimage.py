@@ -6,10 +6,11 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._C import _DisableFuncTorch
 
 from knotwork import _arrays, _core
 from knotwork._arrays import Array, Dims
+from knotwork._arrays.torch_internals import is_jit_tracing, is_traced
+from knotwork._arrays.torch_memory import TRACED, check_memory
 from knotwork._warp import Options
 from knotwork.torch import _warp_op
 from knotwork.torch._linear_op import register
@@ -23,6 +24,8 @@ def warp(
     shape: Dims,
     name: str | None,
 ) -> Tensor:
+    if is_jit_tracing():
+        raise TypeError(f"{call}: torch.jit.trace would fix the sizes; use torch.export")
     kind, first, *rest = mapping
     device = next(item.device for item in (input, *mapping) if isinstance(item, Tensor))
     x, axes = _as_tensor(call, input, device), ()
@@ -53,21 +56,24 @@ def warp(
 def spline_filter(
     call: str, x: Tensor, degree: int, edge: str, axes: Sequence[int], name: str | None
 ) -> Tensor:
+    check_memory(x, call, "the input")
     dtype = _floating(call, x, name)
     return _filter(x.to(torch.promote_types(x.dtype, dtype)), degree, edge, axes, False).to(dtype)
 
 
 def _as_tensor(call: str, array: Array, device: torch.device) -> Tensor:
     if isinstance(array, Tensor):
+        check_memory(array, call, "an array")
         return array
     index = _arrays.parse_device(device, call)
-    with _DisableFuncTorch():  # or else the new tensor would have no memory
-        return _core.move(array, _arrays.kind_named("torch"), index, call, "an array")
+    return _core.move(array, _arrays.kind_named("torch"), index, call, "an array")
 
 
 def _floating(call: str, x: Tensor, name: str | None) -> torch.dtype:
     dtype = getattr(torch, name) if name else x.dtype
     if not (dtype.is_floating_point or dtype.is_complex):
+        if is_traced():
+            raise TypeError(f"{call}: a result of dtype {dtype} {TRACED}")
         raise TypeError(
             f"{call}: a result of dtype {dtype} would drop the gradient; give a floating output"
         )

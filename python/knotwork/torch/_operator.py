@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch._C import _are_functorch_transforms_active, _is_tracing, _len_torch_dispatch_stack
-from torch.autograd import forward_ad
 
 from knotwork import _core
 from knotwork._arrays import torch_kind  # noqa: F401 (it opens the bindings' quick way)
+from knotwork._arrays.torch_internals import bare_apply, may_transform
+from knotwork._arrays.torch_memory import memory_fault
 
 Operator = Callable[..., Any]
 
@@ -20,8 +20,7 @@ def _function(name: str, **methods: Operator) -> Any:
 
 def recorder(name: str, forward: Operator, backward: Operator) -> Operator:
     """Return a call that autograd records, without what ``Function.apply`` adds for torch.func."""
-    function = _function(name, forward=forward, backward=backward)
-    return super(torch.autograd.Function, function).apply  # type: ignore[no-any-return]
+    return bare_apply(_function(name, forward=forward, backward=backward))
 
 
 def define(
@@ -66,18 +65,25 @@ def define(
         vmap=vmap,
         jvp=jvp,
     ).apply
+
+    def dispatched(*arguments: Any) -> Any:
+        try:
+            return operator(*arguments)
+        except NotImplementedError as error:
+            for fault in filter(None, map(memory_fault, arguments[:count])):
+                raise TypeError(f"knotwork::{name}: an input {fault}") from error
+            raise
+
     # The dispatcher would take longer than a small call.
     routes = {
         "nothing": kernel,
         "autograd": recorder(name, forward, backward),
-        "dispatcher": operator,
+        "dispatcher": dispatched,
     }
 
     def eager(*arguments: Any) -> Any:
-        if forward_ad._current_level >= 0 or _are_functorch_transforms_active():
+        if may_transform():
             return transformed(*arguments)
-        if _len_torch_dispatch_stack() or _is_tracing():
-            return operator(*arguments)
         return routes[_core.needs_of_tensors(arguments[:count])](*arguments)
 
     return operator, eager

@@ -4,9 +4,9 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._C import _are_functorch_transforms_active, _is_tracing, _len_torch_dispatch_stack
 
 from knotwork import _core
+from knotwork._arrays.torch_internals import may_transform
 from knotwork._warp import Options
 from knotwork.torch._operator import recorder
 from knotwork.torch._warp_op import gradients
@@ -16,16 +16,12 @@ def sample_if_plain(
     x: Tensor, grid: Tensor, corners: bool, options: Options, deterministic: bool | None
 ) -> Tensor | None:
     """Return None if the operator has to convert, refuse or follow something."""
-    if _is_watched():
+    if may_transform():
         return None
     result = _core.sample_plain_tensors(x, grid, corners, options)
     if result is None and _core.needs_of_tensors((x, grid)) == "autograd":
         return _record(x, grid, (corners, options, deterministic))
     return result
-
-
-def _is_watched() -> bool:
-    return bool(_len_torch_dispatch_stack() or _is_tracing() or _are_functorch_transforms_active())
 
 
 def _forward(ctx: Any, x: Tensor, grid: Tensor, how: tuple[Any, ...]) -> Tensor | None:
@@ -40,7 +36,7 @@ def _backward(ctx: Any, cotangent: Tensor) -> tuple[Tensor | None, ...]:
         deterministic = torch.are_deterministic_algorithms_enabled()
     (x, grid), wanted = ctx.saved_tensors, ctx.needs_input_grad[:2]
     tensors = cotangent, x, grid
-    if not _is_watched() and (
+    if not may_transform() and (
         found := _core.sample_plain_tensors_back(*tensors, wanted, corners, options, deterministic)
     ):
         return *found, None

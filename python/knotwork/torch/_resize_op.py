@@ -7,11 +7,10 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._C import _are_functorch_transforms_active, _is_tracing, _len_torch_dispatch_stack
-from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
 
 from knotwork import _core
+from knotwork._arrays.torch_internals import is_jit_tracing, may_transform
 from knotwork.torch._linear_op import register
 from knotwork.torch._operator import recorder
 
@@ -31,26 +30,26 @@ def resize(
     """Go through the dispatcher, which is slow, only if it may have something to do."""
     if is_dynamo_compiling():
         return _operator(x, size, scale, method, corners, antialias, adjoint)
-    if _is_tracing():
+    if is_jit_tracing():
         raise RuntimeError("interpolate: torch.jit.trace would fix the sizes; use torch.export")
-    if not (forward_ad._current_level >= 0 or _len_torch_dispatch_stack()):
-        options = options_for(len(size), scale and tuple(scale), method, corners, antialias)
-        if (result := _core.resize_plain_tensor(x, size, options, adjoint)) is not None:
-            return result
-        if _core.needs_of_tensors((x,)) == "autograd" and not _are_functorch_transforms_active():
+    needs = _core.needs_of_tensors((x,))
+    if needs != "dispatcher" and not may_transform():
+        options = _options(x, size, scale, method, corners, antialias, adjoint)
+        if needs == "autograd":
             return _record(x, (size, options, adjoint), (scale, method, corners, antialias))
+        return _core.resize(x, size, options, adjoint, None, True)
     return _eager(x, size, scale, method, corners, antialias, adjoint)
 
 
-def _forward(ctx: Any, x: Tensor, way: tuple[Any, ...], choices: tuple[Any, ...]) -> Tensor | None:
-    _, options, adjoint = way
+def _forward(ctx: Any, x: Tensor, way: tuple[Any, ...], choices: tuple[Any, ...]) -> Tensor:
+    size, options, adjoint = way
     ctx.way_back, ctx.choices = (tuple(x.shape[2:]), options, not adjoint), choices
-    return _core.resize_plain_tensor(x, *way)
+    return _core.resize(x, size, options, adjoint, None, True)
 
 
 def _backward(ctx: Any, cotangent: Tensor) -> tuple[Tensor | None, ...]:
     """Autograd's thread starts cold, so each line of Python costs several times its usual."""
-    if not (is_dynamo_compiling() or _len_torch_dispatch_stack() or _is_tracing()):
+    if not is_dynamo_compiling():
         gradient = _core.resize_plain_tensor(cotangent, *ctx.way_back)
         if gradient is not None:
             return gradient, None, None
@@ -66,15 +65,34 @@ _record = recorder("plain_resize", _forward, _backward)
 def options_for(
     spatial: int, scale: tuple[float, ...] | None, method: str, corners: bool, antialias: bool
 ) -> tuple[Any, ...]:
+    axes = _SPATIAL_AXES[spatial]
+    if method == "inter-area":
+        return axes, scale, None, "area", None, None, None, None, 0.0, "opencv"
     tie, align = _TIES.get(method), "corners" if corners else None
     name = "nearest" if tie else method
-    return _SPATIAL_AXES[spatial], scale, None, name, tie, antialias, align, None, 0.0, "torch"
+    return axes, scale, None, name, tie, antialias, align, None, 0.0, "torch"
 
 
-def _kernel(x: Tensor, *arguments: Any) -> Tensor:
-    size, scale, *choices, adjoint = arguments
-    options = options_for(len(size), scale and tuple(scale), *choices)
-    return _core.resize(x, size, options, adjoint, None, True)
+def _options(
+    x: Tensor,
+    size: Sequence[int],
+    scale: Sequence[float] | None,
+    method: str,
+    corners: bool,
+    antialias: bool,
+    adjoint: bool,
+) -> tuple[Any, ...]:
+    options = options_for(len(size), scale and tuple(scale), method, corners, antialias)
+    if not (scale and method == "inter-area"):
+        return options
+    # OpenCV would round the scaled sizes. A window keeps its spacing, at PyTorch's sizes.
+    outputs = x.shape[2:] if adjoint else size
+    window = [(0, count / factor) for count, factor in zip(outputs, scale, strict=True)]
+    return options[0], None, window, *options[3:]
+
+
+def _kernel(x: Tensor, size: Sequence[int], *arguments: Any) -> Tensor:
+    return _core.resize(x, size, _options(x, size, *arguments), arguments[-1], None, True)
 
 
 def _memory_order(x: Tensor) -> Sequence[int]:

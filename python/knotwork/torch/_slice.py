@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from torch import SymInt, Tensor
-from torch._C import _is_tracing, _len_torch_dispatch_stack
-from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function, has_torch_function_unary
 
@@ -59,12 +57,7 @@ def _entry(given: Any, default: int) -> Any:
 
 def _is_plain(x: Tensor) -> bool:
     """Return whether the dispatcher, which is slow, would have nothing to do."""
-    return (
-        not is_dynamo_compiling()
-        and forward_ad._current_level < 0
-        and not (_len_torch_dispatch_stack() or _is_tracing())
-        and _core.needs_of_tensors((x,)) == "nothing"
-    )
+    return not is_dynamo_compiling() and _core.needs_of_tensors((x,)) == "nothing"
 
 
 def _apply(x: Tensor, *arguments: Any) -> Tensor:

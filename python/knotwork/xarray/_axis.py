@@ -8,6 +8,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from knotwork._arrays import Array
+from knotwork._dask import is_lazy
 from knotwork.xarray._options import Rule
 
 Nodes: TypeAlias = np.ndarray[Any, Any]
@@ -61,15 +62,18 @@ class Axis:
         snap = partial(_snap, self.nodes, self.period, rule)
         return replace(self, points=elementwise(snap, self.points))
 
+    def matched(self, rule: Rule) -> Self:
+        """Move each point to the node that the rule finds, however far, or else make it NaN."""
+        low = self.nodes[0] if rule == "before" and not self.period else -np.inf
+        high = self.nodes[-1] if rule == "after" and not self.period else np.inf
+        points = elementwise(partial(_nan_outside, float(low), float(high)), self.points)
+        return replace(self, points=points, extends=True).snapped(rule)
+
 
 def reach(nodes: Nodes) -> tuple[float, float]:
     """Return the least and the greatest coordinate that `Interpolator` takes to be inside."""
     low, high = np.nextafter(nodes[[0, -1]], np.array([-np.inf, np.inf], nodes.dtype))
     return float(low), float(high)
-
-
-def is_lazy(array: object) -> bool:
-    return hasattr(array, "__dask_graph__")
 
 
 def is_on_gpu(array: object) -> bool:
@@ -83,17 +87,21 @@ def beside(other: Array, array: Array) -> Array:
     return array.get() if is_on_gpu(array) else array
 
 
-def elementwise(function: Callable[[Array], Array], array: Array) -> Array:
-    """Apply a function that gives float64, now or when Dask computes."""
+def elementwise(function: Callable[[Array], Array], array: Array, dtype: type = float) -> Array:
+    """Apply a function that gives ``dtype``, now or when Dask computes."""
     if not is_lazy(array):
         return function(array)
-    return array.map_blocks(function, meta=np.empty((0,) * array.ndim))
+    return array.map_blocks(function, meta=np.empty((0,) * array.ndim, dtype))
 
 
 def aligned(array: Array, dims: Names, wanted: Names) -> Array:
     """Return a view with the ``wanted`` dimensions, which have length 1 where they are new."""
     in_order = array.transpose([dims.index(dim) for dim in wanted if dim in dims])
     return in_order[(*(slice(None) if dim in dims else None for dim in wanted), ...)]
+
+
+def _nan_outside(low: float, high: float, points: Array) -> Array:
+    return np.where((points >= low) & (points <= high), points, np.nan)
 
 
 def _snap(nodes: Nodes, period: float | None, rule: Rule, points: Array) -> Array:

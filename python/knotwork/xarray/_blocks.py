@@ -5,7 +5,7 @@ those of the result.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +16,7 @@ from knotwork._grid import Uniform
 from knotwork._interpolator import Interpolator
 from knotwork.scipy.interpolate import Akima1DInterpolator, NdPPoly
 from knotwork.xarray._axis import Axis, Names, Nodes, Old, aligned, beside, is_on_gpu, reach
-from knotwork.xarray._options import Options
+from knotwork.xarray._options import CALL, Options
 
 
 def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -24,11 +24,18 @@ def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 
 def of_numbers(
-    options: Options, dims: Names, wanted: Names, values: Array, axes: Sequence[Axis]
+    name: Hashable,
+    options: Options,
+    dims: Names,
+    wanted: Names,
+    values: Array,
+    axes: Sequence[Axis],
 ) -> Array:
     dtype = float_type(values.dtype)
     if values.dtype.kind in "iu":
         values = values.astype(dtype)
+    elif not options.is_local:
+        _refuse_holes(name, dims, values, axes)
     result = _in_stages(options, dims, wanted, values, axes).astype(dtype, copy=False)
     for axis in (axis for axis in axes if axis.is_bounded):
         for fill, is_beyond, end in zip(
@@ -40,27 +47,69 @@ def of_numbers(
     return result
 
 
+def _refuse_holes(name: Hashable, dims: Names, values: Array, axes: Sequence[Axis]) -> None:
+    """One hole would spoil a whole spline. One with no data at all, as over land, gives NaN."""
+    is_sound = np.isfinite(values)
+    if is_sound.all():
+        return
+    along = tuple(dims.index(Old(axis.dim)) for axis in axes)
+    is_sound = is_sound | np.isnan(values).all(along, keepdims=True)
+    if not is_sound.all():
+        raise ValueError(
+            f"{CALL}: a spline fit needs finite values, but one of "
+            f"{'the data' if name is None else repr(name)} along "
+            f"{' and '.join(repr(axis.dim) for axis in axes)} is {values[~is_sound][0]}; "
+            "fill it in first, or use the linear method with skipna"
+        )
+
+
 def of_times(
-    options: Options, dims: Names, wanted: Names, values: Array, axes: Sequence[Axis]
+    name: Hashable,
+    options: Options,
+    dims: Names,
+    wanted: Names,
+    values: Array,
+    axes: Sequence[Axis],
 ) -> Array:
     """Count ticks from the middle of the times, so that few or none are rounded away."""
     valid = values[~np.isnat(values)].astype(np.int64)
     # It is even, so that halves round the same way in every block.
     middle = (int(valid.min()) + int(valid.max())) // 4 * 2 if valid.size else 0
     ticks = np.where(np.isnat(values), np.nan, values.astype(np.int64) - middle)
-    found = of_numbers(replace(options, fills=(math.nan, math.nan)), dims, wanted, ticks, axes)
-    rounded = np.rint(np.nan_to_num(found)).astype(np.int64) + middle
-    nat = np.iinfo(np.int64).min
-    return np.where(np.isnan(found), nat, rounded).view(values.dtype.newbyteorder("="))
+    options = replace(options, fills=(math.nan, math.nan))
+    found = of_numbers(name, options, dims, wanted, ticks, axes)
+    return _sum_or_nat(np.rint(found), middle).view(values.dtype.newbyteorder("="))
+
+
+def _sum_or_nat(ticks: Array, origin: int) -> Array:
+    """Add in two halves, each of which float64 holds exactly. Beyond int64 there is only NaT."""
+    half = 2**32
+    with np.errstate(invalid="ignore"):
+        high, low = np.divmod(ticks, half)
+        carry, low = np.divmod(low + origin % half, half)
+        high = high + carry + origin // half
+        total = high.astype(np.int64) * half + low.astype(np.int64)
+    return np.where((high >= -half // 2) & (high < half // 2), total, np.iinfo(np.int64).min)
 
 
 def of_labels(
-    options: Options, dims: Names, wanted: Names, values: Array, axes: Sequence[Axis]
+    dtype: np.dtype[Any],
+    options: Options,
+    dims: Names,
+    wanted: Names,
+    values: Array,
+    axes: Sequence[Axis],
 ) -> Array:
     """Pick values of any dtype, by taking the nearest of their positions."""
-    positions = beside(values, np.arange(values.size)).reshape(values.shape)
+    positions = beside(values, np.arange(values.size, dtype=float)).reshape(values.shape)
     found = _in_stages(options, dims, wanted, positions, axes)
-    return values.ravel()[found.ravel()].reshape(found.shape)
+    is_gap = np.isnan(found.ravel())
+    picked = values.ravel()[np.where(is_gap, 0, found.ravel()).astype(int)].astype(
+        dtype, copy=False
+    )
+    if dtype.kind in "fO":
+        picked[is_gap] = np.nan
+    return picked.reshape(found.shape)
 
 
 def is_outer(axis: Axis, axes: Sequence[Axis], dims: Names = ()) -> bool:
@@ -130,6 +179,7 @@ def _contract(
     elif not on_grid:
         grid = [_uniform_if_even(nodes) for nodes in grid]
     method = "nearest" if options.method == "zero" or options.is_akima else options.method
+    has_seam = not options.is_local and any(axis.period for axis in axes)
     f = Interpolator(
         grid,
         values,
@@ -140,7 +190,7 @@ def _contract(
         skipna=options.skipna,
         axis=start,
         copy=gathers,
-        check=False,
+        check=has_seam and bool(np.isfinite(values).all()),
     )
     return (f.on_grid(*points) if on_grid else f(tuple(points))).reshape(shape), result_dims
 

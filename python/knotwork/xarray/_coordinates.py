@@ -8,19 +8,22 @@ import numpy as np
 import xarray as xr
 
 from knotwork._arrays import Array
-from knotwork._times import Clock, as_times
-from knotwork.xarray._axis import Axis, Nodes, elementwise, is_lazy, is_on_gpu, reach
+from knotwork._dask import is_lazy
+from knotwork._times import Clock, as_times, is_zoned, read_times
+from knotwork.xarray._axis import Axis, Nodes, elementwise, is_on_gpu, reach
+from knotwork.xarray._data import (
+    Variable,
+    data_of,
+    in_zone,
+    is_chunked,
+    is_quantity,
+    magnitude,
+    on_host,
+)
 from knotwork.xarray._options import CALL, Options
 
-# Generic from xarray 2026.12 on.
-Variable: TypeAlias = "xr.Variable[Any, Any, Any]"  # type: ignore[type-arg, unused-ignore]
 Order: TypeAlias = slice | Nodes
 Reader: TypeAlias = Callable[[Array], Array]
-
-
-def data_of(variable: Variable) -> Array:
-    data = variable.data
-    return data if is_lazy(data) or is_on_gpu(data) else np.asarray(data)
 
 
 def read_target(dim: Hashable, given: Any, source: Variable) -> Variable:
@@ -30,23 +33,22 @@ def read_target(dim: Hashable, given: Any, source: Variable) -> Variable:
     if isinstance(given, xr.DataArray | xr.Variable):
         target = given.variable if isinstance(given, xr.DataArray) else given
     elif isinstance(given, tuple) and len(given) > 1 and isinstance(given[0], str | tuple | list):
-        target = xr.Variable(*given)
+        target = xr.Variable(given[0], _as_data(dim, given[1], source), *given[2:])
     else:
-        data = given if is_lazy(given) or is_on_gpu(given) else np.asarray(given)
+        data = _as_data(dim, given, source)
         if data.ndim > 1:
             raise ValueError(
                 f"{CALL}: the target of {dim!r} has shape {data.shape}, so it must be a "
                 "DataArray, which names its dimensions"
             )
-        if np.ma.is_masked(given):
-            data = given
         target = xr.Variable((dim,) * data.ndim, data, source.attrs)
 
-    if target.dims == (dim,) and not isinstance(data := data_of(target), np.ndarray):
-        # It becomes an index, and those are in the host's memory.
-        target = target.copy(data=data.get() if is_on_gpu(data) else np.asarray(data))
+    _check_units(f"the target of {dim!r}", data := target.data, source)
+    if target.dims == (dim,) and (is_lazy(data) or is_on_gpu(data) or is_quantity(data)):
+        # It becomes an index, and those are plain arrays in the host's memory.
+        target = target.copy(data=on_host(target))
     if _is_text(target):
-        target = xr.Variable(target.dims, _parse(dim, target.values, source.values), target.attrs)
+        target = xr.Variable(target.dims, _parse(dim, on_host(target), source), target.attrs)
     return target
 
 
@@ -56,8 +58,9 @@ def read_axis(
     """Return the axis, and the indexer that puts data in the order of its nodes."""
     if not source.size:
         raise ValueError(f"{CALL}: cannot interpolate along {dim!r}, which has length 0")
-    labels = source.values
-    read, period = _ruler(dim, labels, target, period)
+    _check_units(f"the period of {dim!r}", period, source)
+    labels = on_host(source)
+    read, period = _ruler(dim, labels, target, magnitude(period))
     nodes = labels if labels.dtype.kind == "f" and labels.itemsize == 4 else read(labels)
     order = _order(dim, nodes, labels)
     nodes = nodes[order]
@@ -78,8 +81,44 @@ def read_axis(
     return Axis(dim, nodes, points, target.dims, period), order
 
 
+def _along(dim: Hashable) -> str:
+    return f"{CALL}, along {dim!r}"
+
+
+def _as_data(dim: Hashable, given: Any, source: Variable) -> Array:
+    """Make an array of a target, and keep its mask, its units and its time zone."""
+    if is_lazy(given) or is_on_gpu(given) or is_quantity(given):
+        return given
+    if (times := as_times(given, _along(dim))) is None:
+        return np.asanyarray(given)
+    if is_zoned(times):
+        return in_zone(_zone_of(given, source.dtype), False, times)
+    # xarray chooses the unit of Python's and pandas' times.
+    return objects if (objects := np.asanyarray(given)).dtype == object else times
+
+
+def _zone_of(*holders: Any) -> Any:
+    return next((holder.tz for holder in holders if getattr(holder, "tz", None)), "UTC")
+
+
+def _check_units(what: str, given: Any, source: Variable) -> None:
+    """A coordinate has its units in its data, or else, as an index must, in its attributes."""
+    if not is_quantity(given):
+        return
+    units = source.data.units if is_quantity(source.data) else source.attrs.get("units", "")
+    try:
+        is_same = type(given)(1, units).units == given.units
+    except (AttributeError, TypeError, ValueError):  # Pint does not know them
+        is_same = False
+    if not is_same:
+        raise ValueError(
+            f"{CALL}: {what} is in {given.units}, but the coordinate is in {units or 'no units'}; "
+            "convert it, or pass its magnitude"
+        )
+
+
 def _is_text(target: Variable) -> bool:
-    if target.dtype.kind == "O" and target.size and not is_lazy(target.data):
+    if target.dtype.kind == "O" and target.size and not is_chunked(target):
         return isinstance(target.values.flat[0], str)
     return target.dtype.kind in "UST"
 
@@ -89,23 +128,24 @@ def _calendar(labels: Nodes) -> str | None:
     return getattr(labels.flat[0], "calendar", None) if labels.size else None
 
 
-def _parse(dim: Hashable, text: Nodes, labels: Nodes) -> Nodes:
-    if calendar := _calendar(labels):
+def _parse(dim: Hashable, text: Nodes, source: Variable) -> Array:
+    if calendar := _calendar(labels := on_host(source)):
         dates = partial(xr.date_range, periods=1, calendar=calendar, use_cftime=True)
         return np.reshape([dates(item)[0] for item in text.astype(str).flat], text.shape)
-    if labels.dtype.kind != "M":
+    if (dates := as_times(labels, _along(dim))) is None or dates.dtype.kind != "M":
         raise TypeError(f"{CALL}: the target of {dim!r} is text, but {dim!r} does not hold dates")
-    times = text.astype("M8")
+    times = read_times(text.astype(str) if text.dtype.kind == "S" else text, _along(dim))
     years = times.astype("M8[Y]")
     is_far = (years < np.datetime64("1678")) | (years > np.datetime64("2261"))
-    return times if is_far.any() else times.astype("M8[ns]")  # xarray's unit, where it reaches
+    held = times if is_far.any() else times.astype("M8[ns]")  # xarray's unit, where it reaches
+    return in_zone(_zone_of(source.dtype), False, held) if is_zoned(times) else held
 
 
 def _ruler(
     dim: Hashable, labels: Nodes, target: Variable, period: Any
 ) -> tuple[Reader, float | None]:
     """Return a function from coordinates to float64, and the period in the same measure."""
-    call = f"{CALL}, along {dim!r}"
+    call = _along(dim)
     if labels.dtype.kind in "iuf":
         if target.dtype.kind not in "iufb":
             raise TypeError(f"{call}: the target must hold real numbers, not {target.dtype}")
@@ -115,7 +155,7 @@ def _ruler(
         read = _as_floats if is_exact else partial(_count_from, int(labels[0]))
     else:
         origin = labels[0] if _calendar(labels) else None
-        if (times := as_times(_since(call, origin, labels))) is None:
+        if (times := as_times(_since(call, origin, labels), call)) is None:
             raise TypeError(f"{call}: coordinates must be numbers or times, not {labels.dtype}")
         clock = Clock(times, call)
         read = partial(_read_times, call, origin, clock)

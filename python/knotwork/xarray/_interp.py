@@ -7,8 +7,9 @@ import numpy as np
 import xarray as xr
 from xarray.indexes import PandasIndex
 
-from knotwork.xarray._axis import Axis, is_lazy
-from knotwork.xarray._coordinates import Order, Variable, read_axis, read_target
+from knotwork.xarray._axis import Axis
+from knotwork.xarray._coordinates import Order, read_axis, read_target
+from knotwork.xarray._data import Variable, is_chunked
 from knotwork.xarray._options import CALL, read_options
 from knotwork.xarray._variable import interpolate
 
@@ -71,9 +72,9 @@ def interp(
         axes[dim], orders[dim] = read_axis(dim, source, target, periods.get(dim), options)
     _check_sizes(obj, targets)
 
-    def move(variable: Variable) -> Variable:
+    def move(name: Hashable, variable: Variable) -> Variable:
         own = [axis for dim, axis in axes.items() if dim in variable.dims]
-        return interpolate(variable, own, orders, options) if own else variable.copy()
+        return interpolate(name, variable, own, orders, options) if own else variable.copy()
 
     variables = {name: v for name, v in obj.coords.variables.items() if name not in targets}
     indexes = {
@@ -81,7 +82,9 @@ def interp(
         for name, index in obj.xindexes.items()
         if name in variables and targets.keys().isdisjoint(variables[name].dims)
     }
-    variables = {n: v.copy(deep=False) if n in indexes else move(v) for n, v in variables.items()}
+    variables = {
+        n: v.copy(deep=False) if n in indexes else move(n, v) for n, v in variables.items()
+    }
     data_names: list[Hashable] = list(obj.data_vars) if isinstance(obj, xr.Dataset) else []
     new_variables, new_indexes = _new_coordinates(targets, given.values())
     for name, variable in new_variables.items():
@@ -94,9 +97,9 @@ def interp(
 
     if isinstance(obj, xr.DataArray):
         # The usual path copies every index twice, which takes as long as a small regridding.
-        data = move(obj.variable)
+        data = move(obj.name, obj.variable)
         return xr.DataArray(data, variables, name=obj.name, indexes=indexes, fastpath=True)
-    data_vars = {name: move(obj.variables[name]) for name in data_names}
+    data_vars = {name: move(name, obj.variables[name]) for name in data_names}
     result = xr.Dataset(data_vars, xr.Coordinates(variables, indexes), obj.attrs)
     result.encoding = obj.encoding
     return result
@@ -141,7 +144,7 @@ def _new_coordinates(
     variables, indexes = _coordinates_of(given)
     for name, target in targets.items():
         if name not in variables and target.dims == (name,):
-            indexes[name] = PandasIndex(target.values, name, target.dtype)
+            indexes[name] = PandasIndex(target.data, name, target.dtype)
             variables.update(indexes[name].create_variables({name: target}))
         variables.setdefault(name, target)
     return variables, indexes
@@ -168,7 +171,7 @@ def _coordinates_of(
 
 def _is_same(one: Any, other: Any) -> bool:
     """Dask arrays are not computed to find out: they are taken to agree."""
-    return one is other or is_lazy(one.data) or is_lazy(other.data) or bool(one.equals(other))
+    return one is other or is_chunked(one) or is_chunked(other) or bool(one.equals(other))
 
 
 def _check_same(name: Hashable, labels: Variable, others: Variable) -> None:

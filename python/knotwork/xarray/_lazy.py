@@ -10,10 +10,23 @@ import dask.array
 import numpy as np
 
 from knotwork._arrays import Array
-from knotwork.xarray._axis import Axis, Names, Nodes, Old, is_lazy
+from knotwork._dask import is_lazy
+from knotwork._dask.graphs import Chunks
+from knotwork._dask.take import homes_of, inverse, take
+from knotwork.xarray._axis import Axis, Names, Nodes, Old
 
 Kernel: TypeAlias = Callable[[Array, Sequence[Axis]], Array]
-Chunks: TypeAlias = tuple[int, ...]
+
+
+def select(values: Array, indexers: Sequence[slice | Nodes]) -> Array:
+    """Index each axis by itself."""
+    # Dask slices backwards wrongly across an empty chunk.
+    values = values.rechunk(tuple(tuple(filter(None, sizes)) or (0,) for sizes in values.chunks))
+    values = values[tuple(item if isinstance(item, slice) else slice(None) for item in indexers)]
+    for axis, item in enumerate(indexers):
+        if not isinstance(item, slice):
+            values = take(values, item, axis, _even(len(item), max(values.chunks[axis])))
+    return values
 
 
 def interpolate(
@@ -27,7 +40,7 @@ def interpolate(
 ) -> Array:
     """Call ``kernel`` on blocks. An interpolated dimension is whole in each, unless it is split."""
     chunks = _chunks([(values, dims), *((axis.points, axis.dims) for axis in axes)])
-    values = dask.array.asarray(values) if is_lazy(values) else dask.array.from_array(values, -1)
+    values = values if is_lazy(values) else dask.array.from_array(values, -1)
     chunks |= {Old(axis.dim): (len(axis.nodes),) for axis in axes}
     index: dict[Hashable, Hashable] = {dim: dim for dim in chunks}
     shuffles: dict[Hashable, Nodes] = {}
@@ -39,10 +52,10 @@ def interpolate(
         shuffle, chunks[new], windows = _split(axis, values.chunks[position])
         if shuffle is not None:
             shuffles[new] = shuffle
-        taken = np.concatenate(windows)
-        values, nodes[axis.dim] = dask.array.take(values, taken, position), axis.nodes[taken]
         # Under one index, the n-th block of points meets the n-th window of nodes.
         chunks[old], index[old] = tuple(map(len, windows)), new
+        taken = np.concatenate(windows)
+        values, nodes[axis.dim] = take(values, taken, position, chunks[old]), axis.nodes[taken]
 
     def operand(array: Array, names: Names) -> tuple[Array, list[int]]:
         layout = tuple(chunks[name] for name in names)
@@ -52,7 +65,7 @@ def interpolate(
     operands = [*operand(values, dims)]
     for axis in axes:
         operands += operand(nodes[axis.dim], (Old(axis.dim),))
-        operands += operand(_take(axis.points, axis.dims, shuffles), axis.dims)
+        operands += operand(_shuffled(axis.points, axis.dims, shuffles), axis.dims)
     bare = [replace(axis, nodes=np.empty(0), points=None) for axis in axes]
     numbers = [list(index).index(name) for name in wanted]
     result = dask.array.blockwise(
@@ -64,8 +77,13 @@ def interpolate(
         adjust_chunks={number: chunks[name] for number, name in zip(numbers, wanted, strict=True)},
         meta=np.empty_like(values._meta, dtype, shape=(0,) * len(wanted)),
     )
-    in_order = _take(result, wanted, {dim: np.argsort(order) for dim, order in shuffles.items()})
-    return in_order.rechunk(result.chunks)
+    for dim, order in shuffles.items():
+        result = take(result, inverse(order), wanted.index(dim), chunks[dim])
+    return result
+
+
+def _even(count: int, size: int) -> Chunks:
+    return tuple(min(size, count - start) for start in range(0, count, size))
 
 
 def _chunks(arrays: list[tuple[Array, Names]]) -> dict[Hashable, Chunks]:
@@ -99,7 +117,7 @@ def _split(axis: Axis, chunks: Chunks) -> tuple[Nodes | None, Chunks, list[Nodes
     and the nodes that it reads.
     """
     cells = axis.cells(axis.points)
-    homes = np.searchsorted(np.cumsum(chunks), cells, side="right")
+    homes = homes_of(cells, chunks)
     steps = np.diff(homes)
     shuffle = None
     if (steps < 0).any() and (steps > 0).any():
@@ -110,7 +128,7 @@ def _split(axis: Axis, chunks: Chunks) -> tuple[Nodes | None, Chunks, list[Nodes
     return shuffle, tuple(map(len, groups)), [np.union1d(group, group + 1) for group in groups]
 
 
-def _take(array: Array, dims: Names, orders: dict[Hashable, Nodes]) -> Array:
+def _shuffled(array: Array, dims: Names, orders: dict[Hashable, Nodes]) -> Array:
     for position, dim in enumerate(dims):
         if dim in orders:
             array = np.take(array, orders[dim], position)

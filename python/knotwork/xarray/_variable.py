@@ -3,30 +3,56 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from knotwork._arrays import Array
+from knotwork._dask import is_lazy, with_room_for_gaps
 from knotwork.xarray import _blocks
-from knotwork.xarray._axis import Axis, Old, beside, is_lazy
-from knotwork.xarray._coordinates import Order, Variable, data_of
-from knotwork.xarray._options import CALL, Options, Rule
+from knotwork.xarray._axis import Axis, Old
+from knotwork.xarray._coordinates import Order
+from knotwork.xarray._data import Variable, data_of, is_chunked, restored
+from knotwork.xarray._options import CALL, Options
 
 _ALL = slice(None)
 
 
 def interpolate(
-    variable: Variable, axes: Sequence[Axis], orders: Mapping[Hashable, Order], options: Options
+    name: Hashable,
+    variable: Variable,
+    axes: Sequence[Axis],
+    orders: Mapping[Hashable, Order],
+    options: Options,
 ) -> Variable:
     """Replace the dimension of each axis, all of which the variable has, by those of its points."""
     if variable.dtype.kind in "iufcmM":
-        return _run(variable, _for_numbers(axes, options), orders, options)
-    picks = [replace(axis, extends=True).snapped(options.non_numeric) for axis in axes]
-    result = _run(variable, picks, orders, replace(options, method="nearest", skipna=False))
-    for axis in axes:
-        result = _mask_unmatched(result, axis, options.non_numeric)
-    return result
+        axes = _for_numbers(axes, options)
+    else:
+        axes = [axis.matched(options.non_numeric) for axis in axes]
+        options = replace(options, method="nearest", skipna=False)
+    values, axes = _select(variable, axes, orders, options)
+
+    new = {axis.dim: axis.dims for axis in axes}
+    dims = tuple(Old(dim) if dim in new else dim for dim in variable.dims)
+    wanted = tuple(dict.fromkeys(item for dim in variable.dims for item in new.get(dim, (dim,))))
+    if variable.dtype.kind in "iufc":
+        function, dtype = partial(_blocks.of_numbers, name), _blocks.float_type(values.dtype)
+    elif variable.dtype.kind in "mM":
+        function, dtype = partial(_blocks.of_times, name), values.dtype.newbyteorder("=")
+    else:
+        may_miss = any(is_lazy(axis.points) or np.isnan(axis.points).any() for axis in axes)
+        dtype = with_room_for_gaps(values.dtype) if may_miss else values.dtype
+        function = partial(_blocks.of_labels, dtype)
+    kernel = partial(function, options, dims, wanted)
+
+    if is_lazy(values) or any(is_lazy(axis.points) for axis in axes):
+        from knotwork.xarray import _lazy
+
+        result = _lazy.interpolate(kernel, dtype, options.is_local, dims, wanted, values, axes)
+    else:
+        result = kernel(values, axes)
+    return xr.Variable(wanted, restored(result, variable.dtype), variable.attrs)
 
 
 def _for_numbers(axes: Sequence[Axis], options: Options) -> list[Axis]:
@@ -56,39 +82,22 @@ def _is_break(axes: Sequence[Axis], index: int) -> bool:
     return all(earlier.isdisjoint(axis.dims) for axis in axes[index:])
 
 
-def _run(
+def _select(
     variable: Variable, axes: Sequence[Axis], orders: Mapping[Hashable, Order], options: Options
-) -> Variable:
-    # Only what is selected here is read from a file, or converted to floats.
-    is_chunked, selection, axes = variable.chunks is not None, {}, list(axes)
-    if is_chunked:  # Dask slices backwards wrongly across an empty chunk
-        sizes = variable.chunksizes.items()
-        variable = variable.chunk({dim: tuple(filter(None, n)) for dim, n in sizes if any(n)})
+) -> tuple[Array, list[Axis]]:
+    """Return the data in the order of its nodes. Only this much is read from a file."""
+    has_chunks, selection, axes = is_chunked(variable), {}, list(axes)
     for index, axis in enumerate(axes):
-        span, order = axis.span(is_chunked) if options.is_local else _ALL, orders[axis.dim]
+        span, order = axis.span(has_chunks) if options.is_local else _ALL, orders[axis.dim]
         if span != _ALL or not isinstance(order, slice) or order != _ALL:
             selection[axis.dim] = _compose(order, span, len(axis.nodes))
             axes[index] = replace(axis, nodes=axis.nodes[span])
-    values = data_of(variable.isel(selection) if selection else variable)
+    if not has_chunks:
+        return data_of(variable.isel(selection) if selection else variable), axes
+    from knotwork.xarray import _lazy
 
-    new = {axis.dim: axis.dims for axis in axes}
-    dims = tuple(Old(dim) if dim in new else dim for dim in variable.dims)
-    wanted = tuple(dict.fromkeys(name for dim in variable.dims for name in new.get(dim, (dim,))))
-    if values.dtype.kind in "iufc":
-        function, dtype = _blocks.of_numbers, _blocks.float_type(values.dtype)
-    elif values.dtype.kind in "mM":
-        function, dtype = _blocks.of_times, values.dtype.newbyteorder("=")
-    else:
-        function, dtype = _blocks.of_labels, values.dtype
-    kernel = partial(function, options, dims, wanted)
-
-    if is_lazy(values) or any(is_lazy(axis.points) for axis in axes):
-        from knotwork.xarray import _lazy
-
-        result = _lazy.interpolate(kernel, dtype, options.is_local, dims, wanted, values, axes)
-    else:
-        result = kernel(values, axes)
-    return xr.Variable(wanted, result, variable.attrs)
+    indexers = [selection.get(dim, _ALL) for dim in variable.dims]
+    return _lazy.select(data_of(variable), indexers), axes
 
 
 def _compose(order: Order, span: slice, count: int) -> Order:
@@ -96,14 +105,3 @@ def _compose(order: Order, span: slice, count: int) -> Order:
         return order[span]
     kept = range(count)[order][span]
     return slice(kept.start, None if kept.stop < 0 else kept.stop, kept.step)
-
-
-def _mask_unmatched(result: Any, axis: Axis, rule: Rule) -> Any:
-    """Put NaN where the rule finds no node. Only then, or if that is not known, dtypes widen."""
-    low = axis.nodes[0] if rule == "before" and not axis.period else -np.inf
-    high = axis.nodes[-1] if rule == "after" and not axis.period else np.inf
-    is_matched = (axis.points >= float(low)) & (axis.points <= float(high))
-    if not is_lazy(is_matched) and is_matched.all():
-        return result
-    is_matched = is_matched if is_lazy(is_matched) else beside(result.data, is_matched)
-    return result.where(xr.Variable(axis.dims, is_matched))

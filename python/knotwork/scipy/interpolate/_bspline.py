@@ -3,9 +3,10 @@
 from typing import Any, Self
 
 from knotwork import _core
-from knotwork._arrays import Array, to_float
+from knotwork._arrays import Array, to_bool, to_float, to_int
+from knotwork._arrays.units import magnitude_of
 from knotwork.scipy.interpolate._ends import read_ends
-from knotwork.scipy.interpolate._piecewise import Extrapolate, derives_from
+from knotwork.scipy.interpolate._piecewise import Extrapolate, derives_from, to_setting
 from knotwork.scipy.interpolate._univariate import Univariate
 
 _KNOTS_OF_ENDS = {
@@ -14,10 +15,12 @@ _KNOTS_OF_ENDS = {
     "clamped": _core.CubicKnots.clamped,
     "periodic": _core.CubicKnots.periodic,
 }
+_MOST_NEW_KNOTS = 72
+"""Each costs a copy of the spline, and so many in one place already sever one of any degree."""
 
 
-def _setting(extrapolate: Extrapolate) -> Extrapolate:
-    return "periodic" if extrapolate == "periodic" else bool(extrapolate)
+def _to_setting(extrapolate: Extrapolate) -> Extrapolate:
+    return to_setting(extrapolate, "BSpline", False)
 
 
 class BSpline(Univariate):
@@ -48,14 +51,14 @@ class BSpline(Univariate):
         core = _core.BSpline.make(c, (t,), False, k, axis)
         self._core, self._shown = core, None
         self._degree, self.axis = core.degree, core.axis
-        self.extrapolate = _setting(extrapolate)
+        self.extrapolate = _to_setting(extrapolate)
 
     @classmethod
     def construct_fast(
         cls, t: Array, c: Array, k: int, extrapolate: Extrapolate = True, axis: int = 0
     ) -> Self:
         """Borrow ``t``, whose order is not checked, and ``c``, whose first axis runs along it."""
-        self = cls._around(None, extrapolate)
+        self = cls._around(None, _to_setting(extrapolate))
         self._degree, self.axis = k, axis
         self._assign(c, [t])
         return self
@@ -72,7 +75,7 @@ class BSpline(Univariate):
     @classmethod
     def basis_element(cls, t: Array, extrapolate: Extrapolate = True) -> Self:
         """Return the one B-spline of degree ``len(t) - 2`` that spans the knots ``t``."""
-        return cls._derived(_core.BSpline.basis_element(t), _setting(extrapolate), 0)
+        return cls._derived(_core.BSpline.basis_element(t), _to_setting(extrapolate), 0)
 
     @classmethod
     def from_power_basis(cls, pp: Any, bc_type: str = "not-a-knot") -> Self:
@@ -115,6 +118,8 @@ class BSpline(Univariate):
 
     def insert_knot(self, x: float, m: int = 1) -> Self:
         """Return the same function with ``m`` more knots at ``x``."""
+        if (m := to_int(m, "BSpline", "m")) > _MOST_NEW_KNOTS:
+            raise ValueError(f"BSpline: m must be at most {_MOST_NEW_KNOTS}, but is {m}")
         core = self._compiled().insert_knot(to_float(x, "BSpline", "x"), m, self._rule(None))
         return self._derived(core, self.extrapolate, self.axis)
 
@@ -144,5 +149,6 @@ def make_interp_spline(
     """
     bc_type = "not-a-knot" if bc_type is None else bc_type
     first, last, periodic = read_ends("make_interp_spline", bc_type, takes_lists=True)
-    core = _core.fit_bspline(x, y, axis, k, t, (first, last, periodic), bool(check_finite))
+    checks = to_bool(check_finite, "make_interp_spline", "check_finite")
+    core = _core.fit_bspline(x, magnitude_of(y), axis, k, t, (first, last, periodic), checks)
     return BSpline._derived(core, "periodic" if periodic else True, core.axis)

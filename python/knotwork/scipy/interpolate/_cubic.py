@@ -4,6 +4,7 @@ from typing import Any, Literal, NoReturn
 
 from knotwork import _core
 from knotwork._arrays import Array
+from knotwork._arrays.units import magnitude_of
 from knotwork.scipy.interpolate._ends import read_ends
 from knotwork.scipy.interpolate._piecewise import Extrapolate
 from knotwork.scipy.interpolate._ppoly import PPoly
@@ -46,7 +47,7 @@ class CubicSpline(CubicHermiteSpline):
         extrapolate: Extrapolate = None,
     ) -> None:
         first, last, periodic = read_ends("CubicSpline", bc_type, takes_lists=False)
-        core = _core.fit_cubic(x, y, axis, (first, last, periodic))
+        core = _core.fit_cubic(x, magnitude_of(y), axis, (first, last, periodic))
         if periodic and extrapolate is None:
             extrapolate = "periodic"
         self._adopt(core, extrapolate, core.axis)
@@ -59,7 +60,7 @@ class PchipInterpolator(CubicHermiteSpline):
     """
 
     def __init__(self, x: Array, y: Array, axis: int = 0, extrapolate: Extrapolate = None) -> None:
-        core = _core.fit_pchip(x, y, axis)
+        core = _core.fit_pchip(x, magnitude_of(y), axis)
         self._adopt(core, extrapolate, core.axis)
 
 
@@ -83,7 +84,7 @@ class Akima1DInterpolator(CubicHermiteSpline):
             raise NotImplementedError(
                 f"Akima1DInterpolator: method must be 'akima' or 'makima', but is {method!r}"
             )
-        core = _core.fit_akima(x, y, axis, method == "makima")
+        core = _core.fit_akima(x, magnitude_of(y), axis, method == "makima")
         self._adopt(core, False if extrapolate is None else extrapolate, core.axis)
 
     def extend(self, c: Array, x: Array, right: bool = True) -> NoReturn:

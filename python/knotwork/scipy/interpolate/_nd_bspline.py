@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from knotwork import _core
 from knotwork._arrays import Array
-from knotwork.scipy.interpolate._piecewise import EXTEND, NAN, Extrapolate, Piecewise
+from knotwork.scipy.interpolate._piecewise import EXTEND, NAN, Extrapolate, Piecewise, to_setting
 
 
 class NdBSpline(Piecewise):
@@ -42,7 +42,7 @@ class NdBSpline(Piecewise):
         core = _core.NdBSpline.make(c, tuple(t), False, k)
         self._core, self._shown = core, None
         self._degrees = core.degrees
-        self.extrapolate = extrapolate is None or bool(extrapolate)
+        self.extrapolate = bool(to_setting(extrapolate, "NdBSpline"))
 
     def _borrowing(self, c: Array, x: tuple[Array, ...]) -> Any:
         return _core.NdBSpline.make(c, x, True, self._degrees)
@@ -61,8 +61,7 @@ class NdBSpline(Piecewise):
         self, xi: Array, *, nu: Sequence[int] | None = None, extrapolate: Extrapolate = None
     ) -> Array:
         """Evaluate at points of shape (..., d), with ``nu[i]`` derivatives along axis ``i``."""
-        extends = self.extrapolate if extrapolate is None else extrapolate
-        return self._compiled().evaluate(xi, nu, EXTEND if extends else NAN)
+        return self._compiled().evaluate(xi, nu, EXTEND if self._setting(extrapolate) else NAN)
 
     def derivative(self, nu: Sequence[int]) -> Self:
         """Differentiate ``nu[i]`` times along axis ``i``."""

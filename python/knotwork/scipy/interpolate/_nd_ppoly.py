@@ -5,7 +5,7 @@ from typing import Self
 
 from knotwork import _core
 from knotwork._arrays import Array, GradientError, to_float
-from knotwork.scipy.interpolate._piecewise import EXTEND, NAN, Extrapolate
+from knotwork.scipy.interpolate._piecewise import EXTEND, NAN, Extrapolate, to_setting
 from knotwork.scipy.interpolate._powers import Powers
 
 
@@ -31,12 +31,12 @@ class NdPPoly(Powers):
 
     def __init__(self, c: Array, x: Sequence[Array], extrapolate: Extrapolate = None) -> None:
         self._copy_in(c, tuple(x))
-        self.extrapolate = extrapolate is None or bool(extrapolate)
+        self.extrapolate = bool(to_setting(extrapolate, "NdPPoly"))
 
     @classmethod
     def construct_fast(cls, c: Array, x: Sequence[Array], extrapolate: Extrapolate = None) -> Self:
         """Borrow ``c`` and ``x``, whose order is not checked."""
-        self = cls._around(None, True if extrapolate is None else extrapolate)
+        self = cls._around(None, to_setting(extrapolate, "NdPPoly"))
         self._assign(c, list(x))
         return self
 
@@ -50,7 +50,7 @@ class NdPPoly(Powers):
         self._assign(self.c, list(x))
 
     def _rule(self, extrapolate: Extrapolate) -> _core.Extrapolate:
-        return EXTEND if (self.extrapolate if extrapolate is None else extrapolate) else NAN
+        return EXTEND if self._setting(extrapolate) else NAN
 
     def __call__(
         self, x: Array, nu: Sequence[int] | None = None, extrapolate: Extrapolate = None

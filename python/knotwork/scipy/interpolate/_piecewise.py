@@ -5,11 +5,22 @@ from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array
+from knotwork._autograd import is_parameter
+from knotwork.scipy.interpolate._states import check_array, opening
 
 Extrapolate: TypeAlias = bool | Literal["periodic"] | None
 
 EXTEND, NAN, PERIODIC = _core.Extrapolate.extend, _core.Extrapolate.nan, _core.Extrapolate.periodic
-_NOT_PICKLED = ("_core", "_shown", "_shows_tensors", "_origin")
+_NOT_PICKLED = ("_core", "_shown", "_shows_tensors", "_shows_cells", "_parameter")
+
+
+def to_setting(extrapolate: Any, call: str, default: Extrapolate = True) -> Extrapolate:
+    """Read an ``extrapolate`` argument, in which None stands for the default."""
+    if extrapolate is None:
+        return default
+    if isinstance(extrapolate, str) and extrapolate == "periodic":
+        return "periodic"
+    return _arrays.to_bool(extrapolate, call, "extrapolate, unless it is 'periodic',")
 
 
 def derives_from(instance: object, name: str) -> bool:
@@ -33,6 +44,9 @@ class Piecewise:
     """The coefficients, then each axis's breakpoints or knots."""
     _shows_tensors = False
     """Whether those might come to want a gradient, which the core would know nothing of."""
+    _shows_cells = False
+    """Whether the first is a view of the core's own storage, which lies cell by cell."""
+    _has_one_axis: ClassVar[bool] = False
     extrapolate: Extrapolate
 
     def __class_getitem__(cls, item: object) -> GenericAlias:
@@ -45,6 +59,11 @@ class Piecewise:
         self.extrapolate = extrapolate
         return self
 
+    def _setting(self, extrapolate: Extrapolate) -> Extrapolate:
+        """Read the argument of a method, which defaults to the attribute."""
+        chosen = self.extrapolate if extrapolate is None else extrapolate
+        return chosen is True or to_setting(chosen, type(self).__name__, False)
+
     def _compiled(self) -> Any:
         if self._shows_tensors and self._shown and _arrays.wants_gradient(*self._shown):
             c, *x = self._shown
@@ -53,6 +72,8 @@ class Piecewise:
         if self._core is None:
             c, *x = self._show()
             self._core = self._borrowing(c, tuple(x))
+        if self._shows_tensors:
+            self._core.keep_kind(is_parameter(self._show()[0]))
         return self._core
 
     def _borrowing(self, c: Array, x: tuple[Array, ...]) -> Any:
@@ -63,6 +84,7 @@ class Piecewise:
             core = self._core
             self._shown = [None, None] if core is None else core.arrays()
             self._shows_tensors = _arrays.is_tensor(self._shown[0])
+            self._shows_cells = isinstance(core, _core.PPoly | _core.NdPPoly)
         return self._shown
 
     def _assign(self, c: Array, x: list[Array]) -> None:
@@ -72,11 +94,19 @@ class Piecewise:
             x = [axis if axis is None else _core.make_borrowable(axis, c, call, what) for axis in x]
         self._shown = [c, *x]
         self._shows_tensors = any(map(_arrays.is_tensor, self._shown))
-        self._core = None
+        self._core, self._shows_cells = None, False
+
+    def _lay_out_as_scipy(self) -> None:
+        """Give up the faster layout for C order, in which ``ravel`` and ``reshape`` give views."""
+        core, (c, *x) = self._core, self._show()
+        if self._shows_cells:
+            self._assign(_core.move(c, core.kind, core.device), x)
+            self._compiled()  # on this stream, for which others then wait
 
     @property
     def c(self) -> Array:
         """The coefficients."""
+        self._lay_out_as_scipy()
         return self._show()[0]
 
     @c.setter
@@ -84,6 +114,7 @@ class Piecewise:
         self._assign(c, self._show()[1:])
 
     def __copy__(self) -> Self:
+        self._lay_out_as_scipy()  # or else the two would come to have a `c` each
         other = object.__new__(type(self))
         other.__dict__.update(self.__dict__)
         return other
@@ -100,7 +131,19 @@ class Piecewise:
     def __setstate__(self, state: dict[str, Any]) -> None:
         _pickling.check_format(self, state, "arrays", *_pickling.PLACEMENT)
         _pickling.check_fields(self, state["attributes"], *self._settings)
+        with opening(self):
+            self._check_arrays(state["arrays"])
         self.__dict__.update(state["attributes"])
-        kind = _arrays.kind_named(state["kind"])
-        c, *x = (_core.move(array, kind, state["device"]) for array in state["arrays"])
-        self._assign(c, x)
+        kind, device = _pickling.placement(state)
+        c, *x = (_core.move(array, kind, device) for array in state["arrays"])
+        with opening(self):
+            self._assign(c, x)
+            self._compiled()
+
+    def _check_arrays(self, arrays: Any) -> None:
+        c, *x = arrays
+        if not x or (self._has_one_axis and len(x) > 1):
+            raise ValueError(f"it must hold c and {self._axis_name}, but has {len(arrays)} arrays")
+        check_array(c, "c", "float64", "complex128")
+        for axis in x:
+            check_array(axis, self._axis_name, "float64")

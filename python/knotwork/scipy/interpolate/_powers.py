@@ -1,51 +1,57 @@
 """What PPoly and NdPPoly share: PyTorch can differentiate them in ``c`` and in the points."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from knotwork import _core
-from knotwork._arrays import Array, wants_gradient
+from knotwork._arrays import Array, detached, refuse_gradient
+from knotwork._autograd import is_parameter
 from knotwork.scipy.interpolate._piecewise import Piecewise
-
-if TYPE_CHECKING:
-    from knotwork._autograd.tensors import Origin
 
 
 class Powers(Piecewise):
     """Gradients flow to whatever tensor ``c`` shows at the time of a call."""
 
-    _origin: "tuple[Array, Origin] | None" = None
-    """A copy that was made to be ``c``, and the tensor that it was made from."""
+    _parameter: tuple[Array, int] | None = None
+    """A tensor that requires a gradient and is read at each use, and the axis of its powers."""
 
     def _copy_in(self, c: Array, x: tuple[Array, ...], *axis: int) -> None:
         """Check and copy a constructor's arrays. Only PPoly has an ``axis``."""
-        if not wants_gradient(c):
+        if not is_parameter(c):
             self._core, self._shown = self._core_type.make(c, x, False, *axis), None
             return
-        from knotwork._autograd import ppoly, tensors
+        from knotwork._autograd.tensors import TORCH, plain
 
         call, device = self._core_type.__name__, c.get_device()
-        self._core_type.make(tensors.plain(c), x, False, *axis)  # for its checks
-        breakpoints = [_core.move(item, tensors.TORCH, device, call, "x") for item in x]
-        self._show_tracked(ppoly.copy_by_cell(c, len(x), *map(int, axis)), c, breakpoints)
+        self._core_type.make(plain(c), x, False, *axis)  # for its checks
+        super()._assign(None, [_core.move(item, TORCH, device, call, "x") for item in x])
+        self._parameter = c, int(*axis)
 
     def _assign(self, c: Array, x: list[Array]) -> None:
-        if not wants_gradient(c):
+        self._parameter = None
+        if not is_parameter(c):
             return super()._assign(c, x)
-        from knotwork._autograd import ppoly
+        from knotwork._autograd.tensors import plain
 
-        self._show_tracked(c.to(ppoly.stored_dtype(c)), c, x)
+        super()._assign(plain(c), x)
+        self._parameter = c, 0
 
-    def _show_tracked(self, c: Array, given: Array, x: list[Array]) -> None:
-        from knotwork._autograd import tensors
+    def _show(self) -> list[Array]:
+        shown = super()._show()
+        if self._parameter:
+            c, axis = self._parameter
+            shown[0] = c.movedim((axis, axis + 1), (0, 1)) if axis else c
+        return shown
 
-        super()._assign(tensors.plain(c), x)
-        self._show()[0] = c
-        if c is not given:
-            self._origin = c, tensors.Origin(given, self._core_type.__name__, "c")
+    def _compiled(self) -> Any:
+        if self._parameter is None:
+            return super()._compiled()
+        (c, *x), call = self._show(), self._core_type.__name__
+        refuse_gradient(call, "c", c)
+        core = self._borrowing(_core.make_borrowable(detached(c), None, call, "c"), tuple(x))
+        core.keep_kind(True)
+        return core
 
     def _differentiably(self, x: Array, nu: Any, rule: _core.Extrapolate, axis: int = 0) -> Array:
         from knotwork._autograd import ppoly
 
-        if self._origin and self._origin[0] is self.c and wants_gradient(self.c):
-            self._origin[1].check()
         return ppoly.evaluate(self._core_type, self._show(), x, nu, rule, axis)

@@ -5,14 +5,10 @@ from typing import Any, Self
 import numpy as np
 
 from knotwork import _core
-from knotwork._arrays import Array, GradientError, to_float
-from knotwork.scipy.interpolate._piecewise import Extrapolate, derives_from
+from knotwork._arrays import Array, GradientError, to_bool, to_float
+from knotwork.scipy.interpolate._piecewise import Extrapolate, derives_from, to_setting
 from knotwork.scipy.interpolate._powers import Powers
 from knotwork.scipy.interpolate._univariate import Univariate
-
-
-def _setting(extrapolate: Extrapolate) -> Extrapolate:
-    return "periodic" if extrapolate == "periodic" else extrapolate is None or bool(extrapolate)
 
 
 class PPoly(Univariate, Powers):
@@ -36,7 +32,7 @@ class PPoly(Univariate, Powers):
 
     def __init__(self, c: Array, x: Array, extrapolate: Extrapolate = None, axis: int = 0) -> None:
         self._copy_in(c, (x,), axis)
-        self.extrapolate = _setting(extrapolate)
+        self.extrapolate = to_setting(extrapolate, "PPoly")
         self.axis = axis
 
     def __call__(self, x: Array, nu: int = 0, extrapolate: Extrapolate = None) -> Array:
@@ -50,7 +46,7 @@ class PPoly(Univariate, Powers):
     def _adopt(self, core: Any, extrapolate: Extrapolate, axis: int) -> None:
         self._core = core
         self._shown = None
-        self.extrapolate = _setting(extrapolate)
+        self.extrapolate = to_setting(extrapolate, type(self).__name__)
         self.axis = axis
 
     @classmethod
@@ -58,7 +54,7 @@ class PPoly(Univariate, Powers):
         cls, c: Array, x: Array, extrapolate: Extrapolate = None, axis: int = 0
     ) -> Self:
         """Borrow ``c``, with its axes (k, m) first, and ``x``, whose order is not checked."""
-        self = cls._derived(None, _setting(extrapolate), axis)
+        self = cls._derived(None, to_setting(extrapolate, "PPoly"), axis)
         self._assign(c, [x])
         return self
 
@@ -70,14 +66,16 @@ class PPoly(Univariate, Powers):
             (t, c, k), axis = (tck.t, tck.c, tck.k), getattr(tck, "axis", 0)
         else:
             (t, c, k), axis = tck, 0
-        return cls._derived(_core.PPoly.from_spline(t, c, k), _setting(extrapolate), axis)
+        return cls._derived(
+            _core.PPoly.from_spline(t, c, k), to_setting(extrapolate, "PPoly"), axis
+        )
 
     @classmethod
     def from_bernstein_basis(cls, bp: Any, extrapolate: Extrapolate = None) -> Self:
         """Convert a ``BPoly``."""
         if not derives_from(bp, "BPoly"):
             raise TypeError(f"PPoly: from_bernstein_basis takes a BPoly, not a {type(bp).__name__}")
-        setting = _setting(bp.extrapolate if extrapolate is None else extrapolate)
+        setting = to_setting(bp.extrapolate if extrapolate is None else extrapolate, "PPoly")
         return cls._derived(_core.PPoly.from_bernstein(bp.c, bp.x), setting, bp.axis)
 
     @property
@@ -91,7 +89,7 @@ class PPoly(Univariate, Powers):
 
     def extend(self, c: Array, x: Array) -> None:
         """Add pieces in place, before or after these, with one new breakpoint for each."""
-        self._core = self._compiled().extend(c, x)
+        self._core, self._parameter = self._compiled().extend(c, x), None
         self._shown = None
 
     def solve(
@@ -103,7 +101,8 @@ class PPoly(Univariate, Powers):
         throughout gives its start and then NaN.
         """
         core = self._compiled()
-        found = core.solve(to_float(y, "PPoly", "y"), bool(discontinuity), self._rule(extrapolate))
+        level, jumps = to_float(y, "PPoly", "y"), to_bool(discontinuity, "PPoly", "discontinuity")
+        found = core.solve(level, jumps, self._rule(extrapolate))
         roots = np.empty(len(found), dtype=object)
         for i, component in enumerate(found):
             roots[i] = _core.move(np.array(component, dtype=np.float64), core.kind, core.device)

@@ -1,19 +1,24 @@
 """Interpolation on a rectilinear grid."""
 
 import warnings
-from collections.abc import Sequence
-from types import GenericAlias
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from types import GenericAlias, MappingProxyType
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from knotwork import _arrays, _core, _pickling, slicing
-from knotwork._arrays import Array, dtypes
-from knotwork._arrays.numpy_kind import tidy
+from knotwork._arrays import Array, dtypes, to_bool, units
 from knotwork._grid import Space
 from knotwork._times import as_times
+from knotwork.scipy.interpolate._staged_values import StagedValues
+from knotwork.scipy.interpolate._states import check_array, opening
 
 _CALL = "RegularGridInterpolator"
+_WIDE = "float64", "complex128"
+_FLOATS = "float16", "float32", "complex64", *_WIDE
+
+_Spline: TypeAlias = _core.Interpolator | StagedValues
 
 
 class _Method(NamedTuple):
@@ -21,6 +26,10 @@ class _Method(NamedTuple):
     least_points: int
     keeps_dtype: bool = False
     has_derivatives: bool = False
+
+    @property
+    def has_fit(self) -> bool:
+        return self.spline in ("cubic", "quintic")
 
 
 _METHODS = {
@@ -53,6 +62,25 @@ def _as_axis(given: Array) -> np.ndarray[Any, Any]:
     return axis
 
 
+def _flipped(values: Array, descending: list[bool]) -> Array:
+    """A view, where the library has negative strides."""
+    whole, steps = [None] * len(descending), [-1 if descends else 1 for descends in descending]
+    if _arrays.kind_of(values).name in ("numpy", "cupy"):
+        return values[tuple(map(slice, whole, whole, steps))]
+    return slicing.slice(values, whole, whole, steps)
+
+
+def _suits_kernels(values: Array, dtype: str, rank: int, method: _Method) -> bool:
+    """Whether borrowed values would give the bits that a dense float64 copy does."""
+    if method.spline == "nearest":
+        return dtype in ("float32", "complex64", *_WIDE)
+    # The CPU's fastest linear kernels walk the last axis forward.
+    is_reversed = isinstance(values, np.ndarray) and any(
+        s < 0 for s in values.strides[rank - 1 : rank]
+    )
+    return dtype in _WIDE and not (is_reversed and method.spline == "linear")
+
+
 class RegularGridInterpolator:
     """Stands in for ``scipy.interpolate.RegularGridInterpolator``, on the CPU or a GPU.
 
@@ -61,8 +89,7 @@ class RegularGridInterpolator:
     points
         The strictly monotone nodes of each of the d axes.
     values
-        An array whose first d axes are the grid's. It is borrowed if it is float64 or complex128,
-        and every axis ascends.
+        An array whose first d axes are the grid's. Floats are borrowed, so writes take effect.
     method
         ``"linear"``, ``"nearest"``, ``"slinear"``, ``"cubic"``, ``"quintic"`` or ``"pchip"``.
     bounds_error
@@ -75,6 +102,8 @@ class RegularGridInterpolator:
 
     grid: tuple[np.ndarray[Any, Any], ...]
     values: Array
+    _units: Mapping[int, str] = MappingProxyType({})
+    """Of the axes that were given with one."""
 
     def __init__(
         self,
@@ -89,17 +118,17 @@ class RegularGridInterpolator:
     ) -> None:
         if not _method_named(method).has_derivatives and (solver is not None or solver_args):
             raise ValueError(f"{_CALL}: method {method!r} takes no solver")
-        axes = [_as_axis(axis) for axis in points]
+        self.grid = tuple(points)
+        axes = self.grid
         descending = [axis.ndim == 1 and axis.size > 1 and axis[-1] < axis[0] for axis in axes]
         self.method, self.bounds_error, self.fill_value = method, bounds_error, fill_value
-        self.grid = tuple(
+        vars(self)["grid"] = tuple(
             np.flip(axis) if descends else axis
             for axis, descends in zip(axes, descending, strict=True)
         )
         self.values = values
         if any(descending) and len(_arrays.shape_of(self.values)) >= len(axes):
-            whole, steps = [None] * len(axes), [-1 if descends else 1 for descends in descending]
-            vars(self)["values"] = slicing.slice(self.values, whole, whole, steps)
+            vars(self)["values"] = _flipped(self.values, descending)
         self._spline_for(method)
 
     def __class_getitem__(cls, item: object) -> GenericAlias:
@@ -107,16 +136,29 @@ class RegularGridInterpolator:
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "values":
-            self._given_dtype = dtypes.inexact(dtypes.held(value, _CALL, name))
-            value = _core.make_borrowable(value, None, _CALL, name)
-            self._shares_tensor = _arrays.is_tensor(value)
+            value = self._keep_values(value)
         if name == "grid":
-            value = tuple(map(_as_axis, value))
+            value = self._keep_grid(value)
         if name in ("grid", "values", "bounds_error", "fill_value"):
-            self._splines: dict[str, tuple[Space, _core.Interpolator]] = {}
+            self._splines: dict[str, tuple[Space, _Spline]] = {}
         super().__setattr__(name, value)
 
-    def _spline_for(self, name: str) -> tuple[Space, _core.Interpolator]:
+    def _keep_values(self, given: Array) -> Array:
+        values = _arrays.filled(units.magnitude_of(given), _CALL, "values")
+        dtype, kind = dtypes.held(values, _CALL, "values"), _arrays.kind_of(values)
+        self._given_dtype, self._shares_tensor = dtypes.inexact(dtype), _arrays.is_tensor(values)
+        if kind is None or dtypes.is_exact(dtype) or kind.name == "jax":  # no writes to follow
+            return _core.make_borrowable(values, None, _CALL, "values")
+        return _arrays.to_tidy(values, _CALL, "values") if kind is _arrays.NUMPY else values
+
+    def _keep_grid(self, given: Sequence[Array]) -> tuple[np.ndarray[Any, Any], ...]:
+        parts = [units.split(axis) for axis in given]
+        vars(self).pop("_units", None)
+        if named := {index: unit for index, (_, unit) in enumerate(parts) if unit}:
+            self._units = named
+        return tuple(_as_axis(bare) for bare, _ in parts)
+
+    def _spline_for(self, name: str) -> tuple[Space, _Spline]:
         method = _method_named(name)
         if name in self._splines:
             return self._splines[name]
@@ -127,14 +169,23 @@ class RegularGridInterpolator:
                     f"{index}, but there are {np.size(axis)}"
                 )
         space = self._space_for(method)
-        axes = space.axes(self.grid)
-        spline = _core.Interpolator.make(axes, self.values, False, space.compiled, copy=False)
-        if method.keeps_dtype:
-            spline.result_dtype = self._given_dtype
+        spline = self._new_spline(space, method)
         # As in SciPy, only the fit of the object's own method is kept, and others see later writes.
-        if method.spline not in ("cubic", "quintic") or name == self.method == method.spline:
+        if not method.has_fit or name == self.method == method.spline:
             self._splines[name] = space, spline
         return space, spline
+
+    def _new_spline(self, space: Space, method: _Method) -> _Spline:
+        values, dtype = self.values, dtypes.held(self.values, _CALL, "values")
+        result_dtype = self._given_dtype if method.keeps_dtype else dtypes.common(dtype, "float64")
+        if method.has_fit:
+            values = _core.make_borrowable(values, None, _CALL, "values")
+        elif not _suits_kernels(values, dtype, len(self.grid), method):
+            return StagedValues(space, values, result_dtype)
+        axes = space.axes(self.grid)
+        spline = _core.Interpolator.make(axes, values, None, space.compiled, copy=False)
+        spline.result_dtype = result_dtype
+        return spline
 
     def _space_for(self, method: _Method) -> Space:
         is_complex = self._given_dtype.startswith("complex")
@@ -147,7 +198,10 @@ class RegularGridInterpolator:
                 f"{_CALL}: fill_value must be None, or one number that {self._given_dtype} can "
                 f"hold, but is {fill!r}"
             )
-        outside = "error" if self.bounds_error else "extend" if self.fill_value is None else "fill"
+        refuses = self.bounds_error is not None and to_bool(
+            self.bounds_error, _CALL, "bounds_error"
+        )
+        outside = "error" if refuses else "extend" if self.fill_value is None else "fill"
         return Space(
             _CALL,
             self.grid,
@@ -164,18 +218,19 @@ class RegularGridInterpolator:
 
     def _as_points(self, xi: Array, has_times: bool) -> Array:
         """A flat array is rows of d coordinates, and with d = 1 a row is still needed."""
+        if self._units:
+            xi = units.points_in(self._units, len(self.grid), xi, _CALL)
         if isinstance(xi, tuple):
             if len(xi) != 1:
-                return xi
+                return xi if has_times else tuple(_arrays.filled(x, _CALL, "xi") for x in xi)
             xi = xi[0]
         is_placed = has_times or _arrays.kind_of(xi) is not None
         if has_times:
             xi = np.asanyarray(xi)
-        elif not is_placed or (isinstance(xi, np.ndarray) and type(xi) is not np.ndarray):
-            _arrays.refuse_tangents(_CALL, "xi", xi)
-            xi = tidy(xi)
-        elif not hasattr(xi, "reshape"):
-            xi = np.asarray(xi)
+        elif is_placed:
+            xi = _arrays.filled(xi, _CALL, "xi")
+        else:
+            xi = _arrays.to_tidy(xi, _CALL, "xi")
         rank, shape = len(self.grid), xi.shape
         if len(shape) == 1 and shape[0] % rank == 0:
             xi = xi.reshape(shape[0] // rank, rank) if rank > 1 else xi
@@ -218,10 +273,16 @@ class RegularGridInterpolator:
         settings = "grid", "method", "bounds_error", "fill_value"
         _pickling.check_fields(self, state["attributes"], *settings)
         vars(self).update(state["attributes"])
-        self.grid = state["attributes"]["grid"]
-        kind = _arrays.kind_named(state["kind"])
-        self.values = _core.move(state["values"], kind, state["device"])
+        with opening(self):
+            check_array(state["values"], "values", *_FLOATS)
+            if state["given_dtype"] not in (*_FLOATS, "bfloat16"):
+                raise TypeError(f"values cannot have had dtype {state['given_dtype']!r}")
+            vars(self)["grid"] = tuple(map(_as_axis, self.grid))
+        self.values = _core.move(state["values"], *_pickling.placement(state))
         self._given_dtype = state["given_dtype"]
+        with opening(self):
+            _method_named(self.method)
+            self._spline_for("nearest")  # checks the shapes, with no fit
 
 
 def interpn(
@@ -237,6 +298,7 @@ def interpn(
     The further method ``"splinef2d"`` is the cubic, for real scalar values on two axes.
     """
     if method == "splinef2d":
+        values = _arrays.filled(units.magnitude_of(values), "interpn", "values")
         shape = _arrays.shape_of(values)
         if len(shape) != 2 or len(points) != 2:
             raise ValueError(f"interpn: splinef2d needs 2 axes, but values have shape {shape}")

@@ -9,6 +9,7 @@ from knotwork.scipy.interpolate._piecewise import EXTEND, NAN, PERIODIC, Extrapo
 
 class Univariate(Piecewise):
     _settings: ClassVar[tuple[str, ...]] = "extrapolate", "axis"
+    _has_one_axis = True
     axis: int
 
     @classmethod
@@ -18,9 +19,8 @@ class Univariate(Piecewise):
         return self
 
     def _rule(self, extrapolate: Extrapolate) -> _core.Extrapolate:
-        if extrapolate is None:
-            extrapolate = self.extrapolate
-        return PERIODIC if extrapolate == "periodic" else EXTEND if extrapolate else NAN
+        setting = self._setting(extrapolate)
+        return PERIODIC if setting == "periodic" else EXTEND if setting else NAN
 
     def __call__(self, x: Array, nu: int = 0, extrapolate: Extrapolate = None) -> Array:
         """Evaluate derivative ``nu`` at every element of ``x``."""

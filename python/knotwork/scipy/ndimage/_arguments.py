@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from knotwork import _arrays
-from knotwork._arrays import Array, Dims, dtypes
+from knotwork._arrays import Array, Dims, dtypes, units
 from knotwork._warp import Boundary
 
 _BOUNDARIES = {
@@ -34,9 +34,11 @@ def boundary_of(call: str, mode: Any) -> Boundary:
 
 
 def per_axis(call: str, what: str, given: Any, rank: int) -> list[Any]:
-    if not (isinstance(given, list | tuple) or _arrays.shape_of(given) or np.iterable(given)):
-        return [given] * rank
-    items = list(given)
+    if not isinstance(given, list | tuple):
+        given = _arrays.unmasked(given, call, what)
+        if not (_arrays.shape_of(given) or np.iterable(given)):
+            return [given] * rank
+    items = [item if type(item) is float else _arrays.unmasked(item, call, what) for item in given]
     if len(items) != rank:
         raise RuntimeError(
             f"{call}: {what} must be one number, or one for each of {rank} axes, "
@@ -49,6 +51,25 @@ def is_array(output: Any) -> bool:
     return hasattr(output, "shape") and _arrays.kind_of(output) is not None
 
 
+def samples_of(call: str, input: Array, output: Any) -> Array:
+    """Read the input, once. Masked samples become NaN, which the output must be able to hold."""
+    input = _arrays.unpacked(units.magnitude_of(input), call, "the input")
+    if not _arrays.is_masked(input):
+        return input
+    if output is not None and dtypes.is_exact(name := _dtype_of(call, output)):
+        raise TypeError(f"{call}: the input has masked elements, which {name} output cannot show")
+    return _arrays.filled(input, call, "the input")
+
+
+def _dtype_of(call: str, output: Any) -> str:
+    try:
+        return dtypes.name_of(output.dtype if is_array(output) else output)
+    except (AttributeError, TypeError, ValueError):
+        raise TypeError(
+            f"{call}: output must be a dtype or an array, but is a {type(output).__name__}"
+        ) from None
+
+
 def result_of(call: str, input: Array, output: Any, shape: Dims) -> tuple[str | None, Array | None]:
     """Return the result's dtype or else its array, or neither if it has the input's dtype."""
     if output is None:
@@ -56,7 +77,7 @@ def result_of(call: str, input: Array, output: Any, shape: Dims) -> tuple[str | 
     is_complex = "complex" in str(
         input.dtype if _arrays.is_tensor(input) else dtypes.held(input, call, "the input")
     )
-    name = dtypes.name_of(output.dtype if is_array(output) else output)
+    name = _dtype_of(call, output)
     if is_complex and not name.startswith("complex"):
         if is_array(output) or isinstance(output, str):
             raise RuntimeError(f"{call}: output must have complex dtype, but has {name}")

@@ -12,15 +12,17 @@ from typing import Any
 import numpy as np
 
 from knotwork import _arrays, _core
-from knotwork._arrays import Array, Dims
+from knotwork._arrays import Array, Dims, to_bool, to_float
 from knotwork._dask import check_known, is_lazy, refuse_out
-from knotwork._warp import Options
+from knotwork._holes import refuse_holes, refuse_margin
+from knotwork._warp import Boundary, Options
 from knotwork.scipy.ndimage._arguments import (
     boundary_of,
     degree_of,
     is_array,
     per_axis,
     result_of,
+    samples_of,
 )
 
 
@@ -36,8 +38,8 @@ def map_coordinates(
     """Sample ``input`` at ``coordinates``, whose first axis runs over the input's axes."""
     call = "map_coordinates"
     rank = len(_shape_of(call, input))
-    if isinstance(coordinates, (list, tuple)):
-        coordinates = _arrays.stacked(coordinates)
+    if type(coordinates) is not np.ndarray:
+        coordinates = _arrays.stacked(coordinates, call, "the coordinates")
     shape = _arrays.shape_of(coordinates)
     if len(shape) < 2 or shape[0] != rank:
         raise RuntimeError(
@@ -73,7 +75,7 @@ def affine_transform(
     if not shape:
         raise RuntimeError(f"{call}: the output must have at least one axis")
 
-    matrix = _arrays.stacked(matrix)
+    matrix = _arrays.stacked(matrix, call, "the matrix", _arrays.unmasked)
     if _arrays.kind_of(matrix) in (None, _arrays.NUMPY):
         matrix = np.asarray(matrix)
     given = _arrays.shape_of(matrix)
@@ -87,7 +89,8 @@ def affine_transform(
             f"{(rank, len(shape))}, or be a diagonal or homogeneous, but has shape {given}"
         )
     if not is_array(offset) or _arrays.shape_of(offset) not in ((), (rank,)):
-        offset = _arrays.stacked(per_axis(call, "offset", offset, rank))
+        offset = per_axis(call, "offset", offset, rank)
+    offset = _arrays.stacked(offset, call, "offset", _arrays.unmasked)
     mapping = "affine", matrix, offset, ()
     return _warp(call, input, mapping, shape, output, order, mode, cval, prefilter)
 
@@ -107,9 +110,9 @@ def shift(
     amounts = per_axis(call, "shift", shift, len(shape))
     mapping: tuple[Any, ...]
     if _arrays.wants_gradient(*amounts):
-        mapping = "affine", np.ones(len(shape)), -_arrays.stacked(amounts), ()
+        mapping = "affine", np.ones(len(shape)), -_arrays.stacked(amounts, call, "shift"), ()
     else:
-        mapping = "shift", [float(amount) for amount in amounts]
+        mapping = "shift", [to_float(amount, call, "shift") for amount in amounts]
     return _warp(call, input, mapping, shape, output, order, mode, cval, prefilter)
 
 
@@ -137,6 +140,7 @@ def zoom(
         )
     if not all(0 <= factor < np.inf for factor in factors):
         raise ValueError(f"{call}: zoom must be finite and not negative, but is {zoom}")
+    grid_mode = to_bool(grid_mode, call, "grid_mode")
     if grid_mode and mode in ("constant", "wrap"):
         warnings.warn(
             f"It is recommended to use mode = grid-{mode} with grid_mode, whose outer samples "
@@ -169,12 +173,12 @@ def rotate(
     if len(axes) != 2 or any(axis not in range(-len(shape), len(shape)) for axis in axes):
         raise ValueError(f"{call}: axes must be two of the input's {len(shape)}, but is {axes}")
     plane = sorted(int(axis) % len(shape) for axis in axes)
-    degrees = _arrays.detached(angle)
-    whole = _core.rotated_shape(shape, float(degrees), plane)
-    mapping = "rotation", angle if _arrays.wants_gradient(angle) else float(degrees), plane
-    return _warp(
-        call, input, mapping, whole if reshape else shape, output, order, mode, cval, prefilter
-    )
+    is_followed = _arrays.wants_gradient(angle)
+    degrees = float(_arrays.detached(angle)) if is_followed else to_float(angle, call, "angle")
+    whole = _core.rotated_shape(shape, degrees, plane)
+    shape = whole if to_bool(reshape, call, "reshape") else shape
+    mapping = "rotation", angle if is_followed else degrees, plane
+    return _warp(call, input, mapping, shape, output, order, mode, cval, prefilter)
 
 
 def _shape_of(call: str, input: Array) -> Dims:
@@ -211,14 +215,20 @@ def _warp(
     if is_followed and _arrays.wants_gradient(cval):
         raise TypeError(f"{call}: cval requires a gradient, which this call would drop")
     degree, boundary = degree_of(call, order), boundary_of(call, mode)
+    prefilter, cval = to_bool(prefilter, call, "prefilter"), _arrays.to_number(cval, call, "cval")
+    has_filter = prefilter and degree > 1
+    if has_filter and boundary is Boundary.CONSTANT:
+        refuse_margin(call, "cval", cval, "mode='constant'")
     # The bindings take a bare tuple, which saves a small call a tenth of its time.
-    options = degree, bool(prefilter), None, boundary, complex(cval), (), False
+    options = degree, prefilter, None, boundary, cval, (), False
     if is_lazy(input) and mapping[0] != "coordinates":
         from knotwork._dask import pieces
 
         dtype, out = result_of(call, np.empty(0, input.dtype), output, shape)
         refuse_out(call, out)
         return pieces.warp(call, input, mapping, Options(*options), shape, dtype)
+    if type(input) is not np.ndarray:
+        input = samples_of(call, input, output)
     dtype, out = result_of(call, input, output, shape)
     if is_followed:
         if out is not None:
@@ -226,4 +236,6 @@ def _warp(
         from knotwork.torch import _ndimage
 
         return _ndimage.warp(call, input, mapping, Options(*options), shape, dtype)
+    if has_filter:
+        refuse_holes(call, input, "order 1")
     return _core.warp(call, input, mapping, options, shape, dtype, out)

@@ -1,0 +1,39 @@
+"""A spline's filter spreads one hole over all its lines, so holes are refused before it runs."""
+
+import cmath
+
+import numpy as np
+
+from knotwork import _arrays, _core
+from knotwork._arrays import Array, dtypes
+
+
+def refuse_holes(call: str, samples: Array, linear: str) -> None:
+    """Search samples on the host. A GPU's would make the call wait, and autograd may hide them.
+
+    ``linear`` is how the call spells the method that needs no filter.
+    """
+    what = "the input"
+    if _arrays.wants_gradient(samples) or not _arrays.is_on_host(samples, call, what):
+        return
+    if dtypes.is_exact(dtypes.held(samples, call, what)):
+        return
+    is_transposed = isinstance(samples, np.ndarray) and samples.flags.f_contiguous
+    try:
+        _core.check_finite(samples.T if is_transposed else samples, call, what)
+    except ValueError:
+        numbers = _arrays.to_numpy(samples)
+        index = tuple(map(int, np.unravel_index(np.isfinite(numbers).argmin(), numbers.shape)))
+        raise ValueError(
+            f"{call}: a spline fit needs finite values, but the one at index {index} is "
+            f"{numbers[index]}; fill it in first, or use {linear}"
+        ) from None
+
+
+def refuse_margin(call: str, what: str, fill: complex, remedy: str) -> None:
+    """For a constant that is filtered along with the samples."""
+    if not cmath.isfinite(fill):
+        raise ValueError(
+            f"{call}: a spline fit needs finite values, but {what} is among them and is "
+            f"{fill if fill.imag else fill.real}; use {remedy}"
+        )
