@@ -13,6 +13,7 @@ import knotwork as kw
 from benchmarks import (
     compiled,
     cubic,
+    growth,
     long_cubic,
     ocean,
     one_point,
@@ -90,6 +91,7 @@ ROWS = {
     "cpu/sweep-splats": partial(sweep_points.splats, "cpu"),
     "cpu/sweep-resizes": partial(sweep_images.resizes, "cpu"),
     "cpu/sweep-warps": partial(sweep_images.warps, "cpu"),
+    "cpu/growth": growth.on_cpu,
     "cpu/threads": cubic.threads_on_cpu,
 }
 RECORDS = Path(__file__).with_name("results.json")

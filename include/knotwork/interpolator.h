@@ -15,7 +15,7 @@ namespace knotwork {
 
 namespace detail {
 struct InterpolatorAccess;
-}
+}  // namespace detail
 
 /// A tensor-product spline through values on a grid. Immutable, thread-safe and cheap to copy.
 class Interpolator {

@@ -45,11 +45,15 @@ void FitChecks::check_seam(int a) const {
   const int axis = space_.first_axis(values_.rank()) + a;
   const ArrayView starts = narrow(reals, axis, 0, 1);
   // Rounding the argument of a sine costs many ulps of its result.
-  const double tolerance = std::max(4 * ulp(1, reals.dtype), std::pow(ulp(1, reals.dtype), 0.6));
+  const auto tolerance = [](DType dtype) {
+    return std::max(4 * ulp(1, dtype), std::pow(ulp(1, dtype), 0.6));
+  };
+  const double own = tolerance(reals.dtype),
+               coarse = reals.dtype == kFloat64 ? tolerance(kFloat32) : own;
   const Queue queue(space_.call, reals.device, context_);
   const Scratch flags = queue.scratch(starts.shape, kBool);
   queue.run(FlagOpenSeams{reals.data, reals.dtype, LoopNest<1>(starts.shape, starts.strides),
-                          reals.shape[axis], reals.strides[axis], tolerance,
+                          reals.shape[axis], reals.strides[axis], own, coarse,
                           static_cast<bool*>(flags.view.data)});
   if (const auto open = find_outside(flags.view, 0, 0, false, context_)) {
     fail(space_.call, "grid axis ", a, " ends one period after it starts, so its last values must ",

@@ -50,19 +50,31 @@ SplineAxis make_axis(const Queue& queue, const Grid::value_type& given, int a,
   return {read_nodes(nodes, queue.context()), settings, name};
 }
 
-/// The most that coefficients can exceed the values by, which they do where those alternate.
+/// The most that the terms of the sum at a node can exceed the values by, which they do where those
+/// alternate.
 double amplification_of(const SplineAxis& axis, const BandedSystem& system) {
   const std::int64_t nodes = axis.node_count(), count = axis.coefficient_count();
   std::vector<double> signs(2 * nodes), coefficients(2 * count);
-  // An odd period cannot alternate everywhere, so a second line breaks step elsewhere.
-  for (std::int64_t i = 0; i < nodes; ++i)
-    signs[2 * i] = i % 2 ? -1 : 1,
-              signs[2 * i + 1] = signs[2 * i] * (axis.is_periodic() && 2 * i > nodes ? -1 : 1);
+  for (std::int64_t i = 0; i < nodes; ++i) {
+    signs[2 * i] = i % 2 ? -1 : 1;
+    // An odd period cannot alternate everywhere, so a second line breaks step elsewhere.
+    signs[2 * i + 1] = signs[2 * i] * (axis.is_periodic() && 2 * i > nodes ? -1 : 1);
+  }
   Queue host("knotwork", Device::cpu(), {});
   LineSolver(system, *host.new_storage())
       .solve(host, {signs, {nodes, 2}}, {coefficients, {count, 2}}, 0);
-  const auto [least, greatest] = std::ranges::minmax(coefficients);
-  return std::max(-least, greatest);
+  double greatest = 0;
+  for (int node = 0; node < nodes; ++node) {
+    const std::int64_t cell = axis.cell_of(node);
+    double weights[kMaxBand + 1], sum = 0;
+    axis.weights_at(int(cell), node, 0, weights);
+    for (int j = 0; j <= axis.degree(); ++j) {
+      const double* const pair = &coefficients[2 * (cell + j)];
+      sum += weights[j] * std::max(std::fabs(pair[0]), std::fabs(pair[1]));
+    }
+    greatest = std::max(greatest, sum);
+  }
+  return greatest;
 }
 
 /// Whether float32 can hold the steps between knots, and their inverses, with room to spare.
@@ -172,7 +184,7 @@ DType SplineSpace::table_dtype(DType given) const {
 }
 
 bool SplineSpace::is_too_fine_for_float32() const {
-  // An even axis stays below this under any ends.
+  // A cubic whose steps vary threefold stays below this.
   constexpr double kMostOnOneAxis = 48;
   std::call_once(measured_, [&] {
     const Watch::Scope unwatched(nullptr);  // a signal handler that got here would deadlock
@@ -180,7 +192,7 @@ bool SplineSpace::is_too_fine_for_float32() const {
     for (int a = 0; a < rank(); ++a) {
       product *= even_amplification(axes[a].degree());
       if (!systems[a] || axes[a].knots().empty()) continue;
-      is_too_fine_ |= !has_ordinary_steps(axes[a]) ||
+      is_too_fine_ |= axes[a].is_clamped() || !has_ordinary_steps(axes[a]) ||
                       !(amplification_of(axes[a], *systems[a]) <= kMostOnOneAxis);
     }
     is_too_fine_ |= product > kMostFloat32Amplification;

@@ -1,9 +1,11 @@
 #include "core/spline_axis.h"
 
 #include <algorithm>
+#include <array>
 #include <cfloat>
 #include <cmath>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "core/error.h"
@@ -47,6 +49,20 @@ void cubic_weights_at_knot(const double* t, double* weights) {
   weights[1] = left * (t[0] - t[-2]) + right * (t[2] - t[0]);
   weights[2] = right * before;
   weights[3] = 0;
+}
+
+/// Whether the steps under the B-splines at either end differ widely. Pickles depend on this rule.
+bool has_rough_end(std::span<const double> nodes, int degree) {
+  constexpr double kMostRatio = 6;
+  const std::size_t count = std::min<std::size_t>(degree + 2, nodes.size());
+  return std::ranges::any_of(std::array{nodes.first(count), nodes.last(count)}, [](auto end) {
+    double least = HUGE_VAL, greatest = 0;
+    for (std::size_t i = 1; i < end.size(); ++i) {
+      least = std::min(least, end[i] - end[i - 1]);
+      greatest = std::max(greatest, end[i] - end[i - 1]);
+    }
+    return greatest > kMostRatio * least;
+  });
 }
 
 }  // namespace
@@ -184,7 +200,8 @@ void SplineAxis::build_knots(std::vector<double> nodes) {
       knots_.push_back(std::midpoint(node(i - 1), node(i)));
     }
   }
-  if (settings_.fitted && has_two_bases()) clamp_knots();
+  has_rough_end_ = degree_ > 1 && !is_periodic() && has_rough_end(nodes, degree_);
+  if (settings_.fitted && has_rough_end_) clamp_knots();
   if (is_clamped_ || degree_ % 2 == 0) nodes_ = std::move(nodes);
   build_buckets();
 }

@@ -32,8 +32,9 @@ struct GivenNodes {
 /// period that is longer than the axis adds a closing node, which repeats the first.
 ///
 /// The knots that users see, through coefficients, continue past the ends at the end spacings.
-/// Beside an uneven end cell that takes huge coefficients, which cancel. So for a fit they are
-/// clamped instead, and not-a-knot ends leave out the knots that they would not use.
+/// Where the steps near an end differ widely, that takes huge coefficients, which cancel. So for a
+/// fit they are then clamped instead, and not-a-knot ends leave out the knots that they would not
+/// use.
 class SplineAxis {
  public:
   /// `name` starts any error message.
@@ -43,7 +44,7 @@ class SplineAxis {
   /// The same axis with the knots for a fit, or else with those that users see.
   SplineAxis with_knots(std::optional<Ends> fitted) const;
   /// Whether those two would differ.
-  bool has_two_bases() const { return degree_ > 1 && !knots_.empty() && !is_periodic(); }
+  bool has_two_bases() const { return has_rough_end_; }
   bool is_clamped() const { return is_clamped_; }
 
   /// Zero for a single node, whatever was asked for.
@@ -96,7 +97,7 @@ class SplineAxis {
   int degree_ = 0, node_count_ = 0, intervals_ = 0;
   /// The knots that are left out at each end.
   int unused_knots_ = 0;
-  bool reversed_ = false, is_clamped_ = false;
+  bool reversed_ = false, is_clamped_ = false, has_rough_end_ = false;
   std::pair<double, double> reach_, ends_;
   std::vector<double> knots_;
   /// Kept only where they are not among the knots.

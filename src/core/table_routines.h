@@ -33,15 +33,17 @@ struct FlagOpenSeams {
   DType dtype;
   LoopNest<1> lines;
   std::int64_t length, stride;
-  /// As a share of the greatest size in the line.
-  double tolerance;
+  /// The gaps that are allowed, as shares of the greatest size in the line.
+  double fine, coarse;
   bool* flags;
 
   KNOTWORK_HOST_DEVICE void operator()(std::int64_t index) const {
     const auto at = [&, first = lines.offsets(index).of[0]](std::int64_t i) {
       return load_real(data, dtype, first + i * stride);
     };
-    const double gap = std::fabs(at(length - 1) - at(0));
+    const double start = at(0), end = at(length - 1), gap = std::fabs(end - start);
+    // Float64 may hold what was worked out in float32.
+    const double tolerance = float(start) == start && float(end) == end ? coarse : fine;
     bool is_open = gap > 0;
     for (std::int64_t i = 0; is_open && i < length; ++i)
       is_open = gap > tolerance * std::fabs(at(i));

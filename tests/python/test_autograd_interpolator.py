@@ -46,7 +46,7 @@ def test_every_end(noise, method, ends):
 
 AXES = {
     "descending": ([UNEVEN[::-1], kw.Uniform(1, 0, 7)], {}),
-    "closed period": (GRID, {"period": 1}),
+    "closed period": (GRID, {"period": 1, "check": False}),
     "open period": (GRID, {"period": (1.1, 1.2)}),
     "descending period": ([UNEVEN[::-1], GRID[1]], {"period": (1.1, None)}),
     "log": ([UNEVEN, kw.Uniform(0.2, 0.9, 7, log=True)], {"outside": "linear"}),

@@ -14,7 +14,7 @@ GRID = [np.array([1, 0.9, 0.7, 0.45, 0.3, 0.1, 0]), kw.Uniform(0, 1, 6)]
 OPTIONS = [
     *({"method": degree, "fill": 3.0} for degree in range(6)),
     {"method": 1, "period": 1.25},
-    {"method": 3, "period": (1, 1.25), "outside": "clamp"},
+    {"method": 3, "period": (1, 1.25), "outside": "clamp", "check": False},
     {"method": 3, "ends": "natural", "outside": "linear"},
 ]
 

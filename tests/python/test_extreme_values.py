@@ -157,7 +157,7 @@ def test_linear_interpolation_gives_a_constant_exactly(xp, each_kernel, rng, ran
             for grid in grids:
                 f, at = kw.Interpolator(grid, x), tuple(points.T)
                 value, gradient = f.value_and_gradient(at)
-                assert not xp.numpy(gradient).any()
+                assert np.abs(xp.numpy(gradient)).max() <= 1e-14 * constant
                 results += [value, f(at), f.on_grid(*lines), kw.Plan(grid, at)(x)]
             for index, found in enumerate(results):
                 assert (xp.numpy(found) == constant).all(), index

@@ -202,8 +202,10 @@ def test_local_slopes(xp, rng, name, options, count):
     y = np.reshape(columns, (2, 2, count)).transpose(0, 2, 1)
     found = FITS[name](ours, xp(x), xp(y), axis=1, **options)
     expected = FITS[name](theirs, x, y, axis=1, **options)
+    alone = FITS[name](theirs, x, y[1, :, 1], **options)  # SciPy lets large columns bend small ones
+    expected.c[..., 1, 1] = alone.c
     assert_same_fit(xp, found, expected)
-    assert_close(xp.numpy(found.c)[..., 1, 1], expected.c[..., 1, 1])
+    assert_close(xp.numpy(found.c)[..., 1, 1], alone.c)
 
 
 @pytest.mark.parametrize("scale", [1e-200, 1, 1e200])

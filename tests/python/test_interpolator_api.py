@@ -122,8 +122,8 @@ def test_to_moves_without_refitting(xp, rng):
 
 
 def test_a_pickle_from_a_later_format_is_refused():
-    state = kw.Interpolator([[0, 1]], [1, 2]).__getstate__() | {"format": 2}
-    with pytest.raises(ValueError, match="has format 2"):
+    state = kw.Interpolator([[0, 1]], [1, 2]).__getstate__() | {"format": 3}
+    with pytest.raises(ValueError, match="has format 3"):
         kw.Interpolator.__new__(kw.Interpolator).__setstate__(state)
 
 

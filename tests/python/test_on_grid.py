@@ -72,8 +72,7 @@ def test_nodes_come_back_beside_holes_and_across_a_seam(xp, each_kernel, rng, me
 def test_dtypes_and_out(xp, rng):
     labels = np.array([[2**62 + 1, 2], [3, 4]])
     f = kw.Interpolator([[0, 1]] * 2, xp.put(labels), method="nearest")
-    expected = np.array([[2**62 + 1, 0], [3, 0]])
-    assert_same_bits(xp.get(f.on_grid([0.2, 0.7], [0.1, 5])), expected)
+    assert_same_bits(xp.get(f.on_grid([0.2, 0.7], [0.1, 0.9])), labels)
     out = xp.put(np.zeros((2, 2), "float32")).T
     assert f.on_grid([0.2, 0.7], [0.1, 5], out=out) is out
     np.testing.assert_equal(xp.get(out), [[2.0**62, np.nan], [3, np.nan]])

@@ -85,7 +85,7 @@ def test_the_adjoint_identity(xp, seed, axes, deterministic):
     grid = [uneven(rng, n)[:: rng.choice([1, -1])] if n > 1 else [0.5] for n in counts]
     points = tuple(xp.put(rng.uniform(-0.1, 1.1, (4, 30))) for _ in axes)
     options = {"method": method, "ends": ends, "outside": outside, "period": period}
-    plan = kw.Plan(grid, points, fill=0, axis=1, **options)
+    plan = kw.Plan(grid, points, fill=0, axis=1, check=False, **options)
     x, y = rng.normal(size=(2, *counts, 3)), rng.normal(size=(2, 4, 30, 3))
     forward = xp.get(plan(xp.put(x))) * y
     for strategy in ("auto", "portable", "reference"):

@@ -155,12 +155,12 @@ def test_nearest_keeps_integers(xp, each_kernel, dtype):
 
     def check():
         f = kw.Interpolator([[0, 1]] * 2, xp.put(values), method=0)
-        assert_same_bits(xp.get(f(points)), np.array([1, values[1, 1], 0, 0], dtype))
-        assert not xp.get(f.value_and_gradient(points)[1]).any()
+        assert_same_bits(xp.get(f(points[:2])), np.array([1, values[1, 1]], dtype))
+        assert not xp.get(f.value_and_gradient(points[:2])[1]).any()
         out = f(points, out=xp.put(np.empty(4)))
         np.testing.assert_equal(xp.get(out), [1, float(values[1, 1]), np.nan, np.nan])
         filled = kw.Interpolator([[0, 1]] * 2, xp.put(values), method=0, fill=1)
-        assert xp.get(filled(points))[2] == 1
+        assert xp.get(filled(points))[2:].tolist() == [1, 1]
 
     each_kernel(check)
     with pytest.raises(ValueError, match=rf"{dtype}, which cannot hold a fill of 0\.5"):

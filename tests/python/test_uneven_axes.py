@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from exact import exact_spline
-from scipy.interpolate import make_interp_spline
+from scipy.interpolate import BSpline, make_interp_spline
 from truth import assert_close, assert_same_bits
 
 import knotwork as kw
@@ -68,7 +68,9 @@ def test_steps_of_ten_decades_are_as_accurate_as_in_scipy(xp, degree, ends, seed
         for points in x, between:
             expected = np.array([truth(point) for point in points])
             size = np.maximum(np.abs(expected), np.abs(y).max())
-            peer_error = (np.abs(theirs(points) - expected) / size).max()
+            # SciPy's errors may cancel by luck, so they count as at least its coefficients' rounding.
+            rounding = np.finfo(float).eps * BSpline(theirs.t, np.abs(theirs.c), degree)(points)
+            peer_error = ((np.abs(theirs(points) - expected) + rounding) / size).max()
             errors = np.abs(xp.numpy(f(xp(points))) - expected) / size
             assert errors.max() <= 32 * (peer_error + np.finfo(dtype).eps)
 
@@ -77,7 +79,7 @@ def test_steps_of_ten_decades_are_as_accurate_as_in_scipy(xp, degree, ends, seed
 @pytest.mark.parametrize("ends", [*ENDS, "mirror", "reflect"])
 @pytest.mark.parametrize("degree", [2, 3, 4, 5])
 def test_coefficients_and_pickles_give_the_same_spline(xp, rng, degree, ends, dtype):
-    grid = [np.r_[0:9, 30.0][::-1], np.r_[0, 0.4, 1:8]]
+    grid = [np.r_[0:9, 30.0][::-1], np.r_[0, 0.1, 1:8]]
     options = {"method": degree, "ends": ends, "axis": 1}
     values, points = xp(rng.normal(size=(2, 10, 9, 3)).astype(dtype)), xp(7 * rng.random((50, 2)))
     f = kw.Interpolator(grid, values, **options)
@@ -91,7 +93,7 @@ def test_coefficients_and_pickles_give_the_same_spline(xp, rng, degree, ends, dt
 
 
 def test_a_pickle_of_format_1_is_on_the_knots_that_users_see(rng):
-    x = np.array([0, 1, 1.5, 4, 5, 9])
+    x = np.array([0, 1, 1.1, 4, 5, 9])
     f = kw.Interpolator([x], x**3, method="cubic")
     state = f.__getstate__() | {"format": 1, "coefficients": f.coefficients}
     del state["knots"]
@@ -102,14 +104,17 @@ def test_a_pickle_of_format_1_is_on_the_knots_that_users_see(rng):
         assert_close(each(points), points**3)
 
 
-@pytest.mark.parametrize("axis", [HUGE_END, np.r_[0, 0.5, 2:12]], ids=["huge", "mild"])
+@pytest.mark.parametrize("axis", [HUGE_END, np.r_[0, 0.1, 2:12]], ids=["huge", "small"])
 @pytest.mark.parametrize("method", [3, 5])
 def test_gradients_pass_through_both_bases(noise, method, axis):
     torch = pytest.importorskip("torch")
     values = noise(12).requires_grad_()
-    assert torch.autograd.gradcheck(
-        lambda v: kw.Interpolator([axis], v, method=method).coefficients, values, eps=1, rtol=1e-6
-    )
+    coefficients = kw.Interpolator([axis], values, method=method).coefficients
+    weights = noise(len(coefficients))
+    (gradient,) = torch.autograd.grad(coefficients, values, weights)
+    cardinals = kw.Interpolator([axis], np.eye(12), method=method).coefficients
+    assert_close(gradient.cpu().numpy(), weights.cpu().numpy() @ cardinals, 1e-9)
+
     narrow, nodes = values.detach().float().requires_grad_(), values.new_tensor(axis)
     for found in (
         kw.Interpolator([axis], narrow, method=method)(nodes),
