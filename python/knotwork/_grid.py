@@ -10,7 +10,7 @@ import numpy as np
 
 from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array, dtypes, to_bool, units
-from knotwork._times import Clock, as_times
+from knotwork._times import Clock, as_array, as_times
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,12 +145,13 @@ class Space:
         options = "method", "ends", "outside", "fill", "period", "skipna", "axis", "check"
         _pickling.check_fields(owner, state, "grid", "options")
         _pickling.check_fields(owner, state["options"], *options)
-        return cls(call, state["grid"], **state["options"])
+        with _pickling.opening(owner):
+            return cls(call, state["grid"], **state["options"])
 
     def _keep(self, index: int, axis: Any) -> Any:
         if isinstance(axis, Uniform) or (isinstance(axis, dict) and "bfloat16" in axis):
             return axis
-        if (times := as_times(axis)) is not None:
+        if (times := as_times(axis, self.call)) is not None:
             self.clocks[index] = Clock(times, self.call)
             return times
         what = f"grid axis {index}"
@@ -224,7 +225,7 @@ class Space:
         if len(self.grid) == 1 and not isinstance(points, tuple):
             return self.read(0, points)
         if not isinstance(points, tuple):
-            points = tuple(np.moveaxis(np.atleast_1d(points), -1, 0))
+            points = tuple(np.moveaxis(np.atleast_1d(as_array(points, self.call)), -1, 0))
         return tuple(self.read(index, item) for index, item in enumerate(points))
 
     def __str__(self) -> str:

@@ -8,10 +8,11 @@ from knotwork import _arrays, _core
 from knotwork._arrays import Array, dtypes
 
 
-def refuse_holes(call: str, samples: Array, linear: str) -> None:
+def refuse_holes(call: str, samples: Array, linear: str, is_excerpt: bool = False) -> None:
     """Search samples on the host. A GPU's would make the call wait, and autograd may hide them.
 
-    ``linear`` is how the call spells the method that needs no filter.
+    ``linear`` is how the call spells the method that needs no filter. An index into an excerpt
+    would mislead, so none is given.
     """
     what = "the input"
     if _arrays.wants_gradient(samples) or not _arrays.is_on_host(samples, call, what):
@@ -24,9 +25,10 @@ def refuse_holes(call: str, samples: Array, linear: str) -> None:
     except ValueError:
         numbers = _arrays.to_numpy(samples)
         index = tuple(map(int, np.unravel_index(np.isfinite(numbers).argmin(), numbers.shape)))
+        which = "one" if is_excerpt else f"the one at index {index}"
         raise ValueError(
-            f"{call}: a spline fit needs finite values, but the one at index {index} is "
-            f"{numbers[index]}; fill it in first, or use {linear}"
+            f"{call}: a spline fit needs finite values, but {which} is {numbers[index]}; "
+            f"fill it in first, or use {linear}"
         ) from None
 
 

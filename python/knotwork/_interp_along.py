@@ -2,8 +2,10 @@
 
 import math
 
+import numpy as np
+
 from knotwork import _core
-from knotwork._arrays import Array
+from knotwork._arrays import Array, to_bool, units
 from knotwork._grid import choose, to_fill
 from knotwork._times import Clock, as_times
 
@@ -33,8 +35,12 @@ def interp_along(
     check
         If False, ``x`` is trusted to be in order, and the call does not wait for the GPU.
     """
+    if not type(x) is type(x_new) is type(values) is np.ndarray:
+        x, unit = units.split(x)
+        x_new, values = units.magnitude_in(unit, x_new, _CALL, "x_new"), units.magnitude_of(values)
     if (times := as_times(x, _CALL)) is not None:
         clock = Clock(times, _CALL)
         x_new, x = clock.read(x_new), clock.read(times)
     rule = choose(_CALL, "outside", outside, _core.Outside)
-    return _core.interp_along(x_new, x, values, axis, rule, to_fill(_CALL, fill), bool(check))
+    fill, check = to_fill(_CALL, fill), to_bool(check, _CALL, "check")
+    return _core.interp_along(x_new, x, values, axis, rule, fill, check)

@@ -7,7 +7,7 @@ from sys import modules
 from typing import TYPE_CHECKING, Any, Self
 
 from knotwork import _arrays, _core, _pickling
-from knotwork._arrays import Array, GradientError
+from knotwork._arrays import Array, GradientError, to_bool, units
 from knotwork._autograd import is_parameter
 from knotwork._dask import has_lazy, refuse_out
 from knotwork._grid import Grid, Methods, Names, Periods, Space, choose
@@ -112,10 +112,11 @@ class Interpolator:
             return _core.Interpolator.make(space.axes(grid), array, knots, space.compiled, copy)
 
         self._space, self._lent, self._tracked = space, None, None
+        data, copy = units.magnitude_of(data), to_bool(copy, _CALL, "copy")
         if is_parameter(data):
             self._spline = self._following(partial(make, copy=False), data, knots)
             return
-        self._spline = make(data, bool(copy))
+        self._spline = make(data, copy)
         if not copy:
             self._lent = data.detach() if _arrays.is_tensor(data) else data
 
@@ -149,6 +150,8 @@ class Interpolator:
         from knotwork._dask.points import evaluate
 
         rank, axis = len(self._space.grid), self._space.options["axis"]
+        if self._space.units:
+            points = units.points_in(self._space.units, rank, points, _CALL)
         return evaluate(self._around(self._constant()), method, points, rank, axis, **options)
 
     def _around(self, spline: "_core.Interpolator | FollowingSpline") -> Self:
@@ -171,7 +174,7 @@ class Interpolator:
             return self._lazily(
                 "__call__", points, nu=_core.to_orders(nu, len(self._space.grid), _CALL)
             )
-        if self._space.clocks:
+        if self._space.clocks or self._space.units:
             points = self._space.read_points(points)
         try:
             return self._spline.evaluate(points, nu, out)
@@ -217,7 +220,7 @@ class Interpolator:
 
     def with_values(self, values: Array) -> Self:
         """Fit new values, sharing this grid, its options and its factorisations."""
-        make = self._spline.with_values
+        make, values = self._spline.with_values, units.magnitude_of(values)
         is_followed = is_parameter(values)
         return self._around(self._following(make, values, None) if is_followed else make(values))
 
@@ -259,10 +262,12 @@ class Interpolator:
             state = state | {"knots": "continued"}
         _pickling.check_fields(self, state, "knots")
         knots = choose(_CALL, "the knots of a pickle", state["knots"], _core.KnotRule)
-        axes = space.axes(space.grid)
-        on_host = _core.Interpolator.make(axes, state["coefficients"], knots, space.compiled, False)
+        axes, table = space.axes(space.grid), state["coefficients"]
+        with _pickling.opening(self):
+            on_host = _core.Interpolator.make(axes, table, knots, space.compiled, False)
         self._space, self._lent, self._tracked = space, None, None
         self._spline = on_host.to(*_pickling.placement(state))
-        self._spline.result_dtype = state["result_dtype"]
+        with _pickling.opening(self):
+            self._spline.result_dtype = state["result_dtype"]
         if state["attributes"]:
             vars(self).update(state["attributes"])

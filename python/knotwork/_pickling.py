@@ -1,5 +1,7 @@
 """The envelope of every pickle: a format version around plain Python and NumPy data."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from knotwork import _arrays, _core
@@ -25,6 +27,15 @@ def placement(state: dict[str, Any]) -> tuple[Any, int]:
     except ImportError:
         return NUMPY, HOST
     return _arrays.kind_on(HOST, kind), HOST
+
+
+@contextmanager
+def opening(owner: object) -> Iterator[None]:
+    """Report as damage whatever refuses a part of the state."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{type(owner).__name__}: this pickle is damaged ({error})") from error
 
 
 def check_fields(owner: object, found: object, *fields: str) -> None:

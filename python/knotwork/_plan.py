@@ -1,13 +1,10 @@
 """Interpolation to fixed points."""
 
 import math
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-
 from knotwork import _arrays, _core, _pickling
-from knotwork._arrays import Array, GradientError, as_tuple
+from knotwork._arrays import Array, GradientError, as_tuple, to_bool, units
 from knotwork._autograd import is_parameter
 from knotwork._grid import Grid, Methods, Names, Periods, Space
 from knotwork._stray_points import points_last
@@ -47,7 +44,8 @@ class Plan:
     ) -> None:
         self._space = Space(_CALL, grid, method, ends, outside, fill, period, skipna, axis, check)
         self._tracked = None
-        points = _each(_computed, self._space.read_points(points))
+        # A plan reads its points several times, and a lazy array would be computed at each.
+        points = _arrays.filled_points(self._space.read_points(points), _CALL)
         if any(map(is_parameter, as_tuple(points))):
             from knotwork._autograd.plan import FollowingPlan
 
@@ -71,6 +69,7 @@ class Plan:
 
     def __call__(self, values: Array, out: Array | None = None) -> Array:
         """Return ``Interpolator(grid, values, ...)(points)``, fit included."""
+        values = units.magnitude_of(values)
         try:
             return self._plan.apply(values, out)
         except GradientError:
@@ -83,11 +82,12 @@ class Plan:
         Points that get the fill value or NaN add nothing. If not ``deterministic``, a GPU may add
         in any order.
         """
+        deterministic = to_bool(deterministic, _CALL, "deterministic")
         try:
-            return self._plan.adjoint(cotangent, bool(deterministic))
+            return self._plan.adjoint(cotangent, deterministic)
         except GradientError:
             pass
-        return self._differentiable().adjoint(cotangent, bool(deterministic))
+        return self._differentiable().adjoint(cotangent, deterministic)
 
     def to(self, device: object) -> Self:
         """Return a plan for the same points on ``"cpu"``, ``"cuda"`` or ``"cuda:N"``."""
@@ -118,6 +118,8 @@ class Plan:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         _pickling.check_format(self, state, "points", *_pickling.PLACEMENT)
+        with _pickling.opening(self):
+            _core.home_of(as_tuple(state["points"]), _CALL, "points")  # for its checks
         self._restore(state, *_pickling.placement(state))
 
     def _restore(self, state: dict[str, Any], kind: Any, device: int) -> None:
@@ -127,16 +129,7 @@ class Plan:
             vars(self).update(state["attributes"])
 
 
-def _each(function: Callable[[Array], Array], points: Array) -> Array:
-    return tuple(map(function, points)) if isinstance(points, tuple) else function(points)
-
-
-def _computed(array: Array) -> Array:
-    """A plan reads its points several times, and a lazy array would be computed at each."""
-    is_lazy = _arrays.kind_of(array) is _arrays.NUMPY and not isinstance(array, np.ndarray)
-    return _arrays.to_numpy(array, _CALL, "points") if is_lazy else array
-
-
 def _moved(points: Array, device: int) -> Array:
     kind = _arrays.NUMPY if device == _arrays.HOST else _arrays.kind_named("owned")
-    return _each(lambda item: _core.move(item, kind, device), points)
+    moved = tuple(_core.move(item, kind, device) for item in as_tuple(points))
+    return moved if isinstance(points, tuple) else moved[0]

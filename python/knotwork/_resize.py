@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 
 from knotwork import _arrays, _core, _pickling
-from knotwork._arrays import Array, GradientError, to_bool, to_number, units
+from knotwork._arrays import Array, GradientError, dtypes, to_bool, to_number, units
 from knotwork._dask import is_lazy
 from knotwork._holes import refuse_holes, refuse_margin
 
@@ -74,7 +74,7 @@ def resize(
     antialias: bool | None = None,
     align: str | None = None,
     edge: str | None = None,
-    fill: float = 0,
+    fill: complex = 0,
     window: Sequence[Sequence[float]] | Sequence[float] | None = None,
     like: str | None = None,
     out: Array | None = None,
@@ -124,6 +124,8 @@ def resize(
             x, size, (axes, scale, window, name, parameter, False, align, edge, -1, like), fill, out
         )
     fill = to_number(fill, "resize", "fill")
+    if fill.imag and not _is_complex(x):
+        raise TypeError(f"resize: fill must be real, as the input is, but is {fill}")
     options = axes, scale, window, name, parameter, antialias, align, edge, fill, like
     has_filter = name == "spline" and parameter not in (0, 1)
     if has_filter and edge == "constant":
@@ -131,7 +133,7 @@ def resize(
     if is_lazy(x):
         from knotwork._dask import pieces
 
-        return pieces.resize(x, size, options, out)
+        return pieces.resize(x, size, options, has_filter, out)
     if has_filter:
         x = _without_holes("resize", x)
     try:
@@ -151,7 +153,7 @@ def resize_adjoint(
     antialias: bool | None = None,
     align: str | None = None,
     edge: str | None = None,
-    fill: float = 0,
+    fill: complex = 0,
     window: Sequence[Sequence[float]] | Sequence[float] | None = None,
     like: str | None = None,
     out: Array | None = None,
@@ -169,6 +171,7 @@ def resize_adjoint(
         _refuse_scaled_channels(call, cotangent, scale, like)
     if name == "spline" and parameter not in (0, 1):
         cotangent = _without_holes(call, cotangent)
+    fill = to_number(fill, call, "fill")
     options = axes, scale, window, name, parameter, antialias, align, edge, fill, like
     try:
         return _core.resize(cotangent, input_size, options, True, out, False)
@@ -189,6 +192,12 @@ def _refuse_scaled_channels(call: str, x: Array, scale: Any, like: str) -> None:
             f"{call}: like={like!r} scales only spatial axes, so `axes` must say which those are "
             f"in an array of shape {shape}"
         )
+
+
+def _is_complex(x: Array) -> bool:
+    """Computes nothing that declares a dtype of numbers."""
+    is_declared = hasattr(x, "dtype") and str(x.dtype) != "object"
+    return "complex" in (str(x.dtype) if is_declared else dtypes.held(x, "resize", "the input"))
 
 
 def _without_holes(call: str, x: Array) -> Array:

@@ -80,13 +80,14 @@ def is_zoned(times: Times) -> bool:
 
 
 def _listed(given: Any) -> Any:
-    if isinstance(given, list | tuple) or getattr(given, "ndim", 0):
+    if isinstance(given, list | tuple) or getattr(given, "ndim", 0) > 0:
         return [_listed(item) for item in given]
     return math.nan if given is np.ma.masked else given
 
 
 def _in_utc(times: Times) -> Times:
-    return times.view(np.dtype(times.dtype.str, metadata={"zone": "UTC"}))
+    zoned: Times = times.view(np.dtype(times.dtype.str, metadata={"zone": "UTC"}))
+    return zoned
 
 
 def _from_text(text: str, call: str) -> Times:

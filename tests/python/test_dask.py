@@ -295,3 +295,14 @@ def test_every_lazy_call_works_under_query_planning():
     environment = os.environ | {"DASK_ARRAY__QUERY_PLANNING": "True"}
     script = Path(__file__).with_name("lazy_calls.py")
     subprocess.run([sys.executable, "-W", "error", script], env=environment, check=True)
+
+
+@pytest.mark.parametrize("hole", [np.nan, np.inf, np.ma.masked])
+def test_a_spline_refuses_a_hole_when_it_is_computed(hole):
+    image = np.ma.ones((8, 8))
+    image[5, 6] = hole
+    x = da.from_array(image, 4, asarray=False)
+    for lazy in ndimage.zoom(x, 2), ndimage.rotate(x, 20), kw.resize(x, scale=2, method="spline"):
+        with pytest.raises(ValueError, match="needs finite values, but one is"):
+            lazy.compute()
+    assert np.isfinite(ndimage.zoom(x, 2, prefilter=False)[0, 0].compute())

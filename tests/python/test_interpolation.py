@@ -361,3 +361,12 @@ def test_masked_entries_are_nan():
         ours.CubicSpline([0], [3], [4], masked)
     with pytest.raises(ValueError, match="no NaN"):
         ours.eval_linear(ours.CGrid(masked), np.ones(4), points)
+
+
+@pytest.mark.parametrize("fit", ["filter_cubic", "prefilter"])
+@pytest.mark.parametrize("hole", [np.nan, np.inf, np.ma.masked])
+def test_a_fit_refuses_a_hole(fit, hole):
+    values = np.ma.ones((4, 5))
+    values[1, 2] = hole
+    with pytest.raises(ValueError, match=rf"{fit}: .* finite values, but the one at index \(1, 2"):
+        getattr(ours, fit)(((0, 1, 4), (0, 1, 5)), values)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import knotwork as kw
-from knotwork import _arrays
+from knotwork import _arrays, interpolation
 
 X = [0.0, 1.0, 2.0, 3.0]
 # Each is an object, an argument and the result.
@@ -48,3 +48,23 @@ def test_without_its_library(monkeypatch, original, argument, expected, device):
 def test_moving_to_an_absent_gpu_still_raises(original):
     with pytest.raises((ValueError, RuntimeError), match=r"(?i)cuda"):
         original.to("cuda:99")
+
+
+@pytest.mark.parametrize("make", [interpolation.CubicSpline, interpolation.LinearSpline])
+def test_the_classes_of_interpolation_py(make):
+    f = opened(make([0], [3], [4], X), kind="cupy", device=99)
+    np.testing.assert_allclose(f(np.array([[1.5]])), [1.5])
+
+
+@pytest.mark.parametrize(
+    ("original", "fields"),
+    [
+        (CASES[0][0], ["grid", "coefficients", "result_dtype"]),
+        (CASES[1][0], ["grid", "points"]),
+        (interpolation.LinearSpline([0], [3], [4], X), ["grid", "attributes"]),
+    ],
+)
+def test_a_field_that_is_none_is_damage(original, fields):
+    for field in fields:
+        with pytest.raises(ValueError, match="this pickle is damaged"):
+            opened(original, **{field: None})

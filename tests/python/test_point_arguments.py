@@ -29,6 +29,8 @@ def test_nor_in_other_calls():
         lambda: kw.Plan(GRID, xs, xs),
         lambda: ki.NdPPoly(np.ones((1, 1, 3, 3)), GRID)(xs[None], xs),
         lambda: ki.RegularGridInterpolator(GRID, TABLE, "cubic")(xs, nu=xs),
+        lambda: ki.RegularGridInterpolator(GRID, TABLE)(xs, xs),
+        lambda: ki.interpn(GRID, TABLE, xs, xs),
     ):
         with pytest.raises(TypeError, match=HINT):
             call()

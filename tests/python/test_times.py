@@ -174,3 +174,16 @@ def test_dates_extrapolated_beyond_2262():
     data = xr.DataArray(np.array(["2000", "2100"], "M8[ns]"), dims="x")
     found = interp(data, x=[2, 3], kwargs={"fill_value": "extrapolate"})
     assert_array_equal(found, np.array(["2200-01-02", "NaT"], "M8[ns]"))
+
+
+@pytest.mark.parametrize("make", [kw.Interpolator, RegularGridInterpolator])
+def test_rows_keep_the_unit_and_the_zone_of_each_time(make):
+    days = np.array(["2400-01-01", "2600-01-01"], "M8[D]")
+    f = make([days, FINE + np.arange(2)], [[0.0, 10], [2, 12]])
+    assert_allclose(f([[FAR, FINE + 1]]), [11], rtol=1e-5)
+    assert_allclose(make([ZONED, [0, 1]], HOURS[:, None] + [0, 1])([[NOON, 0.5]]), [11.5])
+
+
+def test_a_single_date_overflows_quietly():
+    data = xr.DataArray(np.array(["2000", "2100"], "M8[ns]"), dims="x")
+    assert np.isnat(interp(data, x=3, kwargs={"fill_value": "extrapolate"}).values)

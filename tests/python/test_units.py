@@ -78,3 +78,12 @@ def test_other_quantities_are_refused(u):
     ):
         with pytest.raises(TypeError, match="has the unit"):
             attempt()
+
+
+def test_new_values_and_lazy_points(u):
+    f = kw.Interpolator([X * u.m, [0, 1]], np.zeros((3, 2)))
+    f = f.with_values(np.outer(VALUES, [0, 1]) * u.K)
+    lazy = pytest.importorskip("dask.array").ones(2)
+    assert f((5000 * u.m, lazy)).compute().tolist() == [5, 5]
+    with pytest.raises(ValueError, match="unit of the axis"):
+        f((5 * u.km, lazy))

@@ -114,6 +114,12 @@ def refuse_gradient(call: str, what: str, given: object) -> None:
         raise GradientError(f"{call}: {what} {objection}")
 
 
+def check_memory(given: object, call: str, what: str) -> None:
+    """Raise for a tensor that has no numbers, before its own methods fail obscurely."""
+    if is_tensor(given):
+        kind_of(given).check_memory(given, call, what)
+
+
 def _as_number(number: Any, call: str, what: str) -> complex | None:
     """Read one number of any library. A masked one is NaN."""
     if isinstance(number, _SCALARS):
@@ -189,8 +195,6 @@ def unpacked(array: Array, call: str, what: str) -> Array:
     if not is_packed(array):
         return array
     is_placed = kind_of(array) is not None
-    if not is_placed:
-        refuse_tangents(call, what, array)
     try:
         result = unpack(array)
     except _UNNAMED as error:
@@ -207,6 +211,13 @@ def filled(array: Array, call: str, what: str) -> Array:
         return array
     array = unpacked(array, call, what)
     return to_tidy(array, call, what) if is_masked(array) else array
+
+
+def filled_points(points: Array, call: str) -> Array:
+    """Likewise, for one array or a tuple with one per axis."""
+    if isinstance(points, tuple):
+        return tuple(filled(item, call, "points") for item in points)
+    return filled(points, call, "points")
 
 
 def unmasked(array: Array, call: str, what: str) -> Array:
@@ -239,27 +250,18 @@ def shape_of(array: Array) -> Dims:
     return np.shape(array)
 
 
-def refuse_tangents(call: str, what: str, items: object) -> None:
-    """NumPy reads a list of dual tensors without complaint, so in forward mode it is searched."""
-    if getattr(sys.modules.get("torch.autograd.forward_ad"), "_current_level", -1) >= 0:
-        refuse_gradient(call, f"an item of {what}", items)
-
-
-_UNNAMED = GradientError, ArrayTypeError, ArrayValueError, RuntimeError
+_UNNAMED = GradientError, ArrayTypeError, ArrayValueError
 
 
 def _raise_by_name(error: Exception, array: Array, call: str, what: str) -> NoReturn:
-    if isinstance(error, RuntimeError):  # PyTorch's own refusal, of a tensor in a list
-        refuse_gradient(call, f"an item of {what}", array)
-        raise error
+    if isinstance(error, GradientError) and isinstance(array, list | tuple):
+        what = f"an item of {what}"
     public = {ArrayTypeError: TypeError, ArrayValueError: ValueError}.get(type(error), type(error))
     raise public(f"{call}: {what} {error}") from None
 
 
 def _describe(array: Array, writing: bool, call: str, what: str) -> tuple[Any, object, int]:
     kind = kind_of(array)
-    if kind is None:
-        refuse_tangents(call, what, array)
     try:
         memory, stream = (kind or NUMPY).describe(array, writing)
     except _UNNAMED as error:

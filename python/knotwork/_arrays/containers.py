@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from knotwork import _arrays
 from knotwork._arrays import units
-from knotwork._arrays.kind import Array, ArrayTypeError, ArrayValueError
+from knotwork._arrays.kind import Array, ArrayTypeError, ArrayValueError, GradientError
 
 _MOST_AXES = 64
 _PLAIN = frozenset((float, int, np.float64, np.ndarray))
@@ -45,8 +46,9 @@ def holds_containers(given: Any) -> bool:
             break
         if not types <= _LISTS and any(map(_is_container, types)):
             return True
+        nested = set(filter(_is_nested, types))
         items = _items(lists)
-        lists = [*items] if types <= _LISTS else [x for x in items if _is_nested(type(x))]
+        lists = [*items] if nested == types else [x for x in items if type(x) in nested]
     return False
 
 
@@ -70,7 +72,11 @@ def _read(given: Array) -> np.ndarray[Any, Any]:
         bare, unit = units.split(bare.compute())
     if unit:
         raise ArrayTypeError(f"has the unit {unit}, which would be lost; give plain numbers")
-    return np.asanyarray(bare)
+    # NumPy would read a dual tensor without complaint, and crash on one whose memory is gone.
+    if _arrays.is_tensor(bare) and (objection := _arrays.kind_of(bare).objection(bare)):
+        raise GradientError(objection)
+    array: np.ndarray[Any, Any] = np.asanyarray(bare)
+    return array
 
 
 def _needs_reading(item: Any) -> bool:
@@ -84,7 +90,7 @@ def _stack(parts: list[Any]) -> np.ndarray[Any, Any]:
     mask = np.zeros(data.shape, bool)
     for index, part in enumerate(parts):
         mask[index] = np.ma.getmask(part)
-    return np.ma.array(data, mask=mask)
+    return np.ma.MaskedArray(data, mask)
 
 
 def _rectangular(items: Any) -> np.ndarray[Any, Any]:

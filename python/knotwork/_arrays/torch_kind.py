@@ -55,6 +55,7 @@ class TorchKind(Kind):
     name = "torch"
     memory_error = OutOfMemoryError
     loan = Loan
+    check_memory = staticmethod(check_memory)
 
     def objection(self, array: Array) -> str | None:
         """Say why the numbers of ``array`` must not simply be read, if that is so."""

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from functools import cache
 
+import numpy as np
+
 from knotwork._arrays.kind import Array
 
 
@@ -28,8 +30,11 @@ def split(given: Array) -> tuple[Array, str | None]:
 
 def magnitude_of(data: Array) -> Array:
     """Drop the unit of data, which results are then in."""
+    if not _attribute_with_numbers(type(data)):  # type: ignore[arg-type]
+        return data
     bare, unit = split(data)
-    return bare if unit else data
+    # To find a unit, xarray may have read a file, which must not be read again.
+    return bare if unit or type(bare) is np.ndarray else data
 
 
 def magnitude_in(unit: str | None, given: Array, call: str, what: str) -> Array:
@@ -40,7 +45,7 @@ def magnitude_in(unit: str | None, given: Array, call: str, what: str) -> Array:
             f"{call}: {what} must be in the unit of the axis, which has {unit or 'none'}, "
             f"but has {own}"
         )
-    return bare if own else given
+    return bare if own or type(bare) is np.ndarray else given
 
 
 def points_in(units: Mapping[int, str], rank: int, points: Array, call: str) -> Array:

@@ -19,6 +19,7 @@ from knotwork import _arrays, _core
 from knotwork._arrays import Array, Dims
 from knotwork._dask import check_known, refuse_out
 from knotwork._dask.graphs import from_tasks, keys_of, unmasked
+from knotwork._holes import refuse_holes
 
 if TYPE_CHECKING:
     from knotwork._core import Piece, Runs
@@ -29,7 +30,7 @@ _ROOMY_CHUNK_BYTES = 16 << 20
 """Enlarging and merging make chunks no larger than this, or than those of the input."""
 
 
-def resize(x: Array, size: Any, options: tuple[Any, ...], out: Array) -> Array:
+def resize(x: Array, size: Any, options: tuple[Any, ...], has_filter: bool, out: Array) -> Array:
     refuse_out("resize", out)
     check_known("resize", x)
     if x.dtype.kind == "O":
@@ -38,6 +39,8 @@ def resize(x: Array, size: Any, options: tuple[Any, ...], out: Array) -> Array:
     if not shape:
         return x
     excerpts, make = partial(_core.resize_excerpts, options), partial(_resize_piece, options)
+    if has_filter:
+        make = partial(_without_holes, "resize", "the linear method", make)
     return _in_pieces("resize", x, shape, excerpts, make)
 
 
@@ -46,6 +49,7 @@ def warp(
     x: Array,
     mapping: tuple[Any, ...],
     options: tuple[Any, ...],
+    has_filter: bool,
     shape: Dims,
     dtype: str | None,
 ) -> Array:
@@ -54,9 +58,17 @@ def warp(
         matrix = _arrays.to_numpy(matrix, call, "the matrix")
         mapping = kind, matrix, _arrays.to_numpy(offset, call, "the offset"), axes
     excerpts = partial(_core.warp_excerpts, call, mapping, options)
-    return _in_pieces(
-        call, x, shape, excerpts, partial(_warp_piece, call, mapping, tuple(options), dtype)
-    )
+    make = partial(_warp_piece, call, mapping, tuple(options), dtype)
+    if has_filter:
+        make = partial(_without_holes, call, "order 1", make)
+    return _in_pieces(call, x, shape, excerpts, make)
+
+
+def _without_holes(
+    call: str, linear: str, make: Callable[..., Array], piece: "Piece", excerpt: Array
+) -> Array:
+    refuse_holes(call, excerpt, linear, is_excerpt=True)
+    return make(piece, excerpt)
 
 
 # Unlike those of the extension, these functions can be pickled.
@@ -76,7 +88,7 @@ class _Cut(NamedTuple):
     target: slice
 
 
-def _cuts(runs: "Runs", edges: Sequence[int]) -> Iterator[_Cut]:
+def _cuts(runs: Sequence[tuple[int, int]], edges: Sequence[int]) -> Iterator[_Cut]:
     """``edges`` are where the chunks start, and where the last one ends."""
     filled = 0
     for begin, end in runs:

@@ -8,7 +8,7 @@ import numpy as np
 from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array
 from knotwork._arrays.dtypes import name_of
-from knotwork.interpolation._functions import eval_cubic, eval_linear, eval_spline, filter_cubic
+from knotwork.interpolation._functions import eval_cubic, eval_linear, eval_spline
 from knotwork.interpolation._grids import nodes, uniform_axis
 
 
@@ -76,11 +76,11 @@ class _Spline:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         _pickling.check_format(self, state, "grid", "table", *_pickling.PLACEMENT)
-        _Spline.__init__(self, *state["grid"])
+        with _pickling.opening(self):
+            _Spline.__init__(self, *state["grid"])
+            vars(self).update(state["attributes"])
         if state["table"] is not None:
-            kind = _arrays.kind_named(state["kind"])
-            self._table = _core.move(state["table"], kind, state["device"])
-        vars(self).update(state["attributes"])
+            self._table = _core.move(state["table"], *_pickling.placement(state))
 
 
 class _Cubic(_Spline):
@@ -104,11 +104,15 @@ class _Cubic(_Spline):
     def set_values(self, values: Array) -> None:
         """Fit the values at the nodes, which may be flattened, and must be finite."""
         values = self._shaped(values)
-        self._table = filter_cubic(self._axes, self._finite("values", values))
+        _core.check_finite(values, self._call, "values")
+        self._table = _core.fit_bare(self._call, self._axes, values, None)
 
-    def _finite(self, what: str, array: Array) -> Array:
-        _core.check_finite(array, self._call, what)
-        return array
+    def _finite(self, points: Array) -> Array:
+        """Anything lazy is computed here, since it is read more than once."""
+        if type(points) is not np.ndarray:
+            points = _arrays.filled_points(points, self._call)
+        _core.check_finite(points, self._call, "points")
+        return points
 
 
 class CubicSpline(_Cubic):
@@ -116,7 +120,7 @@ class CubicSpline(_Cubic):
 
     def interpolate(self, points: Array, values: Array = None) -> Array:
         """Interpolate at finite points, into ``values`` if that is given."""
-        result = eval_cubic(self._axes, self._ready(), self._finite("points", points), values)
+        result = eval_cubic(self._axes, self._ready(), self._finite(points), values)
         return result if values is None else values
 
 
@@ -127,9 +131,9 @@ class CubicSplines(_Cubic):
 
     def interpolate(self, points: Array, diff: bool = False) -> Array:
         """Return values (N, p) or, with ``diff``, a list of those and the gradients (N, d, p)."""
-        table = self._ready()
-        values = eval_cubic(self._axes, table, self._finite("points", points))
-        if not diff:
+        table, points = self._ready(), self._finite(points)
+        values = eval_cubic(self._axes, table, points)
+        if not _arrays.to_bool(diff, self._call, "diff"):
             return values
         slopes = eval_spline(
             self._axes, table, points, k=3, diff=str(np.eye(self.d, dtype=int).tolist())

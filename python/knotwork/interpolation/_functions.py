@@ -10,7 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from knotwork import _core
-from knotwork._arrays import Array, shape_of
+from knotwork._arrays import Array, filled, shape_of
+from knotwork._holes import refuse_holes
 from knotwork.interpolation._arguments import check_degree, extrap_options, outside_of, slopes_of
 
 Grid: TypeAlias = Sequence[tuple[float, float, int] | Array]
@@ -20,16 +21,19 @@ _LINEAR, _NEAREST = extrap_options.LINEAR.value, extrap_options.NEAREST.value
 
 def filter_cubic(grid: Grid, V: Array, C: Array = None, /) -> Array:
     """Return the coefficients of the natural cubic spline through ``V``, or write them to ``C``."""
-    result = _core.fit_bare("filter_cubic", grid, V, C)
-    return result if C is None else None
+    return _fit("filter_cubic", grid, V, C)
 
 
 def prefilter(grid: Grid, V: Array, out: Array = None, k: int = 3) -> Array:
     """Return what `eval_spline` takes for this ``k``: `filter_cubic`'s result, or ``V`` itself."""
     check_degree("prefilter", k)
-    if k == 1:
-        return V
-    result = _core.fit_bare("prefilter", grid, V, out)
+    return V if k == 1 else _fit("prefilter", grid, V, out)
+
+
+def _fit(call: str, grid: Grid, V: Array, out: Array) -> Array:
+    V = filled(V, call, "the values")
+    refuse_holes(call, V, "eval_linear")
+    result = _core.fit_bare(call, grid, V, out)
     return result if out is None else None
 
 

@@ -35,13 +35,15 @@ def nodes(grid: Grid) -> np.ndarray[Any, Any]:
 def uniform_axis(call: str, axis: Any) -> tuple[float, float, int]:
     if not (isinstance(axis, tuple) and len(axis) == 3 and isinstance(axis[2], numbers.Integral)):
         raise TypeError(f"{call}: an axis must be (low, high, count), but is {axis!r}")
-    low, high, count = float(axis[0]), float(axis[1]), int(axis[2])
+    low, high = (_arrays.to_float(end, call, "an end of an axis") for end in axis[:2])
+    count = int(axis[2])
     if not (low < high and 2 <= count < 2**31):
         raise ValueError(f"{call}: an axis needs low < high and 2 to 2^31 nodes, but is {axis}")
     return low, high, count
 
 
 def _uneven(axis: Array) -> Array:
+    _arrays.check_memory(axis, "CGrid", "an axis")
     if len(shape := _arrays.shape_of(axis)) != 1 or shape[0] < 2:
         raise ValueError(f"CGrid: an axis must be 1-d with 2 nodes or more, but has shape {shape}")
     return _arrays.to_numpy(axis, "CGrid", "an axis") if _arrays.kind_of(axis) is None else axis

@@ -6,7 +6,16 @@ from collections.abc import Iterable
 import numpy as np
 
 from knotwork import _core
-from knotwork._arrays import Array, dtypes, filled, shape_of, to_bool, to_float, unmasked
+from knotwork._arrays import (
+    Array,
+    check_memory,
+    dtypes,
+    filled,
+    shape_of,
+    to_bool,
+    to_float,
+    unmasked,
+)
 from knotwork.numpy._routines import unwrapped
 
 __all__ = ["as_series", "polycompanion", "polyval", "polyvander", "trimcoef", "trimseq"]
@@ -48,6 +57,7 @@ def polycompanion(c: Array) -> Array:
 
 def as_series(alist: Iterable[Array], trim: bool = True) -> list[Array]:
     """Return 1-d copies in one floating or complex dtype, with no trailing zeros if ``trim``."""
+    check_memory(alist, "as_series", "alist")
     return _as_series("as_series", alist, to_bool(trim, "as_series", "trim"))
 
 

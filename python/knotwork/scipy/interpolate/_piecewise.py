@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self, TypeAlias
 from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array
 from knotwork._autograd import is_parameter
-from knotwork.scipy.interpolate._states import check_array, opening
+from knotwork.scipy.interpolate._states import check_array
 
 Extrapolate: TypeAlias = bool | Literal["periodic"] | None
 
@@ -131,12 +131,12 @@ class Piecewise:
     def __setstate__(self, state: dict[str, Any]) -> None:
         _pickling.check_format(self, state, "arrays", *_pickling.PLACEMENT)
         _pickling.check_fields(self, state["attributes"], *self._settings)
-        with opening(self):
+        with _pickling.opening(self):
             self._check_arrays(state["arrays"])
         self.__dict__.update(state["attributes"])
         kind, device = _pickling.placement(state)
         c, *x = (_core.move(array, kind, device) for array in state["arrays"])
-        with opening(self):
+        with _pickling.opening(self):
             self._assign(c, x)
             self._compiled()
 

@@ -10,9 +10,9 @@ import numpy as np
 from knotwork import _arrays, _core, _pickling, slicing
 from knotwork._arrays import Array, dtypes, to_bool, units
 from knotwork._grid import Space
-from knotwork._times import as_times
+from knotwork._times import as_array, as_times
 from knotwork.scipy.interpolate._staged_values import StagedValues
-from knotwork.scipy.interpolate._states import check_array, opening
+from knotwork.scipy.interpolate._states import check_array
 
 _CALL = "RegularGridInterpolator"
 _WIDE = "float64", "complex128"
@@ -46,14 +46,18 @@ _METHODS = {
 
 
 def _method_named(name: str) -> _Method:
-    if name not in list(_METHODS):
-        raise ValueError(f"{_CALL}: method must be one of {', '.join(_METHODS)}, but is {name!r}")
-    return _METHODS[name]
+    if isinstance(name, str) and name in _METHODS:
+        return _METHODS[name]
+    if isinstance(name, list | tuple | float) or _arrays.kind_of(name):
+        raise TypeError(
+            f"{_CALL}: method must be a name; coordinates go in one tuple, as in f((xs, ys))"
+        )
+    raise ValueError(f"{_CALL}: method must be one of {', '.join(_METHODS)}, but is {name!r}")
 
 
 def _as_axis(given: Array) -> np.ndarray[Any, Any]:
     """A read-only copy, in float64 unless it holds times, or integers that float64 would round."""
-    axis = as_times(given)
+    axis = as_times(given, _CALL)
     if axis is None:
         axis = _arrays.to_numpy(given, _CALL, "points")
         if axis.dtype.kind in "bf" or np.abs(axis.astype(complex)).max(initial=0) < 2**53:
@@ -226,7 +230,7 @@ class RegularGridInterpolator:
             xi = xi[0]
         is_placed = has_times or _arrays.kind_of(xi) is not None
         if has_times:
-            xi = np.asanyarray(xi)
+            xi = as_array(xi, _CALL)
         elif is_placed:
             xi = _arrays.filled(xi, _CALL, "xi")
         else:
@@ -273,14 +277,14 @@ class RegularGridInterpolator:
         settings = "grid", "method", "bounds_error", "fill_value"
         _pickling.check_fields(self, state["attributes"], *settings)
         vars(self).update(state["attributes"])
-        with opening(self):
+        with _pickling.opening(self):
             check_array(state["values"], "values", *_FLOATS)
             if state["given_dtype"] not in (*_FLOATS, "bfloat16"):
                 raise TypeError(f"values cannot have had dtype {state['given_dtype']!r}")
             vars(self)["grid"] = tuple(map(_as_axis, self.grid))
         self.values = _core.move(state["values"], *_pickling.placement(state))
         self._given_dtype = state["given_dtype"]
-        with opening(self):
+        with _pickling.opening(self):
             _method_named(self.method)
             self._spline_for("nearest")  # checks the shapes, with no fit
 
@@ -297,7 +301,7 @@ def interpn(
 
     The further method ``"splinef2d"`` is the cubic, for real scalar values on two axes.
     """
-    if method == "splinef2d":
+    if isinstance(method, str) and method == "splinef2d":
         values = _arrays.filled(units.magnitude_of(values), "interpn", "values")
         shape = _arrays.shape_of(values)
         if len(shape) != 2 or len(points) != 2:

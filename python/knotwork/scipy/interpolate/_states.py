@@ -1,18 +1,6 @@
 """Checks on the pickled state of a stand-in, which compiled code must never take on trust."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numpy as np
-
-
-@contextmanager
-def opening(owner: object) -> Iterator[None]:
-    """Report as damage whatever refuses a part of the state."""
-    try:
-        yield
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{type(owner).__name__}: this pickle is damaged ({error})") from error
 
 
 def check_array(found: object, what: str, *dtypes: str) -> None:

@@ -35,16 +35,21 @@ def boundary_of(call: str, mode: Any) -> Boundary:
 
 def per_axis(call: str, what: str, given: Any, rank: int) -> list[Any]:
     if not isinstance(given, list | tuple):
-        given = _arrays.unmasked(given, call, what)
+        given = _factor(given, call, what)
         if not (_arrays.shape_of(given) or np.iterable(given)):
             return [given] * rank
-    items = [item if type(item) is float else _arrays.unmasked(item, call, what) for item in given]
+    items = [item if type(item) is float else _factor(item, call, what) for item in given]
     if len(items) != rank:
         raise RuntimeError(
             f"{call}: {what} must be one number, or one for each of {rank} axes, "
             f"but has {len(items)}"
         )
     return items
+
+
+def _factor(given: Any, call: str, what: str) -> Any:
+    _arrays.check_memory(given, call, what)
+    return _arrays.unmasked(given, call, what)
 
 
 def is_array(output: Any) -> bool:

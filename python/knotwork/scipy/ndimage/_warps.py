@@ -226,7 +226,7 @@ def _warp(
 
         dtype, out = result_of(call, np.empty(0, input.dtype), output, shape)
         refuse_out(call, out)
-        return pieces.warp(call, input, mapping, Options(*options), shape, dtype)
+        return pieces.warp(call, input, mapping, Options(*options), has_filter, shape, dtype)
     if type(input) is not np.ndarray:
         input = samples_of(call, input, output)
     dtype, out = result_of(call, input, output, shape)
