@@ -120,17 +120,51 @@ def test_gradients_flow_to_whatever_c_shows(noise):
     assert_close(torch.autograd.grad(shown(points).sum(), shown.c)[0], expected)
 
 
-def test_a_shared_c_follows_an_optimizer_and_a_copy_refuses(noise):
-    c, points = noise(3, 4).requires_grad_(), noise(6)
-    shared, copied = PPoly.construct_fast(c, X), PPoly(c, X)
-    for _ in range(2):
-        copied(points).sum().backward()
-    torch.optim.SGD([c], lr=0.1).step()
-    assert_close(shared(points), PPoly(c.detach(), X)(points))
-    with pytest.raises(RuntimeError, match="PPoly: the tensor given as c has been changed"):
-        copied(points)
-    copied.c = c
-    assert_close(copied(points), shared(points))
+def assigned(c):
+    p = PPoly(torch.ones_like(c), X)
+    p.c = c
+    return p
+
+
+# The shape of c, a constructor, and the shape of the points.
+MAKERS = {
+    "PPoly": ((3, 4), lambda c: PPoly(c, X), (6,)),
+    "axis": ((2, 3, 4), lambda c: PPoly(c, X, axis=1), (6,)),
+    "construct_fast": ((3, 4), lambda c: PPoly.construct_fast(c, X), (6,)),
+    "assigned": ((3, 4), assigned, (6,)),
+    "NdPPoly": ((3, 2, 4, 2), lambda c: NdPPoly(c, XS[:2]), (6, 2)),
+    "NdPPoly.construct_fast": ((3, 2, 4, 2), lambda c: NdPPoly.construct_fast(c, XS[:2]), (6, 2)),
+}
+
+
+@pytest.mark.parametrize("is_made_in_training", [True, False])
+@pytest.mark.parametrize("fused", [False, True])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(("shape", "make", "at"), MAKERS.values(), ids=MAKERS)
+def test_c_follows_an_optimizer(noise, shape, make, at, dtype, fused, is_made_in_training):
+    c, points = noise(*shape).to(getattr(torch, dtype)).requires_grad_(), noise(*at)
+    with torch.set_grad_enabled(is_made_in_training):
+        p = make(c)
+    optimizer, first = torch.optim.Adam([c], lr=0.1, fused=fused), c.detach().clone()
+    for _ in range(3):
+        optimizer.zero_grad()
+        p(points).square().sum().backward()
+        assert_close(c.grad, torch.autograd.grad(make(c)(points).square().sum(), c)[0])
+        optimizer.step()
+        expected = make(c.detach().clone())(points)
+        assert_close(p(points), expected)
+        with torch.no_grad():
+            assert_close(p(points), expected)
+    assert not torch.equal(c, first)
+
+
+@pytest.mark.parametrize(("shape", "make", "at"), MAKERS.values(), ids=MAKERS)
+def test_a_parameter_gives_tensors_for_numpy_points(rng, shape, make, at):
+    p, points = make(torch.tensor(rng.random(shape), requires_grad=True)), rng.random(at)
+    in_training = p(points)
+    with torch.no_grad():
+        assert_close(p(points), in_training.detach())
+        assert isinstance(p(points), torch.Tensor)
 
 
 def test_a_write_before_the_backward_pass_is_caught_or_harmless(noise):

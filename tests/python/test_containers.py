@@ -34,6 +34,8 @@ pd = pytest.importorskip("pandas")
 pint = pytest.importorskip("pint")
 
 READS = collections.Counter()
+UNKNOWN = -12345.0
+"""Stands for each number of a fake result."""
 
 
 def hole_of(array):
@@ -180,6 +182,8 @@ def numbers_of(result):
         return numbers_of(result(ROWS if is_plane else AT))
     if isinstance(result, list | tuple):
         return [np.concatenate([[], *(a.ravel() for part in result for a in numbers_of(part))])]
+    if isinstance(result, torch._subclasses.FakeTensor):
+        return [np.full(result.numel(), UNKNOWN)]
     result = result.data if isinstance(result, xr.DataArray) else result
     result = result.magnitude if isinstance(result, pint.Quantity) else result
     result = result.compute() if isinstance(result, da.Array) else result
@@ -214,6 +218,8 @@ def fault_in(example, path, original, container):
     expected = torch.tensor(expected) if needs_tensor else expected
     expected = outcome(example, path, expected if clean.ndim else expected.item())
     found = outcome(example, path, container.holding(clean))
+    if needs_tensor and container.holding is fake_tensor:  # as with PyTorch's own operators
+        expected = np.full(expected.shape, UNKNOWN)
     if not isinstance(found, Exception):
         is_same = not isinstance(expected, Exception) and found.shape == expected.shape
         is_same = is_same and np.allclose(found, expected, 1e-13, 1e-13, equal_nan=True)

@@ -144,6 +144,14 @@ def test_inter_area(noise):
         assert (interpolate(image, **sizing, mode="inter-area").cpu() - expected).abs().max() <= 1
 
 
+@needs_inter_area
+@pytest.mark.parametrize("size", [(5, 1999), (2, 1001), (9, 777), (1, 1)])
+def test_inter_area_drops_slivers_in_float64(noise, size):
+    x = noise(1, 1, 5, 2000)
+    expected = theirs(x.cpu(), size, mode="inter-area")
+    assert_close(interpolate(x, size, mode="inter-area").cpu(), expected, rtol=0, atol=1e-12)
+
+
 @pytest.mark.parametrize(
     "mode", ["nearest", "bilinear", "bicubic", pytest.param("inter-area", marks=needs_inter_area)]
 )

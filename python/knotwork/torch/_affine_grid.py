@@ -9,6 +9,7 @@ from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function, has_torch_function_unary
 
 from knotwork import _core
+from knotwork.torch._arguments import check_tensor, to_switch
 from knotwork.torch._linear_op import register
 from knotwork.torch._moments import moments
 
@@ -20,6 +21,8 @@ def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None =
     """
     if has_torch_function_unary(theta):
         return handle_torch_function(affine_grid, (theta,), theta, size, align_corners)
+    check_tensor(theta, "affine_grid", "theta")
+    corners = to_switch(align_corners, "affine_grid", "align_corners")
     rank = len(size) - 2
     if rank not in (2, 3):
         raise NotImplementedError(f"affine_grid: size must have 4 or 5 entries, but is {size}")
@@ -32,7 +35,7 @@ def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None =
         )
     if any(extent <= 0 for extent in size):
         raise ValueError(f"affine_grid: size must be positive, but is {size}")
-    return _apply(theta, list(size[2:]), bool(align_corners), False)
+    return _apply(theta, list(size[2:]), corners, False)
 
 
 def _apply(x: Tensor, *arguments: Any) -> Tensor:

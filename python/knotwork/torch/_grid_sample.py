@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function, has_torch_function_variadic
 
+from knotwork._arrays import to_bool
 from knotwork._warp import Boundary, Options
 from knotwork.torch._plain_sample import sample_if_plain
 from knotwork.torch._warp_op import warp
@@ -69,7 +70,14 @@ def grid_sample(
         raise ValueError(
             f"grid_sample: padding_mode must be one of {list(_PADDINGS)}, but is {padding_mode!r}"
         )
-    corners = bool(align_corners)
+    # Asking first spares a small call three more.
+    corners = align_corners is True
+    if not (corners or align_corners is False or align_corners is None):
+        corners = to_bool(align_corners, "grid_sample", "align_corners")
+    if normalized is not True:
+        normalized = to_bool(normalized, "grid_sample", "normalized")
+    if deterministic is not None:
+        deterministic = to_bool(deterministic, "grid_sample", "deterministic")
     if normalized and not is_dynamo_compiling():
         options = _OPTIONS[mode, padding_mode, corners]
         if (result := sample_if_plain(input, grid, corners, options, deterministic)) is not None:

@@ -13,6 +13,7 @@ from torch.overrides import handle_torch_function, has_torch_function_unary
 
 from knotwork import _core
 from knotwork._arrays import to_int
+from knotwork.torch._arguments import check_tensor, to_switch
 from knotwork.torch._resize_op import options_for, resize
 
 _HALVES = frozenset((torch.float16, torch.bfloat16))
@@ -38,6 +39,7 @@ _OPTIONS = {
     for (mode, spatial), method in _METHODS.items()
     for corners, antialias in product((None, False, True), (False, True))
     if method not in _PLAIN_MODES or (corners is None and not antialias)
+    if method != "inter-area"  # whose way depends on the dtype
 }
 
 
@@ -101,17 +103,26 @@ def interpolate(
     if has_torch_function_unary(input):
         arguments = size, scale_factor, mode, align_corners, recompute_scale_factor, antialias
         return handle_torch_function(interpolate, (input,), input, *arguments)
-    if input.dtype is torch.uint8:
-        input = _photo_as_channels_last(input, mode)
+    try:
+        if input.dtype is torch.uint8:
+            input = _photo_as_channels_last(input, mode)
+        options = _OPTIONS.get((mode, input.ndim, align_corners, antialias))
+    except (AttributeError, TypeError):  # the checks below say what is wrong
+        options = None
     # The checks below would be a fifth of a small call.
     if (
-        size is not None
+        options
+        and size is not None
         and scale_factor is None
-        and not (recompute_scale_factor or is_dynamo_compiling() or is_autocast_enabled())
-        and (options := _OPTIONS.get((mode, input.ndim, align_corners, antialias)))
+        and (recompute_scale_factor is None or recompute_scale_factor is False)
+        and not (is_dynamo_compiling() or is_autocast_enabled())
         and (result := _core.resize_plain_batch(input, size, options)) is not None
     ):
         return result
+    check_tensor(input, "interpolate", "the input")
+    corners = to_switch(align_corners, "interpolate", "align_corners")
+    recomputes = to_switch(recompute_scale_factor, "interpolate", "recompute_scale_factor")
+    antialias = to_switch(antialias, "interpolate", "antialias")
     spatial = input.ndim - 2
     method = _METHODS.get((mode, spatial)) or _refuse(mode, spatial)
     if (antialias or align_corners is not None) and method in _PLAIN_MODES:
@@ -132,8 +143,8 @@ def interpolate(
             raise ValueError(f"interpolate: scale_factor must be below 2^63, but is {factors}")
         # As in PyTorch, the product is rounded to a float first.
         size = [math.floor(n * f) for n, f in zip(input.shape[2:], factors, strict=True)]
-        scale = None if recompute_scale_factor else factors
-    elif recompute_scale_factor:
+        scale = None if recomputes else factors
+    elif recomputes:
         raise ValueError("interpolate: recompute_scale_factor means nothing with a size")
     elif type(size) is not tuple or len(size) != spatial:
         size = _per_axis("size", size, spatial)
@@ -148,4 +159,4 @@ def interpolate(
         input = input.float()
     if scale and method == "inter-area":
         return _inter_area(input, size, scale)
-    return resize(input, size, scale, method, bool(align_corners), bool(antialias), False)
+    return resize(input, size, scale, method, corners, antialias, False)

@@ -12,6 +12,9 @@ from knotwork._arrays.torch_memory import memory_fault
 
 Operator = Callable[..., Any]
 
+_CALLERS = {"resize": "interpolate", "warp": "grid_sample"}
+"""Where an operator is not named after the public function."""
+
 
 def _function(name: str, **methods: Operator) -> Any:
     statics = {key: staticmethod(method) for key, method in methods.items()}
@@ -69,9 +72,10 @@ def define(
     def dispatched(*arguments: Any) -> Any:
         try:
             return operator(*arguments)
-        except NotImplementedError as error:
+        except (AssertionError, NotImplementedError, TypeError) as error:
+            # Fakes, layouts and subclasses each refuse an operator in their own way.
             for fault in filter(None, map(memory_fault, arguments[:count])):
-                raise TypeError(f"knotwork::{name}: an input {fault}") from error
+                raise TypeError(f"{_CALLERS.get(name, name)}: an input {fault}") from error
             raise
 
     # The dispatcher would take longer than a small call.

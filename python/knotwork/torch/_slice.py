@@ -10,6 +10,7 @@ from torch.overrides import handle_torch_function, has_torch_function_unary
 
 from knotwork import _core, slicing
 from knotwork._arrays import to_int
+from knotwork.torch._arguments import check_tensor
 from knotwork.torch._linear_op import register
 
 _FAR = 2**60
@@ -27,6 +28,7 @@ def slice(
         return handle_torch_function(slice, (x,), x, begin, end, step)
     if _is_plain(x):
         return slicing.slice(x, begin, end, step)
+    check_tensor(x, "slice", "x")
     begin, end, step = _listed(begin), _listed(end), _listed(step)
     if not step:
         step = [1] * len(begin)
