@@ -115,7 +115,27 @@ def test_skipna_renormalises_once_over_all_axes():
         assert interp(cube, z=[0.5], x=("p", [0.5]), y=("p", [0.5]), skipna=skipna) == 5
 
 
-@pytest.mark.parametrize("method", ["quadratic", "cubic", "quintic", "pchip", "makima"])
+def test_a_hole_spoils_only_its_own_curve():
+    rows = xr.DataArray(np.tile(np.arange(10.0), (2, 1)), dims=("row", "x"))
+    rows[0, 9] = NAN
+    for x in (0.5, xr.DataArray([0.5, 0.5], dims="row")):
+        np.testing.assert_allclose(interp(rows, x=x, method="cubic"), [NAN, 0.5])
+    assert_values(interp(rows, x=[0.5, 8.5], method="pchip"), [[0.5, NAN], [0.5, 8.5]])
+    assert_values(interp(rows, row=[0.5], x=[0.5, 8.5], method="pchip"), [[0.5, NAN]])
+
+
+@pytest.mark.parametrize("method", ["quadratic", "cubic"])
+def test_a_hole_hides_no_other_seam(xp, method):
+    def wrapped(last):
+        rows = xr.DataArray(xp(np.array([[0, 1, 2, 3, last], [NAN] * 5])), dims=("row", "x"))
+        return xp.numpy(interp(rows, x=[1], method=method, period={"x": 4}).data)
+
+    np.testing.assert_allclose(wrapped(0), [[1], [NAN]])
+    with pytest.raises(ValueError, match="must repeat its first"):
+        wrapped(100)
+
+
+@pytest.mark.parametrize("method", ["quadratic", "cubic", "quintic", "makima"])
 @pytest.mark.parametrize("hole", [NAN, np.inf])
 def test_a_spline_refuses_a_hole(xp, method, hole):
     values = np.ones((7, 8))
@@ -123,7 +143,7 @@ def test_a_spline_refuses_a_hole(xp, method, hole):
     table = xr.DataArray(xp(values), dims=("y", "x"), name="depth")
     lone = [{"x": 0.5}, {"x": ("y", np.ones(7))}]
     joint = [{"x": [0.5], "y": [1, 2]}, {"x": ("p", [0.5]), "y": ("p", [1])}]
-    for targets in lone + joint * (method != "makima"):
+    for targets in lone if method == "makima" else joint:
         with pytest.raises(ValueError, match=f"needs finite values, but one of 'depth' .* {hole}"):
             interp(table, targets, method)
 
@@ -173,10 +193,15 @@ def test_a_target_with_units_needs_those_of_the_coordinate():
     plain = line([0, 1000], [0, 1000])
     labelled = plain.assign_coords(x=plain.x.assign_attrs(units="metre"))
     unindexed = xr.Coordinates({"x": ("x", quantity(np.array([0, 1000]), "m"))}, indexes={})
-    for form in (lambda q: q, lambda q: q[0], lambda q: xr.DataArray(q, dims="p")):
+    for form in (
+        lambda q: q,
+        lambda q: q[0],
+        lambda q: xr.DataArray(q, dims="p"),
+        lambda q: xr.DataArray(q, dims="p").chunk(),
+    ):
         metres, kilometres = form(quantity([5.0], "m")), form(quantity([0.005], "km"))
         for data in labelled, plain.assign_coords(unindexed):
-            assert interp(data, x=metres).item() == 5
+            assert interp(data, x=metres).values.item() == 5
             assert interp(data, x=2005, period={"x": quantity(2000, "m")}) == 5
             with pytest.raises(ValueError, match="target of 'x' is in kilometer, but the coord"):
                 interp(data, x=kilometres)

@@ -7,6 +7,7 @@ those of the result.
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ def of_numbers(
     dtype = float_type(values.dtype)
     if values.dtype.kind in "iu":
         values = values.astype(dtype)
-    elif not options.is_local:
+    elif options.is_akima or (len(axes) > 1 and not options.is_local and options.method != "pchip"):
         _refuse_holes(name, dims, values, axes)
     result = _in_stages(options, dims, wanted, values, axes).astype(dtype, copy=False)
     for axis in (axis for axis in axes if axis.is_bounded):
@@ -48,7 +49,7 @@ def of_numbers(
 
 
 def _refuse_holes(name: Hashable, dims: Names, values: Array, axes: Sequence[Axis]) -> None:
-    """One hole would spoil a whole spline. One with no data at all, as over land, gives NaN."""
+    """One hole would spoil a whole surface. One with no data at all, as over land, gives NaN."""
     is_sound = np.isfinite(values)
     if is_sound.all():
         return
@@ -84,7 +85,7 @@ def of_times(
 def _sum_or_nat(ticks: Array, origin: int) -> Array:
     """Add in two halves, each of which float64 holds exactly. Beyond int64 there is only NaT."""
     half = 2**32
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore", over="ignore"):
         high, low = np.divmod(ticks, half)
         carry, low = np.divmod(low + origin % half, half)
         high = high + carry + origin // half
@@ -179,10 +180,9 @@ def _contract(
     elif not on_grid:
         grid = [_uniform_if_even(nodes) for nodes in grid]
     method = "nearest" if options.method == "zero" or options.is_akima else options.method
-    has_seam = not options.is_local and any(axis.period for axis in axes)
-    f = Interpolator(
+    make = partial(
+        Interpolator,
         grid,
-        values,
         method=[method] * len(axes) + ["nearest"] * len(shared),
         outside=["extend" if axis.extends else "fill" for axis in axes] + ["clamp"] * len(shared),
         fill=complex(math.nan, math.nan) if values.dtype.kind == "c" else math.nan,
@@ -190,8 +190,14 @@ def _contract(
         skipna=options.skipna,
         axis=start,
         copy=gathers,
-        check=has_seam and bool(np.isfinite(values).all()),
     )
+    checks_seam = not options.is_local and any(axis.period for axis in axes)
+    if checks_seam and not (is_finite := np.isfinite(values)).all():
+        # The check refuses holes too, so it gets only the splines that have none.
+        is_whole = is_finite.all(tuple(range(start, start + len(axes))), keepdims=True)
+        make(np.where(is_whole, values, 0))
+        checks_seam = False
+    f = make(values, check=checks_seam)
     return (f.on_grid(*points) if on_grid else f(tuple(points))).reshape(shape), result_dims
 
 

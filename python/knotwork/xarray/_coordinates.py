@@ -7,7 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 import xarray as xr
 
+from knotwork import _arrays
 from knotwork._arrays import Array
+from knotwork._arrays.containers import holds_containers
 from knotwork._dask import is_lazy
 from knotwork._times import Clock, as_times, is_zoned, read_times
 from knotwork.xarray._axis import Axis, Nodes, elementwise, is_on_gpu, reach
@@ -19,6 +21,7 @@ from knotwork.xarray._data import (
     is_quantity,
     magnitude,
     on_host,
+    quantity_in,
 )
 from knotwork.xarray._options import CALL, Options
 
@@ -58,6 +61,7 @@ def read_axis(
     """Return the axis, and the indexer that puts data in the order of its nodes."""
     if not source.size:
         raise ValueError(f"{CALL}: cannot interpolate along {dim!r}, which has length 0")
+    period = period.data if isinstance(period, xr.DataArray | xr.Variable) else period
     _check_units(f"the period of {dim!r}", period, source)
     labels = on_host(source)
     read, period = _ruler(dim, labels, target, magnitude(period))
@@ -87,9 +91,13 @@ def _along(dim: Hashable) -> str:
 
 def _as_data(dim: Hashable, given: Any, source: Variable) -> Array:
     """Make an array of a target, and keep its mask, its units and its time zone."""
+    if _arrays.is_tensor(given):
+        _arrays.refuse_gradient(CALL, f"the target of {dim!r}", given)
     if is_lazy(given) or is_on_gpu(given) or is_quantity(given):
         return given
     if (times := as_times(given, _along(dim))) is None:
+        if holds_containers(given):
+            given = _arrays.unpacked(given, CALL, f"the target of {dim!r}")
         return np.asanyarray(given)
     if is_zoned(times):
         return in_zone(_zone_of(given, source.dtype), False, times)
@@ -103,9 +111,10 @@ def _zone_of(*holders: Any) -> Any:
 
 def _check_units(what: str, given: Any, source: Variable) -> None:
     """A coordinate has its units in its data, or else, as an index must, in its attributes."""
-    if not is_quantity(given):
+    if (given := quantity_in(given)) is None:
         return
-    units = source.data.units if is_quantity(source.data) else source.attrs.get("units", "")
+    own = quantity_in(source.data)
+    units = source.attrs.get("units", "") if own is None else own.units
     try:
         is_same = type(given)(1, units).units == given.units
     except (AttributeError, TypeError, ValueError):  # Pint does not know them
@@ -130,8 +139,8 @@ def _calendar(labels: Nodes) -> str | None:
 
 def _parse(dim: Hashable, text: Nodes, source: Variable) -> Array:
     if calendar := _calendar(labels := on_host(source)):
-        dates = partial(xr.date_range, periods=1, calendar=calendar, use_cftime=True)
-        return np.reshape([dates(item)[0] for item in text.astype(str).flat], text.shape)
+        date_range = partial(xr.date_range, periods=1, calendar=calendar, use_cftime=True)
+        return np.reshape([date_range(item)[0] for item in text.astype(str).flat], text.shape)
     if (dates := as_times(labels, _along(dim))) is None or dates.dtype.kind != "M":
         raise TypeError(f"{CALL}: the target of {dim!r} is text, but {dim!r} does not hold dates")
     times = read_times(text.astype(str) if text.dtype.kind == "S" else text, _along(dim))
@@ -151,6 +160,8 @@ def _ruler(
             raise TypeError(f"{call}: the target must hold real numbers, not {target.dtype}")
         if not (period is None or hasattr(period, "__float__")) or as_times(period) is not None:
             raise TypeError(f"{call}: the period must be a number, but is {period!r}")
+        if period is not None:
+            period = _arrays.to_float(period, CALL, f"the period of {dim!r}")
         is_exact = labels.dtype.kind == "f" or max(-int(labels.min()), int(labels.max())) < 2**53
         read = _as_floats if is_exact else partial(_count_from, int(labels[0]))
     else:

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
+import pandas as pd  # type: ignore[import-untyped, unused-ignore]
 import xarray as xr
 
 from knotwork._arrays import Array
@@ -25,6 +25,12 @@ def magnitude(array: Array) -> Array:
     return array.magnitude if is_quantity(array) else array
 
 
+def quantity_in(array: Array) -> Array | None:
+    """Return something that has the units of ``array``, which Dask keeps in its chunks."""
+    holder = array._meta if is_lazy(array) else array
+    return holder if is_quantity(holder) else None
+
+
 def is_chunked(variable: Variable) -> bool:
     """Return whether it holds a Dask array, without reading any file."""
     return variable.chunks is not None and is_lazy(magnitude(variable.data))
@@ -36,6 +42,8 @@ def data_of(variable: Variable) -> Array:
     if is_lazy(data):
         from knotwork._dask.graphs import unmasked
 
+        if (chunk := quantity_in(data)) is not None:
+            data = data.map_blocks(magnitude, meta=magnitude(chunk))
         return unmasked(CALL, data)
     if variable.dtype.kind == "M" and not isinstance(data, np.ndarray):
         return read_times(data, CALL)

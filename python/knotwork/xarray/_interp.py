@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 from xarray.indexes import PandasIndex
 
+from knotwork._arrays import to_bool
 from knotwork.xarray._axis import Axis
 from knotwork.xarray._coordinates import Order, read_axis, read_target
 from knotwork.xarray._data import Variable, is_chunked
@@ -59,6 +60,7 @@ def interp(
         raise TypeError(f"{CALL}: takes a DataArray or a Dataset, not a {type(obj).__name__}")
     if coords is not None and coords_kwargs:
         raise ValueError(f"{CALL}: give targets either in coords or as keywords, not both")
+    to_bool(assume_sorted, CALL, "assume_sorted")
     given = _by_dimension(obj, "coords", coords_kwargs if coords is None else coords)
     periods = _by_dimension(obj, "period", {} if period is None else period)
     options = read_options(method, kwargs or {}, method_non_numeric, skipna)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from knotwork._arrays import to_bool
 from knotwork._grid import to_fill
 
 CALL = "knotwork.xarray.interp"
@@ -67,6 +68,7 @@ def read_options(
     fill = kwargs.get("fill_value", math.nan)
     is_word = isinstance(fill, str) and fill == "extrapolate"
     _choose("kwargs['extrapolate']", kwargs.get("extrapolate"), (None, False, True))
+    refuses = kwargs.get("bounds_error")
     extends = is_word or bool(kwargs.get("extrapolate"))
     if not isinstance(skipna, numbers.Real | np.bool_) or not 0 <= float(skipna) <= 1:
         raise ValueError(f"{CALL}: skipna must be a bool or a weight up to 1, but is {skipna!r}")
@@ -77,7 +79,7 @@ def read_options(
         fills=_read_fills(math.nan if is_word or fill is None else fill),
         extends_alone=extends,
         extends_jointly=extends or fill is None,
-        bounds_error=bool(kwargs.get("bounds_error")),
+        bounds_error=refuses is not None and to_bool(refuses, CALL, "kwargs['bounds_error']"),
         skipna=skipna,
         non_numeric=_RULES[method_non_numeric],
     )
