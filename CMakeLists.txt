@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(knotwork VERSION 0.1.0 LANGUAGES CXX)
+project(knotwork VERSION 0.2.0 LANGUAGES CXX)
 
 option(KNOTWORK_CUDA "Build the CUDA backend if nvcc is found" ON)
 option(KNOTWORK_INSTALL "Install the C++ library and its CMake package" ${PROJECT_IS_TOP_LEVEL})

@@ -134,7 +134,8 @@ def test_inter_area(noise):
     for sizing in sizings + [{"scale_factor": pair} for pair in product(factors, factors)]:
         found = interpolate(x, **sizing, mode="inter-area")
         expected = theirs(x.detach().cpu(), **sizing, mode="inter-area")
-        assert_close(found.cpu(), expected, rtol=0, atol=1e-12, msg=str(sizing))
+        # PyTorch rounds its weights to float32, whatever the dtype.
+        assert_close(found.cpu(), expected, rtol=0, atol=2**-22, msg=str(sizing))
         assert found.stride() == expected.stride()
         cotangent = noise(found.shape)
         (gradient,) = torch.autograd.grad(found, x, cotangent)
@@ -144,12 +145,10 @@ def test_inter_area(noise):
         assert (interpolate(image, **sizing, mode="inter-area").cpu() - expected).abs().max() <= 1
 
 
-@needs_inter_area
-@pytest.mark.parametrize("size", [(5, 1999), (2, 1001), (9, 777), (1, 1)])
-def test_inter_area_drops_slivers_in_float64(noise, size):
+@pytest.mark.parametrize("width", [1999, 1001, 777, 1])
+def test_inter_area_keeps_the_mean(noise, width):
     x = noise(1, 1, 5, 2000)
-    expected = theirs(x.cpu(), size, mode="inter-area")
-    assert_close(interpolate(x, size, mode="inter-area").cpu(), expected, rtol=0, atol=1e-12)
+    assert_close(interpolate(x, (2, width), mode="inter-area").mean(), x.mean(), rtol=0, atol=1e-13)
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,6 @@ _OPTIONS = {
     for (mode, spatial), method in _METHODS.items()
     for corners, antialias in product((None, False, True), (False, True))
     if method not in _PLAIN_MODES or (corners is None and not antialias)
-    if method != "inter-area"  # whose way depends on the dtype
 }
 
 

@@ -11,7 +11,6 @@ from torch.compiler import is_dynamo_compiling
 
 from knotwork import _core
 from knotwork._arrays.torch_internals import is_jit_tracing, may_transform
-from knotwork.torch import _double_area
 from knotwork.torch._linear_op import register
 from knotwork.torch._operator import recorder
 
@@ -34,7 +33,7 @@ def resize(
     if is_jit_tracing():
         raise RuntimeError("interpolate: torch.jit.trace would fix the sizes; use torch.export")
     needs = _core.needs_of_tensors((x,))
-    if needs != "dispatcher" and not may_transform() and not _is_double_area(x, method):
+    if needs != "dispatcher" and not may_transform():
         options = _options(x, size, scale, method, corners, antialias, adjoint)
         if needs == "autograd":
             return _record(x, (size, options, adjoint), (scale, method, corners, antialias))
@@ -92,15 +91,8 @@ def _options(
     return options[0], None, window, *options[3:]
 
 
-def _is_double_area(x: Tensor, method: str) -> bool:
-    return method == "inter-area" and x.dtype is torch.float64
-
-
 def _kernel(x: Tensor, size: Sequence[int], *arguments: Any) -> Tensor:
-    scale, method, *_, adjoint = arguments
-    if _is_double_area(x, method) and x.numel():
-        return _fake(x, size).copy_(_double_area.resize(x.detach(), size, scale, adjoint))
-    return _core.resize(x, size, _options(x, size, *arguments), adjoint, None, True)
+    return _core.resize(x, size, _options(x, size, *arguments), arguments[-1], None, True)
 
 
 def _memory_order(x: Tensor) -> Sequence[int]:
