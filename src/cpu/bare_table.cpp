@@ -107,32 +107,22 @@ KNOTWORK_INLINE void weigh(const Place& at, bool is_slope, Weights<Degree>& w) {
 template <int Taps>
 using Run = std::array<double, Taps>;
 
-/// A linear plateau is exact: its own value, with a slope of zero.
-template <int Taps, typename Tap>
-KNOTWORK_INLINE double dot(const double (&w)[Taps], Tap tap) {
-  if (Taps == 2 && tap(0) == tap(1)) [[unlikely]]
-    return tap(0) * double(w[0] != -w[1]);
-  double sum = w[0] * tap(0);
-  KNOTWORK_UNROLL
-  for (int j = 1; j < Taps; ++j) sum += w[j] * tap(j);
-  return sum;
-}
-
 /// Contracts all axes but the last, whose taps are `step` apart.
 template <int Rank, int Taps, typename T, typename Step>
 KNOTWORK_INLINE Run<Taps> contract_rows(const T* first, Step step, const BareAxis* axes,
                                         const double (*w)[Taps]) {
   Run<Taps> sums;
-  if constexpr (Rank == 1) {
-    KNOTWORK_UNROLL
-    for (int j = 0; j < Taps; ++j) sums[j] = first[j * step];
-  } else {
-    Run<Taps> rows[Taps];
-    KNOTWORK_UNROLL
-    for (int j = 0; j < Taps; ++j)
-      rows[j] = contract_rows<Rank - 1>(first + j * axes->stride, step, axes + 1, w + 1);
-    KNOTWORK_UNROLL
-    for (int k = 0; k < Taps; ++k) sums[k] = dot(w[0], [&](int j) { return rows[j][k]; });
+  KNOTWORK_UNROLL
+  for (int j = 0; j < Taps; ++j) {
+    if constexpr (Rank == 1) {
+      sums[j] = first[j * step];
+    } else {
+      const Run<Taps> row =
+          contract_rows<Rank - 1>(first + j * axes->stride, step, axes + 1, w + 1);
+      KNOTWORK_UNROLL
+      for (int k = 0; k < Taps; ++k)
+        sums[k] = j == 0 ? w[0][j] * row[k] : sums[k] + w[0][j] * row[k];
+    }
   }
   return sums;
 }
@@ -143,7 +133,21 @@ KNOTWORK_INLINE double contract(const T* first, const BareAxis* axes, const doub
   // Dense rows are loaded as vectors.
   const Run<Taps> row = Rank > 2 && step == 1 ? contract_rows<Rank>(first, Int<1>{}, axes, w)
                                               : contract_rows<Rank>(first, step, axes, w);
-  return dot(w[Rank - 1], [&](int j) { return row[j]; });
+  double sum = w[Rank - 1][0] * row[0];
+  KNOTWORK_UNROLL
+  for (int j = 1; j < Taps; ++j) sum += w[Rank - 1][j] * row[j];
+  return sum;
+}
+
+/// Applies `join(axis, left, right)` along each axis of a linear cell, from the first.
+template <int Rank, typename T, typename Join>
+KNOTWORK_INLINE double join_corners(const T* first, const BareAxis* axes, Join join) {
+  if constexpr (Rank == 0) {
+    return *first;
+  } else {
+    return join(Rank - 1, join_corners<Rank - 1>(first, axes, join),
+                join_corners<Rank - 1>(first + axes[Rank - 1].stride, axes, join));
+  }
 }
 
 /// For any rank and dtype. A linear node ignores its neighbours.
@@ -195,9 +199,17 @@ struct Kernels {
         result = contract_any(table, first, 0, w);
       } else {
         const T* const corner = static_cast<const T*>(table.coefficients) + first;
-        // Only a node beside NaN or inf needs care, or one that is a zero with a sign.
-        result = contract<Rank>(corner, table.axes, w);
-        if (Degree == 1 && !(std::fabs(result) > 0)) result = contract_any(table, first, 0, w);
+        if constexpr (Degree == 1) {
+          // Differences keep a plateau exact.
+          result = join_corners<Rank>(corner, table.axes, [&](int a, double left, double right) {
+            const double rise = w[a][1] * (right - left);
+            return slopes >> a & 1 ? rise : w[a][1] == 1 ? right : left + rise;
+          });
+          // Only NaN and inf need care, or a node that is a zero with a sign.
+          if (result == 0 || !std::isfinite(result)) result = contract_any(table, first, 0, w);
+        } else {
+          result = contract<Rank>(corner, table.axes, w);
+        }
       }
     }
   }
@@ -239,7 +251,14 @@ struct Kernels {
       weigh_within<Degree>(at, false, w[a]);
       first += at.cell * axis.stride;
     }
-    return contract<Rank>(first, table->axes, w);
+    if constexpr (Degree == 1) {
+      const double result = join_corners<Rank>(
+          first, table->axes,
+          [&](int a, double left, double right) { return left + w[a][1] * (right - left); });
+      return std::isfinite(result) ? result : careful_value(table, x);
+    } else {
+      return contract<Rank>(first, table->axes, w);
+    }
   }
 
   static PointFunction point_function() {

@@ -23,8 +23,6 @@ struct Finish {
   bool clamps = false, has_long_sums = false;
   double gain = 1;
 
-  bool takes_care() const { return clamps || has_long_sums; }
-
   static Finish of_first_stage(const ResampleProblem& problem) {
     return {problem.clamps, problem.has_long_sums()};
   }
@@ -44,6 +42,25 @@ HWY_INLINE hn::Vec<D> restore(D reals, hn::Vec<D> damped, hn::TFromD<D> gain) {
   return hn::IfThenElse(is_barely_over, hn::CopySignToAbs(limit, damped), damped) *
          hn::Set(reals, gain);
 }
+
+/// A weighted sum. If it `Clamps`, it is a mean, and is held between the extremes of its samples.
+template <bool Clamps, typename D>
+struct Sum {
+  hn::Vec<D> total = hn::Zero(D()), low = hn::Set(D(), INFINITY), high = hn::Set(D(), -INFINITY);
+
+  // An implicit constructor would not be compiled for this target.
+  HWY_INLINE Sum() {}  // NOLINT(modernize-use-equals-default)
+
+  HWY_INLINE void add(hn::Vec<D> weight, hn::Vec<D> samples) {
+    total = hn::MulAdd(weight, samples, total);
+    if constexpr (Clamps) low = hn::Min(low, samples), high = hn::Max(high, samples);
+  }
+
+  HWY_INLINE hn::Vec<D> result() const {
+    if constexpr (!Clamps) return total;
+    return hn::IfThenElse(total < low, low, hn::IfThenElse(total > high, high, total));
+  }
+};
 
 /// The runs that taps index. Run `i` starts at element `((i - origin) & mask) * stride`.
 struct Runs {
@@ -98,61 +115,56 @@ HWY_INLINE void fetch_beyond(const void* run) {
   for (int line = 0; line < Bytes; line += 64) prefetch(run, kAheadBytes + line);
 }
 
-template <int Vectors, typename Input, typename D, typename Real, typename Output>
-HWY_INLINE void blend_vectors(D reals, const Runs& input, const SparseTaps<Real>& taps, int j,
-                              int offset, Output* output) {
+/// Adds taps `begin` to `end` of a result whose last is before `last`.
+template <typename Input, int Vectors, bool Clamps, typename D, typename Real>
+HWY_INLINE void add_taps(const Runs& input, const SparseTaps<Real>& taps, int begin, int end,
+                         int last, int offset, Sum<Clamps, D> (&sums)[Vectors]) {
   constexpr int kLanes = hn::MaxLanes(D());
-  hn::Vec<D> sums[Vectors];
-#pragma GCC unroll 8
-  for (auto& sum : sums) sum = hn::Zero(reals);
-  for (int k = taps.starts[j], end = taps.starts[j + 1]; k < end; ++k) {
+  for (int k = begin; k < end; ++k) {
     const Input* run = input.at<Input>(taps.indices[k]) + offset;
-    const auto weight = hn::Set(reals, taps.weights[k]);
-    if (Vectors == 8 && k + input.fresh >= end) fetch_beyond<Vectors * kLanes * sizeof(Input)>(run);
+    const auto weight = hn::Set(D(), taps.weights[k]);
+    if (Vectors >= 4 && k + input.fresh >= last)
+      fetch_beyond<Vectors * kLanes * sizeof(Input)>(run);
 #pragma GCC unroll 8
-    for (int v = 0; v < Vectors; ++v) {
-      sums[v] = hn::MulAdd(weight, load_reals(reals, run + v * kLanes), sums[v]);
-    }
+    for (int v = 0; v < Vectors; ++v) sums[v].add(weight, load_reals(D(), run + v * kLanes));
   }
-  store_sums(reals, sums, Real(input.finish.gain), output + offset);
 }
 
-/// Like `blend_vectors`, but it tracks the extremes of the taps, and sums a few taps at a time.
-/// What rounding takes from the total is carried into the next few.
+template <int Vectors, bool Clamps, typename Input, typename D, typename Real, typename Output>
+HWY_INLINE void blend_vectors(D reals, const Runs& input, const SparseTaps<Real>& taps, int j,
+                              int offset, Output* output) {
+  Sum<Clamps, D> sums[Vectors];
+  const int end = taps.starts[j + 1];
+  add_taps<Input>(input, taps, taps.starts[j], end, end, offset, sums);
+  hn::Vec<D> results[Vectors];
+#pragma GCC unroll 8
+  for (int v = 0; v < Vectors; ++v) results[v] = sums[v].result();
+  store_sums(reals, results, Real(input.finish.gain), output + offset);
+}
+
+/// Like `blend_vectors`, but it sums a few taps at a time. What rounding takes from the total is
+/// carried into the next few.
 template <int Vectors, typename Input, typename D, typename Real, typename Output>
 HWY_INLINE void blend_carefully(D reals, const Runs& input, const SparseTaps<Real>& taps, int j,
                                 int offset, Output* output) {
-  constexpr int kLanes = hn::MaxLanes(D()), kTapsAtATime = 32;
-  hn::Vec<D> totals[Vectors], sums[Vectors], lows[Vectors], highs[Vectors];
+  constexpr int kTapsAtATime = 32;
+  Sum<true, D> sums[Vectors];
+  hn::Vec<D> totals[Vectors];
 #pragma GCC unroll 4
-  for (int v = 0; v < Vectors; ++v) {
-    totals[v] = sums[v] = hn::Zero(reals);
-    lows[v] = hn::Set(reals, INFINITY), highs[v] = hn::Set(reals, -INFINITY);
-  }
-  for (int k = taps.starts[j], end = taps.starts[j + 1]; k < end;) {
-    for (const int pause = std::min(k + kTapsAtATime, end); k < pause; ++k) {
-      const Input* run = input.at<Input>(taps.indices[k]) + offset;
-      const auto weight = hn::Set(reals, taps.weights[k]);
-      if (Vectors > 1 && k + input.fresh >= end)
-        fetch_beyond<Vectors * kLanes * sizeof(Input)>(run);
-#pragma GCC unroll 4
-      for (int v = 0; v < Vectors; ++v) {
-        const auto samples = load_reals(reals, run + v * kLanes);
-        sums[v] = hn::MulAdd(weight, samples, sums[v]);
-        lows[v] = hn::Min(lows[v], samples), highs[v] = hn::Max(highs[v], samples);
-      }
-    }
+  for (auto& total : totals) total = hn::Zero(reals);
+  for (int k = taps.starts[j], end = taps.starts[j + 1]; k < end; k += kTapsAtATime) {
+    add_taps<Input>(input, taps, k, std::min(k + kTapsAtATime, end), end, offset, sums);
 #pragma GCC unroll 4
     for (int v = 0; v < Vectors; ++v) {
-      const auto total = totals[v] + sums[v];
-      if (k < end) sums[v] = hn::IfThenElseZero(hn::IsFinite(total), sums[v] - (total - totals[v]));
+      const auto total = totals[v] + sums[v].total;
+      sums[v].total = hn::IfThenElseZero(hn::IsFinite(total), sums[v].total - (total - totals[v]));
       totals[v] = total;
     }
   }
 #pragma GCC unroll 4
   for (int v = 0; v < Vectors && input.finish.clamps; ++v) {
-    totals[v] = hn::IfThenElse(totals[v] < lows[v], lows[v],
-                               hn::IfThenElse(totals[v] > highs[v], highs[v], totals[v]));
+    sums[v].total = totals[v];
+    totals[v] = sums[v].result();
   }
   store_sums(reals, totals, Real(input.finish.gain), output + offset);
 }
@@ -173,7 +185,7 @@ HWY_NOINLINE void blend_run_carefully(const Runs input, const SparseTaps<Real> t
 }
 
 /// For a long run with few taps, which can all stay in registers.
-template <int Taps, typename Input, typename Real, typename Output>
+template <int Taps, bool Clamps, typename Input, typename Real, typename Output>
 void blend_few(const Runs& input, const SparseTaps<Real>& taps, int j, int length, Output* output) {
   constexpr hn::ScalableTag<Real> kReals;
   constexpr int kLanes = hn::MaxLanes(kReals), kAheadBytes = 4096;
@@ -187,11 +199,10 @@ void blend_few(const Runs& input, const SparseTaps<Real>& taps, int j, int lengt
     weights[k] = hn::Set(kReals, taps.weights[taps.starts[j] + k]);
   }
   const auto sum = [&](std::int64_t at) HWY_ATTR {
-    auto total = hn::Zero(kReals);
+    Sum<Clamps && (Taps > 1), hn::ScalableTag<Real>> terms;
 #pragma GCC unroll 4
-    for (int k = 0; k < Taps; ++k)
-      total = hn::MulAdd(weights[k], load_reals(kReals, runs[k] + at), total);
-    return gain == 1 ? total : restore(kReals, total, gain);
+    for (int k = 0; k < Taps; ++k) terms.add(weights[k], load_reals(kReals, runs[k] + at));
+    return gain == 1 ? terms.result() : restore(kReals, terms.result(), gain);
   };
   store_pair(kReals, sum(0), sum(kLanes), output);
   std::int64_t done = 2 * kLanes - misalignment(output, kLanes);
@@ -206,11 +217,15 @@ void blend_few(const Runs& input, const SparseTaps<Real>& taps, int j, int lengt
   store_pair(kReals, sum(done), sum(done + kLanes), output + done);
 }
 
-template <typename Input, typename Real, typename Output>
+template <typename Input, typename Real, typename Output, bool Clamps = false>
 void blend(Runs input, SparseTaps<Real> taps, int begin, int end, void* output, std::int64_t stride,
            int length) {
+  if constexpr (!Clamps && std::is_same_v<Real, Output>) {
+    if (input.finish.clamps)
+      return blend<Input, Real, Output, true>(input, taps, begin, end, output, stride, length);
+  }
   constexpr hn::ScalableTag<Real> kReals;
-  constexpr int kLanes = hn::MaxLanes(kReals);
+  constexpr int kLanes = hn::MaxLanes(kReals), kMost = Clamps ? 4 : 8;
   auto* out = static_cast<Output*>(output);
   for (int j = begin; j < end; ++j, out += stride) {
     const int count = taps.starts[j + 1] - taps.starts[j];
@@ -218,33 +233,34 @@ void blend(Runs input, SparseTaps<Real> taps, int begin, int end, void* output, 
       std::memset(out, 0, length * sizeof(Output));
       continue;
     }
-    if (count > 1 && input.finish.takes_care()) {
+    if (count > 1 && input.finish.has_long_sums) {
       blend_run_carefully<Input>(input, taps, j, length, out);
       continue;
     }
-    const auto with_few = [&]<int Taps>(Int<Taps>)
-                              HWY_ATTR { blend_few<Taps, Input>(input, taps, j, length, out); };
+    const auto with_few = [&]<int Taps>(Int<Taps>) HWY_ATTR {
+      blend_few<Taps, Clamps, Input>(input, taps, j, length, out);
+    };
     if (length >= 4 * kLanes && (count <= 2 || count == 4)) {
       dispatch_int<1, 2, 4>(count, with_few);
       continue;
     }
     int done = 0;
     if (input.fresh > 0 && length >= 16 * kLanes) {
-      blend_vectors<1, Input>(kReals, input, taps, j, 0, out);
+      blend_vectors<1, Clamps, Input>(kReals, input, taps, j, 0, out);
       done = kLanes - misalignment(input.at<Input>(taps.indices[taps.starts[j]]), kLanes);
     }
-    for (; done + 8 * kLanes <= length; done += 8 * kLanes) {
-      blend_vectors<8, Input>(kReals, input, taps, j, done, out);
+    for (; done + kMost * kLanes <= length; done += kMost * kLanes) {
+      blend_vectors<kMost, Clamps, Input>(kReals, input, taps, j, done, out);
     }
     for (; done + 2 * kLanes <= length; done += 2 * kLanes) {
-      blend_vectors<2, Input>(kReals, input, taps, j, done, out);
+      blend_vectors<2, Clamps, Input>(kReals, input, taps, j, done, out);
     }
     // The last vector may redo some elements.
     for (; done < length && length >= kLanes; done += kLanes) {
-      blend_vectors<1, Input>(kReals, input, taps, j, std::min(done, length - kLanes), out);
+      blend_vectors<1, Clamps, Input>(kReals, input, taps, j, std::min(done, length - kLanes), out);
     }
     for (; done < length; ++done) {
-      blend_vectors<1, Input>(hn::CappedTag<Real, 1>(), input, taps, j, done, out);
+      blend_vectors<1, Clamps, Input>(hn::CappedTag<Real, 1>(), input, taps, j, done, out);
     }
   }
 }
@@ -286,12 +302,17 @@ template <typename Real, int Length>
 void blend_short(Runs input, SparseTaps<Real> taps, int begin, int end, void* output,
                  std::int64_t /*stride*/, int /*length*/) {
   constexpr hn::ScalableTag<Real> kReals;
-  if (input.finish.takes_care())
+  if (input.finish.has_long_sums)
     return blend<Real, Real, Real>(input, taps, begin, end, output, Length, Length);
   const Runs runs{input.data, Length, input.origin};
   auto* out = static_cast<Real*>(output);
+  constexpr int kVectors = Length / hn::MaxLanes(kReals);
   for (int j = begin; j < end; ++j, out += Length) {
-    blend_vectors<Length / hn::MaxLanes(kReals), Real>(kReals, runs, taps, j, 0, out);
+    if (input.finish.clamps && taps.starts[j] < taps.starts[j + 1]) {
+      blend_vectors<kVectors, true, Real>(kReals, runs, taps, j, 0, out);
+    } else {
+      blend_vectors<kVectors, false, Real>(kReals, runs, taps, j, 0, out);
+    }
   }
 }
 

@@ -173,7 +173,12 @@ class RowWarp {
     if constexpr (Taps == 2) {
       // Axis by axis, which keeps a plateau exact.
       const Stencil own = stencil;
-      for (int c = 0; c < count; ++c) results[c] = own.contract(first + c);
+      const auto has_zero = [](const auto& pair) { return pair[0] == 0 || pair[1] == 0; };
+      if (std::ranges::any_of(own.weights, has_zero)) {
+        for (int c = 0; c < count; ++c) results[c] = own.contract(first + c);
+      } else {
+        for (int c = 0; c < count; ++c) results[c] = own.template contract<false>(first + c);
+      }
     } else {
       std::fill_n(results, count, Real(-0.0));
       add_taps(stencil, first, 1, count, results);

@@ -297,3 +297,10 @@ def test_a_cached_function_runs_in_another_process(tmp_path):
 def test_the_savings_model_finds_its_closed_form():
     example = runpy.run_path(Path(__file__).parents[2] / "examples" / "savings.py")
     assert example["main"]() < 1e-5
+
+
+def test_a_line_keeps_a_plateau_and_an_infinity(rng):
+    grid = ((0.0, 1.0, 5),)
+    at = numba.njit(lambda values, x: eval_linear(grid, values, np.array([x])))
+    assert {at(np.full(5, 0.9), x) for x in rng.uniform(-1, 2, 200)} == {0.9}
+    assert at(np.array([np.inf, 1, 1, 1, 1]), 0.1) == np.inf

@@ -138,7 +138,7 @@ def to_number(number: Any, call: str, what: str) -> complex:
         return number
     if (value := _as_number(number, call, what)) is None:
         raise TypeError(f"{call}: {what} must be a number, but is {number!r}")
-    is_rounded = abs(value) >= 2**53 and "int" in str(getattr(number, "dtype", ""))
+    is_rounded = abs(value.real) >= 2**53 and "int" in str(getattr(number, "dtype", ""))
     return int(number.item()) if is_rounded else value
 
 

@@ -5,7 +5,6 @@ The entry points are called by name, so that functions with ``cache=True`` can b
 
 import math
 from collections.abc import Callable, Sequence
-from functools import reduce
 from itertools import compress
 from typing import Any
 
@@ -48,7 +47,7 @@ class _Array:
         """Return an element of a 1-d array as a double."""
         context, builder = self._emitter.context, self._emitter.builder
         address = builder.gep(self.first, [builder.mul(index, self.strides[0])])
-        element = context.unpack_value(builder, self._element, address)
+        element = context.unpack_value(builder, self._element, self._emitter.readable(address))
         return context.cast(builder, element, self._element, types.float64)
 
 
@@ -57,25 +56,29 @@ class _Emitter:
         self.call, self.context, self.builder = call, context, builder
         self.spoilt = builder.append_basic_block("spoilt")
         """Where a call goes that has failed and cannot raise."""
-        self._rules: list[tuple[Any, type, str]] = []
+        self._is_sound = cgutils.true_bit
+        # Numba loses what is raised in a parallel loop, which is known by its lack of the GIL.
+        has_gil = self._call("PyGILState_Check", _INT, [], "readnone")
+        self._can_raise = cgutils.is_not_null(builder, has_gil)
 
     def require(self, condition: Any, rule: str, error: type = ValueError) -> None:
-        """Have the next `enforce` check this."""
-        self._rules.append((condition, error, f"{self.call}: {rule}"))
+        """Raise if that can be done. Otherwise, later steps must avoid harm and give NaN."""
+        builder = self.builder
+        with cgutils.if_unlikely(builder, builder.and_(self._can_raise, builder.not_(condition))):
+            self.context.call_conv.return_user_exc(builder, error, (f"{self.call}: {rule}",))
+        self._is_sound = builder.and_(self._is_sound, condition)
 
-    def enforce(self) -> None:
-        """Check the rules so far in one branch, as LLVM lifts only a few out of a loop."""
-        builder, rules, self._rules = self.builder, self._rules, []
-        if not rules:
-            return
-        is_sound = reduce(builder.and_, [condition for condition, *_ in rules])
-        with cgutils.if_unlikely(builder, builder.not_(is_sound)):
-            # Numba loses what is raised in a parallel loop, which is known by its lack of the GIL.
-            has_gil = cgutils.is_not_null(builder, self._call("PyGILState_Check", _INT, []))
-            for condition, error, message in rules:
-                with builder.if_then(builder.and_(has_gil, builder.not_(condition))):
-                    self.context.call_conv.return_user_exc(builder, error, (message,))
-            builder.branch(self.spoilt)
+    def leave_if_spoilt(self) -> None:
+        with cgutils.if_unlikely(self.builder, self.builder.not_(self._is_sound)):
+            self.builder.branch(self.spoilt)
+
+    def if_sound(self, value: Any, otherwise: Any) -> Any:
+        """Choose with no branch, which would keep LLVM from lifting work out of the caller's loop."""
+        return self.builder.select(self._is_sound, value, value.type(otherwise))
+
+    def readable(self, address: Any) -> Any:
+        spare = cgutils.global_constant(self.builder.module, "knotwork_spare", _DOUBLE(0))
+        return self.builder.select(self._is_sound, address, spare.bitcast(address.type))
 
     def require_equal(self, found: Any, expected: Any, rule: str) -> None:
         self.require(self.builder.icmp_signed("==", found, expected), rule)
@@ -100,15 +103,14 @@ class _Emitter:
         return self.builder.bitcast(struct, _POINTER)
 
     def invoke(self, name: str, returns: Any, *arguments: Any) -> Any:
-        self.enforce()
+        self.leave_if_spoilt()
         return self._call(name, returns, arguments)
 
-    def _call(self, name: str, returns: Any, arguments: Sequence[Any]) -> Any:
+    def _call(self, name: str, returns: Any, arguments: Sequence[Any], *attributes: str) -> Any:
         signature = ir.FunctionType(returns, [argument.type for argument in arguments])
         function = cgutils.get_or_insert_function(self.builder.module, signature, name)
-        function.attributes.add("nounwind")
-        if returns in (_DOUBLE, _INT):
-            function.attributes.add("readonly")
+        for attribute in ("nounwind", *attributes):
+            function.attributes.add(attribute)
         return self.builder.call(function, arguments)
 
     def cells(self, of_type: Any, value: Any, extent: Any, degree: int) -> tuple[Any, Any]:
@@ -140,7 +142,7 @@ class _Emitter:
         )
         self.require(has_span, "the ends of a grid axis must be finite and differ")
         if nodes:
-            head = [nodes.data, nodes.strides[0], first, last, _DOUBLE(0)]
+            head = [self.if_sound(nodes.data, None), nodes.strides[0], first, last, _DOUBLE(0)]
         else:
             scale = builder.fdiv(builder.sitofp(cells, _DOUBLE), span)
             head = [_POINTER(None), _LONG(0), first, last, scale]
@@ -158,8 +160,6 @@ class _Emitter:
         fields += [_INT(rank), *array.dtype, _BYTE(degree), self.builder.trunc(outside, _BYTE)]
         given = enumerate(cgutils.unpack_tuple(self.builder, grid))
         axes = [self.cells(grid_type[a], axis, array.shape[a], degree) for a, axis in given]
-        if not all(map(is_uniform, grid_type)):
-            self.enforce()
         for (axis, cells), stride in zip(axes, array.strides, strict=False):
             fields += self.axis(axis, cells, stride)
         return fields
@@ -170,7 +170,6 @@ class _Emitter:
             return self.items(of_type, value, [types.float64] * rank)
         point = _Array(self, of_type, value)
         self.require_equal(point.shape[0], _LONG(rank), f"a point must have shape ({rank},)")
-        self.enforce()
         return [point.read(_LONG(a)) for a in range(rank)]
 
     def points(self, of_type: Any, value: Any, rank: int) -> tuple[Any, list[Any]]:
@@ -196,29 +195,32 @@ class _Emitter:
         self.invoke("knotwork_evaluate", ir.VoidType(), self.on_stack(table), query)
 
     def value(self, name: str, table: list[Any], point: list[Any]) -> Any:
-        return self.invoke(name, _DOUBLE, self.on_stack(table), self.on_stack(point))
+        """A NaN coordinate reads no value, however wrong the table."""
+        point = [self.if_sound(point[0], math.nan), *point[1:]]
+        return self._call(name, _DOUBLE, [self.on_stack(table), self.on_stack(point)], "readonly")
 
     def value_on_line(self, name: str, table: list[Any], point: list[Any]) -> Any:
         """Like `value`, for float64 on one uniform linear axis, where a call would cost more than
         the sum. Nodes, NaN and the rules that cut off the line still go to the entry point."""
         builder = self.builder
-        self.enforce()
         values, *_, outside, _, _, first, _, scale, stride, cells, _, _ = table
-        index = builder.fmul(builder.fsub(point[0], first), scale)
+        values, stride = self.readable(values), self.if_sound(stride, 0)
+        index = builder.fmul(builder.fsub(point[0], first), self.if_sound(scale, math.nan))
         last = builder.sitofp(builder.sub(cells, _INT(1)), _DOUBLE)
         held = builder.select(builder.fcmp_ordered(">", index, _DOUBLE(0)), index, _DOUBLE(0))
         held = builder.select(builder.fcmp_ordered("<", held, last), held, last)
         cell = builder.fptosi(held, _LONG)
         t = builder.fsub(index, builder.sitofp(cell, _DOUBLE))
-        rest = builder.fsub(_DOUBLE(1), t)
         left = builder.gep(
             builder.bitcast(values, _DOUBLE.as_pointer()), [builder.mul(cell, stride)]
         )
         right = builder.gep(left, [stride])
-        terms = builder.fmul(rest, builder.load(left)), builder.fmul(t, builder.load(right))
-        result = cgutils.alloca_once_value(builder, builder.fadd(*terms))
+        rise = builder.fmul(t, builder.fsub(builder.load(right), builder.load(left)))
+        result = cgutils.alloca_once_value(builder, builder.fadd(builder.load(left), rise))
 
-        depth = builder.fmul(t, rest)  # small near a node, and negative outside
+        # Small near a node, negative outside, and NaN unless the rise is finite.
+        depth = builder.fmul(t, builder.fsub(_DOUBLE(1), t))
+        depth = builder.fadd(depth, builder.fsub(rise, rise))
         is_plain = builder.or_(
             builder.fcmp_ordered(">", depth, _DOUBLE(2**-12)),
             builder.and_(
@@ -249,7 +251,8 @@ def _intrinsic(call: str, returns: Any, emit: Callable[..., Any]) -> Any:
         of, values = signature.args[0], cgutils.unpack_tuple(builder, arguments[0])
         emitter, end = _Emitter(call, context, builder), builder.append_basic_block("end")
         result = emit(emitter, of, values)
-        emitter.enforce()
+        if returns is types.none:
+            emitter.leave_if_spoilt()
         sound = builder.block
         builder.branch(end)
 
