@@ -219,8 +219,8 @@ class _Emitter:
         result = cgutils.alloca_once_value(builder, builder.fadd(builder.load(left), rise))
 
         # Small near a node, negative outside, and NaN unless the rise is finite.
-        depth = builder.fmul(t, builder.fsub(_DOUBLE(1), t))
-        depth = builder.fadd(depth, builder.fsub(rise, rise))
+        depth = self._call("llvm.fmuladd.f64", _DOUBLE, [builder.fneg(t), t, t])
+        depth = self._call("llvm.fmuladd.f64", _DOUBLE, [rise, _DOUBLE(0), depth])
         is_plain = builder.or_(
             builder.fcmp_ordered(">", depth, _DOUBLE(2**-12)),
             builder.and_(
