@@ -8,14 +8,21 @@ from knotwork import _arrays, _core
 from knotwork._arrays import Array, dtypes
 
 
-def refuse_holes(call: str, samples: Array, linear: str, is_excerpt: bool = False) -> None:
-    """Search samples on the host. A GPU's would make the call wait, and autograd may hide them.
+def refuse_holes(
+    call: str, samples: Array, linear: str, is_excerpt: bool = False, to_integers: bool = False
+) -> None:
+    """Search the samples, unless autograd may hide them.
+
+    On a GPU that would make the call wait, and its filter keeps a hole's NaN near the hole. So those
+    are searched only on their way ``to_integers``, which could not show it.
 
     ``linear`` is how the call spells the method that needs no filter. An index into an excerpt
     would mislead, so none is given.
     """
     what = "the input"
-    if _arrays.wants_gradient(samples) or not _arrays.is_on_host(samples, call, what):
+    if _arrays.wants_gradient(samples) or not (
+        to_integers or _arrays.is_on_host(samples, call, what)
+    ):
         return
     if dtypes.is_exact(dtypes.held(samples, call, what)):
         return

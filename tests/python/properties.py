@@ -289,6 +289,12 @@ def _assert_agree(found, expected, error, *, same_dtype=True):
     return sum(_compare(*each, same_dtype=same_dtype) for each in results) > 0
 
 
+def _is_hole_on_host(outcome):
+    """A GPU's filter shows NaN near a hole instead, which test_extreme_values.py checks."""
+    frames = traceback.extract_tb(getattr(outcome, "__traceback__", None))
+    return any(frame.name == "refuse_holes" for frame in frames)
+
+
 def check(make, seed, xp, each_kernel):
     """Check one case, and return what it was compared with."""
     draw = Draw(make.__name__, seed)
@@ -303,6 +309,8 @@ def check(make, seed, xp, each_kernel):
     @each_kernel
     def _():
         found = _attempt(case.call, _map_arrays(partial(_messy, draw.rng, xp), case.arguments))
+        if xp.on_gpu and _is_hole_on_host(reference) and not isinstance(found, Exception):
+            return
         if _assert_agree(found, reference, case.error):
             judges.add("reference")
 

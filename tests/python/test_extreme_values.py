@@ -86,6 +86,25 @@ def test_a_strip_of_no_data_spoils_only_its_surroundings(xp, each_kernel, end, o
             assert_constant(found[:, found.shape[1] // 2 :], 1, ulps=64)
 
 
+@pytest.mark.parametrize("order", [2, 3, 5])
+@pytest.mark.parametrize("hole", [np.nan, np.inf])
+def test_a_gpu_shows_a_hole_and_is_right_elsewhere(cupy, rng, hole, order):
+    x = cupy.asarray(rng.random((600, 700), np.float32))
+    holed = x.copy()
+    holed[150, 200] = hole
+    for call in (
+        lambda x: ndimage.zoom(x, 1.3, order=order),
+        lambda x: ndimage.rotate(x, 10, order=order),
+        lambda x: kw.resize(x, (700, 650), method=kw.Spline(order)),
+    ):
+        found, expected = call(holed).get(), call(x).get()
+        is_kept = np.isfinite(found)
+        assert 0.7 < is_kept.mean() < 1
+        assert_close(found[is_kept], expected[is_kept], 1e-6)
+    with pytest.raises(ValueError, match=r"index \(150, 200\)"):
+        ndimage.zoom(holed, 1.3, np.uint8, order)
+
+
 def test_a_fit_holds_a_strip_of_no_data(xp):
     y = np.r_[[np.finfo(np.float32).min] * 10, np.ones(200)].astype(np.float32)
     f = kw.Interpolator([np.arange(210)], xp(y), method="cubic")

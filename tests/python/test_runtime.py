@@ -4,7 +4,6 @@ import multiprocessing
 import subprocess
 import sys
 from functools import partial
-from functools import partial
 
 import numpy as np
 import pytest
@@ -13,7 +12,6 @@ from truth import assert_same_bits
 import knotwork as kw
 from knotwork import _check, _core
 from knotwork._kernels import launches_of
-from knotwork.scipy import ndimage
 from knotwork.scipy import ndimage
 
 

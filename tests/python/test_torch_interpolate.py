@@ -151,9 +151,8 @@ def test_inter_area_keeps_the_mean(noise, width):
     assert_close(interpolate(x, (2, width), mode="inter-area").mean(), x.mean(), rtol=0, atol=1e-13)
 
 
-@pytest.mark.parametrize(
-    "mode", ["nearest", "bilinear", "bicubic", pytest.param("inter-area", marks=needs_inter_area)]
-)
+@pytest.mark.skipif(torch.__version__ < "2.16", reason="this PyTorch may lose the format itself")
+@pytest.mark.parametrize("mode", ["nearest", "bilinear", "bicubic", "inter-area"])
 @pytest.mark.parametrize("sizing", [{"size": (5, 6)}, {"scale_factor": 1.7}], ids=str)
 def test_a_permuted_photo_has_pytorchs_memory_format(noise, mode, sizing):
     def views(rgba):

@@ -49,7 +49,7 @@ def under(mode):
 def jit_trace(call, x):
     if not hasattr(torch.jit, "trace"):
         pytest.skip("this PyTorch has no torch.jit.trace")
-    return torch.jit.trace(call, x, check_trace=False)
+    return torch.jit.trace(lambda t: call(t), x, check_trace=False)
 
 
 def onnx_export(call, x):

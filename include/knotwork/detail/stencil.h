@@ -50,8 +50,8 @@ KNOTWORK_INLINE T weighted_sum(const T (&weights)[Taps], Tap tap) {
   if constexpr (Taps == 2) {
     const T first = tap(0), second = tap(1);
     const T left = weights[0] * first, right = weights[1] * second;
-    const T sum = weights[1] == 0 ? left : weights[0] == 0 ? right : left + right;
-    return are_equal(first, second) ? first * T(weights[0] != -weights[1]) : sum;
+    const T sum = are_equal(first, second) ? first * T(weights[0] != -weights[1]) : left + right;
+    return weights[1] == 0 ? left : weights[0] == 0 ? right : sum;
   } else {
     T sum = weights[0] * tap(0);
     KNOTWORK_UNROLL

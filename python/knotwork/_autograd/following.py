@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from knotwork import _arrays
-from knotwork._arrays.torch_internals import outside_transforms, plain
-from knotwork._arrays.torch_memory import place_of
+from knotwork._arrays.torch_internals import is_traced, outside_transforms, plain
+from knotwork._arrays.torch_memory import TRACED, place_of
 
 Made = TypeVar("Made")
 _Test = Callable[[Tensor], bool]
@@ -32,6 +32,8 @@ class Follower(Generic[Made]):
         self._keep(first, [plain(tensor) for tensor in tensors])
 
     def current(self) -> Made:
+        if is_traced():
+            raise TypeError(f"{self._call}: {self._what} {TRACED}")
         numbers = [plain(tensor) for tensor in self._tensors]
         _arrays.refuse_gradient(self._call, self._what, numbers)
         made, tests = self._state

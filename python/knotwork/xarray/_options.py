@@ -106,4 +106,4 @@ def _read_method(method: str, order: Any) -> str:
 
 def _read_fills(fill: Any) -> tuple[complex, complex]:
     below, above = fill if isinstance(fill, tuple) and len(fill) == 2 else (fill, fill)
-    return to_fill(CALL, below), to_fill(CALL, above)
+    return complex(to_fill(CALL, below)), complex(to_fill(CALL, above))

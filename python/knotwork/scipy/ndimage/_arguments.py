@@ -61,9 +61,14 @@ def samples_of(call: str, input: Array, output: Any) -> Array:
     input = _arrays.unpacked(units.magnitude_of(input), call, "the input")
     if not _arrays.is_masked(input):
         return input
-    if output is not None and dtypes.is_exact(name := _dtype_of(call, output)):
+    if asks_for_integers(call, output):
+        name = _dtype_of(call, output)
         raise TypeError(f"{call}: the input has masked elements, which {name} output cannot show")
     return _arrays.filled(input, call, "the input")
+
+
+def asks_for_integers(call: str, output: Any) -> bool:
+    return output is not None and dtypes.is_exact(_dtype_of(call, output))
 
 
 def _dtype_of(call: str, output: Any) -> str:

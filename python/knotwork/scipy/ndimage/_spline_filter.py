@@ -8,7 +8,13 @@ from knotwork import _arrays, _core
 from knotwork._arrays import Array
 from knotwork._holes import refuse_holes
 from knotwork._warp import Boundary
-from knotwork.scipy.ndimage._arguments import boundary_of, degree_of, result_of, samples_of
+from knotwork.scipy.ndimage._arguments import (
+    asks_for_integers,
+    boundary_of,
+    degree_of,
+    result_of,
+    samples_of,
+)
 
 _EDGES = {Boundary.CLAMP: "reflect", Boundary.REFLECT: "reflect", Boundary.WRAP: "wrap"}
 
@@ -38,7 +44,8 @@ def _filter(call: str, input: Array, degree: int, axes: list[int], output: Any, 
     input = samples_of(call, input, output)
     dtype, out = result_of(call, input, output, _arrays.shape_of(input))
     if degree > 1:
-        refuse_holes(call, input, "the samples themselves, at order 1")
+        linear = "the samples themselves, at order 1"
+        refuse_holes(call, input, linear, to_integers=asks_for_integers(call, output))
     if out is None and _arrays.wants_gradient(input):
         from knotwork.torch import _ndimage
 

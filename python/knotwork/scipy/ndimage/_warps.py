@@ -17,6 +17,7 @@ from knotwork._dask import check_known, is_lazy, refuse_out
 from knotwork._holes import refuse_holes, refuse_margin
 from knotwork._warp import Boundary, Options
 from knotwork.scipy.ndimage._arguments import (
+    asks_for_integers,
     boundary_of,
     degree_of,
     is_array,
@@ -237,5 +238,5 @@ def _warp(
 
         return _ndimage.warp(call, input, mapping, Options(*options), shape, dtype)
     if has_filter:
-        refuse_holes(call, input, "order 1")
+        refuse_holes(call, input, "order 1", to_integers=asks_for_integers(call, output))
     return _core.warp(call, input, mapping, options, shape, dtype, out)
