@@ -13,7 +13,7 @@ def refuse_holes(
 ) -> None:
     """Search the samples, unless autograd may hide them.
 
-    On a GPU that would make the call wait, and its filter keeps a hole's NaN near the hole. So those
+    On a GPU that would make the call wait, and its filter keeps the NaN near the hole. So those
     are searched only on their way ``to_integers``, which could not show it.
 
     ``linear`` is how the call spells the method that needs no filter. An index into an excerpt

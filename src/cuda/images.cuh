@@ -57,13 +57,13 @@ struct Images {
       if (gain == 1) return;
       bool overflows = false;
 #pragma unroll
-      for (const Real sum : sums) overflows |= isinf(sum * gain);
+      for (int i = 0; i < Count; ++i) overflows |= isinf(sums[i] * gain);
       if (__builtin_expect(overflows, false)) {
 #pragma unroll
-        for (Real& sum : sums) sum = restored(sum, Real(gain));
+        for (int i = 0; i < Count; ++i) sums[i] = restored(sums[i], Real(gain));
       } else {
 #pragma unroll
-        for (Real& sum : sums) sum *= gain;
+        for (int i = 0; i < Count; ++i) sums[i] *= gain;
       }
     }
   }

@@ -68,7 +68,7 @@ def test_steps_of_ten_decades_are_as_accurate_as_in_scipy(xp, degree, ends, seed
         for points in x, between:
             expected = np.array([truth(point) for point in points])
             size = np.maximum(np.abs(expected), np.abs(y).max())
-            # SciPy's errors may cancel by luck, so they count as at least its coefficients' rounding.
+            # SciPy's errors may cancel by luck, so the rounding of its coefficients counts too.
             rounding = np.finfo(float).eps * BSpline(theirs.t, np.abs(theirs.c), degree)(points)
             peer_error = ((np.abs(theirs(points) - expected) + rounding) / size).max()
             errors = np.abs(xp.numpy(f(xp(points))) - expected) / size

@@ -73,7 +73,7 @@ class _Emitter:
             self.builder.branch(self.spoilt)
 
     def if_sound(self, value: Any, otherwise: Any) -> Any:
-        """Choose with no branch, which would keep LLVM from lifting work out of the caller's loop."""
+        """A branch would keep LLVM from lifting work out of the caller's loop."""
         return self.builder.select(self._is_sound, value, value.type(otherwise))
 
     def readable(self, address: Any) -> Any:
