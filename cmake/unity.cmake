@@ -11,5 +11,6 @@ function(knotwork_compile_together target name pattern)
   target_sources(${target} PRIVATE ${file})
   set_property(SOURCE ${file} PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_SOURCE_DIR})
   # GCC inlines less in a large file, which would cost a small call a tenth of its speed.
-  set_property(SOURCE ${file} PROPERTY COMPILE_OPTIONS --param=inline-unit-growth=200)
+  set_property(SOURCE ${file} PROPERTY COMPILE_OPTIONS
+    $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=200>)
 endfunction()

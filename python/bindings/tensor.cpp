@@ -1,11 +1,10 @@
 #include "tensor.h"
 
-#include "shutdown.h"
-
 #include <nanobind/ndarray.h>
 
 #include "api/queue.h"
 #include "core/huge_pages.h"
+#include "shutdown.h"
 
 namespace knotwork::python {
 

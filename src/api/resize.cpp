@@ -65,7 +65,9 @@ Excerpts excerpts_of(const ResultPiece& piece, const ResampleSteps& steps) {
   Excerpts excerpts;
   for (int a = 0; a < piece.from.size(); ++a)
     excerpts.push_back(Excerpt::of_run(piece.first[a], piece.first[a] + piece.shape[a]));
-  for (const auto& [a, rule, table] : steps) {
+  for (const ResampleStep& step : steps) {
+    const int a = step.axis;
+    const TapRule& rule = step.rule;
     const auto position = [&rule](std::int64_t j) {
       return double(rule.start + j * rule.step) / rule.pitch;
     };

@@ -1,6 +1,6 @@
-#include <cfloat>
-
 #include "api/spline_space.h"
+
+#include <cfloat>
 
 #include "api/checks.h"
 #include "api/sample.h"

@@ -1,7 +1,8 @@
 #include "api/spline_table.h"
-#include "api/fit_checks.h"
 
 #include <numeric>
+
+#include "api/fit_checks.h"
 
 namespace knotwork {
 

@@ -1,5 +1,3 @@
-#include <ranges>
-
 #include "core/axis_taps.h"
 
 #include "core/axis_weights.h"
@@ -62,8 +60,10 @@ AxisTaps taps_between_bases(const SplineAxis& from, const SplineAxis& to) {
   return tabulate(to.coefficient_count(), degree, [&](int row, double* w) {
     // A coefficient is the blossom, at its inner knots, of any piece under its B-spline. The widest
     // is extrapolated least.
-    const auto cells = std::views::iota(std::max(row - degree, 0), std::min(row + 1, to.cells()));
-    const int widest = std::ranges::max(cells, {}, [&](int i) { return knots[i + 1] - knots[i]; });
+    int widest = std::max(row - degree, 0);
+    for (int i = widest + 1; i <= std::min(row, to.cells() - 1); ++i) {
+      if (knots[i + 1] - knots[i] > knots[widest + 1] - knots[widest]) widest = i;
+    }
     const int cell = detail::uneven_cell(grid, std::max(knots[widest], grid.first));
     w[0] = 1;
     for (int k = 1; k <= degree; ++k) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <ranges>
 
 #include "core/huge_pages.h"
 
@@ -85,8 +84,9 @@ BandedFactors factorise_collocation(std::span<const double> x, const Knots& knot
   add_row(0, 0, 0);
   for (const int place : by_order(first)) add_row(0, first[place], count + place);
   for (int node = 1; node < count - 1; ++node) add_row(node, 0, node);
-  const std::vector<int> places = by_order(last);
-  for (const int place : places | std::views::reverse) {
+  std::vector<int> places = by_order(last);
+  std::ranges::reverse(places);
+  for (const int place : places) {
     add_row(count - 1, last[place], count + static_cast<int>(first.size()) + place);
   }
   add_row(count - 1, 0, count - 1);

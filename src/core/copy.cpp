@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 
 #include "core/error.h"
 #include "core/loop_nest.h"
@@ -64,7 +65,7 @@ void widen(CopyProblem& problem, int widest) {
   std::uint64_t multiples = widest | reinterpret_cast<std::uintptr_t>(problem.source) |
                             reinterpret_cast<std::uintptr_t>(problem.destination) | run.extent |
                             run.first | run.count;
-  const auto outer = problem.levels | std::views::drop(1);
+  const std::span outer(problem.levels.begin() + 1, problem.levels.end());
   for (const CopyLevel& level : outer) multiples |= level.destination_stride | level.source_stride;
   const int shift = std::countr_zero(multiples);
   for (std::int64_t* length : {&run.extent, &run.first, &run.count}) *length >>= shift;

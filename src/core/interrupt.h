@@ -1,11 +1,11 @@
 #pragma once
 
-#include "knotwork/config.h"
-
 #include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <thread>
+
+#include "knotwork/config.h"
 
 // Lets a long call on the CPU be cut short. The bindings use it for Ctrl-C.
 namespace knotwork {

@@ -1,6 +1,6 @@
-#include <algorithm>
-
 #include "core/piece_roots.h"
+
+#include <algorithm>
 
 namespace knotwork {
 

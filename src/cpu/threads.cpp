@@ -1,11 +1,12 @@
 #include "cpu/threads.h"
-#include "cpu/float_mode.h"
 
 #include <omp.h>
 #include <pthread.h>
 
 #include <atomic>
 #include <exception>
+
+#include "cpu/float_mode.h"
 
 namespace knotwork::cpu {
 

@@ -15,7 +15,7 @@ class WarpBack {
 
  private:
   using Block = WarpBlock<Real, Rank, Taps, true>;
-  using Stencil = Block::Stencil;
+  using Stencil = typename Block::Stencil;
   static constexpr int kSize = PointRun::kLongest;
 
   explicit WarpBack(const WarpBackProblem& problem)

@@ -94,7 +94,7 @@ class RowWarp {
 
  private:
   using Block = WarpBlock<Real, Rank, Taps, false>;
-  using Stencil = Block::Stencil;
+  using Stencil = typename Block::Stencil;
   static constexpr int kLanes = int(std::bit_ceil(unsigned{Taps}));
   using Row [[gnu::vector_size(kLanes * sizeof(Real))]] = Real;
 

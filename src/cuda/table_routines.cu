@@ -1,4 +1,5 @@
 #include "core/table_routines.h"
+
 #include "cuda/backend.h"
 #include "cuda/launch.cuh"
 
