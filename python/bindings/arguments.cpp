@@ -13,7 +13,7 @@ namespace knotwork::python {
 namespace {
 
 bool is_integer(nb::handle number) {
-  if (nb::steal(PyNumber_Index(number.ptr()))) return true;
+  if (nb::steal(call_python(PyNumber_Index, number.ptr()))) return true;
   PyErr_Clear();
   return false;
 }
@@ -22,7 +22,7 @@ bool is_integer(nb::handle number) {
 
 bool is_sequence(nb::handle given) {
   if (!PySequence_Check(given.ptr())) return false;
-  if (PyObject_Length(given.ptr()) >= 0) return true;
+  if (call_python(PyObject_Size, given.ptr()) >= 0) return true;
   PyErr_Clear();  // a 0-d array
   return false;
 }
@@ -31,7 +31,7 @@ std::int64_t to_int64(nb::handle number, const char* call, const char* what) {
   const bool is_whole_float =
       PyFloat_Check(number.ptr()) && std::fmod(PyFloat_AS_DOUBLE(number.ptr()), 1) == 0;
   const nb::object integer = is_whole_float ? nb::int_(number) : nb::borrow(number);
-  const Py_ssize_t value = PyNumber_AsSsize_t(integer.ptr(), nullptr);
+  const Py_ssize_t value = call_python(PyNumber_AsSsize_t, integer.ptr(), nullptr);
   if (value == -1 && PyErr_Occurred()) {
     PyErr_Clear();
     fail<DTypeError>(call, what, " takes integers, not ", nb::repr(number).c_str());
@@ -46,7 +46,7 @@ int to_int(nb::handle number, const char* call, const char* what) {
 
 double to_double(nb::handle number, const char* call, const char* what) {
   refuse_gradient(number, call, what);
-  const double value = PyFloat_AsDouble(number.ptr());
+  const double value = call_python(PyFloat_AsDouble, number.ptr());
   if (value == -1 && PyErr_Occurred()) {
     PyErr_Clear();
     fail<DTypeError>(call, what, " takes real numbers, not ", nb::repr(number).c_str());
@@ -56,7 +56,8 @@ double to_double(nb::handle number, const char* call, const char* what) {
 
 void refuse_gradient(nb::handle number, const char* call, const char* what) {
   if (PyFloat_Check(number.ptr()) || PyLong_Check(number.ptr())) return;
-  if (nb::hasattr(number, "requires_grad")) import_operand(number, call, what);
+  if (call_python(PyObject_HasAttrString, number.ptr(), "requires_grad"))
+    import_operand(number, call, what);
 }
 
 Fill to_fill(nb::handle number) {
@@ -78,11 +79,11 @@ Orders to_orders(nb::handle nu, int rank, const char* call) {
     }
     orders.push_back(to_int(order, call, "nu"));
   };
-  if (PyObject_Length(nu.ptr()) < 0) {
+  if (call_python(PyObject_Size, nu.ptr()) < 0) {
     PyErr_Clear();
     add(nu);
   } else {
-    for (const nb::handle order : nu) add(order);
+    iterate(nu, add);
   }
   return orders;
 }

@@ -5,11 +5,20 @@
 #include "bindings.h"
 #include "knotwork/fill.h"
 #include "knotwork/points.h"
+#include "shutdown.h"
 
 // Arguments that are not arrays. `call` and `what` name them in errors.
 namespace knotwork::python {
 
 bool is_sequence(nb::handle given);
+
+template <typename Read>
+void iterate(nb::handle iterable, Read read) {
+  const nb::object items = nb::steal(call_python(PyObject_GetIter, iterable.ptr()));
+  if (!items) throw nb::python_error();
+  while (const nb::object item = nb::steal(call_python(PyIter_Next, items.ptr()))) read(item);
+  if (PyErr_Occurred()) throw nb::python_error();
+}
 
 /// Calls `read` on each item of a sequence, or `repeats` times on anything else.
 template <typename Read>
@@ -17,7 +26,7 @@ void for_each_item(nb::handle given, int repeats, Read read) {
   if (nb::isinstance<nb::tuple>(given)) {
     for (const nb::handle item : nb::borrow<nb::tuple>(given)) read(item);
   } else if (is_sequence(given)) {
-    for (const nb::handle item : given) read(item);
+    iterate(given, read);
   } else {
     for (int i = 0; i < repeats && !given.is_none(); ++i) read(given);
   }

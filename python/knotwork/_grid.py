@@ -10,7 +10,7 @@ import numpy as np
 
 from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array, dtypes, to_bool, units
-from knotwork._times import Clock, as_array, as_times
+from knotwork._times import Clock, as_array, as_times, of_unknown_zone
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,7 +146,8 @@ class Space:
         _pickling.check_fields(owner, state, "grid", "options")
         _pickling.check_fields(owner, state["options"], *options)
         with _pickling.opening(owner):
-            return cls(call, state["grid"], **state["options"])
+            grid = [*map(of_unknown_zone, state["grid"])] if state["format"] == 1 else state["grid"]
+            return cls(call, grid, **state["options"])
 
     def _keep(self, index: int, axis: Any) -> Any:
         if isinstance(axis, Uniform) or (isinstance(axis, dict) and "bfloat16" in axis):

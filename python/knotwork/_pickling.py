@@ -8,7 +8,7 @@ from knotwork import _arrays, _core
 from knotwork._arrays import HOST, NUMPY
 
 FORMAT_VERSION = 2
-"""Format 1 differs only in that an `Interpolator` did not say which knots it was on."""
+"""Format 1 did not say which knots an `Interpolator` was on, or whether dates had a zone."""
 PLACEMENT = "kind", "device", "attributes"
 """The fields of every object that holds arrays."""
 

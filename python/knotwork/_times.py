@@ -79,6 +79,13 @@ def is_zoned(times: Times) -> bool:
     return "zone" in (times.dtype.metadata or ())
 
 
+def of_unknown_zone(axis: Any) -> Any:
+    """Mark the dates of a pickle of format 1, which held zoned ones in UTC and did not say so."""
+    if not (isinstance(axis, np.ndarray) and axis.dtype.kind == "M"):
+        return axis
+    return axis.view(np.dtype(axis.dtype.str, metadata={"unknown zone": True}))
+
+
 def _listed(given: Any) -> Any:
     if isinstance(given, list | tuple) or getattr(given, "ndim", 0) > 0:
         return [_listed(item) for item in given]
@@ -187,7 +194,8 @@ class Clock:
     def read(self, given: Array) -> Array:
         """Return floats, with NaN for NaT, that belong to no device."""
         times = read_times(given, self._call)
-        if (sort := _sort_of(times)) != self._sort:
+        takes_any = times.dtype.kind == "M" and "unknown zone" in (self._dtype.metadata or ())
+        if (sort := _sort_of(times)) != self._sort and not takes_any:
             if not np.isnat(times).all():
                 raise TypeError(
                     f"{self._call}: coordinates on an axis of {self._dtype} must be times like "

@@ -44,9 +44,9 @@ void FitChecks::check_seam(int a) const {
   const ArrayView reals = as_reals(values_);
   const int axis = space_.first_axis(values_.rank()) + a;
   const ArrayView starts = narrow(reals, axis, 0, 1);
-  // Rounding the argument of a sine costs many ulps of its result.
+  // Rounding the argument of a sine costs many ulps of its result. Halves are worked out in more.
   const auto tolerance = [](DType dtype) {
-    return std::max(4 * ulp(1, dtype), std::pow(ulp(1, dtype), 0.6));
+    return dtype.bytes == 2 ? 4 * ulp(1, dtype) : std::pow(ulp(1, dtype), 0.6);
   };
   const double own = tolerance(reals.dtype),
                coarse = reals.dtype == kFloat64 ? tolerance(kFloat32) : own;

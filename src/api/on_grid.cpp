@@ -42,19 +42,42 @@ class Regrid {
   }
 
  private:
-  /// What is not linear in the table holds all of it between axes, or more, however few the
-  /// results.
   bool is_cheaper_by_points(const ArrayView& out) const {
-    if (!space_.skips_nan() && !space_.has_pchip()) return false;
-    // In elements for each result.
-    double stencil = 1, held = 1, most_held = 1;
-    for (int a = 0; a < space_.rank(); ++a) {
+    double stencil = 1;
+    for (int a = 0; a < space_.rank(); ++a)
       stencil *= space_.is_pchip(a) ? detail::PchipCell::kTaps : space_.axes[a].degree() + 1;
-      if (space_.skips_nan() || space_.is_pchip(a))
-        held *= double(table_.coefficients.shape[a]) / double(out.shape[a]);
-      if (!space_.skips_nan()) most_held = std::max(most_held, held);
+    return held_per_result(out) > stencil;
+  }
+
+  /// The elements that going axis by axis may hold at once, for each result.
+  double held_per_result(const ArrayView& out) const {
+    const auto shrink = [&](int a) {
+      return double(table_.coefficients.shape[a]) / double(out.shape[a]);
+    };
+    double held = 1, most = 1;
+    if (space_.skips_nan()) {
+      for (int a = 0; a < space_.rank(); ++a) held *= shrink(a);
+    } else if (space_.has_pchip()) {
+      for (int a = 0; a < space_.rank(); ++a)
+        most = std::max(most, held *= space_.is_pchip(a) ? shrink(a) : 1);
+    } else if (space_.rank() > 2) {
+      // The box around the points may be copied, which is this much quicker than reading a tap.
+      constexpr double kCopiesPerTap = 16;
+      for (int a = 0; a < space_.rank(); ++a) held *= cells_spanned(a) / double(out.shape[a]);
+      held /= kCopiesPerTap;
     }
-    return std::max(most_held, held) > stencil;
+    return std::max(most, held);
+  }
+
+  double cells_spanned(int a) const {
+    const SplineAxis& axis = space_.axes[a];
+    if (!lines_[a]) return axis.node_count();
+    int first = axis.cells(), last = 0;
+    for (const double x : *lines_[a]) {
+      const int cell = detail::locate(axis.on_host(), x, false).cell;
+      first = std::min(first, cell), last = std::max(last, cell);
+    }
+    return last - first + 1;
   }
 
   void sample_every_point(const MutableArrayView& out) const {

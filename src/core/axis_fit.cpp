@@ -76,7 +76,10 @@ class AxisFit {
       const int depth = at_start ? i : conditions_ - 1 - i;
       switch (ends) {
         case Ends::kNotAKnot: add_no_jump(at_start ? 1 + depth : axis_.cells() - 1 - depth); break;
-        case Ends::kNatural: add_zero(node, 2 * conditions_ - depth, 0); break;
+        case Ends::kNatural:
+          axis_.is_clamped() ? add_zero_difference(node, node + i)
+                             : add_zero(node, 2 * conditions_ - depth, 0);
+          break;
         case Ends::kFlat: add_zero(node, 1 + depth, 0); break;
         case Ends::kMirror: add_zero(node, 1 + 2 * depth, 0); break;
         case Ends::kReflect:
@@ -97,6 +100,26 @@ class AxisFit {
       factor *= shift / (k + 1 - order);
     }
     add(node, std::span(sum).first(width_), -1);
+  }
+
+  /// On clamped knots, a natural end zeroes the outer coefficients of the first derivative that it
+  /// names, here the one from `first` on. The higher derivatives would bury that in rounding
+  /// errors, beside a short cell.
+  void add_zero_difference(int node, int first) {
+    const int order = conditions_ + 1;
+    const std::vector<double>& knots = axis_.knots();
+    Row row{};
+    double* const weights = &row[first - node];
+    weights[0] = 1;
+    for (int k = order; k > 0; --k) {
+      for (int j = order - k; j >= 0; --j) {
+        const double span = knots[first + j + degree_ + 1] - knots[first + j + k];
+        const double share = weights[j] * ((knots.back() - knots.front()) / span);
+        weights[j + 1] += share;
+        weights[j] = -share;
+      }
+    }
+    add(node, std::span(row).first(width_), -1);
   }
 
   /// The highest derivative is the same in `cell` as in the one before.

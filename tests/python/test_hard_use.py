@@ -139,8 +139,16 @@ def keep_calling(call):
     while True:
         call()
 
+class Slow:
+    def __index__(self):
+        time.sleep(0.002)
+        return 1
+
 for call in (
     lambda: kw.resize(image, (400, 400)),
+    lambda: kw.resize(image, [Slow(), Slow()]),
+    lambda: kw.resize(image, scale=Slow()),
+    lambda: f([1, 1], (Slow(), Slow())),
     lambda: f([[1, 2]] * 9),
     lambda: kw.Interpolator([range(300)] * 2, image.astype(">f8"), method="cubic"),
 ):

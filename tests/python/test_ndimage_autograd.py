@@ -136,3 +136,17 @@ def test_the_last_node_has_the_slope_of_the_last_cell(noise, mode):
         (ndimage.affine_transform(x, [[1]], zero, **options), zero, [9]),
     ):
         assert torch.autograd.grad(result.sum(), argument)[0].ravel().tolist() == expected
+
+
+def test_a_trainable_mapping_gives_a_tensor_in_any_grad_mode(rng):
+    image, one = rng.random((5, 6)), torch.ones((), dtype=torch.float64, requires_grad=True)
+    points, matrix = torch.ones(2, 3).requires_grad_(), torch.eye(2).requires_grad_()
+    for call in (
+        lambda: ndimage.map_coordinates(image, points),
+        lambda: ndimage.affine_transform(image, matrix),
+        lambda: ndimage.shift(image, one),
+        lambda: ndimage.rotate(image, one),
+    ):
+        with torch.no_grad():
+            found = call()
+        torch.testing.assert_close(found, call().detach())

@@ -79,6 +79,8 @@ def test_derivatives(draw):
     table, mode = Table(draw, draw.pick(1, 3)), draw.pick("linear", "nearest", "constant")
     orders = [tuple(draw.integer(0, 1) for _ in table.grid) for _ in range(draw.integer(1, 3))]
     k, diff = table.degree, str(tuple(orders))
+    if k == 3 and draw.chance(0.8):  # a fit refuses holes, which leaves nothing to compare
+        table.values = np.where(np.isfinite(table.values), table.values, table.values.dtype.type(1))
     if draw.chance(0.5):
         k = draw.option(k)
     else:

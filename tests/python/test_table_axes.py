@@ -284,4 +284,6 @@ def test_a_closing_node_must_repeat_the_first(xp, method):
     ):
         with pytest.raises(ValueError, match="last values must repeat its first"):
             call()
+    with pytest.raises(ValueError, match="last values must repeat its first"):
+        kw.Interpolator(grid, xp(280 + np.arange(7, dtype=np.float16)), **options)
     assert xp.numpy(kw.Interpolator(grid, gaping, check=False, **options)(5.5)) == expected

@@ -187,3 +187,12 @@ def test_rows_keep_the_unit_and_the_zone_of_each_time(make):
 def test_a_single_date_overflows_quietly():
     data = xr.DataArray(np.array(["2000", "2100"], "M8[ns]"), dims="x")
     assert np.isnat(interp(data, x=3, kwargs={"fill_value": "extrapolate"}).values)
+
+
+def test_a_pickle_of_format_1_takes_dates_with_a_zone_or_without():
+    in_utc = ZONED.tz_convert(None).to_numpy()
+    for f in kw.Interpolator([in_utc], HOURS), RegularGridInterpolator([in_utc], HOURS):
+        old = object.__new__(type(f))
+        old.__setstate__(f.__getstate__() | {"format": 1})
+        for each in old, pickle.loads(pickle.dumps(old)):
+            assert each((ZONED[1:],)) == each((in_utc[1:],)) == 23

@@ -25,6 +25,15 @@ def test_a_tiny_end_cell(xp, sign, method, ends, expected):
     assert xp.numpy(f(sign * 9.5)) == pytest.approx(expected, abs=1e-5)
 
 
+@pytest.mark.parametrize("cell", [1e-3, 1e-6, 1e-9])
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("degree", [4, 5])
+def test_natural_ends_lose_no_more_than_the_slope_of_a_tiny_cell(xp, degree, sign, cell):
+    x, points = sign * np.r_[0:11, 10 + cell], sign * np.arange(0.5, 10)
+    f = kw.Interpolator([x], xp(0.9 + x**2 / 100), method=degree, ends="natural")
+    assert_close(xp.numpy(f(xp(points))), 0.9 + points**2 / 100, 1e-14 / cell)
+
+
 def test_a_huge_end_cell_keeps_its_node_in_float32(xp, each_kernel):
     y = np.cos(np.arange(12) / 2).astype(np.float32)
     f = kw.Interpolator([HUGE_END], xp(y), method="quintic")
@@ -142,3 +151,13 @@ def test_a_root_at_a_node_comes_once(xp, seed):
     y = rng.uniform(0.1, 3, 7) * (np.arange(7) != 3)
     roots = interpolate.PchipInterpolator(x, xp(y)).roots(extrapolate=False)
     np.testing.assert_allclose(xp.numpy(roots), [x[3]], atol=1e-7)
+
+
+@pytest.mark.parametrize("name", ["CubicSpline", "Akima1DInterpolator", "PchipInterpolator"])
+def test_no_root_comes_twice(rng, name):
+    for _ in range(1000):
+        x = np.cumsum(rng.integers(1, 5, 5))
+        f = getattr(interpolate, name)((x - x[2]) / 10, rng.integers(-3, 4, 5) / 10)
+        roots = f.solve(f(0.0), extrapolate=False)
+        assert np.sum(np.abs(roots) < 1e-15) == 1
+        assert len(set(roots[~np.isnan(roots)])) == np.sum(~np.isnan(roots))

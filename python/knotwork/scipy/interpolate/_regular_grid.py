@@ -10,7 +10,8 @@ import numpy as np
 from knotwork import _arrays, _core, _pickling, slicing
 from knotwork._arrays import Array, dtypes, to_bool, units
 from knotwork._grid import Space
-from knotwork._times import as_array, as_times
+from knotwork._times import as_array, as_times, of_unknown_zone
+from knotwork.scipy.interpolate._nearby_nodes import nearby_nodes
 from knotwork.scipy.interpolate._staged_values import StagedValues
 from knotwork.scipy.interpolate._states import check_array
 
@@ -281,7 +282,8 @@ class RegularGridInterpolator:
             check_array(state["values"], "values", *_FLOATS)
             if state["given_dtype"] not in (*_FLOATS, "bfloat16"):
                 raise TypeError(f"values cannot have had dtype {state['given_dtype']!r}")
-            vars(self)["grid"] = tuple(map(_as_axis, self.grid))
+            grid = map(of_unknown_zone, self.grid) if state["format"] == 1 else self.grid
+            vars(self)["grid"] = tuple(map(_as_axis, grid))
         self.values = _core.move(state["values"], *_pickling.placement(state))
         self._given_dtype = state["given_dtype"]
         with _pickling.opening(self):
@@ -313,4 +315,6 @@ def interpn(
             warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=2)
             values = np.real(values)
         method = "cubic"
+    elif isinstance(method, str) and method in ("linear", "nearest"):
+        points, values = nearby_nodes(tuple(points), values, xi)
     return RegularGridInterpolator(points, values, method, bounds_error, fill_value)(xi)

@@ -7,12 +7,14 @@ A Dask input gives a lazy result, except in `map_coordinates`.
 
 import warnings
 from collections.abc import Sequence
+from sys import modules
 from typing import Any
 
 import numpy as np
 
 from knotwork import _arrays, _core
 from knotwork._arrays import Array, Dims, to_bool, to_float
+from knotwork._autograd import is_parameter
 from knotwork._dask import check_known, is_lazy, refuse_out
 from knotwork._holes import refuse_holes, refuse_margin
 from knotwork._warp import Boundary, Options
@@ -39,7 +41,7 @@ def map_coordinates(
     """Sample ``input`` at ``coordinates``, whose first axis runs over the input's axes."""
     call = "map_coordinates"
     rank = len(_shape_of(call, input))
-    if type(coordinates) is not np.ndarray:
+    if type(given := coordinates) is not np.ndarray:
         coordinates = _arrays.stacked(coordinates, call, "the coordinates")
     shape = _arrays.shape_of(coordinates)
     if len(shape) < 2 or shape[0] != rank:
@@ -47,7 +49,7 @@ def map_coordinates(
             f"{call}: coordinates must have shape ({rank}, n, ...), but have {shape}"
         )
     mapping = "coordinates", coordinates
-    return _warp(call, input, mapping, shape[1:], output, order, mode, cval, prefilter)
+    return _warp(call, input, mapping, shape[1:], output, order, mode, cval, prefilter, given)
 
 
 def affine_transform(
@@ -76,6 +78,7 @@ def affine_transform(
     if not shape:
         raise RuntimeError(f"{call}: the output must have at least one axis")
 
+    transform = matrix, offset
     matrix = _arrays.stacked(matrix, call, "the matrix", _arrays.unmasked)
     if _arrays.kind_of(matrix) in (None, _arrays.NUMPY):
         matrix = np.asarray(matrix)
@@ -93,7 +96,7 @@ def affine_transform(
         offset = per_axis(call, "offset", offset, rank)
     offset = _arrays.stacked(offset, call, "offset", _arrays.unmasked)
     mapping = "affine", matrix, offset, ()
-    return _warp(call, input, mapping, shape, output, order, mode, cval, prefilter)
+    return _warp(call, input, mapping, shape, output, order, mode, cval, prefilter, transform)
 
 
 def shift(
@@ -114,7 +117,7 @@ def shift(
         mapping = "affine", np.ones(len(shape)), -_arrays.stacked(amounts, call, "shift"), ()
     else:
         mapping = "shift", [to_float(amount, call, "shift") for amount in amounts]
-    return _warp(call, input, mapping, shape, output, order, mode, cval, prefilter)
+    return _warp(call, input, mapping, shape, output, order, mode, cval, prefilter, shift)
 
 
 def zoom(
@@ -179,7 +182,7 @@ def rotate(
     whole = _core.rotated_shape(shape, degrees, plane)
     shape = whole if to_bool(reshape, call, "reshape") else shape
     mapping = "rotation", angle if is_followed else degrees, plane
-    return _warp(call, input, mapping, shape, output, order, mode, cval, prefilter)
+    return _warp(call, input, mapping, shape, output, order, mode, cval, prefilter, angle)
 
 
 def _shape_of(call: str, input: Array) -> Dims:
@@ -211,7 +214,9 @@ def _warp(
     mode: str,
     cval: complex,
     prefilter: bool,
+    trainable: Any = None,
 ) -> Array:
+    """``trainable`` is what the user gave for the mapping."""
     is_followed = _arrays.wants_gradient(input, cval, *mapping)
     if is_followed and _arrays.wants_gradient(cval):
         raise TypeError(f"{call}: cval requires a gradient, which this call would drop")
@@ -239,4 +244,15 @@ def _warp(
         return _ndimage.warp(call, input, mapping, Options(*options), shape, dtype)
     if has_filter:
         refuse_holes(call, input, "order 1", to_integers=asks_for_integers(call, output))
-    return _core.warp(call, input, mapping, options, shape, dtype, out)
+    result = _core.warp(call, input, mapping, options, shape, dtype, out)
+    # As in training, so under no_grad.
+    is_tensor = "torch" in modules and out is None and _has_parameter(trainable)
+    return (
+        modules["torch"].from_numpy(result) if is_tensor and type(result) is np.ndarray else result
+    )
+
+
+def _has_parameter(given: Any) -> bool:
+    if not isinstance(given, list | tuple):
+        return is_parameter(given)
+    return any(_has_parameter(item) for item in given if type(item) is not float)
