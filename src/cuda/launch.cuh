@@ -15,6 +15,18 @@ inline constexpr int kThreads = 256;
 /// The most blocks along the second or third axis of a launch.
 inline constexpr std::int64_t kTallestGrid = 65535;
 
+/// Holds the blocks of a launch bound to what a multiprocessor of the target has threads for.
+constexpr int at_most_resident(int blocks, int threads) {
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+  constexpr int kMostThreads = 2048;
+#elif __CUDA_ARCH__ == 750
+  constexpr int kMostThreads = 1024;
+#else
+  constexpr int kMostThreads = 1536;
+#endif
+  return std::min(blocks, kMostThreads / threads);
+}
+
 struct LaunchShape {
   dim3 blocks;
   int threads = kThreads;

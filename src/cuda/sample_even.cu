@@ -62,7 +62,8 @@ struct EvenPoint {
 };
 
 template <typename T, int Rank, int Degree>
-__global__ void __launch_bounds__(kThreads, resident_blocks(Rank, Degree))
+__global__ void __launch_bounds__(kThreads,
+                                  at_most_resident(resident_blocks(Rank, Degree), kThreads))
     even_kernel(const __grid_constant__ RankedProblem<Rank> problem) {
   constexpr int kPoints = kPointsPerThread<T, Rank, Degree>;
   let_next_kernel_start();

@@ -42,7 +42,7 @@ __global__ void __launch_bounds__(Tiling::kMaxTiles)
 /// A block counts its points by tile, and then claims one run of each queue. `Folds` is for
 /// axes that are periodic or logarithmic, which take more registers.
 template <int Tiles, bool Fills, bool Folds>
-__global__ void __launch_bounds__(kQueueThreads, Folds ? 1 : 4)
+__global__ void __launch_bounds__(kQueueThreads, at_most_resident(Folds ? 1 : 4, kQueueThreads))
     queue_kernel(const __grid_constant__ RankedProblem<kRank> problem, const Tiling tiling,
                  const Divisors divisors, const TileQueues queues) {
   __shared__ int counts[Tiles];

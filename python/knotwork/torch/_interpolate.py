@@ -103,7 +103,7 @@ def interpolate(
         arguments = size, scale_factor, mode, align_corners, recompute_scale_factor, antialias
         return handle_torch_function(interpolate, (input,), input, *arguments)
     try:
-        if input.dtype is torch.uint8:
+        if (dtype := input.dtype) is torch.uint8:
             input = _photo_as_channels_last(input, mode)
         options = _OPTIONS.get((mode, input.ndim, align_corners, antialias))
     except (AttributeError, TypeError):  # the checks below say what is wrong
@@ -114,7 +114,7 @@ def interpolate(
         and size is not None
         and scale_factor is None
         and (recompute_scale_factor is None or recompute_scale_factor is False)
-        and not (is_dynamo_compiling() or is_autocast_enabled())
+        and not (is_dynamo_compiling() or (dtype in _HALVES and is_autocast_enabled()))
         and (result := _core.resize_plain_batch(input, size, options)) is not None
     ):
         return result
