@@ -105,7 +105,7 @@ Input Queue::input(const ArrayView& array, DType dtype, bool layout_suits) const
 Device current_cuda_device() {
   if constexpr (kHasCuda) {
     static const bool kHasDevice = cuda::device_count() > 0;
-    if (kHasDevice) return Device::cuda(cuda::current_device());
+    if (kHasDevice) return Device::cuda(cuda::callers_device());
   }
   return Device::cuda();
 }

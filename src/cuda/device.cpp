@@ -64,10 +64,11 @@ int device_count() {
 
 int current_device() {
   int device = 0;
-  // With no context, the runtime would remember a device that a guard has since left.
-  if (current_context()) check(cudaGetDevice(&device), "find the current device");
+  check(cudaGetDevice(&device), "find the current device");
   return device;
 }
+
+int callers_device() { return current_context() ? current_device() : 0; }
 
 int device_of(const void* address) { return describe(address).device; }
 
@@ -78,7 +79,7 @@ int device_attribute(cudaDeviceAttr attribute) {
 }
 
 DeviceGuard::DeviceGuard(int device)
-    : previous_(current_context()), has_switched_(current_device() != device) {
+    : previous_(current_context()), has_switched_((previous_ ? current_device() : 0) != device) {
   if (has_switched_ || !previous_) check(cudaSetDevice(device), "select a device");
 }
 

@@ -17,7 +17,10 @@ std::string why_no_device();
 /// The toolkit, the driver and the devices.
 std::vector<std::pair<std::string, std::string>> configuration();
 
+/// Under a `DeviceGuard`.
 int current_device();
+/// Outside one. With no context, the runtime would remember a device that a guard has since left.
+int callers_device();
 /// The device that holds an address.
 int device_of(const void* address);
 

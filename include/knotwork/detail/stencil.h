@@ -50,7 +50,13 @@ KNOTWORK_INLINE T weighted_sum(const T (&weights)[Taps], Tap tap) {
   if constexpr (Taps == 2) {
     const T first = tap(0), second = tap(1);
     const T left = weights[0] * first, right = weights[1] * second;
-    const T sum = are_equal(first, second) ? first * T(weights[0] != -weights[1]) : left + right;
+#ifdef __CUDA_ARCH__
+    // Left to itself, nvcc fuses one product here and the other there.
+    const T blend = fma(weights[1], second, left);
+#else
+    const T blend = left + right;
+#endif
+    const T sum = are_equal(first, second) ? first * T(weights[0] != -weights[1]) : blend;
     return weights[1] == 0 ? left : weights[0] == 0 ? right : sum;
   } else {
     T sum = weights[0] * tap(0);
