@@ -71,9 +71,10 @@ class Regrid {
 
   double cells_spanned(int a) const {
     const SplineAxis& axis = space_.axes[a];
-    if (!lines_[a]) return axis.node_count();
+    const auto& line = lines_[a];
+    if (!line) return axis.node_count();
     int first = axis.cells(), last = 0;
-    for (const double x : *lines_[a]) {
+    for (const double x : *line) {
       const int cell = detail::locate(axis.on_host(), x, false).cell;
       first = std::min(first, cell), last = std::max(last, cell);
     }

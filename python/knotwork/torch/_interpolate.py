@@ -68,7 +68,10 @@ def _per_axis(name: str, value: Any, count: int) -> Sequence[Any]:
 def _photo_as_channels_last(x: Tensor, mode: str) -> Tensor:
     """PyTorch's uint8 filters see that format in a batch of one, whatever the batch's stride."""
     is_one_photo = x.layout is torch.strided and x.ndim == 4 and x.shape[0] == 1
-    if not is_one_photo or mode in _NEAREST_MODES or x.stride(1) >= x.stride(3):
+    if not is_one_photo or mode in _NEAREST_MODES:
+        return x
+    batch, channel, row, column = x.stride()
+    if channel >= column or batch > row:
         return x
     return x[0].permute(1, 2, 0)[None].permute(0, 3, 1, 2)
 
