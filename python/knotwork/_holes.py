@@ -11,7 +11,7 @@ from knotwork._arrays import Array, dtypes
 def refuse_holes(
     call: str, samples: Array, linear: str, is_excerpt: bool = False, to_integers: bool = False
 ) -> None:
-    """Search the samples, unless autograd may hide them.
+    """Search the samples, unless a tracer hides them.
 
     On a GPU that would make the call wait, and its filter keeps the NaN near the hole. So those
     are searched only on their way ``to_integers``, which could not show it.
@@ -20,9 +20,14 @@ def refuse_holes(
     would mislead, so none is given.
     """
     what = "the input"
-    if _arrays.wants_gradient(samples) or not (
-        to_integers or _arrays.is_on_host(samples, call, what)
-    ):
+    if _arrays.is_tensor(samples) and (samples.is_cpu or _arrays.wants_gradient(samples)):
+        from knotwork._arrays.torch_memory import host_numbers
+
+        rank, samples = samples.ndim, host_numbers(samples)
+        if samples is None:
+            return
+        is_excerpt = samples.ndim != rank  # then torch.vmap has added axes
+    if not (to_integers or _arrays.is_on_host(samples, call, what)):
         return
     if dtypes.is_exact(dtypes.held(samples, call, what)):
         return

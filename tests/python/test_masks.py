@@ -118,6 +118,26 @@ def test_a_filter_refuses_a_hole_as_a_fit_does(library, name):
         FILTERS[name](np.ma.stack([M] * 5).astype("i2"))
 
 
+@pytest.mark.parametrize("name", [*FILTERS, "grid_sample"])
+def test_autograd_hides_no_hole_from_a_filter(name):
+    torch = pytest.importorskip("torch")
+    from knotwork.torch import grid_sample
+
+    grid, image = torch.zeros(1, 2, 2, 2), torch.ones(5, 4)
+    call = FILTERS.get(name, lambda x: grid_sample(x[None, None], grid, "spline"))
+    for differentiated in (
+        lambda x: call(x.clone().requires_grad_()),
+        torch.func.grad(lambda x: call(x).sum()),
+        lambda x: torch.func.jvp(call, (x,), (torch.ones_like(x),))[0],
+        lambda x: torch.vmap(call)(torch.stack([x, x])),
+    ):
+        image[3, 1] = 1
+        assert differentiated(image).isfinite().all()
+        image[3, 1] = np.nan
+        with pytest.raises(ValueError, match=f"{name}: a spline fit needs finite values.* is nan"):
+            differentiated(image)
+
+
 def test_a_hole_stays_local_without_a_filter(xp):
     line = xp(np.where(np.arange(20) == 9, np.nan, 1))
     for found in (

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.func import debug_unwrap
 
-from knotwork._arrays.torch_internals import is_all_zeros, is_traced
+from knotwork._arrays.torch_internals import is_all_zeros, is_traced, outside_transforms
 
 TRACED = (
     "is a tensor under a tracer or a dispatch mode, which cannot see into this call; "
@@ -40,6 +40,14 @@ def check_memory(tensor: Tensor, call: str, what: str) -> None:
     """PyTorch's own operations crash on some of the tensors that the bindings would refuse."""
     if not (is_traced() or tensor.is_meta) and (fault := memory_fault(debug_unwrap(tensor))):
         raise TypeError(f"{call}: {what} {fault}")
+
+
+def host_numbers(tensor: Tensor) -> Tensor | None:
+    """Return what lies under autograd and torch.func, or None if the host cannot read that."""
+    if is_traced() or not tensor.is_cpu or memory_fault(tensor := debug_unwrap(tensor)):
+        return None
+    with outside_transforms():
+        return debug_unwrap(tensor.detach())
 
 
 def _bytes_held(tensor: Tensor) -> int | None:

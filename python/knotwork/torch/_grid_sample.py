@@ -6,6 +6,7 @@ from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function, has_torch_function_variadic
 
 from knotwork._arrays import to_bool
+from knotwork._holes import refuse_holes
 from knotwork._warp import Boundary, Options
 from knotwork.torch._plain_sample import sample_if_plain
 from knotwork.torch._warp_op import warp
@@ -78,6 +79,13 @@ def grid_sample(
         normalized = to_bool(normalized, "grid_sample", "normalized")
     if deterministic is not None:
         deterministic = to_bool(deterministic, "grid_sample", "deterministic")
+    if (
+        mode == "spline"
+        and isinstance(input, Tensor)
+        and input.is_cpu
+        and not is_dynamo_compiling()
+    ):
+        refuse_holes("grid_sample", input, "'bicubic'")
     if normalized and not is_dynamo_compiling():
         options = _OPTIONS[mode, padding_mode, corners]
         if (result := sample_if_plain(input, grid, corners, options, deterministic)) is not None:

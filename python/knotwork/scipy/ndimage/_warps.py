@@ -236,14 +236,14 @@ def _warp(
     if type(input) is not np.ndarray:
         input = samples_of(call, input, output)
     dtype, out = result_of(call, input, output, shape)
+    if has_filter:
+        refuse_holes(call, input, "order 1", to_integers=asks_for_integers(call, output))
     if is_followed:
         if out is not None:
             raise TypeError(f"{call}: writing to an output array would drop the gradient")
         from knotwork.torch import _ndimage
 
         return _ndimage.warp(call, input, mapping, Options(*options), shape, dtype)
-    if has_filter:
-        refuse_holes(call, input, "order 1", to_integers=asks_for_integers(call, output))
     result = _core.warp(call, input, mapping, options, shape, dtype, out)
     # As in training, so under no_grad.
     is_tensor = "torch" in modules and out is None and _has_parameter(trainable)
