@@ -137,6 +137,16 @@ def test_every_form_of_fit(rng):
     assert_compiles_to_the_same(forms, grid, V, W, around(rng, grid, 30))
 
 
+@pytest.mark.parametrize("fit", [filter_cubic, prefilter])
+def test_a_fit_refuses_a_hole(fit):
+    compiled = njit(lambda grid, V: fit(grid, V))
+    for hole in np.nan, np.inf:
+        V = np.ones((6, 5))
+        V[4, 1] = hole
+        with pytest.raises(ValueError, match="a spline fit needs finite values"):
+            compiled(uniform_grid(2), V)
+
+
 def test_the_older_spelling_on_four_axes(rng):
     def forms(a, b, orders, C, points):
         out = np.zeros(len(points))

@@ -315,12 +315,14 @@ def writer(call: str, degree: int, slopes: Sequence[int] | None) -> Any:
 
 
 def fitter(call: str) -> Any:
-    """Make ``f((grid, V, C))``."""
+    """Make ``f((grid, V, is_finite, C))``."""
 
     def emit(emitter: _Emitter, of: Any, values: Sequence[Any]) -> None:
+        rule = "a spline fit needs finite values; fill holes in first, or use eval_linear"
+        emitter.require(values[2], rule)
         tables = [
             emitter.table(of[0], values[0], _Array(emitter, of[i], values[i]), degree, _LONG(0))
-            for i, degree in ((1, 1), (2, 3))
+            for i, degree in ((1, 1), (3, 3))
         ]
         channels = [table[1] for table in tables]
         rule = "the values and the coefficients must hold as many functions"

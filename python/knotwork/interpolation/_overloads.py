@@ -205,6 +205,13 @@ def _interp(*args: Any) -> Any:
     return crossed
 
 
+def _is_finite(values: Any) -> bool:
+    holes = 0
+    for value in values.flat:
+        holes += not np.isfinite(value)
+    return holes == 0
+
+
 def _fit(call: str, grid: Any, V: Any, C: Any) -> Any:
     """Make ``f(grid, V, C)`` for arguments of these types."""
     rank, fit = _rank_of(call, grid, V, 3), _intrinsics.fitter(call)
@@ -214,11 +221,11 @@ def _fit(call: str, grid: Any, V: Any, C: Any) -> Any:
         for axis in range(rank):
             shape = tuple_setitem(shape, axis, shape[axis] + 2)
         result = np.empty(shape)
-        fit((grid, V, result))
+        fit((grid, V, _is_finite(V), result))
         return result
 
     def in_place(grid: Any, V: Any, C: Any) -> None:
-        fit((grid, V, C))
+        fit((grid, V, _is_finite(V), C))
 
     if not _is_none(C):
         _check_out(call, C, V.ndim)
@@ -240,6 +247,7 @@ def _prefilter(grid: Any, V: Any, out: Any = None, k: Any = 3) -> Any:
     return lambda grid, V, out=None, k=3: run(grid, V, out)
 
 
+_jitable(_is_finite)
 _overload_evaluation(_functions.eval_linear, 1)
 _overload_evaluation(_functions.eval_cubic, 3)
 _overload(_functions.eval_spline, prefer_literal=True)(_eval_spline)
