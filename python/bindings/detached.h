@@ -3,6 +3,7 @@
 #include <nanobind/nanobind.h>
 
 #include "core/interrupt.h"
+#include "cpu/float_mode.h"
 #include "shutdown.h"
 
 namespace knotwork::python {
@@ -32,6 +33,7 @@ class Detached {
 
  private:
   static void handle_signals() {
+    const cpu::FloatMode::Scope usual(cpu::FloatMode::current().without_flushing());
     const Attached attached;
     if (PyErr_CheckSignals() != 0) throw nanobind::python_error();
   }

@@ -20,6 +20,9 @@ class FloatMode {
 
   /// The same, but subnormal operands and results are zero.
   FloatMode flushing() const { return FloatMode(bits_ | kFlushResults | kFlushOperands); }
+  FloatMode without_flushing() const {
+    return FloatMode(bits_ & ~(kFlushResults | kFlushOperands));
+  }
 
   class Scope;
 

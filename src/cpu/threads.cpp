@@ -64,6 +64,8 @@ void internal::share_out(std::int64_t count, Grain grain, Piecework call, void* 
       failure = std::current_exception();
     }
   };
+  // A new worker keeps the mode that it was started in, and goes on to serve other libraries.
+  const FloatMode::Scope inherited(mode.without_flushing());
 #pragma omp parallel num_threads(team)
   {
     const Watch::Scope watched(watch);

@@ -108,6 +108,20 @@ def test_a_limit_holds_while_it_lasts_unless_a_count_was_set(monkeypatch):
     assert python("-c", LIMITS).stdout == "5 1 5 3\n"
 
 
+FIRST_WORKERS = """
+import numpy as np, torch
+from knotwork.scipy import ndimage
+ndimage.zoom(np.ones((512, 512), "f4"), 2)
+print(int((torch.from_numpy(np.full(10**6, 1e-40, "f4")) > 0).sum()))
+"""
+
+
+def test_workers_that_a_filter_starts_keep_subnormals_for_others(monkeypatch):
+    pytest.importorskip("torch")
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    assert python("-c", FIRST_WORKERS).stdout == "1000000\n"
+
+
 def test_a_forced_kernel_refuses_and_a_preferred_one_gives_way():
     image = np.ones((4, 4))
     with pytest.raises(_core.KernelRefusal, match="over 3 axes"), kw.strategy("nested"):
