@@ -89,6 +89,7 @@ add_library(knotwork STATIC
   cpu/warp.cpp
   cpu/warp_back.cpp
   cpu/warp_block.cpp
+  cpu/warp_crowding.cpp
   cpu/warp_nested.cpp
   cpu/warp_rows.cpp
   cpu/warp_slabs.cpp)

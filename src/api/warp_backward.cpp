@@ -27,12 +27,10 @@ class BackwardWarper : public Warper {
       if (steps_->empty()) return copy(cotangent, *gradients.input, queue_.context());
       return resample_steps(cotangent, *gradients.input, 0, true);
     }
-    const DType dtype =
-        gradients.input && is_crowded(*gradients.input, cotangent)
-            ? kFloat64
-            : arithmetic_dtype(queue_, cotangent,
-                               gradients.input ? ArrayView(*gradients.input) : input,
-                               amplification());
+    DType dtype = arithmetic_dtype(
+        queue_, cotangent, gradients.input ? ArrayView(*gradients.input) : input, amplification());
+    if (dtype != kFloat64 && gradients.input && is_crowded(*gradients.input, cotangent))
+      dtype = kFloat64;
     const ArrayView ordered = permute(cotangent, geometry_.output_order());
     const Input given = queue_.input(ordered, dtype, suits_as_output(ordered));
     const ArrayView flat = geometry_.flattened(given.view);
@@ -82,7 +80,21 @@ class BackwardWarper : public Warper {
   bool is_crowded(const ArrayView& gradient, const ArrayView& cotangent) const {
     constexpr double kMostTerms = 4096;
     const double taps = std::pow(options_.degree + 1, geometry_.rank());
-    return double(cotangent.size()) * taps > kMostTerms * double(gradient.size());
+    const auto terms = double(cotangent.size()) * taps;
+    if (terms > kMostTerms * double(gradient.size())) return true;
+    // Points may also gather, as on a clamped edge. A GPU's repeatable sums are exact anyway.
+    if (queue_.device().is_cuda() || double(cotangent.size()) <= kMostTerms) return false;
+    const auto stand_in = [](const Dims& shape) {
+      return MutableArrayView(nullptr, kFloat32, shape, dense_strides(shape));
+    };
+    const auto flattened = [&](const ArrayView& array, const Dims& order) {
+      return geometry_.flattened(stand_in(permute(array, order).shape));
+    };
+    const Dims shape = flattened(gradient, geometry_.input_order()).shape;
+    WarpProblem problem;
+    describe(problem, stand_in(is_filtered_ ? prefilter(kFloat32, 0).padded(shape) : shape),
+             flattened(cotangent, geometry_.output_order()), kFloat32, 0, nullptr);
+    return cpu::has_crowded_sample(problem);
   }
 
   /// Makes the input's gradient, in the same pass as any slopes if the strides allow.

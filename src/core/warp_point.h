@@ -1,5 +1,9 @@
 #pragma once
 
+#include <optional>
+#include <span>
+
+#include "core/interrupt.h"
 #include "core/warp.h"
 
 // The portable warp kernel: one point at a time, in float64, for any rank, degree and dtype.
@@ -70,7 +74,22 @@ class WarpPoint {
     }
   }
 
+  /// The offset in its image of one sample that it reads, if it reads any.
+  std::optional<std::int64_t> some_tap() const {
+    if (verdict_ != detail::Verdict::kCompute) return std::nullopt;
+    std::int64_t offset = 0;
+    for (int a = 0; a < problem_.rank; ++a) {
+      const std::span taps(taps_[a], counts_[a]);
+      const auto tap = std::ranges::find(taps, false, &Tap::is_fill);
+      if (tap == taps.end()) return std::nullopt;
+      offset += tap->offset;
+    }
+    return offset;
+  }
+
  private:
+  static constexpr int kAxesBetweenInterrupts = 7;
+
   struct Tap {
     std::int64_t offset;
     double weight;
@@ -120,6 +139,7 @@ class WarpPoint {
       } else if (next[a] == counts_[a]) {
         --a;
       } else {
+        if (last - a == kAxesBetweenInterrupts) check_interrupt_on_host();
         partials[a + 1] = partials[a] * taps_[a][next[a]++];
         next[++a] = 0;
       }

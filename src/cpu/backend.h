@@ -25,6 +25,8 @@ std::span<const SampleKernel> sample_kernels();
 std::span<const ResampleKernel> resample_kernels();
 std::span<const WarpKernel> warp_kernels();
 std::span<const WarpBackKernel> warp_back_kernels();
+/// Whether some ten thousand points meet one sample, as judged from one point in a thousand.
+bool has_crowded_sample(const WarpProblem& problem);
 /// The instruction set that the tuned kernels use here.
 std::string simd_target();
 

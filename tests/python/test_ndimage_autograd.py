@@ -150,3 +150,24 @@ def test_a_trainable_mapping_gives_a_tensor_in_any_grad_mode(rng):
         with torch.no_grad():
             found = call()
         torch.testing.assert_close(found, call().detach())
+
+
+@pytest.mark.parametrize("order", [0, 1, 3])
+def test_points_that_gather_on_one_sample_add_up_in_float32(noise, order):
+    from knotwork.torch import affine_grid, grid_sample
+
+    x = noise(500, 600)
+    theta = x.new_tensor([[[1, 0.01, 1.5], [0.01, 1, 1.5]]]).float()
+    grid, mode = affine_grid(theta, (1, 1, 500, 600)), {0: "nearest", 1: "bilinear", 3: "bicubic"}
+    one_point, options = x.new_full((2, 300_000), 5.25), {"order": order, "mode": "nearest"}
+    for warp in (
+        lambda x: ndimage.affine_transform(x, [[1, 0.01], [0.01, 1]], 400, **options),
+        lambda x: ndimage.map_coordinates(x, one_point, **options),
+        lambda x: grid_sample(x[None, None], grid.to(x), mode[order], "border", deterministic=True),
+    ):
+        gradients = []
+        for given in x.float().requires_grad_(), x.clone().requires_grad_():
+            gradients += torch.autograd.grad(0.1 * warp(given).sum(), given)
+        found, expected = gradients
+        assert expected.max() > 5000
+        assert_close(found.double(), expected, rtol=0, atol=1e-5 * float(expected.max()))
