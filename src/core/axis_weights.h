@@ -39,7 +39,11 @@ KNOTWORK_INLINE void weigh_bsplines(const SampleAxis& axis, const detail::Locati
 KNOTWORK_INLINE double power_weight(const SampleAxis& axis, const detail::Location& at, int tap) {
   const int power = axis.taps - 1 - tap;
   double product = 1;
-  for (int i = 0; i < power; ++i) product *= at.position;
+  if (power > kMaxWeights) {  // or else a point would cost the square of the degree
+    product = std::pow(at.position, double(power));
+  } else {
+    for (int i = 0; i < power; ++i) product *= at.position;
+  }
   return product * falling_factorial(power + axis.order, axis.order);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cfloat>
 #include <cmath>
 
 #include "core/lines.h"
@@ -32,6 +33,8 @@ struct HermitePieces : NodeLines {
     const Line<double> c{&pieces[i], power_stride};
     c[0] = bend / width;
     c[1] = (chord - start) / width - bend;
+    // PCHIP's steepest end slope makes this zero. A rounding error there would split a root in two.
+    if (start == 0 && std::fabs(c[1]) < 8 * DBL_EPSILON * std::fabs(bend)) c[1] = 0;
     c[2] = start;
     c[3] = value;
   }

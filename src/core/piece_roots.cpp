@@ -16,8 +16,9 @@ std::vector<double> collect_roots(const double* found, std::int64_t stride, Brea
     const double start = breaks.x[piece], end = breaks.x[piece + 1];
     // A root is found as an offset from its piece's start, so its error grows with both.
     const auto is_near = [&](double root, int index) {
-      const double x = breaks.x[index], width = index > 0 ? x - breaks.x[index - 1] : 0;
-      return std::abs(root - x) <= 4 * DBL_EPSILON * std::max(std::abs(x), std::abs(width));
+      const double x = breaks.x[index], before = index > 0 ? x - breaks.x[index - 1] : 0;
+      const double width = std::min(std::abs(before), std::abs(end - start));
+      return std::abs(root - x) <= 4 * DBL_EPSILON * std::max(std::abs(x), width);
     };
     const auto add = [&](double root) {
       auto* const place = is_near(root, piece)       ? &at_start

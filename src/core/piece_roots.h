@@ -80,6 +80,7 @@ struct FindRoots : PieceLines {
         magnitude = magnitude * std::fabs(x) + std::fabs(term);
         if (order > 0) factor *= double(power - order) / power;
       }
+      if (order == 0) magnitude += std::fabs(level);  // it may have cancelled the constant term
       return {value, slope,
               magnitude < HUGE_VAL && std::fabs(value) <= 4 * DBL_EPSILON * magnitude};
     }

@@ -9,7 +9,7 @@ namespace knotwork {
 /// n (n - 1) ... (n - count + 1): what `count` derivatives put in front of the n-th power.
 KNOTWORK_INLINE double falling_factorial(int n, int count) {
   double product = 1;
-  for (int i = 0; i < count; ++i) product *= n - i;
+  for (int i = 0; i < count && product < HUGE_VAL; ++i) product *= n - i;
   return product;
 }
 

@@ -136,10 +136,14 @@ def long_calls():
         "pchip": partial(pchip, points),
         "adjoint of crowded points": partial(crowd.adjoint, points[:, 0]),
         "warp": partial(ndimage.map_coordinates, table, points.T, order=5),
+        "one point of a warp on 12 axes": partial(
+            ndimage.map_coordinates, np.ones((2,) * 12), np.full((12, 2), 0.5), order=5
+        ),
         "resize": partial(kw.resize, frames, (7, 7), axes=(1, 2), method="lanczos"),
         "pchip hessian at a few points": partial(deep.hessian, rng.uniform(1, 2, (4, 10))),
         "roots": polynomial.roots,
         "roots of one piece": interpolate.PPoly(rng.normal(size=(5001, 1)), [0, 1]).roots,
+        "a very high degree": partial(interpolate.PPoly(np.ones((10**5, 1)), [0, 1]), points),
         "sum": partial(knp.sum, endless((10**6, 10**7))),
         "argmax": partial(knp.argmax, endless((10**6, 10**6)), 0),
         "polyval": partial(knp.polyval, rng.random(10**5), points),

@@ -7,7 +7,7 @@ import pytest
 from scipy import interpolate
 from truth import assert_close, uneven
 
-from knotwork.scipy.interpolate import NdPPoly, PPoly
+from knotwork.scipy.interpolate import NdPPoly, PchipInterpolator, PPoly, make_interp_spline
 
 nan, inf = np.nan, np.inf
 MODES = [True, False, "periodic"]
@@ -166,6 +166,28 @@ def test_close_repeated_and_distant_roots(xp, roots):
 def test_a_tangent_root_at_a_breakpoint_comes_once(xp):
     fit = interpolate.PchipInterpolator([0.2, 1, 1.5, 2.2], [2, 3, 0, 1])
     assert_close(xp.numpy(PPoly(xp(fit.c), fit.x, False).roots()), [1.5])
+
+
+def test_a_root_at_a_node_comes_once(xp, rng):
+    for _ in range(200):
+        x = np.array([-1, 0, 1]) * rng.integers(1, 9, 3)
+        v_shape = PchipInterpolator(x, xp(np.abs(np.sign(x)) * rng.integers(1, 20, 3)), 0, False)
+        for function in v_shape, v_shape.derivative():
+            roots = xp.numpy(function.roots())
+            assert roots[np.abs(roots) < 1e-3].tolist() == [0]
+        y = 100 + np.sign(x) * rng.integers(1, 9, 3)
+        line = PPoly.from_spline(make_interp_spline(x * 11, xp(y), 1), False)
+        assert xp.numpy(line.solve(100)).tolist() == [0]
+
+
+def test_roots_beside_a_far_wider_piece_stay_apart(xp):
+    p = PPoly(xp([[0.0, 1], [0, -3], [2, 2]]), [-1e20, 0, 5], False)
+    assert_close(xp.numpy(p.roots()), [1, 2])
+
+
+def test_a_very_high_degree(xp):
+    p, x = PPoly(xp(np.ones((20_000, 1))), [0, 1]), np.array([-0.5, 0, 0.999])
+    assert_close(xp.numpy(p(xp(x))), (1 - x**20_000) / (1 - x), 1e-12)
 
 
 def test_whole_floats_serve_as_integers():
