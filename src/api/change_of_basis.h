@@ -11,6 +11,8 @@ Dims continued_extents(const SplineSpace& space);
 
 void continue_knots(Queue& queue, const SplineSpace& space, const ArrayView& own,
                     const MutableArrayView& continued);
+/// Throws if those that users see would cancel too far to give this spline. Waits for the GPU.
+void check_knots_continue(Queue& queue, const SplineSpace& space, const ArrayView& own);
 void continue_knots_transposed(Queue& queue, const SplineSpace& space, const ArrayView& continued,
                                const MutableArrayView& own);
 

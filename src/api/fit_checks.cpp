@@ -8,11 +8,15 @@ namespace knotwork {
 
 FitChecks::FitChecks(const SplineSpace& space, const ArrayView& values, const Context& context)
     : space_(space), values_(values), context_(context) {
-  if (!space.options.check || values.size() == 0 || !(space.solves() || space.has_pchip())) return;
-  if (values.dtype.is_inexact()) {
+  const bool checks = space.options.check;
+  if (values.size() == 0 || !(space.solves() || space.has_pchip())) return;
+  // On the CPU nothing waits, so even an unchecked fit gets the dtype that it needs.
+  const bool may_widen = space.solves() && !needs_double(real_dtype(values.dtype));
+  if (values.dtype.is_inexact() && (checks || (may_widen && !values.device.is_cuda()))) {
     const double huge = needs_double(real_dtype(values.dtype)) ? 0x1p800 : 0x1p100;
-    is_huge_ = find_outside(as_reals(values), -huge, huge, true, context).has_value();
+    is_huge_ = find_outside(as_reals(values), -huge, huge, checks, context).has_value();
   }
+  if (!checks) return;
   if (const auto stray = is_huge_ ? find_non_finite(values, context) : std::nullopt) {
     fail(space.call, "a spline fit needs finite values, but the one at index ", stray->index,
          " is ", stray->value, "; fill it in first, or use the linear method with skipna");
@@ -32,7 +36,7 @@ DType FitChecks::dtype() const {
 }
 
 void FitChecks::check_fitted(const ArrayView& coefficients) const {
-  if (is_huge_ && find_non_finite(coefficients, context_)) {
+  if (is_huge_ && space_.options.check && find_non_finite(coefficients, context_)) {
     fail(space_.call,
          "the values are so large that the spline overflows float64; scale them down, ",
          "or fill in any that stand for missing data");

@@ -4,8 +4,8 @@
 
 namespace knotwork {
 
-/// Looks at the values that a spline is to be fitted to, unless its options say not to. That waits
-/// for the GPU.
+/// Looks at the values that a spline is to be fitted to. That waits for the GPU, so there it is
+/// left out unless the options ask for checks.
 class FitChecks {
  public:
   /// Throws unless they suit a fit or PCHIP.

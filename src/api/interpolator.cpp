@@ -155,6 +155,7 @@ void Interpolator::copy_coefficients(const MutableArrayView& out, const Context&
   check_output(kInterpolator, "out", out, coefficient_shape(), out.dtype, out.device);
   Queue queue(kInterpolator, device(), context);
   queue.use(state_->storage);
+  check_knots_continue(queue, space, state_->coefficients);
   continue_knots(queue, space, state_->coefficients, space.to_kernel_order(out));
 }
 

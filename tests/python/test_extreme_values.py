@@ -113,6 +113,14 @@ def test_a_fit_holds_a_strip_of_no_data(xp):
         kw.Interpolator([np.arange(9)], xp(1.7e308 * (-1.0) ** np.arange(9)), method="cubic")
 
 
+@pytest.mark.parametrize("method", ["cubic", "quintic"])
+def test_an_unchecked_fit_on_the_host_holds_a_no_data_value(method):
+    values, grid = np.ones((20, 300), np.float32), [np.arange(20), np.arange(300)]
+    values[5, 10] = np.finfo(np.float32).min
+    f = kw.Interpolator(grid, values, method=method, check=False)
+    assert_constant(f([[5.5, 290.5]]), 1, ulps=2)
+
+
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("method", FILTERS)
 def test_the_ends_of_a_dtype_stay_finite_in_a_resize(xp, each_kernel, rng, method, dtype):

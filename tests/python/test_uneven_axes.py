@@ -101,6 +101,15 @@ def test_coefficients_and_pickles_give_the_same_spline(xp, rng, degree, ends, dt
     assert_same_bits(xp.numpy(again.with_values(values)(points)), expected)
 
 
+@pytest.mark.parametrize("x", [np.r_[-1e5, 0:11], 10.0 ** np.arange(12)], ids=["end", "decades"])
+def test_coefficients_that_would_cancel_are_refused(xp, x):
+    y = np.cos(np.arange(12) / 2)
+    f = kw.Interpolator([x], xp(y), method="quintic")
+    with pytest.raises(ValueError, match=r"would miss a node by .*; pickle the spline"):
+        _ = f.coefficients
+    assert_close(xp.numpy(pickle.loads(pickle.dumps(f))(xp(x[:1]))), y[:1])
+
+
 def test_a_pickle_of_format_1_is_on_the_knots_that_users_see(rng):
     x = np.array([0, 1, 1.1, 4, 5, 9])
     f = kw.Interpolator([x], x**3, method="cubic")
