@@ -49,10 +49,11 @@ HWY_INLINE hn::Vec<D> shifted_for_bytes(D reals, hn::Vec<D> x) {
                     hn::Set(reals, 0x1p23F));
 }
 
-/// Floats round to the nearest even. Integers round half away from zero and saturate.
+/// Floats round to the nearest even. Integers round half away from zero and saturate, and NaN is 0.
 template <typename D, typename T>
 HWY_INLINE void store_reals(D reals, hn::Vec<D> values, T* to) {
   using Real = hn::TFromD<D>;
+  if constexpr (std::is_integral_v<T>) values = hn::IfThenZeroElse(hn::IsNaN(values), values);
   if constexpr (std::is_same_v<T, Real>) {
     hn::StoreU(values, reals, to);
   } else if constexpr (sizeof(T) == 1 && sizeof(Real) == 4) {

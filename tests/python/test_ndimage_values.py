@@ -287,3 +287,14 @@ def test_a_zoom_meets_the_samples_beside_a_seam(xp, factor):
         x = np.arange(length) ** 2.0 + 1
         found = ndimage.zoom(xp(x), factor, mode="wrap", grid_mode=True, order=1)
         assert_close(xp.numpy(found)[factor // 2 :: factor], x)
+
+
+@pytest.mark.parametrize("output", ["uint8", "int8", "uint16", "int16", "int32"])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_nan_is_written_to_integers_as_zero(xp, each_kernel, dtype, output):
+    @each_kernel
+    def _():
+        for shape, order in product([(3,), (7, 9), (40, 70), (9, 11, 3)], (0, 1)):
+            holes = xp(np.full(shape, np.nan, dtype))
+            assert not xp.numpy(ndimage.zoom(holes, 2, output, order)).any()
+            assert not xp.numpy(ndimage.shift(holes, 0.2, output, order, "nearest")).any()
