@@ -18,6 +18,11 @@ bool is_integer(nb::handle number) {
   return false;
 }
 
+bool may_be_tensor(nb::handle given) {
+  return !PyLong_Check(given.ptr()) && !PyFloat_Check(given.ptr()) &&
+         call_python(PyObject_HasAttrString, given.ptr(), "requires_grad");
+}
+
 }  // namespace
 
 bool is_sequence(nb::handle given) {
@@ -28,6 +33,7 @@ bool is_sequence(nb::handle given) {
 }
 
 std::int64_t to_int64(nb::handle number, const char* call, const char* what) {
+  check_memory(number, call, what);
   const bool is_whole_float =
       PyFloat_Check(number.ptr()) && std::fmod(PyFloat_AS_DOUBLE(number.ptr()), 1) == 0;
   const nb::object integer = is_whole_float ? nb::int_(number) : nb::borrow(number);
@@ -55,9 +61,12 @@ double to_double(nb::handle number, const char* call, const char* what) {
 }
 
 void refuse_gradient(nb::handle number, const char* call, const char* what) {
-  if (PyFloat_Check(number.ptr()) || PyLong_Check(number.ptr())) return;
-  if (call_python(PyObject_HasAttrString, number.ptr(), "requires_grad"))
-    import_operand(number, call, what);
+  if (may_be_tensor(number)) import_operand(number, call, what);
+}
+
+void check_memory(nb::handle given, const char* call, const char* what) {
+  if (may_be_tensor(given))
+    call_python(nb::module_::import_("knotwork._arrays").attr("check_memory"), given, call, what);
 }
 
 Fill to_fill(nb::handle number) {
@@ -72,6 +81,7 @@ Orders to_orders(nb::handle nu, int rank, const char* call) {
   if (nu.is_none()) return Orders::filled(rank, 0);
   Orders orders;
   const auto add = [&](nb::handle order) {
+    check_memory(order, call, "nu");
     // Even a whole float is more likely a coordinate that has strayed from its tuple.
     if (!is_integer(order)) {
       fail<DTypeError>(call, "nu takes integers, not ", nb::repr(order).c_str(),

@@ -45,6 +45,9 @@ Fill to_fill(nb::handle number);
 /// Throws for a tensor that is being differentiated, before it is read as a plain number.
 void refuse_gradient(nb::handle number, const char* call, const char* what);
 
+/// Throws for a tensor that has no memory, on which PyTorch's own conversions crash.
+void check_memory(nb::handle given, const char* call, const char* what);
+
 /// An order of derivative: None for zeros, an integer, or a sequence of integers.
 Orders to_orders(nb::handle nu, int rank, const char* call);
 

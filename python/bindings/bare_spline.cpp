@@ -15,6 +15,7 @@ namespace {
 class HostGrid {
  public:
   HostGrid(Call& call, const char* name, nb::handle axes) {
+    if (!nb::isinstance<nb::tuple>(axes)) check_memory(axes, name, "the grid");
     if (!is_sequence(axes)) {
       fail<DTypeError>(name, "the grid must be a tuple of axes, but is ", nb::repr(axes).c_str());
     }

@@ -50,6 +50,7 @@ class Reader {
     const int count = axes.is_none() ? rank : options.axes.size();
     for_each_item(fields[1], count,
                   [&](nb::handle f) { options.scale.push_back(number(f, "scale")); });
+    if (!window.is_none()) check_memory(window, call_, "window");
     if (is_sequence(window) && nb::len(window) == 2 && !is_sequence(window[0])) {
       options.window.push_back(pair(window));
     } else {

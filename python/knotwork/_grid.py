@@ -69,6 +69,7 @@ def choose(call: str, what: str, choice: object, choices: Any) -> Any:
     names = {name: name for name in choices.__members__}
     if choices is _core.Method:
         names |= _METHODS
+    _arrays.check_memory(choice, call, what)
     if choice not in list(names):
         known = ", ".join(map(repr, names))
         raise ValueError(f"{call}: {what} must be one of {known}, but is {choice!r}")

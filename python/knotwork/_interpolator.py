@@ -242,6 +242,15 @@ class Interpolator:
     def __repr__(self) -> str:
         return f"<Interpolator: {self._space}, {self._spline.result_dtype}, {self.device}>"
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        spline = self._spline
+        if isinstance(spline, _core.Interpolator):
+            return _pickling.deep_copy(self, memo)[0]
+        twin, parameter = _pickling.deep_copy(self, memo, spline.parameter)
+        if parameter is not None:
+            twin._space, twin._spline = self._space, spline.following(parameter)
+        return twin
+
     def __getstate__(self) -> dict[str, Any]:
         spline = self._constant()
         return _pickling.seal(

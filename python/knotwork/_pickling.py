@@ -1,11 +1,13 @@
 """The envelope of every pickle: a format version around plain Python and NumPy data."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from copy import deepcopy
+from sys import modules
 from typing import Any
 
 from knotwork import _arrays, _core
-from knotwork._arrays import HOST, NUMPY
+from knotwork._arrays import HOST, NUMPY, Array
 
 FORMAT_VERSION = 2
 """Format 1 did not say which knots an `Interpolator` was on, or whether dates had a zone."""
@@ -27,6 +29,21 @@ def placement(state: dict[str, Any]) -> tuple[Any, int]:
     except ImportError:
         return NUMPY, HOST
     return _arrays.kind_on(HOST, kind), HOST
+
+
+def deep_copy(owner: Any, memo: dict[int, Any], followed: Array = None) -> tuple[Any, Array]:
+    """Return a copy, made as a pickle would be, and what that should follow in its turn.
+
+    That is None unless ``followed``, a tensor or a tuple, has an ``nn.Parameter``. A copied module
+    has its own of those, which its splines must not ignore.
+    """
+    torch, items = modules.get("torch"), _arrays.as_tuple(followed)
+    is_of_module = torch and any(isinstance(item, torch.nn.Parameter) for item in items)
+    twin = memo[id(owner)] = object.__new__(type(owner))
+    with modules["torch"].no_grad() if is_of_module else nullcontext():
+        state = owner.__getstate__()
+    twin.__setstate__(deepcopy(state, memo))
+    return twin, deepcopy(followed, memo) if is_of_module else None
 
 
 @contextmanager

@@ -104,6 +104,15 @@ class Plan:
     def __repr__(self) -> str:
         return f"<Plan: {self._space}, {self.device}>"
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        followed = None if isinstance(self._plan, _core.Plan) else self._plan.points
+        twin, points = _pickling.deep_copy(self, memo, followed)
+        if points is not None:
+            from knotwork._autograd.plan import FollowingPlan
+
+            twin._plan = FollowingPlan(twin._space, points)
+        return twin
+
     def __getstate__(self) -> dict[str, Any]:
         plan = self._plan
         points = self._points if isinstance(plan, _core.Plan) else plan.constant_points()

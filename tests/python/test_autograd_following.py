@@ -1,5 +1,6 @@
 """An object that is made from a parameter follows it, and gives tensors in any grad mode."""
 
+import copy
 import pickle
 from contextlib import nullcontext
 
@@ -9,6 +10,7 @@ from gradients import gradients, torch
 from torch.testing import assert_close
 
 import knotwork as kw
+from knotwork.scipy.interpolate import PPoly
 
 GRID = [np.array([0, 0.1, 0.25, 0.4, 0.6, 0.7, 0.9, 1])]
 AT = [0.05, 0.3, 0.5, 0.95]
@@ -160,3 +162,28 @@ def test_a_compiled_model_follows_too():
     for _ in range(2):
         values.data.add_(1)
         assert_close(compiled(points), kw.Interpolator(GRID, values.data, method=3)(points) + 1)
+
+
+OF_A_MODULE = {
+    "linear": MAKERS["linear"],
+    "cubic": MAKERS["cubic"],
+    "coefficients": MAKERS["coefficients"],
+    "plan": lambda v: kw.Plan(GRID, v, **EXTEND),
+    "polynomial": lambda v: PPoly(v, [0, 0.2, 0.4, 0.7, 1]),
+}
+
+
+@pytest.mark.parametrize("mode", MODES[:2])
+@pytest.mark.parametrize("name", OF_A_MODULE)
+def test_the_copy_of_a_module_follows_its_own_parameter(noise, name, mode):
+    module, make = torch.nn.Module(), OF_A_MODULE[name]
+    module.v = torch.nn.Parameter(noise(2, 4) if name == "polynomial" else noise(8))
+    module.f = make(module.v)
+    before = module.f(SQUARES)
+    with mode():
+        twin = copy.deepcopy(module)
+    twin.v.data.mul_(0.5)
+    found, expected = twin.f(SQUARES), make(twin.v)(SQUARES)
+    assert_close(found, expected)
+    assert_close(*(torch.autograd.grad(y.sum(), twin.v) for y in (found, expected)))
+    assert_close(module.f(SQUARES), before)

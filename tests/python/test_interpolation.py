@@ -257,6 +257,16 @@ def test_the_classes_match_the_original_and_pickle(xp, original, rng, name):
     assert_allclose(xp.numpy(spline.interpolate(xp(rows))), values, 1e-12, 1e-14)
 
 
+def test_a_linear_class_sees_writes_as_the_original_does(original):
+    for dtype in float, np.float32:
+        values = np.arange(12, dtype=dtype)
+        splines = [
+            module.LinearSpline([0, 0], [1, 1], [3, 4], values) for module in (ours, original)
+        ]
+        values *= 2
+        assert_allclose(*(spline(np.array([0.3, 0.6])) for spline in splines))
+
+
 def test_gradients_beyond_the_grid_are_those_of_the_values(xp, rng):
     spline = ours.CubicSplines([0, 0], [1, 2], [5, 6], xp(rng.random((30, 3))))
     points, step = rng.uniform(-1, 3, (40, 2)), 1e-6

@@ -160,6 +160,47 @@ def test_memory_that_has_moved_is_not_read(noise, name):
         del litter
 
 
+SHOWN = {
+    "BSpline c": lambda t: ((s := ki.make_interp_spline(X, t)), s.c),
+    "BSpline t": lambda t: ((s := ki.make_interp_spline(X, t)), s.t),
+    "NdBSpline c": lambda t: ((s := ki.NdBSpline((KNOTS,), t, 1)), s.c),
+    "CubicSpline x": lambda t: ((s := ki.CubicSpline(X, t)), s.x),
+}
+
+
+@pytest.mark.parametrize("name", SHOWN)
+def test_an_attribute_that_has_moved_gives_no_stale_result(noise, name):
+    f, attribute = SHOWN[name](noise(4))
+    f([1.5])
+    replaced(attribute)
+    with pytest.raises(RuntimeError, match="has been moved"):
+        f([1.5])
+
+
+def test_an_option_with_no_memory_is_refused():
+    def hollow(numbers):
+        return shrunk(torch.tensor(numbers), 0)
+
+    image = torch.ones(5, 5)
+    for call in (
+        lambda: kw.resize(image, (3, 4), window=hollow([[0.0, 4], [1, 5]])),
+        lambda: kw.resize(image, [hollow(3), 4]),
+        lambda: kw.resize(image, (3, 4), antialias=hollow(1)),
+        lambda: kw.Interpolator([X], X, method=[hollow(3)]),
+        lambda: kw.Interpolator([X], X)(1.5, nu=hollow(1)),
+        lambda: kn.rotate(image, 5, axes=[hollow(0), 1]),
+        lambda: kn.zoom(image, 2, order=hollow(1)),
+    ):
+        with pytest.raises(TypeError, match="freed or shrunk"):
+            call()
+
+
+def test_a_tensor_that_was_read_in_place_can_still_grow():
+    values = torch.ones(400, 400)
+    assert ki.RegularGridInterpolator([range(400)] * 2, values)([1.5, 2.5]) == 1
+    assert values.resize_(500, 500).shape == (500, 500)
+
+
 def test_only_what_reads_the_borrowed_tensor_raises(noise):
     t = noise(()).new_tensor(X)
     borrowed = kw.Interpolator([X], t, copy=False)

@@ -295,3 +295,13 @@ for method in ("linear", "cubic", "akima"):
 def test_without_xarray_the_error_names_the_extra():
     done = run("import sys; sys.modules['xarray'] = None; import knotwork.xarray")
     assert "pip install 'knotwork[xarray]'" in done.stderr
+
+
+@pytest.mark.parametrize("dtype", [float, int])
+def test_a_mask_within_a_quantity_is_a_hole(dtype):
+    quantity = pytest.importorskip("pint").get_application_registry().Quantity
+    values = np.ma.masked_equal(np.array([1, 3, -999, 5, 4], dtype), -999)
+    data = xr.DataArray(quantity(values, "K"), {"x": ("x", range(5), {"units": "m"})}, "x")
+    points = np.ma.array([0.5, 1.5, 3.5, 3.5], mask=[0, 0, 1, 0])
+    found = interp(data, x=quantity(points, "m"))
+    np.testing.assert_equal(found.data, [2, NAN, NAN, 4.5])

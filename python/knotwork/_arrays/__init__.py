@@ -154,6 +154,7 @@ def to_bool(switch: Any, call: str, what: str) -> bool:
     """Read True or False, or the 1 or 0 of any library. Truth alone would take "no" for yes."""
     if switch is True or switch is False:
         return switch
+    check_memory(switch, call, what)
     is_number = hasattr(switch, "__float__") and not getattr(switch, "shape", ())
     if not (is_number and switch in (0, 1)):
         raise TypeError(f"{call}: {what} must be True or False, but is {switch!r}")
@@ -162,6 +163,8 @@ def to_bool(switch: Any, call: str, what: str) -> bool:
 
 def to_int(number: Any, call: str, what: str) -> int:
     """Read an integer that compiled code can take."""
+    if type(number) is not int:
+        check_memory(number, call, what)
     try:
         integer = operator.index(number)
     except TypeError:

@@ -14,7 +14,7 @@ from knotwork._autograd.following import Follower
 from knotwork._autograd.linear import Linear
 from knotwork._autograd.sampling import Orders, Points, Stencils
 from knotwork._autograd.spline_basis import SplineBasis, refuse_nonlinear, working_dtype
-from knotwork._autograd.tensors import TORCH, as_tensor, coordinates_of, refuse_out
+from knotwork._autograd.tensors import TORCH, as_tensor, coordinates_of, plain, refuse_out
 from knotwork._grid import Space, Uniform
 
 _CALL = "Interpolator"
@@ -147,7 +147,7 @@ class FollowingSpline:
     ) -> None:
         if wants_gradient(parameter):
             refuse_nonlinear(space)
-        self._space, self._first, self._parameter = space, first, parameter
+        self._space, self._first, self.parameter = space, first, parameter
         self._knots, self._device = knots, device
         what = "values" if knots is None else "coefficients"
         refit = partial(_refit, space, knots, device)
@@ -155,7 +155,7 @@ class FollowingSpline:
 
     @property
     def device(self) -> int:
-        return self._parameter.get_device() if self._device is None else self._device
+        return self.parameter.get_device() if self._device is None else self._device
 
     @property
     def result_dtype(self) -> str:
@@ -164,11 +164,11 @@ class FollowingSpline:
     def _now(self, *points: Array) -> _core.Interpolator | TrackedSpline:
         spline = self._follower.current()
         spline.keep_kind()
-        if not wants_gradient(self._parameter, *points):
+        if not wants_gradient(self.parameter, *points):
             return spline
-        if wants_gradient(self._parameter):
+        if wants_gradient(self.parameter):
             refuse_nonlinear(self._space)
-        data = self._parameter
+        data = self.parameter
         if self._device is not None:
             data = data.to(_arrays.device_name(self._device))
         return TrackedSpline.of_data(self._space, spline, data, self._knots is not None)
@@ -194,7 +194,12 @@ class FollowingSpline:
 
     def to(self, kind: Any, device: int) -> "FollowingSpline":
         moved = self._follower.current().to(kind, device)
-        return FollowingSpline(self._space, moved, self._parameter, self._knots, device)
+        return FollowingSpline(self._space, moved, self.parameter, self._knots, device)
+
+    def following(self, parameter: Tensor) -> "FollowingSpline":
+        """Return the same kind of spline for another tensor."""
+        first = _refit(self._space, self._knots, self._device, plain(parameter))
+        return FollowingSpline(self._space, first, parameter, self._knots, self._device)
 
     def constant(self) -> _core.Interpolator:
         """Return a copy of the spline as it is, unless that would drop a gradient."""

@@ -81,18 +81,18 @@ class FollowingPlan:
         items = as_tuple(points)
         first = locate(*(plain(x) if is_parameter(x) else x for x in items))
         tensors = tuple(x if is_parameter(x) else _core.move(x, TORCH, first.device) for x in items)
-        self._space, self._points = space, tensors if isinstance(points, tuple) else tensors[0]
+        self._space, self.points = space, tensors if isinstance(points, tuple) else tensors[0]
         self._follower = Follower(_CALL, "points", tensors, locate, first)
 
     @property
     def device(self) -> int:
-        return max(int(tensor.get_device()) for tensor in as_tuple(self._points))
+        return max(int(tensor.get_device()) for tensor in as_tuple(self.points))
 
     def _now(self, array: Array) -> _core.Plan | TrackedPlan:
         plan = self._follower.current()
-        if not wants_gradient(array, *as_tuple(self._points)):
+        if not wants_gradient(array, *as_tuple(self.points)):
             return plan
-        return TrackedPlan(self._space, plan, self._points, plan.device)
+        return TrackedPlan(self._space, plan, self.points, plan.device)
 
     def apply(self, values: Array, out: Array) -> Array:
         return self._now(values).apply(values, out)
@@ -103,7 +103,7 @@ class FollowingPlan:
     def constant_points(self) -> Array:
         """Return the points, unless reading them would drop a gradient."""
         self._follower.refuse_gradient()
-        return self._points
+        return self.points
 
 
 def _locate(space: Space, is_tuple: bool, *items: Array) -> _core.Plan:

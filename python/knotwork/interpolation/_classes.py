@@ -165,7 +165,11 @@ class _Linear(_Spline):
 
     def set_values(self, values: Array) -> None:
         """Keep the values at the nodes, which may be flattened."""
-        self._table = _core.cast(self._shaped(values), name_of(self.dtype), self._call)
+        table = self._shaped(values)
+        if type(values) is np.ndarray and values.dtype == self.dtype and values.flags.c_contiguous:
+            self._table = values.reshape(table.shape)  # as in the original, it sees later writes
+        else:
+            self._table = _core.cast(table, name_of(self.dtype), self._call)
 
     def interpolate(self, s: Array) -> Array:
         """Interpolate at one point, or at each row of ``s``."""

@@ -45,6 +45,8 @@ def data_of(variable: Variable) -> Array:
         if (chunk := quantity_in(data)) is not None:
             data = data.map_blocks(magnitude, meta=magnitude(chunk))
         return unmasked(CALL, data)
+    if np.ma.isMA(data):  # xarray fills its own, but not those within a quantity
+        return xr.Variable(variable.dims, data).data
     if variable.dtype.kind == "M" and not isinstance(data, np.ndarray):
         return read_times(data, CALL)
     return data if is_on_gpu(data) else np.asarray(data, object if data.dtype.kind == "O" else None)

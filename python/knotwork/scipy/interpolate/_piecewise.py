@@ -11,7 +11,7 @@ from knotwork.scipy.interpolate._states import check_array
 Extrapolate: TypeAlias = bool | Literal["periodic"] | None
 
 EXTEND, NAN, PERIODIC = _core.Extrapolate.extend, _core.Extrapolate.nan, _core.Extrapolate.periodic
-_NOT_PICKLED = ("_core", "_shown", "_shows_tensors", "_shows_cells", "_parameter")
+_NOT_PICKLED = ("_core", "_shown", "_shows_tensors", "_shows_cells", "_parameter", "_loans")
 
 
 def to_setting(extrapolate: Any, call: str, default: Extrapolate = True) -> Extrapolate:
@@ -46,6 +46,8 @@ class Piecewise:
     """Whether those might come to want a gradient, which the core would know nothing of."""
     _shows_cells = False
     """Whether the first is a view of the core's own storage, which lies cell by cell."""
+    _loans: tuple[Any, ...] = ()
+    """For tensors that show the core's own storage, and that their user may move elsewhere."""
     _has_one_axis: ClassVar[bool] = False
     extrapolate: Extrapolate
 
@@ -74,6 +76,8 @@ class Piecewise:
             self._core = self._borrowing(c, tuple(x))
         if self._shows_tensors:
             self._core.keep_kind(is_parameter(self._show()[0]))
+            for loan in self._loans:
+                loan.check(self._core_type.__name__)
         return self._core
 
     def _borrowing(self, c: Array, x: tuple[Array, ...]) -> Any:
@@ -85,6 +89,10 @@ class Piecewise:
             self._shown = [None, None] if core is None else core.arrays()
             self._shows_tensors = _arrays.is_tensor(self._shown[0])
             self._shows_cells = isinstance(core, _core.PPoly | _core.NdPPoly)
+            if self._shows_tensors:
+                c, *x = self._shown
+                loan = core.kind.loan
+                self._loans = loan(c, "c"), *(loan(axis, self._axis_name) for axis in x)
         return self._shown
 
     def _assign(self, c: Array, x: list[Array]) -> None:
@@ -94,7 +102,7 @@ class Piecewise:
             x = [axis if axis is None else _core.make_borrowable(axis, c, call, what) for axis in x]
         self._shown = [c, *x]
         self._shows_tensors = any(map(_arrays.is_tensor, self._shown))
-        self._core, self._shows_cells = None, False
+        self._core, self._shows_cells, self._loans = None, False, ()
 
     def _lay_out_as_scipy(self) -> None:
         """Give up the faster layout for C order, in which ``ravel`` and ``reshape`` give views."""

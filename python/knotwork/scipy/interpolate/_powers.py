@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from knotwork import _core
+from knotwork import _core, _pickling
 from knotwork._arrays import Array, detached, refuse_gradient
 from knotwork._autograd import is_parameter
 from knotwork.scipy.interpolate._piecewise import Piecewise
@@ -50,6 +50,13 @@ class Powers(Piecewise):
         core = self._borrowing(_core.make_borrowable(detached(c), None, call, "c"), tuple(x))
         core.keep_kind(True)
         return core
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        followed, axis = self._parameter or (None, 0)
+        twin, c = _pickling.deep_copy(self, memo, followed)
+        if c is not None:
+            twin._parameter = c, axis
+        return twin
 
     def _differentiably(self, x: Array, nu: Any, rule: _core.Extrapolate, axis: int = 0) -> Array:
         from knotwork._autograd import ppoly

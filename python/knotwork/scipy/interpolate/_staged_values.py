@@ -69,7 +69,9 @@ class StagedValues:
 
     def _read_in_place(self, blank: _core.Interpolator, points: Array) -> Array:
         call, rank = self._space.call, len(self._axes)
-        table = np.asarray(_arrays.detached(self._values))
+        # numpy.asarray would forbid a tensor ever to be resized.
+        view = np.from_dlpack if _arrays.is_tensor(self._values) else np.asarray
+        table = view(_arrays.detached(self._values))
         result = np.asarray(blank.evaluate(points, None, None)).copy()
         sums = result
         if table.ndim == rank or np.iscomplexobj(table):  # a last axis of real channels

@@ -22,6 +22,8 @@ _BOUNDARIES = {
 
 
 def degree_of(call: str, order: Any, least: int = 0) -> int:
+    if type(order) is not int:
+        _arrays.check_memory(order, call, "order")
     if order not in range(least, 6):
         raise RuntimeError(f"{call}: order must be an integer from {least} to 5, but is {order!r}")
     return int(order)

@@ -174,6 +174,7 @@ def rotate(
     shape = _arrays.shape_of(input)
     if len(shape) < 2:
         raise ValueError(f"{call}: the input must have at least 2 axes, but has shape {shape}")
+    _arrays.refuse_gradient(call, "axes", axes)
     if len(axes) != 2 or any(axis not in range(-len(shape), len(shape)) for axis in axes):
         raise ValueError(f"{call}: axes must be two of the input's {len(shape)}, but is {axes}")
     plane = sorted(int(axis) % len(shape) for axis in axes)
