@@ -15,7 +15,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 include(cmake/warnings.cmake)
-include(cmake/unity.cmake)
+include(cmake/sources.cmake)
 include(cmake/highway.cmake)
 include(cmake/cuda.cmake)
 find_package(OpenMP REQUIRED COMPONENTS CXX)

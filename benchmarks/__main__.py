@@ -1,7 +1,6 @@
 """Runs benchmark rows beside their peers, checking each result before timing it."""
 
 import argparse
-import json
 import os
 import re
 import sys
@@ -12,6 +11,7 @@ from pathlib import Path
 import knotwork as kw
 from benchmarks import (
     compiled,
+    compilers,
     cubic,
     growth,
     long_cubic,
@@ -19,11 +19,13 @@ from benchmarks import (
     one_point,
     plans,
     ppoly,
+    records,
     report,
     resize_awkward,
     resize_cpu,
     resize_gpu,
     routines,
+    scoreboard,
     slices,
     sweep_images,
     sweep_points,
@@ -57,6 +59,7 @@ ROWS = {
     "gpu/cubek": resize_gpu.cubek,
     "gpu/bytes": resize_gpu.in_bytes,
     "gpu/awkward": partial(resize_awkward.on_device, "cuda"),
+    "gpu/compilers": compilers.on_gpu,
     "gpu/slice": slices.plain,
     "gpu/crop": slices.crop,
     "gpu/strided": slices.strided,
@@ -94,8 +97,6 @@ ROWS = {
     "cpu/growth": growth.on_cpu,
     "cpu/threads": cubic.threads_on_cpu,
 }
-RECORDS = Path(__file__).with_name("results.json")
-PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 
 
 def machine(row: str) -> str:
@@ -120,15 +121,17 @@ def main() -> int:
     measured = {}
     for row in (row for row in ROWS if wanted & {row, row.split("/")[0]}):
         print(f"running {row}", file=sys.stderr)
-        measured[row] = {"machine": machine(row), "results": [asdict(r) for r in ROWS[row]()]}
-    print(report.table(measured))
+        results = [asdict(result) for result in ROWS[row]()]
+        measured[row] = {"machine": machine(row), "version": kw.__version__, "results": results}
+    if measured:
+        print(scoreboard.table(measured))
 
     if arguments.write:
-        records = json.loads(RECORDS.read_text()) | measured
-        records = {row: records[row] for row in ROWS if row in records}
-        RECORDS.write_text(json.dumps(records) + "\n")
-        report.write(records, PAGE)
-    return 0 if all(line.is_met for line in report.lines(measured)) else 1
+        known = records.load() | measured
+        known = {row: known[row] for row in ROWS if row in known}
+        records.save(known)
+        report.write(known)
+    return 0 if all(line.is_met for line in scoreboard.lines(measured)) else 1
 
 
 if __name__ == "__main__":

@@ -102,7 +102,7 @@ def interrupts() -> Iterator[Result]:
             while True:
                 call()
         waited = time.perf_counter() - start - delay
-        yield Result("Ctrl-C, against a second", name, 1e6 * waited, {}, None, floor=1e6, limit=1)
+        yield Result("Ctrl-C, against a second", name, 1e6 * waited, {"a second": 1e6}, 1)
 
 
 def on_cpu() -> Iterator[Result]:

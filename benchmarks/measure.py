@@ -40,14 +40,23 @@ class Result:
         return self.peers[self.peer] / self.ours
 
     @property
+    def share(self) -> float:
+        """Our speed, as a share of the floor's."""
+        return self.floor / self.ours
+
+    @property
     def ratio(self) -> float:
-        """What the bar or the limit is compared with."""
-        return self.ours / self.floor if self.limit else self.speed_up
+        """What the cell is judged by. Higher is better."""
+        return self.share if self.limit else self.speed_up
+
+    @property
+    def least_ratio(self) -> float:
+        return 1 / self.limit if self.limit else self.bar
 
     @property
     def margin(self) -> float:
         """At least 1 if the bar or the limit is met."""
-        return self.limit / self.ratio if self.limit else self.ratio / self.bar
+        return self.ratio / self.least_ratio
 
 
 def on_host(array: Any) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Resizes on the GPU, against the time that their bytes take to move."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import product
 from typing import Any
@@ -23,10 +23,16 @@ def noise(shape: Sequence[int], layout: str = "NCHW", dtype: str = "float32") ->
     return x.contiguous(memory_format=torch.channels_last) if layout == "NHWC" else x
 
 
-def with_torch(x: Any, size: Sequence[int], cotangent: Any = None, **options: Any) -> Contender:
+def with_torch(
+    x: Any,
+    size: Sequence[int],
+    cotangent: Any = None,
+    compiler: Callable[[Any], Any] = lambda function: function,
+    **options: Any,
+) -> Contender:
     import torch
-    from torch.nn.functional import interpolate
 
+    interpolate = compiler(torch.nn.functional.interpolate)
     if cotangent is not None:
         x = x.detach().requires_grad_()
         y = interpolate(x, size, **options)
@@ -61,6 +67,7 @@ def case(
     antialias: bool = False,
     corners: bool = False,
     jax: bool = False,
+    compiler: Callable[[Any], Any] | None = None,
     cell: str = "",
 ) -> Result:
     import torch
@@ -90,6 +97,8 @@ def case(
         mode = "nearest" if method == "nearest" else ("bi" if x.ndim == 4 else "tri") + method
         theirs = {"mode": mode, "antialias": antialias, "align_corners": corners or None}
         peers["PyTorch"] = with_torch(x, size, cotangent, **theirs)
+        if compiler:
+            peers["torch.compile"] = with_torch(x, size, cotangent, compiler, **theirs)
         # In float64, since PyTorch loses the phase in float32, and adds halves up as halves.
         expected = with_torch(x.double(), size, y.double() if backward else None, **theirs)()
         expected = expected.clamp(0, 255) if x.dtype == torch.uint8 else expected

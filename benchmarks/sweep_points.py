@@ -6,9 +6,10 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
 
 import knotwork as kw
-from benchmarks.measure import Result
+from benchmarks.measure import Result, on_host
 from benchmarks.sweep import Sweep
 from knotwork.scipy import interpolate
 
@@ -23,17 +24,25 @@ def axes(sweep: Sweep, rank: int, spacing: str = "uneven") -> list[Any]:
     return [sweep.xp.asarray(SPACINGS[spacing](np.linspace(0, 1, NODES[rank])))] * rank
 
 
+def scipy_spline(nodes: np.ndarray, values: np.ndarray, rank: int, degree: int) -> tuple[Any, Any]:
+    """Return the knots and coefficients of SciPy's spline, where every axis has these nodes."""
+    if degree == 0:  # SciPy's would take the node below
+        middles = np.convolve(nodes, [0.5, 0.5], "valid")
+        return np.r_[nodes[0], middles, nodes[-1]], values
+    for axis in range(rank):
+        spline = make_interp_spline(nodes, values, degree, axis=axis)
+        values = np.moveaxis(spline.c, 0, axis)
+    return spline.t, np.ascontiguousarray(values)
+
+
 def uneven_table(
     sweep: Sweep, group: str, cell: str, grid: list[Any], values: Any, degree: int, points: Any
 ) -> Result:
-    """Against a B-spline with our knots and coefficients, and a table where there is one."""
+    """Against a B-spline of the same function, and a table where there is one."""
     f = kw.Interpolator(grid, values, method=degree)
-    nodes = sweep.xp.asarray(grid[0]).tolist()
-    inner = nodes if degree % 2 else np.convolve(nodes, [0.5, 0.5], "valid").tolist()
-    first, last, count = nodes[1] - nodes[0], nodes[-1] - nodes[-2], degree + 1 - degree % 2
-    steps = np.arange(1, count + 1)
-    knots = sweep.xp.asarray(np.r_[inner[0] - first * steps[::-1], inner, inner[-1] + last * steps])
-    spline = sweep.interpolate.NdBSpline((knots,) * len(grid), f.coefficients, degree)
+    fitted = scipy_spline(on_host(grid[0]), on_host(values), len(grid), degree)
+    knots, coefficients = map(sweep.xp.asarray, fitted)
+    spline = sweep.interpolate.NdBSpline((knots,) * len(grid), coefficients, degree)
     peers = {f"{sweep.peer} NdBSpline": partial(spline, points)}
     if degree <= 1:
         method = ("nearest", "linear")[degree]

@@ -1,98 +1,101 @@
 add_library(knotwork STATIC
-  api/affine_grid.cpp
-  api/bare_entry.cpp
-  api/bare_spline.cpp
-  api/bspline.cpp
-  api/change_of_basis.cpp
+  api/array.cpp
+  api/arrays/copy.cpp
+  api/arrays/mask.cpp
+  api/arrays/piecewise.cpp
+  api/arrays/polynomial.cpp
+  api/arrays/reduce.cpp
+  api/arrays/slicing.cpp
+  api/arrays/sort.cpp
   api/checks.cpp
-  api/copy.cpp
-  api/fit_checks.cpp
-  api/fit_data.cpp
-  api/hermite.cpp
-  api/interp_along.cpp
-  api/interp_spline.cpp
-  api/interpolator.cpp
-  api/mask.cpp
-  api/nd_bspline.cpp
-  api/nd_ppoly.cpp
-  api/on_grid.cpp
-  api/packed_cubic.cpp
-  api/pieces.cpp
-  api/piecewise.cpp
-  api/plan.cpp
-  api/polynomial.cpp
-  api/ppoly.cpp
-  api/prefilter.cpp
-  api/query.cpp
-  api/queue.cpp
-  api/reduce.cpp
-  api/resample.cpp
-  api/resample_pass.cpp
-  api/resize.cpp
+  api/executor.cpp
+  api/gpu.cpp
+  api/interpolator/change_of_basis.cpp
+  api/interpolator/coefficient_table.cpp
+  api/interpolator/device_grid.cpp
+  api/interpolator/fit_checks.cpp
+  api/interpolator/grid_spec.cpp
+  api/interpolator/interp_along.cpp
+  api/interpolator/interpolator.cpp
+  api/interpolator/linear_maps.cpp
+  api/interpolator/on_grid.cpp
+  api/interpolator/one_shot.cpp
+  api/interpolator/one_shot_entry.cpp
+  api/interpolator/plan.cpp
+  api/resample/pass.cpp
+  api/resample/resample.cpp
+  api/resample/resize.cpp
+  api/resample/tap_cache.cpp
   api/runtime.cpp
-  api/sample.cpp
-  api/slicing.cpp
+  api/sample/packed_cubic.cpp
+  api/sample/query.cpp
+  api/sample/sample.cpp
+  api/sample/splat.cpp
   api/solve.cpp
-  api/sort.cpp
-  api/splat.cpp
-  api/spline.cpp
-  api/spline_basis.cpp
-  api/spline_evaluation.cpp
-  api/spline_grid.cpp
-  api/spline_space.cpp
-  api/spline_table.cpp
+  api/splines/bspline.cpp
+  api/splines/bspline_data.cpp
+  api/splines/bspline_evaluation.cpp
+  api/splines/fit_data.cpp
+  api/splines/hermite.cpp
+  api/splines/interp_spline.cpp
+  api/splines/nd_bspline.cpp
+  api/splines/nd_ppoly.cpp
+  api/splines/ppoly.cpp
+  api/splines/ppoly_data.cpp
+  api/splines/ppoly_maps.cpp
   api/storage.cpp
-  api/tap_cache.cpp
-  api/warp.cpp
-  api/warp_backward.cpp
-  api/warp_geometry.cpp
-  api/warp_mappings.cpp
-  api/warp_steps.cpp
-  api/warper.cpp
-  core/axis_fit.cpp
-  core/axis_taps.cpp
+  api/warp/affine_grid.cpp
+  api/warp/backward.cpp
+  api/warp/geometry.cpp
+  api/warp/mappings.cpp
+  api/warp/prefilter.cpp
+  api/warp/setup.cpp
+  api/warp/steps.cpp
+  api/warp/warp.cpp
+  core/arrays/copy.cpp
   core/banded.cpp
-  core/collocation.cpp
-  core/copy.cpp
   core/error.cpp
-  core/excerpt.cpp
   core/huge_pages.cpp
+  core/interpolator/axis_fit.cpp
+  core/interpolator/axis_taps.cpp
+  core/interpolator/spline_axis.cpp
   core/interrupt.cpp
-  core/piece_roots.cpp
-  core/prefilter.cpp
-  core/resize_rules.cpp
-  core/spline_axis.cpp
-  core/tap_layout.cpp
-  core/tap_table.cpp
+  core/resample/chunk.cpp
+  core/resample/resize_rules.cpp
+  core/resample/tap_layout.cpp
+  core/resample/tap_table.cpp
+  core/splines/collocation.cpp
+  core/splines/piece_roots.cpp
   core/views.cpp
+  core/warp/prefilter.cpp
   cpu/along.cpp
-  cpu/bare_table.cpp
-  cpu/cast.cpp
-  cpu/copy.cpp
+  cpu/arrays/cast.cpp
+  cpu/arrays/copy.cpp
+  cpu/arrays/piecewise.cpp
+  cpu/arrays/polynomial.cpp
+  cpu/arrays/reduce.cpp
+  cpu/arrays/search.cpp
+  cpu/arrays/sort.cpp
   cpu/memory.cpp
-  cpu/piece_routines.cpp
-  cpu/piecewise.cpp
-  cpu/plan.cpp
-  cpu/polynomial.cpp
-  cpu/prefilter.cpp
-  cpu/reduce.cpp
-  cpu/resample.cpp
-  cpu/resample_long.cpp
-  cpu/resample_spread.cpp
-  cpu/sample.cpp
-  cpu/search.cpp
+  cpu/one_shot.cpp
+  cpu/resample/long_axis.cpp
+  cpu/resample/resample.cpp
+  cpu/resample/spread.cpp
+  cpu/sample/plan.cpp
+  cpu/sample/sample.cpp
+  cpu/sample/splat.cpp
   cpu/solve.cpp
-  cpu/sort.cpp
-  cpu/splat.cpp
+  cpu/spline_routines.cpp
   cpu/table_routines.cpp
   cpu/threads.cpp
-  cpu/warp.cpp
-  cpu/warp_back.cpp
-  cpu/warp_block.cpp
-  cpu/warp_crowding.cpp
-  cpu/warp_nested.cpp
-  cpu/warp_rows.cpp
-  cpu/warp_slabs.cpp)
+  cpu/warp/backward.cpp
+  cpu/warp/block.cpp
+  cpu/warp/crowding.cpp
+  cpu/warp/nested.cpp
+  cpu/warp/prefilter.cpp
+  cpu/warp/rows.cpp
+  cpu/warp/slabs.cpp
+  cpu/warp/warp.cpp)
 add_library(knotwork::knotwork ALIAS knotwork)
 
 # The private headers, for the library, its bindings and its tests.
@@ -107,79 +110,87 @@ target_link_libraries(knotwork PRIVATE $<BUILD_INTERFACE:knotwork_internals> Ope
 target_compile_options(knotwork PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-semantic-interposition>")
 set_target_properties(knotwork PROPERTIES POSITION_INDEPENDENT_CODE ON)
-knotwork_compile_together(knotwork api "^api/")
-set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/api.cpp
+knotwork_compile_together(knotwork api "^api/(sample/|[a-z_]+\\.cpp)")
+foreach(subject arrays interpolator resample splines warp)
+  knotwork_compile_together(knotwork api_${subject} "^api/${subject}/")
+endforeach()
+knotwork_set_source_property(knotwork SOURCES ${CMAKE_CURRENT_BINARY_DIR}/api.cpp
   PROPERTY COMPILE_DEFINITIONS KNOTWORK_VERSION="${PROJECT_VERSION}")
 # GCC vectorises a choice between floats only if comparing them cannot trap.
-set_property(SOURCE cpu/cast.cpp cpu/reduce.cpp cpu/search.cpp cpu/warp_back.cpp cpu/warp_block.cpp
-  cpu/warp_nested.cpp cpu/warp_rows.cpp PROPERTY COMPILE_OPTIONS -fno-trapping-math)
+knotwork_set_source_property(knotwork
+  SOURCES cpu/arrays/cast.cpp cpu/arrays/reduce.cpp cpu/arrays/search.cpp cpu/warp/backward.cpp
+          cpu/warp/block.cpp cpu/warp/nested.cpp cpu/warp/rows.cpp
+  PROPERTY COMPILE_OPTIONS -fno-trapping-math)
 knotwork_enable_warnings(knotwork)
 
 if(knotwork_highway)
-  target_sources(knotwork PRIVATE cpu/blend_tiles.cpp cpu/resample_simd.cpp cpu/sample_simd.cpp
-    cpu/warp_grid_simd.cpp)
+  target_sources(knotwork PRIVATE cpu/resample/blend_tiles.cpp cpu/resample/simd.cpp
+    cpu/sample/simd.cpp cpu/warp/grid_simd.cpp)
   target_link_libraries(knotwork PRIVATE ${knotwork_highway})
-  set_property(SOURCE cpu/resample.cpp cpu/sample.cpp cpu/warp.cpp
+  knotwork_set_source_property(knotwork
+    SOURCES cpu/resample/resample.cpp cpu/sample/sample.cpp cpu/warp/warp.cpp
     PROPERTY COMPILE_DEFINITIONS KNOTWORK_HAS_HIGHWAY)
 endif()
 
 if(knotwork_has_cuda)
   target_sources(knotwork PRIVATE
     cuda/along.cu
-    cuda/configuration.cu
-    cuda/copy.cu
-    cuda/copy_packs.cu
-    cuda/device.cpp
-    cuda/memory.cpp
-    cuda/piece_routines.cu
-    cuda/piecewise.cu
-    cuda/plan.cu
-    cuda/polynomial.cu
-    cuda/prefilter.cu
-    cuda/reduce.cu
-    cuda/reduce_short.cu
-    cuda/resample.cu
-    cuda/resample_crowd.cu
-    cuda/resample_deep.cu
-    cuda/resample_direct.cu
-    cuda/resample_gather.cu
-    cuda/resample_long.cu
-    cuda/resample_march.cu
-    cuda/resample_pick.cu
-    cuda/resample_shrink.cu
-    cuda/resample_spread.cu
-    cuda/retirement.cpp
-    cuda/sample.cu
-    cuda/sample_even.cu
-    cuda/sample_nested.cu
-    cuda/sample_pairs.cu
-    cuda/sample_planned.cu
-    cuda/sample_powers.cu
-    cuda/sample_quads.cu
-    cuda/sample_teams.cu
-    cuda/sample_tiles.cu
-    cuda/sample_unrolled.cu
-    cuda/search.cu
+    cuda/arrays/copy.cu
+    cuda/arrays/copy_packs.cu
+    cuda/arrays/piecewise.cu
+    cuda/arrays/polynomial.cu
+    cuda/arrays/reduce.cu
+    cuda/arrays/reduce_short.cu
+    cuda/arrays/search.cu
+    cuda/arrays/sort.cu
+    cuda/resample/crowd.cu
+    cuda/resample/deep.cu
+    cuda/resample/direct.cu
+    cuda/resample/gather.cu
+    cuda/resample/long_axis.cu
+    cuda/resample/march.cu
+    cuda/resample/pick.cu
+    cuda/resample/resample.cu
+    cuda/resample/shrink.cu
+    cuda/resample/spread.cu
+    cuda/runtime/configuration.cu
+    cuda/runtime/device.cpp
+    cuda/runtime/memory.cpp
+    cuda/runtime/retirement.cpp
+    cuda/runtime/usage.cpp
+    cuda/sample/even.cu
+    cuda/sample/nested.cu
+    cuda/sample/pairs.cu
+    cuda/sample/plan.cu
+    cuda/sample/planned.cu
+    cuda/sample/powers.cu
+    cuda/sample/quads.cu
+    cuda/sample/sample.cu
+    cuda/sample/splat.cu
+    cuda/sample/teams.cu
+    cuda/sample/tiles.cu
+    cuda/sample/tiling.cu
+    cuda/sample/unrolled.cu
     cuda/solve.cu
-    cuda/sort.cu
-    cuda/splat.cu
+    cuda/spline_routines.cu
     cuda/table_routines.cu
-    cuda/tiling.cu
-    cuda/usage.cpp
-    cuda/warp.cu
-    cuda/warp_back.cu
-    cuda/warp_corners.cu
-    cuda/warp_grid.cu
-    cuda/warp_listed.cu
-    cuda/warp_nested.cu
-    cuda/warp_unrolled.cu)
+    cuda/warp/backward.cu
+    cuda/warp/corners.cu
+    cuda/warp/grid.cu
+    cuda/warp/listed.cu
+    cuda/warp/nested.cu
+    cuda/warp/prefilter.cu
+    cuda/warp/unrolled.cu
+    cuda/warp/warp.cu)
   target_link_libraries(knotwork PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
   # One kernel reads bytes as subnormal floats, so those must survive a user's --use_fast_math.
   target_compile_options(knotwork PRIVATE
     "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--ftz=false>")
   # NumPy rounds each product and each sum, and these match it bit for bit.
-  set_property(SOURCE cuda/polynomial.cu PROPERTY COMPILE_OPTIONS --fmad=false)
+  knotwork_set_source_property(knotwork SOURCES cuda/arrays/polynomial.cu
+    PROPERTY COMPILE_OPTIONS --fmad=false)
   cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH cuda_root)
-  set_property(SOURCE cuda/configuration.cu PROPERTY COMPILE_DEFINITIONS
-    KNOTWORK_CUDA_ROOT="${cuda_root}" KNOTWORK_NVCC="${CMAKE_CUDA_COMPILER}")
+  knotwork_set_source_property(knotwork SOURCES cuda/runtime/configuration.cu
+    PROPERTY COMPILE_DEFINITIONS KNOTWORK_CUDA_ROOT="${cuda_root}"
+                                 KNOTWORK_NVCC="${CMAKE_CUDA_COMPILER}")
 endif()

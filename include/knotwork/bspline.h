@@ -10,8 +10,8 @@
 namespace knotwork {
 
 namespace detail {
-struct Spline;
-struct SplineAccess;
+struct BSplineData;
+struct BSplineAccess;
 }  // namespace detail
 
 /// A tensor-product B-spline on any knots, in float64 or complex128. Immutable, thread-safe and
@@ -49,22 +49,24 @@ class NdBSpline {
   /// Views of this object's memory, ready for work queued later on the context's stream.
   ArrayView coefficients(const Context& context = {}) const;
   ArrayView knots(int axis, const Context& context = {}) const;
+  /// The coefficients and then the knots, in handles that keep this object's memory alive.
+  /// Writing to them changes this object and all its copies, and is not checked.
+  std::vector<Array> arrays() const;
 
  private:
   friend class BSpline;
-  friend struct detail::SplineAccess;
 
-  NdBSpline(std::shared_ptr<const detail::Spline> spline, Extrapolate extrapolate)
+  NdBSpline(std::shared_ptr<const detail::BSplineData> spline, Extrapolate extrapolate)
       : spline_(std::move(spline)), extrapolate_(extrapolate) {}
 
-  std::shared_ptr<const detail::Spline> spline_;
+  std::shared_ptr<const detail::BSplineData> spline_;
   Extrapolate extrapolate_;
 };
 
 /// Which breakpoints of a cubic spline become knots, and how they continue past its ends.
 enum class CubicKnots : std::uint8_t {
   kClamped,   ///< all, with the ends repeated
-  kNotAKnot,  ///< likewise, without the second and the last but one
+  kNotAKnot,  ///< likewise, without the second and the last but one, unless the spline needs those
   kPeriodic,  ///< all, continued by whole periods
 };
 
@@ -112,11 +114,12 @@ class BSpline {
   Dims value_shape() const { return nd_.value_shape(); }
   ArrayView coefficients(const Context& context = {}) const { return nd_.coefficients(context); }
   ArrayView knots(const Context& context = {}) const { return nd_.knots(0, context); }
+  std::vector<Array> arrays() const { return nd_.arrays(); }
 
  private:
-  friend struct detail::SplineAccess;
+  friend struct detail::BSplineAccess;
 
-  BSpline(std::shared_ptr<const detail::Spline> spline, Extrapolate extrapolate, int axis)
+  BSpline(std::shared_ptr<const detail::BSplineData> spline, Extrapolate extrapolate, int axis)
       : nd_(std::move(spline), extrapolate), axis_(axis) {}
 
   NdBSpline nd_;

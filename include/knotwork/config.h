@@ -8,7 +8,8 @@
 #define KNOTWORK_HOST_DEVICE
 #endif
 
-// Small arrays stay in registers only when the functions and loops that index them dissolve.
+// Small arrays stay in registers only when the functions and loops that index them are inlined and
+// unrolled.
 #define KNOTWORK_INLINE KNOTWORK_HOST_DEVICE inline __attribute__((always_inline))
 
 #ifdef __CUDA_ARCH__

@@ -37,6 +37,16 @@ inline constexpr DType kFloat64{DType::kFloat, 8};
 inline constexpr DType kComplex64{DType::kComplex, 8};
 inline constexpr DType kComplex128{DType::kComplex, 16};
 
+/// The dtype in which values are interpolated. Floats keep theirs and half precision becomes
+/// float32. Integers give float32 up to 16 bits, and else float64.
+constexpr DType working_dtype(DType dtype) {
+  if (dtype.is_complex() || dtype == kFloat32) return dtype;
+  return dtype.bytes <= 2 ? kFloat32 : kFloat64;
+}
+
+/// The dtype in which polynomials, B-splines and one-shot splines compute.
+constexpr DType widened(DType dtype) { return dtype.is_complex() ? kComplex128 : kFloat64; }
+
 namespace detail {
 
 template <typename T>

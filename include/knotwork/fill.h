@@ -23,7 +23,7 @@ class Fill {
 
   constexpr double real() const { return real_; }
   constexpr double imag() const { return imag_; }
-  /// What an integer has beyond `real()`, to which it was rounded.
+  /// For an integer, its exact value minus `real()`, which is rounded.
   constexpr int residue() const { return residue_; }
 
   constexpr operator std::complex<double>() const { return {real_, imag_}; }

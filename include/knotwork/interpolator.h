@@ -13,10 +13,6 @@
 
 namespace knotwork {
 
-namespace detail {
-struct InterpolatorAccess;
-}  // namespace detail
-
 /// A tensor-product spline through values on a grid. Immutable, thread-safe and cheap to copy.
 class Interpolator {
  public:
@@ -28,6 +24,11 @@ class Interpolator {
   static Interpolator from_coefficients(const Grid& grid, const ArrayView& coefficients,
                                         const InterpolatorOptions& options = {},
                                         const Context& context = {});
+
+  /// From what `copy_stored` wrote, and that interpolator's `knot_rule()`.
+  static Interpolator from_stored(const Grid& grid, const ArrayView& stored, KnotRule rule,
+                                  const InterpolatorOptions& options = {},
+                                  const Context& context = {});
 
   /// Shares this grid, its options and its factorisations. The values are always copied.
   Interpolator with_values(const ArrayView& values, const Context& context = {}) const;
@@ -67,6 +68,11 @@ class Interpolator {
   /// Writes what `from_coefficients` takes to `out`, which may be on any device.
   void copy_coefficients(const MutableArrayView& out, const Context& context = {}) const;
 
+  /// The coefficients on this object's own knots, from which it can be made again bit for bit.
+  void copy_stored(const MutableArrayView& out, const Context& context = {}) const;
+  Dims stored_shape() const;
+  KnotRule knot_rule() const;
+
   /// Takes one degree, one for each axis, or `kPchip`. Throws unless those, the dtype and the rank
   /// match. Work queued later on the context's stream sees the finished fit. `component` is a flat
   /// index into the values at one node.
@@ -89,7 +95,6 @@ class Interpolator {
   void component_view(std::int64_t component, const Context& context = {}) const&& = delete;
 
  private:
-  friend struct detail::InterpolatorAccess;
   struct State;
   struct Request {
     DType dtype;

@@ -1,10 +1,16 @@
 #pragma once
 
+#include "knotwork/array.h"
 #include "knotwork/array_view.h"
 #include "knotwork/bspline.h"
+#include "knotwork/chunks.h"
+#include "knotwork/errors.h"
 #include "knotwork/fits.h"
+#include "knotwork/gpu.h"
 #include "knotwork/interp_along.h"
 #include "knotwork/interpolator.h"
+#include "knotwork/linear_maps.h"
+#include "knotwork/one_shot.h"
 #include "knotwork/plan.h"
 #include "knotwork/ppoly.h"
 #include "knotwork/resize.h"

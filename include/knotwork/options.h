@@ -24,6 +24,12 @@ enum class Ends : std::uint8_t {
   kReflect,   ///< it is symmetric about the point half a step beyond that
 };
 
+/// Where the knots of an uneven axis lie beyond its ends, which settles what coefficients mean.
+enum class KnotRule : std::uint8_t {
+  kContinued,  ///< at the end spacings: the coefficients that users see
+  kFitted,     ///< likewise, but clamped beside an end whose steps differ widely, as a fit needs
+};
+
 /// What a coordinate beyond the grid gives.
 enum class Outside : std::uint8_t {
   kFill,    ///< the fill value

@@ -6,14 +6,14 @@
 #include <utility>
 #include <vector>
 
-#include "knotwork/array_view.h"
+#include "knotwork/array.h"
 #include "knotwork/points.h"
 
 namespace knotwork {
 
 namespace detail {
-struct Pieces;
-struct PiecesAccess;
+struct PPolyData;
+struct PPolyAccess;
 }  // namespace detail
 
 /// What a piecewise polynomial gives beyond its breakpoints.
@@ -71,15 +71,18 @@ class NdPPoly {
   /// Views of this object's memory, ready for work queued later on the context's stream.
   ArrayView coefficients(const Context& context = {}) const;
   ArrayView breakpoints(int axis, const Context& context = {}) const;
+  /// The coefficients and then the breakpoints, in handles that keep this object's memory alive.
+  /// Writing to them changes this object and all its copies, and is not checked.
+  std::vector<Array> arrays() const;
 
  private:
   friend class PPoly;
-  friend struct detail::PiecesAccess;
+  friend struct detail::PPolyAccess;
 
-  NdPPoly(std::shared_ptr<const detail::Pieces> pieces, Extrapolate extrapolate)
+  NdPPoly(std::shared_ptr<const detail::PPolyData> pieces, Extrapolate extrapolate)
       : pieces_(std::move(pieces)), extrapolate_(extrapolate) {}
 
-  std::shared_ptr<const detail::Pieces> pieces_;
+  std::shared_ptr<const detail::PPolyData> pieces_;
   Extrapolate extrapolate_;
 };
 
@@ -140,9 +143,10 @@ class PPoly {
   Dims value_shape() const { return nd_.value_shape(); }
   ArrayView coefficients(const Context& context = {}) const { return nd_.coefficients(context); }
   ArrayView breakpoints(const Context& context = {}) const { return nd_.breakpoints(0, context); }
+  std::vector<Array> arrays() const { return nd_.arrays(); }
 
  private:
-  friend struct detail::PiecesAccess;
+  friend struct detail::PPolyAccess;
 
   explicit PPoly(NdPPoly nd, int axis = 0) : nd_(std::move(nd)), axis_(axis) {}
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "knotwork/array_view.h"
 #include "knotwork/fill.h"
@@ -87,10 +88,19 @@ struct ResizeOptions {
   /// Settles the options that are left out. Without it they are linear, antialiased, `kCenters` and
   /// `kDrop`, with ties going up, a = -0.5 and 3 lobes.
   std::optional<Like> like = {};
+  /// If set, it starts the error messages, for a wrapper that has its own name.
+  std::string_view name = {};
 };
 
+/// The axes that the options resize in an array of this rank, counted from the front.
+AxisList<int> resized_axes(int rank, const ResizeOptions& options);
 /// The shape that `options.scale` gives an array of this shape.
 Dims scaled_shape(const Dims& shape, const ResizeOptions& options);
+
+/// The dtype to give `out`: the input's, unless `options.like` makes integers floating.
+DType resized_dtype(DType input, const ResizeOptions& options);
+/// Likewise for `resize_adjoint`, whose result is always floating.
+DType resize_adjoint_dtype(DType cotangent);
 
 /// Resizes `input` to the shape of `out`, which has the input's dtype or a floating one. Integers
 /// are rounded and saturated. The two must not overlap.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 
@@ -53,6 +54,21 @@ struct Piece {
 /// on the host.
 void piecewise(std::span<const Piece> pieces, const ArrayView& otherwise,
                const MutableArrayView& out, const Context& context = {});
+
+/// Writes `x[condition]`, where the condition's shape is the start of that of `x`. It waits for the
+/// GPU to learn the shape of the result, and then asks `make_out` for an array that has it.
+void extract(const ArrayView& x, const ArrayView& condition,
+             const std::function<MutableArrayView(const Dims&)>& make_out,
+             const Context& context = {});
+
+/// An element that a search has found.
+struct Outlier {
+  Dims index;
+  double value;
+};
+
+/// The first element that is NaN or infinite, or has such a part. Waits for the GPU.
+std::optional<Outlier> find_non_finite(const ArrayView& array, const Context& context = {});
 
 /// Sorts along the last axis into a complex `out`, by real and then imaginary part. Numbers with a
 /// NaN go last.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -19,6 +20,19 @@ void set_num_threads(int count);
 /// Zero without a CUDA build, a driver or a GPU.
 int cuda_device_count();
 
+/// Throws unless this build and machine have the device. `call` starts the message.
+void check_usable(std::string_view call, Device device);
+/// Likewise, unless this is a valid `Context::strategy`.
+void check_strategy(std::string_view call, std::string_view strategy);
+
+/// One kernel of one engine. Several engines may have a kernel of the same name.
+struct KernelRecord {
+  std::string_view engine, name;
+  /// So far, in this process.
+  std::int64_t launches;
+};
+
+std::vector<KernelRecord> kernel_records(Device device);
 /// The kernels that `Context::strategy` can force on a device.
 std::vector<std::string_view> kernel_names(Device device);
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <variant>
 
 #include "knotwork/fill.h"
@@ -28,7 +29,8 @@ struct SamplingGrid {
   std::optional<Align> align = Align::kCenters;
 };
 
-/// Output index `o` reads at `matrix * o + offset`. Either array may always be on the host.
+/// Output index `o` reads at `matrix * o + offset`. Either array may be on the host, wherever the
+/// input is.
 struct Affine {
   /// A row for each warped axis of the input and a column for each of the output, or a diagonal.
   ArrayView matrix;
@@ -84,6 +86,8 @@ struct WarpOptions {
   /// Nearest ties go to the even index, a linear warp is flat at an end sample unless the boundary
   /// is constant, and an infinite coordinate gives the limit if there is one, and not NaN.
   bool like_torch = false;
+  /// Starts the error messages of `warp`, for a wrapper that has its own name.
+  std::string_view name = "warp";
 };
 
 /// `out` may have any dtype, but is complex if the input is. Integers are rounded half away from

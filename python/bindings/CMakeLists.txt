@@ -6,15 +6,17 @@ find_package(nanobind CONFIG REQUIRED)
 # NOMINSIZE: a small call spends most of its time in this code.
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   arguments.cpp
-  bare_spline.cpp
   bspline.cpp
   call.cpp
   fits.cpp
   grid.cpp
   interp_along.cpp
   interpolator.cpp
+  linear_maps.cpp
   module.cpp
+  one_shot.cpp
   operand.cpp
+  options.cpp
   owned_array.cpp
   plan.cpp
   ppoly.cpp
@@ -22,7 +24,6 @@ nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   routines.cpp
   runtime.cpp
   slicing.cpp
-  spline_basis.cpp
   tensor.cpp
   warp.cpp)
 target_link_libraries(_core PRIVATE knotwork knotwork_internals)

@@ -77,12 +77,17 @@ Fill to_fill(nb::handle number) {
   return {parts.real, parts.imag};
 }
 
+nb::object from_fill(const Fill& fill) {
+  if (fill.residue() != 0) return nb::int_(nb::float_(fill.real())) + nb::int_(fill.residue());
+  return nb::steal(PyComplex_FromDoubles(fill.real(), fill.imag()));
+}
+
 Orders to_orders(nb::handle nu, int rank, const char* call) {
   if (nu.is_none()) return Orders::filled(rank, 0);
   Orders orders;
   const auto add = [&](nb::handle order) {
     check_memory(order, call, "nu");
-    // Even a whole float is more likely a coordinate that has strayed from its tuple.
+    // Refuse even a whole float: it is more likely the `y` of `f(x, y)`, meant as `f((x, y))`.
     if (!is_integer(order)) {
       fail<DTypeError>(call, "nu takes integers, not ", nb::repr(order).c_str(),
                        "; coordinates go in one tuple, as in f((xs, ys))");

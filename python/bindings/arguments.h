@@ -32,7 +32,7 @@ void for_each_item(nb::handle given, int repeats, Read read) {
   }
 }
 
-/// Any whole number, held to the range of the type.
+/// Any whole number, clamped to the range of the type.
 std::int64_t to_int64(nb::handle number, const char* call, const char* what);
 int to_int(nb::handle number, const char* call, const char* what);
 
@@ -41,8 +41,9 @@ double to_double(nb::handle number, const char* call, const char* what);
 
 /// A Python int, which keeps all of 64 bits, or a float or a complex.
 Fill to_fill(nb::handle number);
+nb::object from_fill(const Fill& fill);
 
-/// Throws for a tensor that is being differentiated, before it is read as a plain number.
+/// Throws for a tensor that is being differentiated, before it is read as a C++ number.
 void refuse_gradient(nb::handle number, const char* call, const char* what);
 
 /// Throws for a tensor that has no memory, on which PyTorch's own conversions crash.

@@ -2,10 +2,8 @@
 
 #include <vector>
 
-#include "api/pieces.h"
-#include "api/spline.h"
 #include "call.h"
-#include "owned_array.h"
+#include "knotwork/bspline.h"
 
 // What the bindings of piecewise polynomials and of B-splines share.
 namespace knotwork::python {
@@ -21,25 +19,26 @@ inline constexpr const char* kName<BSpline> = "BSpline";
 template <>
 inline constexpr const char* kName<NdBSpline> = "NdBSpline";
 
-/// The extrapolation rule and the axis come with each call, since Python code may change them.
+/// A polynomial or B-spline as Python holds it. The extrapolation rule and the axis come with each
+/// call, since Python code may change them.
 template <typename Function>
 struct Bound {
   static constexpr const char* kCall = kName<Function>;
 
   Function function;
-  Home home;
+  Placement placement;
 
-  /// Runs `make(context)` to get another function with the same home.
+  /// Runs `make(context)` to get another function with the same placement.
   template <typename Make>
   Bound derive(Make make) const {
-    Call call(kCall, home);
-    return {call.run([&] { return make(call.context()); }), home.of_copy()};
+    Call call(kCall, placement);
+    return {call.run([&] { return make(call.context()); }), placement.of_copy()};
   }
 
   /// Runs `write(out, context)` to get an array of the value shape.
   template <typename Write>
   nb::object reduce(Write write) const {
-    Call call(kCall, home);
+    Call call(kCall, placement);
     const Operand result = call.allocate(function.value_shape(), function.dtype());
     call.run([&] { write(result.view, call.context()); });
     return call.finish(result);
@@ -47,31 +46,14 @@ struct Bound {
 
   /// The coefficients and then the breakpoints or knots, as writable views of the storage.
   nb::list arrays() const {
-    if constexpr (requires { detail::PiecesAccess::of(function); }) {
-      const detail::Pieces& pieces = detail::PiecesAccess::of(function);
-      return show(pieces.storage, pieces.coefficients, pieces.breakpoints);
-    } else {
-      const detail::Spline& spline = detail::SplineAccess::of(function);
-      return show(spline.storage, spline.coefficients, spline.knots);
-    }
-  }
-
-  nb::list show(const std::shared_ptr<Storage>& storage, const ArrayView& coefficients,
-                const std::vector<ArrayView>& axes) const {
-    nb::list result;
-    const auto add = [&](const ArrayView& view) {
-      const MutableArrayView writable(const_cast<void*>(view.data), view.dtype, view.shape,
-                                      view.strides, view.device);
-      result.append(home.kind.attr("wrap")(OwnedArray{storage, writable}));
-    };
-    add(coefficients);
-    for (const ArrayView& axis : axes) add(axis);
-    return result;
+    nb::list wrapped;
+    for (const Array& array : function.arrays()) wrapped.append(placement.kind.attr("wrap")(array));
+    return wrapped;
   }
 };
 
-/// Runs `make(c, axes, owner, context)` on the arrays of a constructor. It borrows them if it keeps
-/// the owner.
+/// Runs `make(c, axes, owner, context)` on the arrays of a constructor. If the result holds on to
+/// `owner`, it has borrowed them.
 template <typename Function, typename Make>
 Bound<Function> construct(nb::handle c, const nb::tuple& axes, Make make) {
   const char* name = kName<Function>;
@@ -83,8 +65,8 @@ Bound<Function> construct(nb::handle c, const nb::tuple& axes, Make make) {
   for (const nb::handle axis : axes)
     sources.append(operands.emplace_back(import_operand(axis, name, what)).source);
 
-  Home home = Home::of(coefficients, operands);
-  Call call(name, home);
+  Placement placement = Placement::of(coefficients, operands);
+  Call call(name, placement);
   const ArrayView view = call.read(coefficients);
   std::vector<ArrayView> views;
   views.reserve(operands.size());
@@ -92,10 +74,10 @@ Bound<Function> construct(nb::handle c, const nb::tuple& axes, Make make) {
   const auto owner = share(sources);
   Function function = call.run([&] { return make(view, views, owner, call.context()); });
   if (owner.use_count() > 1) {
-    home.borrow(c, coefficients, "c");
-    for (std::size_t a = 0; a < operands.size(); ++a) home.borrow(axes[a], operands[a], what);
+    placement.borrow(c, coefficients, "c");
+    for (std::size_t a = 0; a < operands.size(); ++a) placement.borrow(axes[a], operands[a], what);
   }
-  return {std::move(function), home};
+  return {std::move(function), placement};
 }
 
 /// With `borrow`, the arrays are neither checked nor copied.
@@ -108,9 +90,9 @@ nb::class_<Bound<Function>> bind_common(nb::module_& module) {
   using Self = Bound<Function>;
   return nb::class_<Self>(module, Self::kCall)
       .def("arrays", &Self::arrays)
-      .def_prop_ro("kind", [](const Self& self) { return self.home.kind; })
-      .def_prop_ro("device", [](const Self& self) { return to_index(self.home.device); })
-      .def("keep_kind", [](Self& self, bool keeps) { self.home.keeps_kind = keeps; })
+      .def_prop_ro("kind", [](const Self& self) { return self.placement.kind; })
+      .def_prop_ro("device", [](const Self& self) { return to_index(self.placement.device); })
+      .def("keep_kind", [](Self& self, bool keeps) { self.placement.keeps_kind = keeps; })
       .def_prop_ro("value_shape",
                    [](const Self& self) { return to_tuple(self.function.value_shape()); });
 }
@@ -123,7 +105,7 @@ nb::class_<Bound<Function>> bind_one_variable(nb::module_& module) {
   const auto evaluate = [](const Self& self, nb::handle argument, nb::handle order,
                            Extrapolate rule, nb::handle axis) {
     const int nu = to_int(order, Self::kCall, "nu");
-    Call call(Self::kCall, self.home);
+    Call call(Self::kCall, self.placement);
     const Function function =
         self.function.with_extrapolate(rule).with_axis(to_int(axis, Self::kCall, "axis"));
     const ArrayView x = call.read(argument, "x");

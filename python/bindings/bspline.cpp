@@ -1,5 +1,5 @@
-#include "api/checks.h"
 #include "bound_function.h"
+#include "core/views.h"
 
 namespace knotwork::python {
 
@@ -19,7 +19,7 @@ void bind_nd_bspline(nb::module_& module) {
         });
   };
   const auto evaluate = [](const Self& self, nb::handle xi, nb::handle nu, Extrapolate rule) {
-    Call call(Self::kCall, self.home);
+    Call call(Self::kCall, self.placement);
     const NdBSpline spline = self.function.with_extrapolate(rule);
     const Points points = call.read(xi, "xi");
     const Orders orders = to_orders(nu, spline.rank(), Self::kCall);
@@ -54,16 +54,16 @@ void bind_1d_bspline(nb::module_& module) {
   };
   const auto basis_element = [](nb::handle t) {
     const Operand operand = import_operand(t, Self::kCall, "t");
-    const Home home = Home::of(operand, {});
-    Call call(Self::kCall, home);
+    const Placement placement = Placement::of(operand, {});
+    Call call(Self::kCall, placement);
     const ArrayView knots = call.read(operand);
-    return Self{call.run([&] { return BSpline::basis_element(knots, call.context()); }), home};
+    return Self{call.run([&] { return BSpline::basis_element(knots, call.context()); }), placement};
   };
   const auto from_power_basis = [](const Bound<PPoly>& cubic, CubicKnots rule) {
-    Call call(Self::kCall, cubic.home);
+    Call call(Self::kCall, cubic.placement);
     return Self{
         call.run([&] { return BSpline::from_power_basis(cubic.function, rule, call.context()); }),
-        cubic.home.of_copy()};
+        cubic.placement.of_copy()};
   };
   const auto insert_knot = [](const Self& self, double x, nb::handle m, Extrapolate rule) {
     const int count = to_int(m, Self::kCall, "m");
@@ -82,10 +82,6 @@ void bind_1d_bspline(nb::module_& module) {
 }  // namespace
 
 void bind_bspline(nb::module_& module) {
-  nb::enum_<CubicKnots>(module, "CubicKnots")
-      .value("clamped", CubicKnots::kClamped)
-      .value("not_a_knot", CubicKnots::kNotAKnot)
-      .value("periodic", CubicKnots::kPeriodic);
   bind_nd_bspline(module);
   bind_1d_bspline(module);
 }

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
-#include "owned_array.h"
+#include "knotwork/gpu.h"
+#include "knotwork/runtime.h"
 #include "tensor.h"
 
 namespace knotwork::python {
 
-Home Home::of(const Operand& main, std::span<const Operand> others) {
+Placement Placement::of(const Operand& main, std::span<const Operand> others) {
   if (main.kind) return {main.kind, main.view.device};
   for (const Operand& other : others) {
     if (other.view.device.is_cuda()) return {other.kind, other.view.device};
@@ -15,18 +16,18 @@ Home Home::of(const Operand& main, std::span<const Operand> others) {
   return {nb::borrow(array_hooks.numpy_kind), Device::cpu()};
 }
 
-Home Home::among(std::span<const Operand> operands) {
-  const Home found = of({}, operands);
+Placement Placement::among(std::span<const Operand> operands) {
+  const Placement found = of({}, operands);
   const auto first =
       std::ranges::find_if(operands, [](const Operand& operand) { return bool(operand.kind); });
   return found.device.is_cuda() || first == operands.end() ? found : of(*first, {});
 }
 
-void Home::borrow(nb::handle argument, const Operand& operand, const char* what) {
+void Placement::borrow(nb::handle argument, const Operand& operand, const char* what) {
   if (is_tensor_kind(operand.kind)) loans.push_back(operand.kind.attr("loan")(argument, what));
 }
 
-void Home::check_loans(const char* call) const {
+void Placement::check_loans(const char* call) const {
   for (const nb::object& loan : loans) call_python(loan.attr("check"), call);
 }
 
@@ -36,16 +37,18 @@ std::string& current_strategy() {
 }
 
 Call::~Call() {
-  if (!stream_ || (other_streams_.empty() && unordered_.empty() && !must_finish_)) return;
+  if (!stream_) return;
+  Stream stream = *stream_;
   try {
-    for (Stream other : other_streams_) order_streams(stream_device_, other, *stream_);
+    publish_own_arrays();
+    for (Stream other : other_streams_) order_streams(stream_device_, other, stream);
     if (must_finish_) {
-      const Detached detached;
-      finish_stream(stream_device_, *stream_);
+      const ReleasedGil released;
+      finish_stream(stream_device_, stream);
       return;
     }
-    Queue queue(name_, stream_device_, {*stream_});
-    for (nb::object& source : unordered_) queue.new_storage()->borrow(share(std::move(source)));
+    for (nb::object& source : held_inputs_)
+      keep_alive(share(std::move(source)), stream_device_, stream);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // Only a broken CUDA context gets here, and the next call reports that.
   }
@@ -53,7 +56,7 @@ Call::~Call() {
 
 void Call::join_stream(const Operand& operand) {
   const Device device = operand.view.device;
-  if (!device.is_cuda() || (home_.device.is_cuda() && device != home_.device)) return;
+  if (!device.is_cuda() || (placement_.device.is_cuda() && device != placement_.device)) return;
   if (!stream_) {
     stream_ = operand.stream;
     stream_device_ = device;
@@ -67,21 +70,21 @@ void Call::join(const Operand& operand) {
   join_stream(operand);
   if (operand.view.device.is_cuda() && !nb::isinstance<nb::tuple>(operand.source) &&
       !is_tensor_kind(operand.kind) && !nb::cast<bool>(operand.kind.attr("allocates"))) {
-    unordered_.push_back(operand.source);
+    held_inputs_.push_back(operand.source);
     must_finish_ |= nb::cast<bool>(operand.kind.attr("donates"));
   }
 }
 
 void Call::raise_out_of_memory() const {
-  const nb::object type = home_.kind.attr("memory_error");
+  const nb::object type = placement_.kind.attr("memory_error");
   PyErr_Format(type.ptr(), "%s: the GPU is out of memory", name_);
   throw nb::python_error();
 }
 
 Context Call::context() {
-  if (!stream_ && home_.device.is_cuda()) {
-    stream_ = to_stream(call_python(home_.kind.attr("stream"), home_.device.index()));
-    stream_device_ = home_.device;
+  if (!stream_ && placement_.device.is_cuda()) {
+    stream_ = to_stream(call_python(placement_.kind.attr("stream"), placement_.device.index()));
+    stream_device_ = placement_.device;
   }
   return {stream_.value_or(nullptr), current_strategy()};
 }
@@ -93,13 +96,12 @@ ArrayView Call::read_in_place(const Operand& operand) {
 }
 
 ArrayView Call::read(const Operand& operand) {
-  if (!result_kind_ && operand.kind && operand.view.device == home_.device)
+  if (!result_kind_ && operand.kind && operand.view.device == placement_.device)
     result_kind_ = operand.kind;
-  if (operand.kind || operand.view.rank() == 0 || !home_.device.is_cuda())
+  if (operand.kind || operand.view.rank() == 0 || !placement_.device.is_cuda())
     return read_in_place(operand);
-
-  const Scratch dense = Queue(name_, Device::cpu(), {}).copy_of(operand.view, operand.view.dtype);
-  return new_storage()->place(dense.view);
+  check_usable(name_, placement_.device);
+  return own_arrays_.emplace_back(Array::upload(operand.view, placement_.device, context())).view();
 }
 
 ArrayView Call::read(nb::handle argument, const char* what) {
@@ -110,9 +112,9 @@ void Call::note_parameter(nb::handle argument) {
   if (const nb::handle kind = kind_of_parameter(argument)) result_kind_ = nb::borrow(kind);
 }
 
-std::shared_ptr<Storage> Call::new_storage() {
-  if (!queue_) queue_.emplace(name_, home_.device, context());
-  return queue_->new_storage();
+void Call::publish_own_arrays() {
+  for (const Array& array : own_arrays_) array.publish();
+  own_arrays_.clear();
 }
 
 Points Call::read_points(nb::handle points) {
@@ -140,33 +142,34 @@ Operand Call::allocate_as(const nb::object& kind, const Dims& shape, DType dtype
     strides[axis] = std::exchange(stride, stride * std::max<std::int64_t>(shape[axis], 1));
   }
   if (Operand tensor;
-      allocate_tensor(kind, {nullptr, dtype, shape, strides, home_.device}, tensor)) {
+      allocate_tensor(kind, {nullptr, dtype, shape, strides, placement_.device}, tensor)) {
     join_stream(tensor);
     return tensor;
   }
-  const nb::object made = call_python(kind.attr("empty"), to_tuple(shape), to_tuple(strides),
-                                      is_permuted, dtype.name().c_str(), to_index(home_.device));
+  const nb::object made =
+      call_python(kind.attr("empty"), to_tuple(shape), to_tuple(strides), is_permuted,
+                  dtype.name().c_str(), to_index(placement_.device));
   if (made.is_none()) {
-    const auto storage = new_storage();
-    const OwnedArray owned{storage, storage->allocate(shape, dtype)};
-    return {kind, nb::cast(owned), owned.view};
+    check_usable(name_, placement_.device);
+    const Array& owned = own_arrays_.emplace_back(shape, dtype, placement_.device, context());
+    return {kind, nb::cast(owned, nb::rv_policy::copy), owned.view()};
   }
   if (!nb::isinstance<nb::tuple>(made)) return import(made, "the result");
   const auto fields = nb::borrow<nb::tuple>(made);
   Operand result{kind,
                  fields[0],
-                 {PyLong_AsVoidPtr(fields[1].ptr()), dtype, shape, strides, home_.device},
+                 {PyLong_AsVoidPtr(fields[1].ptr()), dtype, shape, strides, placement_.device},
                  to_stream(fields[2])};
   join_stream(result);
   return result;
 }
 
 Operand Call::allocate(const Dims& shape, DType dtype, const Dims& order) {
-  return allocate_as(result_kind_ ? result_kind_ : home_.kind, shape, dtype, order);
+  return allocate_as(result_kind_ ? result_kind_ : placement_.kind, shape, dtype, order);
 }
 
-Operand Call::allocate_at_home(const Dims& shape, DType dtype) {
-  return allocate_as(home_.kind, shape, dtype, {});
+Operand Call::allocate_as_own(const Dims& shape, DType dtype) {
+  return allocate_as(placement_.kind, shape, dtype, {});
 }
 
 Operand Call::output(nb::handle out, const Dims& shape, DType dtype) {
@@ -183,9 +186,9 @@ Operand Call::write(Operand operand, nb::handle argument) {
 
 nb::object Call::finish(const Operand& result) {
   if (stand_in_) result.source[nb::ellipsis()] = stand_in_;
-  if (result.kind.is(array_hooks.numpy_kind) || !nb::isinstance<OwnedArray>(result.source))
+  if (result.kind.is(array_hooks.numpy_kind) || !nb::isinstance<Array>(result.source))
     return result.source;
-  queue_.reset();
+  publish_own_arrays();
   return call_python(result.kind.attr("wrap"), result.source);
 }
 

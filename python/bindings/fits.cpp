@@ -1,12 +1,20 @@
 #include "knotwork/fits.h"
 
 #include "bound_function.h"
+#include "structs.h"
 
 namespace knotwork::python {
 
 using namespace nb::literals;
 
 namespace {
+
+/// `SplineEnds` as Python gives them, before a call imports their arrays. Each end is a list of
+/// pairs (order, value).
+struct GivenEnds {
+  nb::object first = nb::none(), last = nb::none();
+  bool periodic = false;
+};
 
 /// The arguments that every fit has. The result lives where `y` does.
 class Fit {
@@ -23,8 +31,7 @@ class Fit {
     return call_.read_in_place(call_.import(array, what));
   }
 
-  /// From two lists of pairs (order, value), and whether the ends are periodic.
-  SplineEnds read_ends(const nb::tuple& ends) {
+  SplineEnds read_ends(const GivenEnds& ends) {
     const auto read_end = [&](nb::handle pairs) {
       std::vector<EndDerivative> end;
       for (const nb::handle pair : pairs) {
@@ -33,34 +40,34 @@ class Fit {
       }
       return end;
     };
-    return {read_end(ends[0]), read_end(ends[1]), nb::cast<bool>(ends[2])};
+    return {read_end(ends.first), read_end(ends.last), ends.periodic};
   }
 
   /// Runs `make(x, y, axis, context)`.
   template <typename Make>
   auto run(Make make) {
     auto function = call_.run([&] { return make(x_, y_, axis_, call_.context()); });
-    return Bound<decltype(function)>{std::move(function), home_};
+    return Bound<decltype(function)>{std::move(function), placement_};
   }
 
  private:
   Fit(const char* name, const Operand& x, const Operand& y, int axis)
       : name_(name),
-        home_(Home::of(y, {&x, 1})),
-        call_(name, home_),
+        placement_(Placement::of(y, {&x, 1})),
+        call_(name, placement_),
         y_(call_.read(y)),
         x_(call_.read_in_place(x)),
         axis_(axis) {}
 
   const char* name_;
-  Home home_;
+  Placement placement_;
   Call call_;
   ArrayView y_, x_;
   int axis_;
 };
 
 auto fit_bspline(nb::handle x, nb::handle y, nb::handle position, nb::handle k, nb::handle t,
-                 const nb::tuple& ends, bool check_finite) {
+                 const GivenEnds& ends, bool check_finite) {
   constexpr const char* kCall = "make_interp_spline";
   Fit fit(kCall, x, y, position);
   InterpSplineOptions options{.degree = to_int(k, kCall, "k"),
@@ -73,7 +80,7 @@ auto fit_bspline(nb::handle x, nb::handle y, nb::handle position, nb::handle k, 
   });
 }
 
-auto fit_cubic(nb::handle x, nb::handle y, nb::handle position, const nb::tuple& given) {
+auto fit_cubic(nb::handle x, nb::handle y, nb::handle position, const GivenEnds& given) {
   Fit fit("CubicSpline", x, y, position);
   const SplineEnds ends = fit.read_ends(given);
   return fit.run([&](auto& nodes, auto& values, int axis, auto context) {
@@ -103,6 +110,8 @@ auto fit_akima(nb::handle x, nb::handle y, nb::handle position, bool modified) {
 }  // namespace
 
 void bind_fits(nb::module_& module) {
+  bind_struct(module, "SplineEnds", GivenEnds{}, Field{"first", &GivenEnds::first},
+              Field{"last", &GivenEnds::last}, Field{"periodic", &GivenEnds::periodic});
   const auto define = [&](const char* name, auto fit, auto... others) {
     module.def(name, fit, "x"_a.none(), "y"_a.none(), "axis"_a.none(), others...);
   };

@@ -7,7 +7,7 @@
 
 namespace knotwork::python {
 
-/// A grid from Python, where an axis is an array, or a tuple (first, last, count, log).
+/// A grid from Python, where an axis is an array, or a `Uniform`.
 struct ImportedGrid {
   ImportedGrid(const nb::list& axes, const char* call);
 
@@ -20,7 +20,7 @@ struct ImportedGrid {
 /// The arguments of `on_grid`.
 std::vector<std::optional<ArrayView>> read_targets(Call& call, const nb::list& axes);
 
-/// Halves are interpolated in float32, but their results are halves again.
+/// Half-precision values are interpolated in float32, but results keep their dtype.
 inline DType result_dtype_for(DType given, DType computed) {
   return given == kFloat16 || given == kBFloat16 ? given : computed;
 }

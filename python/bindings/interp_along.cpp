@@ -1,8 +1,5 @@
 #include "knotwork/interp_along.h"
 
-#include <nanobind/stl/complex.h>
-
-#include "api/dtypes.h"
 #include "grid.h"
 
 namespace knotwork::python {
@@ -13,18 +10,17 @@ namespace {
 
 constexpr const char* kInterpAlong = "interp_along";
 
-nb::object interpolate(nb::handle x_new, nb::handle x, nb::handle values, nb::handle axis,
-                       Outside outside, std::complex<double> fill, bool check) {
+nb::object interpolate(nb::handle x_new, nb::handle x, nb::handle values,
+                       const AlongOptions& options) {
   const Operand operands[] = {import_operand(values, kInterpAlong, "values"),
                               import_operand(x, kInterpAlong, "x"),
                               import_operand(x_new, kInterpAlong, "x_new")};
-  Call call(kInterpAlong, Home::among(operands));
+  Call call(kInterpAlong, Placement::among(operands));
   const auto read = [&](const Operand& operand) {
     return operand.kind || operand.view.rank() > 1 ? call.read(operand)
                                                    : call.read_in_place(operand);
   };
   const ArrayView table = read(operands[0]), nodes = read(operands[1]), targets = read(operands[2]);
-  const AlongOptions options{to_int(axis, kInterpAlong, "axis"), outside, fill, check};
   const Operand result =
       call.allocate(interp_along_shape(targets.shape, nodes.shape, table.shape, options.axis),
                     result_dtype_for(table.dtype, working_dtype(table.dtype)));
@@ -37,7 +33,7 @@ nb::object interpolate(nb::handle x_new, nb::handle x, nb::handle values, nb::ha
 
 void bind_interp_along(nb::module_& module) {
   module.def("interp_along", interpolate, "x_new"_a.none(), "x"_a.none(), "values"_a.none(),
-             "axis"_a.none(), "outside"_a, "fill"_a, "check"_a);
+             "options"_a);
 }
 
 }  // namespace knotwork::python

@@ -1,10 +1,11 @@
-#include "api/interpolator.h"
+#include "knotwork/interpolator.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
 #include "core/views.h"
 #include "grid.h"
+#include "knotwork/runtime.h"
 
 namespace knotwork::python {
 
@@ -14,20 +15,19 @@ namespace {
 
 constexpr const char* kInterpolator = "Interpolator";
 
-using Stored = detail::InterpolatorAccess;
-
 struct BoundInterpolator {
   Interpolator spline;
-  Home home;
+  Placement placement;
   DType result_dtype;
 
-  /// On many axes, each result reads so many coefficients that even a few take long.
+  /// The size to give `Call::run`. On many axes each result reads so many coefficients that even a
+  /// few are worth releasing the GIL for.
   std::int64_t work_for(const Operand& result) const {
     return spline.rank() > 4 ? INT64_MAX : result.view.size();
   }
 
   nb::object evaluate(nb::handle argument, nb::handle nu, nb::handle out) const {
-    Call call(kInterpolator, home);
+    Call call(kInterpolator, placement);
     const Points points = call.read_points(argument);
     const Orders orders = to_orders(nu, spline.rank(), kInterpolator);
     const Operand result = call.output(out, spline.result_shape(points), result_dtype);
@@ -37,7 +37,7 @@ struct BoundInterpolator {
   }
 
   nb::tuple value_and_gradient(nb::handle argument) const {
-    Call call(kInterpolator, home);
+    Call call(kInterpolator, placement);
     const Points points = call.read_points(argument);
     Dims shape = spline.result_shape(points);
     const Operand value = call.allocate(shape, result_dtype);
@@ -49,7 +49,7 @@ struct BoundInterpolator {
   }
 
   nb::object hessian(nb::handle argument) const {
-    Call call(kInterpolator, home);
+    Call call(kInterpolator, placement);
     const Points points = call.read_points(argument);
     const Operand result = call.allocate(
         concat(spline.result_shape(points), {spline.rank(), spline.rank()}), result_dtype);
@@ -58,7 +58,7 @@ struct BoundInterpolator {
   }
 
   nb::object on_grid(const nb::list& axes, nb::handle out) const {
-    Call call(kInterpolator, home);
+    Call call(kInterpolator, placement);
     const auto targets = read_targets(call, axes);
     for (const nb::handle axis : axes) call.note_parameter(axis);
     const Operand result = call.output(out, spline.on_grid_shape(targets), result_dtype);
@@ -67,35 +67,35 @@ struct BoundInterpolator {
   }
 
   BoundInterpolator with_values(nb::handle argument) const {
-    Call call(kInterpolator, home.of_copy());
+    Call call(kInterpolator, placement.of_copy());
     const Operand operand = call.import(argument, "values");
     const ArrayView values = call.read(operand);
     const Interpolator fitted =
         call.run([&] { return spline.with_values(values, call.context()); });
     return {fitted,
-            {operand.kind ? operand.kind : home.kind, home.device},
+            {operand.kind ? operand.kind : placement.kind, placement.device},
             result_dtype_for(values.dtype, fitted.dtype())};
   }
 
   BoundInterpolator to(nb::object kind, int device) const {
-    const Home target{std::move(kind), to_device(device)};
+    const Placement target{std::move(kind), to_device(device)};
     check_usable(kInterpolator, target.device);
-    home.check_loans(kInterpolator);
-    Call call(kInterpolator, home.device.is_cuda() ? home.of_copy() : target);
+    placement.check_loans(kInterpolator);
+    Call call(kInterpolator, placement.device.is_cuda() ? placement.of_copy() : target);
     return {call.run([&] { return spline.to(target.device, call.context()); }), target,
             result_dtype};
   }
 
   nb::object stored(const nb::object& kind) const {
-    home.check_loans(kInterpolator);
-    Call call(kInterpolator, {kind, home.device});
-    const Operand result = call.allocate(Stored::stored(spline).shape, spline.coefficient_dtype());
-    call.run([&] { Stored::copy(spline, result.view, call.context()); });
+    placement.check_loans(kInterpolator);
+    Call call(kInterpolator, {kind, placement.device});
+    const Operand result = call.allocate(spline.stored_shape(), spline.coefficient_dtype());
+    call.run([&] { spline.copy_stored(result.view, call.context()); });
     return call.finish(result);
   }
 
   nb::object coefficients() const {
-    Call call(kInterpolator, home);
+    Call call(kInterpolator, placement);
     const Operand result = call.allocate(spline.coefficient_shape(), spline.coefficient_dtype());
     call.run([&] { spline.copy_coefficients(result.view, call.context()); });
     return call.finish(result);
@@ -109,27 +109,24 @@ BoundInterpolator make_interpolator(const nb::list& axes, nb::handle argument,
   const char* what = knots ? "coefficients" : "values";
   const Operand data = import_operand(argument, kInterpolator, what);
   const ImportedGrid imported(axes, kInterpolator);
-  Home home = Home::of(data, imported.arrays);
-  Call call(kInterpolator, home);
+  Placement placement = Placement::of(data, imported.arrays);
+  Call call(kInterpolator, placement);
   const ArrayView view = call.read(data);
   const Grid& grid = imported.read(call);
   options.copy = copy || !data.kind;
   if (!options.copy) options.owner = share(data.source);
   const Interpolator spline = call.run([&] {
-    return knots ? Stored::make(grid, view, *knots, options, call.context())
+    return knots ? Interpolator::from_stored(grid, view, *knots, options, call.context())
                  : Interpolator(grid, view, options, call.context());
   });
   const bool is_borrowed = options.owner.use_count() > 1;
-  if (is_borrowed) home.borrow(argument, data, what);
-  return {spline, home, result_dtype_for(view.dtype, spline.dtype())};
+  if (is_borrowed) placement.borrow(argument, data, what);
+  return {spline, placement, result_dtype_for(view.dtype, spline.dtype())};
 }
 
 }  // namespace
 
 void bind_interpolator(nb::module_& module) {
-  nb::enum_<KnotRule>(module, "KnotRule")
-      .value("continued", KnotRule::kContinued)
-      .value("fitted", KnotRule::kFitted);
   using Self = BoundInterpolator;
   nb::class_<Self>(module, "Interpolator")
       .def_static("make", make_interpolator, "axes"_a, "data"_a.none(), "knots"_a.none(),
@@ -142,11 +139,11 @@ void bind_interpolator(nb::module_& module) {
       .def("to", &Self::to)
       .def("coefficients", &Self::coefficients)
       .def("stored", &Self::stored)
-      .def_prop_ro("knots", [](const Self& self) { return Stored::knot_rule(self.spline); })
-      .def_prop_ro("kind", [](const Self& self) { return self.home.kind; })
-      .def_prop_ro("device", [](const Self& self) { return to_index(self.home.device); })
-      .def_prop_ro("borrows_tensor", [](const Self& self) { return !self.home.loans.empty(); })
-      .def("keep_kind", [](Self& self) { self.home.keeps_kind = true; })
+      .def_prop_ro("knots", [](const Self& self) { return self.spline.knot_rule(); })
+      .def_prop_ro("kind", [](const Self& self) { return self.placement.kind; })
+      .def_prop_ro("device", [](const Self& self) { return to_index(self.placement.device); })
+      .def_prop_ro("borrows_tensor", [](const Self& self) { return !self.placement.loans.empty(); })
+      .def("keep_kind", [](Self& self) { self.placement.keeps_kind = true; })
       .def_prop_rw(
           "result_dtype", [](const Self& self) { return self.result_dtype.name(); },
           [](Self& self, const std::string& name) {

@@ -1,6 +1,6 @@
 #include "bindings.h"
-#include "core/error.h"
-#include "detached.h"
+#include "gil.h"
+#include "knotwork/errors.h"
 
 NB_MODULE(_core, module) {
   using namespace knotwork::python;
@@ -18,22 +18,22 @@ NB_MODULE(_core, module) {
     }
   });
   const nb::exception<knotwork::KernelRefusal> refusal(module, "KernelRefusal", PyExc_ValueError);
-  Detached::main_thread = nb::cast<unsigned long>(
+  ReleasedGil::main_thread = nb::cast<unsigned long>(
       nb::module_::import_("threading").attr("main_thread")().attr("ident"));
   bind_owned_array(module);
-  bind_grid(module);
+  bind_options(module);
   bind_interp_along(module);
   bind_interpolator(module);
   bind_plan(module);
   bind_ppoly(module);
   bind_bspline(module);
-  bind_bare_spline(module);
+  bind_one_shot(module);
   bind_fits(module);
   bind_resize(module);
   bind_routines(module);
   bind_runtime(module);
   bind_slicing(module);
-  bind_spline_basis(module);
+  bind_linear_maps(module);
   bind_tensor(module);
   bind_warp(module);
 }

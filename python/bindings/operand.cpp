@@ -6,8 +6,8 @@
 
 #include "core/error.h"
 #include "core/numbers.h"
-#include "detached.h"
-#include "owned_array.h"
+#include "gil.h"
+#include "knotwork/array.h"
 
 namespace knotwork::python {
 
@@ -128,8 +128,8 @@ Operand import_operand(nb::handle argument, const char* call, const char* what, 
     operand.view = view_fields(nb::borrow<nb::tuple>(operand.source), call, what);
   } else if (nb::isinstance<nb::capsule>(operand.source)) {
     operand.view = view_capsule(operand.source);
-  } else if (nb::isinstance<OwnedArray>(operand.source)) {
-    operand.view = nb::cast<const OwnedArray&>(operand.source).view;
+  } else if (nb::isinstance<Array>(operand.source)) {
+    operand.view = nb::cast<const Array&>(operand.source).view();
   } else if (view_numpy(operand.source, access, operand.view)) {
     operand.is_stand_in = true;
   } else {
@@ -152,7 +152,7 @@ Operand allocate_numpy(const Dims& shape, DType dtype) {
 std::shared_ptr<const void> share(nb::object object) {
   return {object.release().ptr(), [](PyObject* held) {
             if (!nb::is_alive()) return;
-            const Attached attached;
+            const HeldGil held_gil;
             call_python(Py_DecRef, held);
           }};
 }

@@ -16,7 +16,8 @@ struct Operand {
   MutableArrayView view;
   /// Where its library is queueing work.
   Stream stream = nullptr;
-  /// Whether this is a tidied NumPy copy of the argument, rather than the argument itself.
+  /// Whether this is an aligned, native NumPy copy of the argument, rather than the argument
+  /// itself.
   bool is_stand_in = false;
 };
 
@@ -26,10 +27,11 @@ enum class Access : std::uint8_t { kRead, kWrite };
 Operand import_operand(nb::handle argument, const char* call, const char* what,
                        Access access = Access::kRead);
 
-/// A new float32 or float64 NumPy array, with none of the Python that other results go through.
+/// A new float32 or float64 NumPy array, made without calling `Kind.empty`, which is slower.
 Operand allocate_numpy(const Dims& shape, DType dtype);
 
-/// What `knotwork._arrays` lends the bindings when it is imported. They are never released.
+/// The Python objects that `knotwork._arrays` installs when it is imported. They are never
+/// released.
 struct ArrayHooks {
   nb::handle describe, ndarray, numpy_kind, empty, float32, float64;
 };

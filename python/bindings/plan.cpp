@@ -1,6 +1,5 @@
 #include "knotwork/plan.h"
 
-#include "api/dtypes.h"
 #include "grid.h"
 
 namespace knotwork::python {
@@ -13,10 +12,10 @@ constexpr const char* kPlan = "Plan";
 
 struct BoundPlan {
   Plan plan;
-  Home home;
+  Placement placement;
 
   nb::object apply(nb::handle argument, nb::handle out) const {
-    Call call(kPlan, home);
+    Call call(kPlan, placement);
     const ArrayView values = call.read(argument, "values");
     const Operand result =
         call.output(out, plan.result_shape(values.shape),
@@ -27,7 +26,7 @@ struct BoundPlan {
   }
 
   nb::object adjoint(nb::handle argument, bool deterministic) const {
-    Call call(kPlan, home);
+    Call call(kPlan, placement);
     const ArrayView cotangent = call.read(argument, "the cotangent");
     const Operand result =
         call.allocate(plan.adjoint_shape(cotangent.shape),
@@ -42,11 +41,11 @@ struct BoundPlan {
 BoundPlan make_plan(const nb::list& axes, nb::handle argument, const InterpolatorOptions& options,
                     nb::object kind, int device) {
   const ImportedGrid imported(axes, kPlan);
-  const Home home{std::move(kind), to_device(device)};
-  Call call(kPlan, home);
+  const Placement placement{std::move(kind), to_device(device)};
+  Call call(kPlan, placement);
   const Points points = call.read_points(argument);
   const Grid& grid = imported.read(call);
-  return {call.run([&] { return Plan(grid, points, options, call.context()); }), home};
+  return {call.run([&] { return Plan(grid, points, options, call.context()); }), placement};
 }
 
 }  // namespace
@@ -54,9 +53,9 @@ BoundPlan make_plan(const nb::list& axes, nb::handle argument, const Interpolato
 void bind_plan(nb::module_& module) {
   nb::class_<BoundPlan>(module, "Plan")
       .def_static("make", make_plan)
-      .def_prop_ro("kind", [](const BoundPlan& self) { return self.home.kind; })
-      .def_prop_ro("device", [](const BoundPlan& self) { return to_index(self.home.device); })
-      .def("keep_kind", [](BoundPlan& self) { self.home.keeps_kind = true; })
+      .def_prop_ro("kind", [](const BoundPlan& self) { return self.placement.kind; })
+      .def_prop_ro("device", [](const BoundPlan& self) { return to_index(self.placement.device); })
+      .def("keep_kind", [](BoundPlan& self) { self.placement.keeps_kind = true; })
       .def("apply", &BoundPlan::apply, "values"_a.none(), "out"_a.none())
       .def("adjoint", &BoundPlan::adjoint, "cotangent"_a.none(), "deterministic"_a);
 }

@@ -3,9 +3,9 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
-#include "api/dtypes.h"
 #include "bound_function.h"
 #include "core/views.h"
+#include "knotwork/linear_maps.h"
 
 namespace knotwork::python {
 
@@ -19,21 +19,22 @@ nb::object make_borrowable(nb::handle array, nb::handle like, const char* name, 
   const bool is_axis = !like.is_none();
   const Operand operand = import_operand(array, name, what);
   const ArrayView given = operand.view;
-  Home home = Home::of(operand, {});
-  if (is_axis && !given.device.is_cuda()) home = Home::of(import_operand(like, name, "c"), {});
+  Placement placement = Placement::of(operand, {});
+  if (is_axis && !given.device.is_cuda())
+    placement = Placement::of(import_operand(like, name, "c"), {});
   const DType dtype = widened(given.dtype);
-  if (operand.kind && !operand.is_stand_in && given.dtype == dtype && given.device == home.device &&
-      (!is_axis || is_dense(given))) {
+  if (operand.kind && !operand.is_stand_in && given.dtype == dtype &&
+      given.device == placement.device && (!is_axis || is_dense(given))) {
     return nb::borrow(array);
   }
-  Call call(name, home);
+  Call call(name, placement);
   call.read_in_place(operand);
-  const Operand result = call.allocate_at_home(given.shape, dtype);
+  const Operand result = call.allocate_as_own(given.shape, dtype);
   call.run([&] { copy(given, result.view, call.context()); });
   return call.finish(result);
 }
 
-/// Adds the hooks of `knotwork._autograd`: evaluation as a linear map of any coefficients on these
+/// Adds the hooks of `knotwork._torch`: evaluation as a linear map of any coefficients on these
 /// breakpoints, and its transpose. The caller supplies the result.
 template <typename Function>
 nb::class_<Bound<Function>> with_linear_maps(nb::class_<Bound<Function>> bound) {
@@ -41,25 +42,16 @@ nb::class_<Bound<Function>> with_linear_maps(nb::class_<Bound<Function>> bound) 
   const auto map = [](bool is_transposed) {
     return [=](const Self& self, nb::handle array, const nb::tuple& x, nb::handle nu,
                Extrapolate rule, int leading, nb::handle out) {
-      Call call(Self::kCall, self.home);
-      detail::Pieces pieces = detail::PiecesAccess::of(self.function);
+      Call call(Self::kCall, self.placement);
+      Function function = self.function.with_extrapolate(rule);
+      if constexpr (std::is_same_v<Function, PPoly>) function = function.with_axis(leading);
+      const PPolyMaps maps(function);
       const ArrayView given = call.read(array, is_transposed ? "the cotangent" : "c");
       const Points points = call.read_points(x);
-      const Query query = pieces.query(points);
-      const Orders orders = to_orders(nu, pieces.rank(), Self::kCall);
+      const Orders orders = to_orders(nu, int(x.size()), Self::kCall);
       const MutableArrayView result = call.output(out, {}, {}).view;
-      const ArrayView c = is_transposed ? result : given, &own = pieces.coefficients;
-      if (c.shape != own.shape || c.dtype != own.dtype || c.device != own.device) {
-        fail(Self::kCall, "c must still be ", own.dtype, " of shape ", own.shape, " on ",
-             own.device, ", but is ", c.dtype, " of shape ", c.shape, " on ", c.device);
-      }
-      pieces.coefficients = c;
-      call.run([&] {
-        is_transposed
-            ? evaluate_transposed(pieces, rule, query, orders, leading, given, result,
-                                  call.context())
-            : evaluate(pieces, rule, query, orders, leading, result, call.context(), Strays::kZero);
-      });
+      const auto apply = is_transposed ? &PPolyMaps::splat : &PPolyMaps::sample;
+      call.run([&] { (maps.*apply)(given, points, orders, result, call.context()); });
     };
   };
   return bound.def("sample", map(false)).def("splat", map(true));
@@ -74,7 +66,7 @@ void bind_nd_ppoly(nb::module_& module) {
         });
   };
   const auto evaluate = [](const Self& self, nb::handle x, nb::handle nu, Extrapolate rule) {
-    Call call(Self::kCall, self.home);
+    Call call(Self::kCall, self.placement);
     const NdPPoly polynomial = self.function.with_extrapolate(rule);
     const Points points = call.read_points(x);
     const Orders orders = to_orders(nu, polynomial.rank(), Self::kCall);
@@ -139,15 +131,15 @@ void bind_1d_ppoly(nb::module_& module) {
         });
   };
   const auto extend = [](const Self& self, nb::handle c, nb::handle x) {
-    Call call(Self::kCall, self.home);
+    Call call(Self::kCall, self.placement);
     const ArrayView coefficients = call.read(c, "c"),
                     breakpoints = call.read_in_place(call.import(x, "x"));
     return Self{
         call.run([&] { return self.function.extend(coefficients, breakpoints, call.context()); }),
-        self.home.of_copy()};
+        self.placement.of_copy()};
   };
   const auto solve = [](const Self& self, double y, bool discontinuity, Extrapolate rule) {
-    Call call(Self::kCall, self.home);
+    Call call(Self::kCall, self.placement);
     return call.run([&] {
       return self.function.with_extrapolate(rule).solve(y, {discontinuity}, call.context());
     });
@@ -163,10 +155,6 @@ void bind_1d_ppoly(nb::module_& module) {
 }  // namespace
 
 void bind_ppoly(nb::module_& module) {
-  nb::enum_<Extrapolate>(module, "Extrapolate")
-      .value("extend", Extrapolate::kExtend)
-      .value("nan", Extrapolate::kNaN)
-      .value("periodic", Extrapolate::kPeriodic);
   module.def("make_borrowable", make_borrowable, "array"_a.none(), "like"_a.none(), "call"_a,
              "what"_a);
   bind_nd_ppoly(module);

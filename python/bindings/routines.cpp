@@ -1,12 +1,10 @@
 #include "knotwork/routines.h"
 
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
-#include "api/checks.h"
-#include "api/mask.h"
 #include "call.h"
+#include "core/numbers.h"
 #include "core/views.h"
 #include "tensor.h"
 
@@ -18,7 +16,7 @@ namespace {
 class Routine {
  public:
   Routine(const char* name, std::vector<Operand> operands)
-      : call(name, Home::of(operands[0], operands)) {
+      : call(name, Placement::of(operands[0], operands)) {
     for (const Operand& operand : operands) views.push_back(call.read(operand));
   }
   Routine(const char* name, nb::handle array)
@@ -35,34 +33,18 @@ class Routine {
   std::vector<ArrayView> views;
 };
 
-std::optional<Dims> to_axes(nb::handle axis, const char* call) {
-  return axis.is_none() ? std::nullopt : std::optional(to_dims(axis, call, "axis"));
-}
-
-nb::object reduce_array(const char* name, nb::handle array, nb::handle axis,
-                        std::optional<std::string_view> dtype, nb::handle out, bool keepdims) {
-  // In the order of the enum.
-  constexpr std::string_view kNames[] = {"sum", "prod", "min", "max", "mean", "argmin", "argmax"};
-  const auto reduction = Reduction(std::ranges::find(kNames, name) - kNames);
+nb::object reduce_array(const char* name, Reduction reduction, nb::handle array,
+                        const ReduceOptions& options, nb::handle out) {
   Routine routine(name, array);
   const ArrayView& x = routine.views[0];
-  ReduceOptions options{to_axes(axis, name), keepdims};
-  if (dtype) options.dtype = to_dtype(*dtype, name);
-  // NumPy lets a number stand for a list of one.
-  if (x.rank() == 0 && reduction != Reduction::kMean && !is_sequence(axis) &&
-      (options.axes == Dims{0} || options.axes == Dims{-1})) {
-    options.axes.reset();
-  }
   const Dims shape = reduced_shape(reduction, x.shape, options);
   return routine.make(
       routine.call.output(out, shape, reduced_dtype(reduction, x.dtype, options)),
       [&](auto& result, auto context) { reduce(reduction, x, result, options, context); });
 }
 
-nb::list trimmed_box(nb::handle array, nb::handle axis, bool front, bool back, double tolerance,
-                     const char* name) {
+nb::list trimmed_box(const char* name, nb::handle array, const TrimOptions& options) {
   Routine routine(name, array);
-  const TrimOptions options{to_axes(axis, name), front, back, tolerance};
   const ArrayView& x = routine.views[0];
   nb::list box;
   for (const Range& range :
@@ -72,15 +54,19 @@ nb::list trimmed_box(nb::handle array, nb::handle axis, bool front, bool back, d
   return box;
 }
 
-nb::object extract(nb::handle array, nb::handle condition) {
+nb::object extract_where(nb::handle array, nb::handle condition) {
   constexpr const char* kCall = "piecewise";
   Routine routine(
       kCall, {import_operand(array, kCall, "x"), import_operand(condition, kCall, "a condition")});
+  Call& call = routine.call;
   const ArrayView& x = routine.views[0];
-  const Queue queue(kCall, routine.call.device(), routine.call.context());
-  const Mask mask = routine.call.run([&] { return Mask(queue, routine.views[1], x.shape); });
-  return routine.make(routine.call.allocate(mask.selected_shape(), x.dtype),
-                      [&](auto& selected, auto) { mask.extract(x, selected); });
+  Operand result;
+  const auto make_out = [&](const Dims& shape) {
+    const HeldGil held_gil;
+    return (result = call.allocate(shape, x.dtype)).view;
+  };
+  call.run([&] { extract(x, routine.views[1], make_out, call.context()); });
+  return call.finish(result);
 }
 
 /// The result spans the first `rank` axes of the array.
@@ -167,14 +153,14 @@ void bind_routines(nb::module_& module) {
   const auto any = nb::arg().none();
   module.def("cast", cast_array, any, any, any);
   module.def("dtype_name", dtype_name, any, any, any);
-  module.def("extract", extract, any, any);
+  module.def("extract", extract_where, any, any);
   module.def("piecewise", piecewise_like, any, any, any, any, any, any);
   module.def("polycompanion", companion, any);
   module.def("polyval", run_polyval, any, any, any, any, any);
   module.def("polyvander", vandermonde, any, any, any);
-  module.def("reduce", reduce_array, any, any, any, any, any, any);
+  module.def("reduce", reduce_array, any, any, any, any, any);
   module.def("sort_complex", sort_array, any);
-  module.def("trim_zeros", trimmed_box, any, any, any, any, any, any);
+  module.def("trim_zeros", trimmed_box, any, any, any);
 }
 
 }  // namespace knotwork::python

@@ -5,8 +5,8 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "api/kernel_choice.h"
 #include "call.h"
+#include "knotwork/gpu.h"
 
 namespace knotwork::python {
 
@@ -21,10 +21,10 @@ void bind_runtime(nb::module_& module) {
   module.def("get_num_threads", get_num_threads);
   module.def("set_num_threads", set_num_threads);
   module.def("kernel_names", [](int device) { return kernel_names(to_device(device)); });
-  cuda::reclaim_memory = [](int device) {
-    const Attached attached;
+  set_memory_reclaimer([](int device) {
+    const HeldGil held_gil;
     call_python(nb::module_::import_("knotwork._arrays").attr("free_idle_memory"), device);
-  };
+  });
   module.def("kernel_launches", [](int device) {
     const nb::dict launches;
     for (const auto& [engine, name, count] : kernel_records(to_device(device)))

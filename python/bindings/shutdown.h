@@ -6,7 +6,8 @@
 #include <utility>
 
 // Once the interpreter is ending, it stops a daemon thread that asks for the GIL by unwinding its
-// stack. Our destructors need the GIL, so the thread waits for the exit instead, as in Python 3.14.
+// stack. Our destructors need the GIL, so we catch the unwinding and block until the process exits,
+// as in Python 3.14.
 namespace knotwork::python {
 
 [[noreturn]] inline void wait_for_exit() {

@@ -54,7 +54,7 @@ nb::object transfer(const char* name, const Operand& source, nb::handle out, boo
   if (accumulate && out.is_none()) fail(name, "accumulate needs an out to add to");
   const Operand given =
       out.is_none() ? Operand() : import_operand(out, name, "out", Access::kWrite);
-  Call call(name, Home::of(source, {&given, 1}));
+  Call call(name, Placement::of(source, {&given, 1}));
   const ArrayView input = call.read(source);
   const Dims shape = shape_of(input);
   const Operand result = out.is_none() ? call.allocate(shape, input.dtype) : call.write(given, out);
@@ -79,7 +79,7 @@ void assign(nb::handle array, nb::handle value, const nb::tuple& bounds, bool re
   constexpr const char* kCall = "slice_assign";
   const Operand operand = import_operand(array, kCall, "x", Access::kWrite);
   const Selection selection = to_selection(bounds, kCall);
-  Call call(kCall, Home::of(operand, {}));
+  Call call(kCall, Placement::of(operand, {}));
   const Operand x = call.write(operand, array);
   ArrayView source = call.read(import_for_one_read(value, kCall, "the value"));
   if (repeats) source = broadcast(source, sliced_shape(x.view.shape, selection));

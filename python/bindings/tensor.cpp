@@ -2,8 +2,9 @@
 
 #include <nanobind/ndarray.h>
 
-#include "api/queue.h"
 #include "core/huge_pages.h"
+#include "core/numbers.h"
+#include "knotwork/gpu.h"
 #include "shutdown.h"
 
 namespace knotwork::python {
@@ -18,7 +19,7 @@ struct ExchangeTable {
   int (*current_stream)(int device_type, std::int32_t device, void** stream);
 };
 
-/// Never released.
+/// The parts of PyTorch that the fast path calls. They are never released.
 struct Hooks {
   nb::handle torch, type, parameter_type, kind, empty_on_cpu, empty_on_gpu;
   nb::handle is_grad_enabled, is_watched;
@@ -59,8 +60,8 @@ bool is_stored(nb::handle tensor, const MutableArrayView& view) {
   return (last + 1) * view.dtype.bytes <= nb::cast<std::int64_t>(storage.attr(hooks.nbytes)());
 }
 
-/// Whether its memory holds its numbers, and they may simply be read. A complex one may be lazily
-/// conjugated.
+/// Views a tensor whose memory can be read as it is. Complex ones are left out, since they may be
+/// lazily conjugated.
 bool view_memory(nb::handle argument, Operand& operand) {
   const nb::handle type = argument.type();
   const MutableArrayView& view = operand.view;
@@ -74,18 +75,21 @@ bool requires_grad(nb::handle tensor) {
   return nb::getattr(tensor, hooks.requires_grad).is(Py_True);
 }
 
-bool is_recorded(nb::handle tensor) {
-  return requires_grad(tensor) && hooks.is_grad_enabled().is(Py_True);
+/// How much of PyTorch must see a call, from least to most.
+enum class Route : std::uint8_t { kDirect, kAutograd, kDispatcher };
+
+/// The one test of whether a call may go round the dispatcher. If so, it views the tensor.
+Route route_of(nb::handle argument, Operand& operand) {
+  if (!view_memory(argument, operand)) return Route::kDispatcher;
+  const bool is_recorded = requires_grad(argument) && hooks.is_grad_enabled().is(Py_True);
+  return is_recorded ? Route::kAutograd : Route::kDirect;
 }
 
-/// What an operator on these tensors needs: "nothing", "autograd" or the "dispatcher".
-const char* needs_of(const nb::tuple& tensors) {
+const char* route_of_all(const nb::tuple& tensors) {
   Operand operand;
-  if (!std::all_of(tensors.begin(), tensors.end(),
-                   [&](nb::handle tensor) { return view_memory(tensor, operand); })) {
-    return "dispatcher";
-  }
-  return std::any_of(tensors.begin(), tensors.end(), is_recorded) ? "autograd" : "nothing";
+  Route route = Route::kDirect;
+  for (const nb::handle tensor : tensors) route = std::max(route, route_of(tensor, operand));
+  return route == Route::kDirect ? "direct" : route == Route::kAutograd ? "autograd" : "dispatcher";
 }
 
 /// The capsule and the allocators are None if this PyTorch lacks them.
@@ -123,7 +127,7 @@ nb::handle kind_of_parameter(nb::handle argument) {
 }
 
 bool view_tensor(nb::handle argument, Operand& operand) {
-  return view_memory(argument, operand) && !is_recorded(argument);
+  return route_of(argument, operand) == Route::kDirect;
 }
 
 bool allocate_tensor(nb::handle kind, const MutableArrayView& layout, Operand& result) {
@@ -145,7 +149,7 @@ bool allocate_tensor(nb::handle kind, const MutableArrayView& layout, Operand& r
 void bind_tensor(nb::module_& module) {
   const auto any = nb::arg().none();
   module.def("install_tensor_hooks", install, any, any, any, any, any, any);
-  module.def("needs_of_tensors", needs_of);
+  module.def("route_of", route_of_all);
 }
 
 }  // namespace knotwork::python

@@ -1,13 +1,13 @@
-#include "api/warp.h"
+#include "knotwork/warp.h"
 
 #include <nanobind/stl/array.h>
-#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
-#include <nanobind/stl/vector.h>
 
 #include "call.h"
 #include "core/views.h"
-#include "piece.h"
+#include "knotwork/chunks.h"
+#include "structs.h"
 #include "tensor.h"
 
 namespace knotwork::python {
@@ -16,90 +16,113 @@ namespace {
 
 using DTypeName = std::optional<std::string_view>;
 
-/// From (degree, prefilter, Keys's parameter, boundary, fill, nu, like_torch).
-WarpOptions to_options(const nb::tuple& fields) {
-  return {nb::cast<int>(fields[0]),
-          nb::cast<bool>(fields[1]),
-          nb::cast<std::optional<double>>(fields[2]),
-          Boundary(nb::cast<int>(fields[3])),
-          to_fill(fields[4]),
-          nb::cast<std::vector<int>>(fields[5]),
-          nb::cast<bool>(fields[6])};
-}
-
-Align to_align(bool by_corners) { return by_corners ? Align::kCorners : Align::kCenters; }
-
-/// A warp's arguments. The mapping is a name, and then the members of that struct.
-struct Arguments {
-  Operand input, first, second;
-  std::string_view kind;
-
-  Arguments(const char* name, nb::handle array, const nb::tuple& mapping)
-      : input(import_for_one_read(array, name, "the input")),
-        kind(nb::cast<std::string_view>(mapping[0])) {
-    if (kind == "coordinates") first = import_for_one_read(mapping[1], name, "the coordinates");
-    if (kind == "grid") first = import_for_one_read(mapping[1], name, "the grid");
-    if (kind == "affine") {
-      first = import_for_one_read(mapping[1], name, "the matrix");
-      second = import_for_one_read(mapping[2], name, "the offset");
-    }
-  }
-
-  Home home() const {
-    return input.kind ? Home::of(input, {}) : Home::among(std::array{first, second});
-  }
-
-  Mapping read(Call& call, const nb::tuple& mapping) const {
-    if (kind == "coordinates") return Coordinates{call.read(first)};
-    if (kind == "grid") {
-      if (mapping[2].is_none()) return SamplingGrid{call.read(first), std::nullopt};
-      return SamplingGrid{call.read(first), to_align(nb::cast<bool>(mapping[2]))};
-    }
-    if (kind == "affine") {
-      return Affine{call.read_in_place(first), call.read_in_place(second),
-                    nb::cast<std::vector<int>>(mapping[3])};
-    }
-    if (kind == "shift") return Shift{nb::cast<std::vector<double>>(mapping[1])};
-    if (kind == "zoom") return Zoom{to_align(nb::cast<bool>(mapping[1]))};
-    return Rotation{nb::cast<double>(mapping[1]), nb::cast<std::array<int, 2>>(mapping[2])};
-  }
+// The mappings that hold arrays, as Python gives them, before a call imports the arrays.
+struct GivenCoordinates {
+  nb::object array = nb::none();
+};
+struct GivenGrid {
+  nb::object array = nb::none();
+  std::optional<Align> align;
+};
+struct GivenAffine {
+  nb::object matrix = nb::none(), offset = nb::none();
+  AxisList<int> axes;
 };
 
-nb::object run_warp(const char* name, nb::handle array, const nb::tuple& mapping,
-                    const nb::tuple& options, const Dims& shape, DTypeName dtype, nb::handle out,
-                    const ResultPiece* piece) {
-  const Arguments arguments(name, array, mapping);
-  Call call(name, arguments.home());
-  const ArrayView input = call.read(arguments.input);
-  const Mapping where = arguments.read(call, mapping);
-  const WarpOptions how = to_options(options);
+/// The arrays of a warp. They are all imported first, so that lists go where the others are.
+class WarpArrays {
+ public:
+  WarpArrays(const char* name, nb::handle array, nb::handle mapping)
+      : input(import_for_one_read(array, name, "the input")), mapping_(mapping) {
+    if (const auto* const given = as<GivenCoordinates>()) {
+      first_ = import_for_one_read(given->array, name, "the coordinates");
+    } else if (const auto* const grid = as<GivenGrid>()) {
+      first_ = import_for_one_read(grid->array, name, "the grid");
+    } else if (const auto* const affine = as<GivenAffine>()) {
+      first_ = import_for_one_read(affine->matrix, name, "the matrix");
+      second_ = import_for_one_read(affine->offset, name, "the offset");
+    }
+  }
+
+  Placement placement() const {
+    return input.kind ? Placement::of(input, {}) : Placement::among(std::array{first_, second_});
+  }
+
+  Mapping read_mapping(Call& call) const {
+    if (as<GivenCoordinates>()) return Coordinates{call.read(first_)};
+    if (const auto* const grid = as<GivenGrid>())
+      return SamplingGrid{call.read(first_), grid->align};
+    if (const auto* const affine = as<GivenAffine>())
+      return Affine{call.read_in_place(first_), call.read_in_place(second_), affine->axes};
+    if (const auto* const shift = as<Shift>()) return *shift;
+    if (const auto* const zoom = as<Zoom>()) return *zoom;
+    return nb::cast<Rotation>(mapping_);
+  }
+
+  Operand input;
+
+ private:
+  /// Null unless the mapping is of this type.
+  template <typename Given>
+  const Given* as() const {
+    return nb::isinstance<Given>(mapping_) ? nb::inst_ptr<Given>(mapping_) : nullptr;
+  }
+
+  nb::handle mapping_;
+  Operand first_, second_;
+};
+
+/// Makes one chunk of the output, or all of it if `chunk` is null.
+nb::object run_warp(const char* name, nb::handle array, nb::handle mapping, WarpOptions options,
+                    const Dims& shape, DTypeName dtype, nb::handle out, const OutputChunk* chunk) {
+  options.name = name;
+  const WarpArrays arrays(name, array, mapping);
+  Call call(name, arrays.placement());
+  const ArrayView input = call.read(arrays.input);
+  const Mapping where = arrays.read_mapping(call);
   const Operand result = call.output(out, shape, dtype ? to_dtype(*dtype, name) : input.dtype);
-  call.run(input.size() + result.view.size(),
-           [&] { warp_as(name, input, where, result.view, how, call.context(), piece); });
+  call.run(input.size() + result.view.size(), [&] {
+    chunk ? warp_chunk(input, where, result.view, *chunk, options, call.context())
+          : warp(input, where, result.view, options, call.context());
+  });
   return call.finish(result);
 }
 
-nb::object run_whole(const char* name, nb::handle array, const nb::tuple& mapping,
-                     const nb::tuple& options, nb::handle shape, DTypeName dtype, nb::handle out) {
+nb::object run_whole_warp(const char* name, nb::handle array, nb::handle mapping,
+                          const WarpOptions& options, nb::handle shape, DTypeName dtype,
+                          nb::handle out) {
   return run_warp(name, array, mapping, options, to_dims(shape, name, "the shape"), dtype, out,
                   nullptr);
 }
 
-void go_backward(Call& call, const ArrayView& input, const Mapping& where,
-                 const ArrayView& cotangent, const WarpGradients& gradients,
-                 const nb::tuple& options, bool deterministic) {
-  const WarpOptions how = to_options(options);
+nb::object run_warp_chunk(const char* name, nb::handle mapping, const WarpOptions& options,
+                          DTypeName dtype, const OutputChunk& chunk, nb::handle array) {
+  return run_warp(name, array, mapping, options, chunk.shape, dtype, nb::none(), &chunk);
+}
+
+InputChunk chunk_read_by_warp(const char* name, nb::handle mapping, WarpOptions options,
+                              const OutputChunk& chunk) {
+  options.name = name;
+  const WarpArrays arrays(name, nb::float_(0), mapping);
+  Call call(name, arrays.placement());
+  return warp_input_chunk(chunk, arrays.read_mapping(call), options);
+}
+
+void compute_gradients(Call& call, const ArrayView& input, const Mapping& where,
+                       const ArrayView& cotangent, const WarpGradients& gradients,
+                       const WarpOptions& options, bool deterministic) {
   Context context = call.context();
   context.deterministic = deterministic;
   call.run(input.size() + cotangent.size(),
-           [&] { warp_backward(input, where, cotangent, gradients, how, context); });
+           [&] { warp_backward(input, where, cotangent, gradients, options, context); });
 }
 
-/// None unless they are floating tensors that suit each other, and that PyTorch's dispatcher would
-/// have nothing to do for.
-nb::object sample_plain_tensors(nb::handle batch, nb::handle points, bool by_corners,
-                                const nb::tuple& options) {
+/// Returns None unless both are floating tensors whose shapes and devices match, and need neither
+/// autograd nor the dispatcher.
+nb::object grid_sample_if_direct(nb::handle batch, nb::handle points, Align align,
+                                 WarpOptions options) {
   constexpr const char* kName = "grid_sample";
+  options.name = kName;
   Operand x, grid;
   if (!view_tensor(batch, x) || !view_tensor(points, grid)) return nb::none();
   const Dims &from = x.view.shape, &at = grid.view.shape;
@@ -109,24 +132,24 @@ nb::object sample_plain_tensors(nb::handle batch, nb::handle points, bool by_cor
   Dims shape = from;
   std::copy(at.begin() + 1, at.end() - 1, shape.begin() + 2);
 
-  Call call(kName, Home::of(x, {}));
+  Call call(kName, Placement::of(x, {}));
   const ArrayView input = call.read(x);
-  const Mapping where = SamplingGrid{call.read(grid), to_align(by_corners)};
-  const WarpOptions how = to_options(options);
+  const Mapping where = SamplingGrid{call.read(grid), align};
   const Operand result = call.allocate(shape, input.dtype);
   call.run(input.size() + result.view.size(),
-           [&] { warp_as(kName, input, where, result.view, how, call.context(), nullptr); });
+           [&] { warp(input, where, result.view, options, call.context()); });
   return call.finish(result);
 }
 
-/// The gradients that are `wanted` of such a call, or None unless the tensors are still plain.
-nb::object sample_plain_tensors_back(nb::handle cotangent, nb::handle batch, nb::handle points,
-                                     std::array<bool, 2> wanted, bool by_corners,
-                                     const nb::tuple& options, bool deterministic) {
+/// The gradients that are `wanted` of such a call, or None if a tensor now needs autograd or the
+/// dispatcher.
+nb::object grid_sample_backward_if_direct(nb::handle cotangent, nb::handle batch, nb::handle points,
+                                          std::array<bool, 2> wanted, Align align,
+                                          const WarpOptions& options, bool deterministic) {
   Operand x, grid, given;
   if (!view_tensor(batch, x) || !view_tensor(points, grid) || !view_tensor(cotangent, given))
     return nb::none();
-  Call call("grid_sample", Home::of(x, {}));
+  Call call("grid_sample", Placement::of(x, {}));
   const ArrayView input = call.read(x), field = call.read(grid), weights = call.read(given);
   Operand of_input, of_grid;
   WarpGradients gradients;
@@ -138,88 +161,73 @@ nb::object sample_plain_tensors_back(nb::handle cotangent, nb::handle batch, nb:
     of_grid = call.allocate(field.shape, field.dtype);
     gradients.coordinates = of_grid.view;
   }
-  go_backward(call, input, SamplingGrid{field, to_align(by_corners)}, weights, gradients, options,
-              deterministic);
+  compute_gradients(call, input, SamplingGrid{field, align}, weights, gradients, options,
+                    deterministic);
   return nb::make_tuple(wanted[0] ? call.finish(of_input) : nb::none(),
                         wanted[1] ? call.finish(of_grid) : nb::none());
 }
 
-nb::list list_warp_excerpts(const char* name, const nb::tuple& mapping, const nb::tuple& options,
-                            nb::handle box) {
-  const Arguments arguments(name, nb::float_(0), mapping);
-  Call call(name, arguments.home());
-  return to_runs(
-      warp_excerpts(name, to_piece(box, name), arguments.read(call, mapping), to_options(options)));
-}
-
-nb::object run_warp_piece(const char* name, const nb::tuple& mapping, const nb::tuple& options,
-                          DTypeName dtype, nb::handle box, nb::handle array) {
-  const ResultPiece piece = to_piece(box, name);
-  return run_warp(name, array, mapping, options, piece.shape, dtype, nb::none(), &piece);
-}
-
 /// Writes to the gradients that are not None.
-void run_backward(nb::handle array, const nb::tuple& mapping, const nb::tuple& options,
+void run_backward(nb::handle array, nb::handle mapping, const WarpOptions& options,
                   nb::handle cotangent, nb::handle of_input, nb::handle of_coordinates,
                   bool deterministic) {
   constexpr const char* kName = "warp_backward";
-  const Arguments arguments(kName, array, mapping);
-  Call call(kName, arguments.home());
-  const ArrayView input = call.read(arguments.input);
-  const Mapping where = arguments.read(call, mapping);
+  const WarpArrays arrays(kName, array, mapping);
+  Call call(kName, arrays.placement());
+  const ArrayView input = call.read(arrays.input);
+  const Mapping where = arrays.read_mapping(call);
   const ArrayView given = call.read(import_for_one_read(cotangent, kName, "the cotangent"));
   const auto writable = [&](nb::handle gradient) -> std::optional<MutableArrayView> {
     if (gradient.is_none()) return std::nullopt;
     return call.write(import_for_one_read(gradient, kName, "a new gradient"), gradient).view;
   };
-  go_backward(call, input, where, given, {writable(of_input), writable(of_coordinates)}, options,
-              deterministic);
+  compute_gradients(call, input, where, given, {writable(of_input), writable(of_coordinates)},
+                    options, deterministic);
 }
 
-nb::object run_spline_filter(nb::handle array, int degree, std::string_view edge,
-                             const std::vector<int>& axes, bool adjoint, DTypeName dtype,
+nb::object run_spline_filter(nb::handle array, const SplineFilterOptions& options, DTypeName dtype,
                              nb::handle out) {
   constexpr const char* kName = "spline_filter";
   const Operand operand = import_for_one_read(array, kName, "the input");
-  Call call(kName, Home::of(operand, {}));
+  Call call(kName, Placement::of(operand, {}));
   const ArrayView input = call.read(operand);
   const Operand result =
       call.output(out, input.shape, dtype ? to_dtype(*dtype, kName) : input.dtype);
-  const Edge chosen = edge == "wrap"      ? Edge::kWrap
-                      : edge == "reflect" ? Edge::kReflect
-                                          : Edge::kMirror;
-  call.run(input.size(), [&] {
-    spline_filter(input, result.view, {degree, chosen, axes, adjoint}, call.context());
-  });
+  call.run(input.size(), [&] { spline_filter(input, result.view, options, call.context()); });
   return call.finish(result);
 }
 
-nb::object run_affine_grid(nb::handle array, nb::handle shape, bool by_corners) {
+nb::object run_affine_grid(nb::handle array, nb::handle shape, Align align) {
   constexpr const char* kName = "affine_grid";
   const Operand operand = import_for_one_read(array, kName, "theta");
-  Call call(kName, Home::of(operand, {}));
+  Call call(kName, Placement::of(operand, {}));
   const ArrayView theta = call.read(operand);
   const Operand grid = call.allocate(to_dims(shape, kName, "the size"), theta.dtype);
-  call.run(grid.view.size(),
-           [&] { affine_grid(theta, grid.view, to_align(by_corners), call.context()); });
+  call.run(grid.view.size(), [&] { affine_grid(theta, grid.view, align, call.context()); });
   return call.finish(grid);
 }
 
 }  // namespace
 
 void bind_warp(nb::module_& module) {
+  bind_struct(module, "Coordinates", GivenCoordinates{}, Field{"array", &GivenCoordinates::array});
+  bind_struct(module, "SamplingGrid", GivenGrid{}, Field{"array", &GivenGrid::array},
+              Field{"align", &GivenGrid::align});
+  bind_struct(module, "Affine", GivenAffine{}, Field{"matrix", &GivenAffine::matrix},
+              Field{"offset", &GivenAffine::offset}, Field{"axes", &GivenAffine::axes});
+
   const auto given = nb::arg();
   const auto any = nb::arg().none();
-  module.def("warp", run_whole, given, any, given, given, given, any, any);
-  module.def("sample_plain_tensors", sample_plain_tensors);
-  module.def("sample_plain_tensors_back", sample_plain_tensors_back);
-  module.def("warp_excerpts", list_warp_excerpts);
-  module.def("warp_piece", run_warp_piece, given, given, given, any, given, given);
+  module.def("warp", run_whole_warp, given, any, given, given, given, any, any);
+  module.def("grid_sample_if_direct", grid_sample_if_direct);
+  module.def("grid_sample_backward_if_direct", grid_sample_backward_if_direct);
+  module.def("warp_input_chunk", chunk_read_by_warp);
+  module.def("warp_chunk", run_warp_chunk, given, given, given, any, given, given);
   module.def("warp_backward", run_backward, given, given, given, given, any, any, given);
-  module.def("spline_filter", run_spline_filter, any, given, given, given, given, any, any);
+  module.def("spline_filter", run_spline_filter, any, given, any, any);
   module.def("affine_grid", run_affine_grid);
-  module.def("rotated_shape", [](nb::handle shape, double degrees, std::array<int, 2> axes) {
-    return to_tuple(rotated_shape(to_dims(shape, "rotate", "the shape"), {degrees, axes}));
+  module.def("rotated_shape", [](nb::handle shape, const Rotation& rotation) {
+    return to_tuple(rotated_shape(to_dims(shape, "rotate", "the shape"), rotation));
   });
 }
 

@@ -1,4 +1,25 @@
-"""Fast interpolation on N-dimensional grids, on the CPU and on CUDA GPUs."""
+"""Fast interpolation on N-dimensional grids, on the CPU and on CUDA GPUs.
+
+- `Interpolator` fits a spline to values on a grid. `Uniform` is an evenly spaced axis for it.
+- `Plan` interpolates many sets of values to the same points.
+- `interp_along` interpolates columns that each have their own coordinates.
+- `resize` and `resize_adjoint` resize images, volumes and signals. `Nearest`, `Cubic`, `Lanczos`
+  and `Spline` tune their filters.
+- `get_num_threads`, `set_num_threads`, `strategy` and `show_config` concern how calls run.
+
+`knotwork.scipy`, `knotwork.torch`, `knotwork.xarray`, `knotwork.numpy`, `knotwork.interpolation`
+and `knotwork.slicing` stand in for parts of other libraries.
+
+An array may be a list, or come from NumPy, CuPy, PyTorch, JAX or Numba; its "kind" is that library.
+Work runs on the device that holds the data. Arrays on different devices are an error, except that
+grid axes, numbers and lists may always be on the host.
+
+Examples
+--------
+>>> import knotwork as kw
+>>> kw.Interpolator([[0, 1, 2]], [0, 10, 40])([0.5, 1.5]).tolist()
+[5.0, 25.0]
+"""
 
 from knotwork import _core
 from knotwork import numpy as numpy

@@ -25,7 +25,6 @@ from knotwork import (
 from knotwork import numpy as knp
 from knotwork._arrays import HOST, Array
 from knotwork._kernels import Kernel, with_each_kernel
-from knotwork._warp import Boundary, Options
 from knotwork.scipy import ndimage
 from knotwork.scipy.interpolate import NdPPoly, PPoly
 
@@ -153,8 +152,8 @@ def _grid_sample(
     x, cotangent = (upload(rng.random(s).astype(dtype)) for s in (shape, (2, 3, *points)))
     grid = rng.uniform(-1.2, 1.2, (2, *points, rank)).astype(dtype)
     warp = (
-        ("grid", upload(grid), False),
-        Options(degree, True, None, Boundary.CONSTANT, 0, (), True),
+        _core.SamplingGrid(upload(grid), _core.Align.centers),
+        _core.WarpOptions(degree, boundary=_core.Boundary.constant, like_torch=True),
     )
     results = [_core.warp("check", x, *warp, (2, 3, *points), None, None)]
     for is_repeatable in (False, True):

@@ -10,6 +10,8 @@ import numpy as np
 
 from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array, dtypes, to_bool, units
+from knotwork._arrays.containers import columns_of
+from knotwork._choices import choose
 from knotwork._times import Clock, as_array, as_times, of_unknown_zone
 
 
@@ -17,8 +19,33 @@ from knotwork._times import Clock, as_array, as_times, of_unknown_zone
 class Uniform:
     """An axis whose nodes are ``numpy.linspace(first, last, count)``.
 
-    With ``log`` they are ``numpy.geomspace``'s and interpolation is in log x, while coordinates and
-    derivatives stay in x.
+    In the grid of an `Interpolator` or a `Plan` it is faster than an array of the same nodes, since
+    it needs no search.
+
+    Parameters
+    ----------
+    first, last : float
+        The end nodes, finite and distinct. ``last`` may be the smaller.
+    count : int
+        The number of nodes, both ends included.
+    log : bool
+        If True, the nodes are ``numpy.geomspace``'s and the ends must be positive. Interpolation is
+        then in log x, while coordinates and derivatives stay in x.
+
+    Raises
+    ------
+    TypeError
+        If an end is not a real number, or ``count`` is not an integer.
+    ValueError
+        From the `Interpolator` or `Plan` that uses the axis, if the ends or the count are invalid.
+
+    Examples
+    --------
+    >>> import knotwork as kw
+    >>> print(kw.Interpolator([kw.Uniform(0, 10, 3)], [1, 2, 4])(7.5))
+    3.0
+    >>> print(kw.Interpolator([kw.Uniform(1, 100, 2, log=True)], [0, 2])(10).round(6))
+    1.0
     """
 
     first: float
@@ -52,9 +79,6 @@ Methods: TypeAlias = str | int | Sequence[str | int]
 Names: TypeAlias = str | Sequence[str]
 Periods: TypeAlias = Any
 
-_METHODS: dict[Any, str] = {member.value: member.name for member in _core.Method}
-del _METHODS[_core.Method.pchip.value]
-
 
 def _is_many(setting: Any) -> bool:
     return isinstance(setting, list | tuple) or len(getattr(setting, "shape", ())) > 0
@@ -64,16 +88,11 @@ def _each(setting: Any) -> list[Any]:
     return list(setting) if _is_many(setting) else [setting]
 
 
-def choose(call: str, what: str, choice: object, choices: Any) -> Any:
-    """Return a member of the enum ``choices``."""
-    names = {name: name for name in choices.__members__}
-    if choices is _core.Method:
-        names |= _METHODS
-    _arrays.check_memory(choice, call, what)
-    if choice not in list(names):
-        known = ", ".join(map(repr, names))
-        raise ValueError(f"{call}: {what} must be one of {known}, but is {choice!r}")
-    return choices[names[choice]]
+def _has_wide_integers(axis: Any) -> bool:
+    """Return whether float64 would round its nodes, as it would nanosecond timestamps."""
+    if not (isinstance(axis, np.ndarray) and axis.dtype.kind in "iu" and axis.size):
+        return False
+    return max(abs(int(axis.flat[0])), abs(int(axis.flat[-1]))) >= 2**53
 
 
 def to_fill(call: str, fill: Any) -> complex:
@@ -82,8 +101,11 @@ def to_fill(call: str, fill: Any) -> complex:
     return _arrays.to_number(fill, call, "fill")
 
 
-class Space:
-    """``grid`` and ``options`` are plain data on the host, from which it can be made again."""
+class GridSpec:
+    """A grid and its options, checked, with the means to read times and units as numbers.
+
+    ``grid`` and ``options`` are plain data on the host, from which a pickle rebuilds the rest.
+    """
 
     def __init__(
         self,
@@ -105,9 +127,11 @@ class Space:
         self.call = call
         self.clocks: dict[int, Clock] = {}
         self.units = dict(axis_units or {})
-        # By device and knots. Autograd makes them when it first needs them.
-        self.bases: dict[tuple[int, _core.KnotRule], _core.SplineBasis] = {}
+        # Autograd's cache of the spline's linear maps, by device and knot rule.
+        self.bases: dict[tuple[int, _core.KnotRule], _core.LinearMaps] = {}
         self.grid = [self._keep(index, axis) for index, axis in enumerate(grid)]
+        self.splits_rows = len(self.grid) > 1 and any(map(_has_wide_integers, self.grid))
+        self.reads_points = bool(self.clocks or self.units or self.splits_rows)
 
         if not isinstance(skipna, numbers.Real | np.bool_):
             raise TypeError(f"{call}: skipna must be a bool or a weight, but is {skipna!r}")
@@ -129,7 +153,7 @@ class Space:
         }
         if self.units:
             self.options["axis_units"] = self.units
-        self.compiled: _core.Options = _core.Options(
+        self.compiled: _core.InterpolatorOptions = _core.InterpolatorOptions(
             methods,
             all_ends,
             outsides,
@@ -162,11 +186,18 @@ class Space:
             self.units[index] = unit
         axis = _arrays.filled(bare, self.call, what)
         nodes = _arrays.to_numpy(axis, self.call, what)
-        # NumPy lacks this dtype, which decides how far the ends reach.
+        if not nodes.ndim:
+            raise ValueError(
+                f"{self.call}: {what} must be 1-d, but has shape (); a grid of one axis is [nodes]"
+            )
+        # NumPy has no bfloat16, so tag it: a point within one ulp of it beyond an end is inside.
         return {"bfloat16": nodes} if dtypes.held(axis, self.call, what) == "bfloat16" else nodes
 
     def _keep_periods(self, periods: list[Any]) -> list[Any]:
-        """An element of an array would follow writes to it, and bring its library into a pickle."""
+        """Copy periods that are array elements to NumPy scalars.
+
+        A view would change with its array, and a pickle of it would need that array's library.
+        """
         if self.units:
             each = enumerate(self._per_axis(periods))
             periods = [self._magnitude(index, period, "a period") for index, period in each]
@@ -199,11 +230,11 @@ class Space:
         return lengths
 
     def axes(self, given: Grid) -> list[Any]:
-        """The grid as the bindings take it. An array that may be on a GPU is the one given."""
+        """Return the grid as the bindings take it. Tensors and GPU arrays are passed as given."""
         axes: list[Any] = []
         for index, (axis, kept) in enumerate(zip(given, self.grid, strict=True)):
             if isinstance(kept, Uniform):
-                axes.append(kept._fields())
+                axes.append(_core.Uniform(*kept._fields()))
             elif isinstance(kept, dict):
                 owned = _core.move(kept["bfloat16"], _arrays.kind_named("owned"), _arrays.HOST)
                 axes.append(_core.cast(owned, "bfloat16", self.call))
@@ -222,6 +253,8 @@ class Space:
         """Turn any times and quantities into numbers."""
         if self.units:
             points = units.points_in(self.units, len(self.grid), points, self.call)
+        if self.splits_rows:
+            points = columns_of(points, len(self.grid))
         if not self.clocks:
             return points
         if len(self.grid) == 1 and not isinstance(points, tuple):

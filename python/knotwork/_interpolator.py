@@ -2,19 +2,21 @@
 
 import math
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from functools import partial
 from sys import modules
 from typing import TYPE_CHECKING, Any, Self
 
 from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array, GradientError, to_bool, units
-from knotwork._autograd import is_parameter
+from knotwork._choices import choose
 from knotwork._dask import has_lazy, refuse_out
-from knotwork._grid import Grid, Methods, Names, Periods, Space, choose
+from knotwork._grid import Grid, GridSpec, Methods, Names, Periods
 from knotwork._stray_points import points_last
+from knotwork._torch import is_parameter
 
 if TYPE_CHECKING:
-    from knotwork._autograd.interpolator import FollowingSpline, TrackedSpline
+    from knotwork._torch.interpolator import FollowingSpline, TrackedSpline
 
 _CALL = "Interpolator"
 
@@ -22,48 +24,79 @@ _CALL = "Interpolator"
 class Interpolator:
     """A tensor-product spline through ``values`` on a grid. Immutable and thread-safe.
 
+    Call it with points to evaluate it. ``method``, ``ends``, ``outside`` and ``period`` take one
+    value, or a list with one for each axis.
+
     Parameters
     ----------
-    grid
-        A sequence of axes: `Uniform`, or strictly monotone 1-d arrays of numbers or times.
-    values
-        An array on the CPU or a GPU, where the fit and all evaluations then run.
-    method
+    grid : sequence of axes
+        1 to 12 axes, so ``[x]`` for a curve. Each is a `Uniform`, or a 1-d array of numbers or
+        times that strictly ascends or descends.
+    values : array
+        Real or complex, with an axis for each of the grid's, and any others for several fields.
+        The fit and all evaluations run on its device.
+    method : str or int
         A degree from 0 to 5; its name, ``"nearest"``, ``"linear"``, ``"quadratic"``, ``"cubic"``,
         ``"quartic"`` or ``"quintic"``; or ``"pchip"``, a cubic that is monotone between nodes.
-    ends
-        ``"not-a-knot"``, ``"natural"``, ``"flat"``, ``"mirror"`` or ``"reflect"``.
-    outside
+    ends : str
+        The end condition, for degrees 2 to 5: ``"not-a-knot"`` (the outermost pieces are one
+        polynomial, which needs degree + 1 nodes), ``"natural"`` (a cubic's second derivative is
+        zero), ``"flat"`` (the slope is zero), ``"mirror"`` (the data is symmetric about the end
+        node) or ``"reflect"`` (about the point half a step beyond it).
+    outside : str
         What a point beyond the grid gives: ``"fill"``, ``"clamp"`` (the value at the edge),
-        ``"linear"`` (the tangent there), ``"extend"`` (the last piece) or ``"error"``.
-    fill
+        ``"linear"`` (the tangent there), ``"extend"`` (the last piece, continued) or ``"error"``.
+    fill : number
         The result, derivatives included, under ``outside="fill"``.
-    period
-        Makes an axis wrap, whatever its ``ends`` and ``outside``.
-    skipna
-        Whether nearest and linear axes drop corners that are NaN, and renormalise. A number is the
-        least weight that must be left.
-    axis
-        The axis of ``values`` at which the grid starts. In results, the points take its place.
-    copy
-        If False, values that need neither a fit nor a change of dtype are borrowed.
-    check
+    period : number or duration, optional
+        Makes an axis wrap, whatever its ``ends`` and ``outside``. It is at least the axis's span.
+    skipna : bool or float
+        Whether to leave out the corners of a cell that are NaN, and rescale the other weights. A
+        number from 0 to 1 is the least weight that must remain, or else the result is NaN. Every
+        axis must be nearest or linear.
+    axis : int
+        The axis of ``values`` at which the grid starts.
+    copy : bool
+        If False, values that need neither a fit nor a change of dtype are used in place, so later
+        writes to them change the results.
+    check : bool
         If False, a fit does not look for NaN and inf, and so does not wait for the GPU.
 
-    ``method``, ``ends``, ``outside`` and ``period`` take one value, or one per axis.
+    Raises
+    ------
+    ValueError
+        If an axis is out of order or has too few nodes, ``values`` does not match the grid, an
+        option is unknown, or a method above linear meets NaN or inf in ``values``.
+    TypeError
+        If ``values`` does not hold numbers, or an option has the wrong type.
 
-    Results are differentiable by PyTorch, in ``values`` and in the points. If ``values`` requires
-    a gradient, every call uses the numbers that it has then, and gives a tensor.
-    Dask points give lazy ones.
+    Notes
+    -----
+    Results have the dtype of floating or complex values. Integers and bools give float32 up to 16
+    bits and else float64, but keep their dtype if every axis is nearest.
+
+    PyTorch can differentiate results in the points and, without ``"pchip"`` or ``skipna``, in
+    ``values``. If ``values`` requires a gradient, every call reads it anew and returns a tensor, so
+    one object serves a whole training run.
+
+    Examples
+    --------
+    >>> import knotwork as kw
+    >>> f = kw.Interpolator([[0, 1], [0, 10]], [[0, 2], [4, 6]])
+    >>> f([[0, 5], [0.5, 5], [2, 5]]).tolist()  # the last point is outside
+    [1.0, 3.0, nan]
+    >>> cube = kw.Interpolator([[0, 1, 2, 4]], [0, 1, 8, 64], method="cubic")
+    >>> print(cube(3).round(6))
+    27.0
     """
 
-    __slots__ = ("__weakref__", "_lent", "_space", "_spline", "_tracked")
-    _space: Space
+    __slots__ = ("__weakref__", "_lent", "_spec", "_spline", "_tracked")
+    _spec: GridSpec
     _spline: "_core.Interpolator | FollowingSpline"
     _lent: Array
-    """What the spline may have borrowed, or None."""
+    """The caller's array, if ``copy=False`` let the spline use it in place, or else None."""
     _tracked: "TrackedSpline | None"
-    """Kept from the first call whose points wanted a gradient."""
+    """The spline's autograd wrapper, cached by the first call whose points require a gradient."""
 
     def __init__(
         self,
@@ -80,8 +113,8 @@ class Interpolator:
         copy: bool = True,
         check: bool = True,
     ) -> None:
-        space = Space(_CALL, grid, method, ends, outside, fill, period, skipna, axis, check)
-        self._build(space, grid, values, None, copy)
+        spec = GridSpec(_CALL, grid, method, ends, outside, fill, period, skipna, axis, check)
+        self._build(spec, grid, values, None, copy)
 
     @classmethod
     def from_coefficients(
@@ -99,19 +132,50 @@ class Interpolator:
         copy: bool = True,
         check: bool = True,
     ) -> Self:
-        """Make a spline from B-spline coefficients, as `coefficients` returns them."""
+        """Make a spline from B-spline coefficients, as `coefficients` returns them, with no fit.
+
+        Parameters
+        ----------
+        grid : sequence of axes
+            As for `Interpolator`.
+        coefficients : array
+            An axis of n nodes has n + degree of them, or one fewer for an odd degree; a period
+            longer than the axis counts as one more node. Along a nearest, linear or ``"pchip"``
+            axis they are the values.
+        method, ends, outside, fill, period, skipna, axis, copy, check
+            As for `Interpolator`, but ``method`` is required.
+
+        Returns
+        -------
+        Interpolator
+            On the device of ``coefficients``.
+
+        Raises
+        ------
+        ValueError
+            If the shape of ``coefficients`` does not suit the grid and the method.
+        ValueError, TypeError
+            For a bad grid or option, as in `Interpolator`.
+
+        Examples
+        --------
+        >>> import knotwork as kw
+        >>> f = kw.Interpolator.from_coefficients([[0, 1, 2]], [0, 0, 6, 0, 0], method="cubic")
+        >>> f([0, 1, 2]).round(6).tolist()  # one cubic B-spline, times 6
+        [1.0, 4.0, 1.0]
+        """
         self = object.__new__(cls)
-        space = Space(_CALL, grid, method, ends, outside, fill, period, skipna, axis, check)
-        self._build(space, grid, coefficients, _core.KnotRule.continued, copy)
+        spec = GridSpec(_CALL, grid, method, ends, outside, fill, period, skipna, axis, check)
+        self._build(spec, grid, coefficients, _core.KnotRule.continued, copy)
         return self
 
     def _build(
-        self, space: Space, grid: Grid, data: Array, knots: _core.KnotRule | None, copy: bool
+        self, spec: GridSpec, grid: Grid, data: Array, knots: _core.KnotRule | None, copy: bool
     ) -> None:
         def make(array: Array, copy: bool) -> _core.Interpolator:
-            return _core.Interpolator.make(space.axes(grid), array, knots, space.compiled, copy)
+            return _core.Interpolator.make(spec.axes(grid), array, knots, spec.compiled, copy)
 
-        self._space, self._lent, self._tracked = space, None, None
+        self._spec, self._lent, self._tracked = spec, None, None
         data, copy = units.magnitude_of(data), to_bool(copy, _CALL, "copy")
         if is_parameter(data):
             self._spline = self._following(partial(make, copy=False), data, knots)
@@ -126,18 +190,18 @@ class Interpolator:
         parameter: Array,
         knots: _core.KnotRule | None,
     ) -> "FollowingSpline":
-        from knotwork._autograd.interpolator import FollowingSpline
-        from knotwork._autograd.tensors import plain
+        from knotwork._torch.interpolator import FollowingSpline
+        from knotwork._torch.tensors import plain
 
-        return FollowingSpline(self._space, make(plain(parameter)), parameter, knots)
+        return FollowingSpline(self._spec, make(plain(parameter)), parameter, knots)
 
     def _differentiable(self) -> "TrackedSpline | FollowingSpline":
         """Return the spline for a call whose points want a gradient."""
-        from knotwork._autograd.interpolator import TrackedSpline
+        from knotwork._torch.interpolator import TrackedSpline
 
         if not isinstance(self._spline, _core.Interpolator):
             return self._spline
-        tracked = self._tracked or TrackedSpline.of_constant(self._space, self._spline, self._lent)
+        tracked = self._tracked or TrackedSpline.of_constant(self._spec, self._spline, self._lent)
         if self._lent is None:
             self._tracked = tracked
         return tracked
@@ -149,14 +213,14 @@ class Interpolator:
     def _lazily(self, method: str, points: Array, **options: Any) -> Any:
         from knotwork._dask.points import evaluate
 
-        rank, axis = len(self._space.grid), self._space.options["axis"]
-        if self._space.units:
-            points = units.points_in(self._space.units, rank, points, _CALL)
+        rank, axis = len(self._spec.grid), self._spec.options["axis"]
+        if self._spec.units:
+            points = units.points_in(self._spec.units, rank, points, _CALL)
         return evaluate(self._around(self._constant()), method, points, rank, axis, **options)
 
     def _around(self, spline: "_core.Interpolator | FollowingSpline") -> Self:
         other = object.__new__(type(self))
-        other._spline, other._space, other._lent, other._tracked = spline, self._space, None, None
+        other._spline, other._spec, other._lent, other._tracked = spline, self._spec, None, None
         if hasattr(self, "__dict__"):  # a subclass
             vars(other).update(vars(self))
         return other
@@ -164,18 +228,50 @@ class Interpolator:
     def __call__(
         self, points: Array, nu: int | Sequence[int] | None = None, out: Array | None = None
     ) -> Array:
-        """Evaluate at ``points``: shape (..., d), or a tuple of d arrays that broadcast.
+        """Evaluate the spline, or one of its derivatives, at ``points``.
 
-        On a grid of one axis, every element is a point. ``nu`` is an order of derivative per axis.
+        Parameters
+        ----------
+        points : array or tuple of arrays
+            For a grid of d axes, an array of shape (..., d), or a tuple of d coordinate arrays that
+            broadcast. On a grid of one axis, every element is a point. A NaN coordinate gives NaN.
+        nu : int or sequence of int, optional
+            The order of the derivative along each axis: ``(0, 1)`` is df/dy.
+        out : array, optional
+            To write to: of the result's shape, and floating, or complex if the result is.
+
+        Returns
+        -------
+        array
+            Shaped like ``values``, with the shape of the points in place of the grid's axes. It is
+            from the library of the points, or of ``values`` if the points are numbers or lists.
+            Dask points give a lazy result.
+
+        Raises
+        ------
+        ValueError
+            If ``points``, ``nu`` or ``out`` has the wrong shape; or a point is beyond the grid,
+            under ``outside="error"`` or where an integer result has no ``fill``.
+        TypeError
+            If the points are not real, or ``out`` has the wrong dtype or would lose a gradient.
+
+        Examples
+        --------
+        >>> import knotwork as kw
+        >>> f = kw.Interpolator([[0, 1], [0, 1]], [[0, 1], [2, 3]])  # 2x + y
+        >>> f(([0, 0.5, 1], 0.5)).tolist()  # a tuple is (xs, ys)
+        [0.5, 1.5, 2.5]
+        >>> f([[0.5, 0.5]], nu=(1, 0)).tolist()
+        [2.0]
         """
-        # Asking first spares a small call a tenth of its time, twice.
+        # These two checks are inlined: a helper call would add 10% to the time for a single point.
         if "dask.array" in modules and has_lazy(points):
             refuse_out(_CALL, out)
             return self._lazily(
-                "__call__", points, nu=_core.to_orders(nu, len(self._space.grid), _CALL)
+                "__call__", points, nu=_core.to_orders(nu, len(self._spec.grid), _CALL)
             )
-        if self._space.clocks or self._space.units:
-            points = self._space.read_points(points)
+        if self._spec.reads_points:
+            points = self._spec.read_points(points)
         try:
             return self._spline.evaluate(points, nu, out)
         except GradientError:
@@ -184,10 +280,36 @@ class Interpolator:
 
     @points_last("f.value_and_gradient((xs, ys))")
     def value_and_gradient(self, points: Array) -> tuple[Array, Array]:
-        """Return the values and their gradients, which have one more axis, of length d."""
+        """Return the values and all first derivatives at ``points``, in one call.
+
+        Parameters
+        ----------
+        points : array or tuple of arrays
+            As in a call: shape (..., d), or a tuple of d coordinate arrays.
+
+        Returns
+        -------
+        value : array
+            What ``f(points)`` gives.
+        gradient : array
+            Has a further last axis of length d, with the derivative along each axis of the grid.
+
+        Raises
+        ------
+        ValueError, TypeError
+            For bad points, as in a call.
+
+        Examples
+        --------
+        >>> import knotwork as kw
+        >>> f = kw.Interpolator([[0, 1], [0, 1]], [[0, 1], [2, 3]])  # 2x + y
+        >>> value, gradient = f.value_and_gradient([0.5, 0.5])
+        >>> value.tolist(), gradient.tolist()
+        (1.5, [2.0, 1.0])
+        """
         if has_lazy(points):
             return self._lazily("value_and_gradient", points)  # type: ignore[no-any-return]
-        points = self._space.read_points(points)
+        points = self._spec.read_points(points)
         try:
             return self._spline.value_and_gradient(points)
         except GradientError:
@@ -196,10 +318,33 @@ class Interpolator:
 
     @points_last("f.hessian((xs, ys))")
     def hessian(self, points: Array) -> Array:
-        """Return the second derivatives, on two more axes of length d."""
+        """Return the matrix of second derivatives at each of ``points``.
+
+        Parameters
+        ----------
+        points : array or tuple of arrays
+            As in a call: shape (..., d), or a tuple of d coordinate arrays.
+
+        Returns
+        -------
+        array
+            Shaped like ``f(points)``, with two further last axes of length d.
+
+        Raises
+        ------
+        ValueError, TypeError
+            For bad points, as in a call.
+
+        Examples
+        --------
+        >>> import knotwork as kw
+        >>> f = kw.Interpolator([[0, 1], [0, 1]], [[0, 0], [0, 3]])  # 3xy
+        >>> f.hessian([0.5, 0.5]).tolist()
+        [[0.0, 3.0], [3.0, 0.0]]
+        """
         if has_lazy(points):
             return self._lazily("hessian", points)
-        points = self._space.read_points(points)
+        points = self._spec.read_points(points)
         try:
             return self._spline.hessian(points)
         except GradientError:
@@ -209,9 +354,36 @@ class Interpolator:
     def on_grid(self, *axes: Array | None, out: Array | None = None) -> Array:
         """Evaluate at every combination of the coordinates given for each axis.
 
-        None stands for an axis's own nodes, and a single coordinate drops its axis.
+        This regrids an axis at a time, and needs no meshgrid.
+
+        Parameters
+        ----------
+        *axes : 1-d array, number or None
+            One for each axis of the grid. None stands for that axis's own nodes, and a number drops
+            the axis. Coordinates may come in any order, but sorted ones are faster.
+        out : array, optional
+            To write to: of the result's shape, and floating, or complex if the result is.
+
+        Returns
+        -------
+        array
+            Shaped like ``values``, with the lengths of ``axes`` in place of the grid's.
+
+        Raises
+        ------
+        ValueError
+            If there is not one argument for each axis, or one has several dimensions.
+        ValueError, TypeError
+            For bad coordinates or a bad ``out``, as in a call.
+
+        Examples
+        --------
+        >>> import knotwork as kw
+        >>> f = kw.Interpolator([[0, 1], [0, 1]], [[0, 1], [2, 3]])
+        >>> f.on_grid([0, 0.5, 1], None).tolist()
+        [[0.0, 1.0], [1.0, 2.0], [2.0, 3.0]]
         """
-        lines = [self._space.read(*item) for item in enumerate(axes)]
+        lines = [self._spec.read(*item) for item in enumerate(axes)]
         try:
             return self._spline.on_grid(lines, out)
         except GradientError:
@@ -219,43 +391,100 @@ class Interpolator:
         return self._differentiable().on_grid(lines, out)
 
     def with_values(self, values: Array) -> Self:
-        """Fit new values, sharing this grid, its options and its factorisations."""
+        """Fit new values, reusing this spline's grid, options and matrix factorisations.
+
+        Parameters
+        ----------
+        values : array
+            As for `Interpolator`, and copied whatever ``copy`` was. Its dtype and its axes beyond
+            the grid's may differ from those of the old values.
+
+        Returns
+        -------
+        Interpolator
+            A new spline. This one is unchanged.
+
+        Raises
+        ------
+        ValueError, TypeError
+            For bad values, as in `Interpolator`.
+
+        Examples
+        --------
+        >>> import knotwork as kw
+        >>> f = kw.Interpolator([[0, 1]], [0, 1])
+        >>> print(f.with_values([10, 20])(0.5), f(0.5))
+        15.0 0.5
+        """
         make, values = self._spline.with_values, units.magnitude_of(values)
         is_followed = is_parameter(values)
         return self._around(self._following(make, values, None) if is_followed else make(values))
 
     def to(self, device: object) -> Self:
-        """Return a copy on ``"cpu"``, ``"cuda"`` or ``"cuda:N"``, not refitted."""
+        """Return a copy of the spline on the CPU or a GPU, without fitting it again.
+
+        Parameters
+        ----------
+        device : str or torch.device
+            ``"cpu"``, ``"cuda"`` or ``"cuda:N"``.
+
+        Returns
+        -------
+        Interpolator
+            One that evaluates on that device, and takes its points there.
+
+        Raises
+        ------
+        ValueError
+            If ``device`` is none of those.
+        RuntimeError
+            If CUDA cannot be used.
+
+        Examples
+        --------
+        >>> import knotwork as kw
+        >>> f = kw.Interpolator([[0, 1]], [0, 10]).to("cpu")
+        >>> print(f.device, f(0.5))
+        cpu 5.0
+        """
         index = _arrays.parse_device(device, _CALL)
         return self._around(self._spline.to(_arrays.kind_on(index, self._spline.kind), index))
 
     @property
     def coefficients(self) -> Array:
-        """A copy of the B-spline coefficients, as `from_coefficients` takes them."""
+        """A copy of the B-spline coefficients, as `from_coefficients` takes them.
+
+        Raises ValueError if the steps near an end of the grid are so uneven that these would not
+        reproduce the values. A pickle stores any spline in full.
+        """
         return self._spline.coefficients()
 
     @property
     def device(self) -> str:
-        """``"cpu"`` or ``"cuda:N"``."""
+        """Where the spline is stored and evaluated: ``"cpu"`` or ``"cuda:N"``."""
         return _arrays.device_name(self._spline.device)
 
     def __repr__(self) -> str:
-        return f"<Interpolator: {self._space}, {self._spline.result_dtype}, {self.device}>"
+        return f"<Interpolator: {self._spec}, {self._spline.result_dtype}, {self.device}>"
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         spline = self._spline
         if isinstance(spline, _core.Interpolator):
-            return _pickling.deep_copy(self, memo)[0]
+            twin, _ = _pickling.deep_copy(self, memo)
+            if spline.borrows_tensor and self._lent is not None:  # perhaps a module's buffer
+                lent = deepcopy(self._lent, memo)
+                twin._build(twin._spec, twin._spec.grid, lent, spline.knots, False)
+            return twin
         twin, parameter = _pickling.deep_copy(self, memo, spline.parameter)
         if parameter is not None:
-            twin._space, twin._spline = self._space, spline.following(parameter)
+            twin._spec, twin._spline = self._spec, spline.following(parameter)
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
         spline = self._constant()
         return _pickling.seal(
-            grid=self._space.grid,
-            options=self._space.options,
+            grid=self._spec.grid,
+            options=self._spec.options,
             coefficients=spline.to(_arrays.NUMPY, _arrays.HOST).stored(_arrays.NUMPY),
             knots=spline.knots.name,
             result_dtype=spline.result_dtype,
@@ -266,15 +495,15 @@ class Interpolator:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         _pickling.check_format(self, state, "coefficients", "result_dtype", *_pickling.PLACEMENT)
-        space = Space.unpickled(_CALL, self, state)
+        spec = GridSpec.unpickled(_CALL, self, state)
         if state["format"] == 1:
             state = state | {"knots": "continued"}
         _pickling.check_fields(self, state, "knots")
         knots = choose(_CALL, "the knots of a pickle", state["knots"], _core.KnotRule)
-        axes, table = space.axes(space.grid), state["coefficients"]
+        axes, table = spec.axes(spec.grid), state["coefficients"]
         with _pickling.opening(self):
-            on_host = _core.Interpolator.make(axes, table, knots, space.compiled, False)
-        self._space, self._lent, self._tracked = space, None, None
+            on_host = _core.Interpolator.make(axes, table, knots, spec.compiled, False)
+        self._spec, self._lent, self._tracked = spec, None, None
         self._spline = on_host.to(*_pickling.placement(state))
         with _pickling.opening(self):
             self._spline.result_dtype = state["result_dtype"]

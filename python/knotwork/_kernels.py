@@ -1,4 +1,4 @@
-"""Puts one piece of work through each kernel that can serve it, for checks and tests."""
+"""Runs the same work through each kernel that can serve it, for checks and tests."""
 
 from collections.abc import Callable, Iterator
 from typing import TypeAlias, TypeVar

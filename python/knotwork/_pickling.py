@@ -32,9 +32,9 @@ def placement(state: dict[str, Any]) -> tuple[Any, int]:
 
 
 def deep_copy(owner: Any, memo: dict[int, Any], followed: Array = None) -> tuple[Any, Array]:
-    """Return a copy, made as a pickle would be, and what that should follow in its turn.
+    """Return a copy, made as a pickle would be, and the parameters that the copy should follow.
 
-    That is None unless ``followed``, a tensor or a tuple, has an ``nn.Parameter``. A copied module
+    Those are None unless ``followed``, a tensor or tuple, has an ``nn.Parameter``. A copied module
     has its own of those, which its splines must not ignore.
     """
     torch, items = modules.get("torch"), _arrays.as_tuple(followed)
@@ -48,7 +48,7 @@ def deep_copy(owner: Any, memo: dict[int, Any], followed: Array = None) -> tuple
 
 @contextmanager
 def opening(owner: object) -> Iterator[None]:
-    """Report as damage whatever refuses a part of the state."""
+    """Report an error in restoring the state as a damaged pickle."""
     try:
         yield
     except (TypeError, ValueError) as error:

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array, GradientError, as_tuple, to_bool, units
-from knotwork._autograd import is_parameter
-from knotwork._grid import Grid, Methods, Names, Periods, Space
+from knotwork._grid import Grid, GridSpec, Methods, Names, Periods
 from knotwork._stray_points import points_last
+from knotwork._torch import is_parameter
 
 if TYPE_CHECKING:
-    from knotwork._autograd.plan import FollowingPlan, TrackedPlan
+    from knotwork._torch.plan import FollowingPlan, TrackedPlan
 
 _CALL = "Plan"
 
@@ -18,12 +18,41 @@ _CALL = "Plan"
 class Plan:
     """Locates ``points`` on a grid once, to interpolate any values there. Immutable, thread-safe.
 
-    The grid, the points and the options are those of `Interpolator`, but for ``"pchip"``. The plan
-    lives on the device of the points. Results are differentiable by PyTorch, in the points too.
-    If those require a gradient, every call uses the numbers that they have then.
+    ``plan(values)`` equals ``Interpolator(grid, values, ...)(points)``. Making a plan costs about
+    ten such calls, so it suits points that stay fixed over many calls, or a need for `adjoint`.
+
+    Parameters
+    ----------
+    grid : sequence of axes
+        Each is a `Uniform`, or a 1-d array that strictly ascends or descends.
+    points : array or tuple of arrays
+        For a grid of d axes, an array of shape (..., d), or a tuple of d coordinate arrays that
+        broadcast. On a grid of one axis, every element is a point. The plan lives on their device.
+    method, ends, outside, fill, period, skipna, axis, check
+        As for `Interpolator`, except that ``method`` cannot be ``"pchip"``.
+
+    Raises
+    ------
+    ValueError
+        If the grid or an option is invalid, ``points`` has the wrong shape, or a point is beyond
+        the grid under ``outside="error"``.
+    TypeError
+        If the points are not real, or an option has the wrong type.
+
+    Notes
+    -----
+    PyTorch can differentiate results in the points and, without ``skipna``, in the values. If the
+    points require a gradient, every call reads them anew.
+
+    Examples
+    --------
+    >>> import knotwork as kw
+    >>> plan = kw.Plan([[0, 1, 2]], [0.5, 1.5])
+    >>> plan([0, 10, 40]).tolist(), plan([2, 4, 6]).tolist()
+    ([5.0, 25.0], [3.0, 5.0])
     """
 
-    __slots__ = ("__weakref__", "_plan", "_points", "_space", "_tracked")
+    __slots__ = ("__weakref__", "_plan", "_points", "_spec", "_tracked")
     _plan: "_core.Plan | FollowingPlan"
     _tracked: "TrackedPlan | None"
 
@@ -42,33 +71,61 @@ class Plan:
         axis: int = 0,
         check: bool = True,
     ) -> None:
-        self._space = Space(_CALL, grid, method, ends, outside, fill, period, skipna, axis, check)
+        self._spec = GridSpec(_CALL, grid, method, ends, outside, fill, period, skipna, axis, check)
         self._tracked = None
-        # A plan reads its points several times, and a lazy array would be computed at each.
-        points = _arrays.filled_points(self._space.read_points(points), _CALL)
+        # Compute lazy points once, here, since the plan reads them several times.
+        points = _arrays.filled_points(self._spec.read_points(points), _CALL)
         if any(map(is_parameter, as_tuple(points))):
-            from knotwork._autograd.plan import FollowingPlan
+            from knotwork._torch.plan import FollowingPlan
 
-            self._plan = FollowingPlan(self._space, points)
+            self._plan = FollowingPlan(self._spec, points)
         else:
-            self._locate(points, *_core.home_of(as_tuple(points), _CALL, "points"))
+            self._locate(points, *_core.placement_of(as_tuple(points), _CALL, "points"))
 
     def _locate(self, points: Array, kind: Any, device: int) -> None:
-        axes = self._space.axes(self._space.grid)
-        self._plan = _core.Plan.make(axes, points, self._space.compiled, kind, device)
+        axes = self._spec.axes(self._spec.grid)
+        self._plan = _core.Plan.make(axes, points, self._spec.compiled, kind, device)
         self._points = _moved(points, device)  # for pickles and derivatives
 
     def _differentiable(self) -> "TrackedPlan | FollowingPlan":
-        from knotwork._autograd.plan import TrackedPlan
+        from knotwork._torch.plan import TrackedPlan
 
         if not isinstance(self._plan, _core.Plan):
             return self._plan
         if self._tracked is None:
-            self._tracked = TrackedPlan(self._space, self._plan, self._points, self._plan.device)
+            self._tracked = TrackedPlan(self._spec, self._plan, self._points, self._plan.device)
         return self._tracked
 
     def __call__(self, values: Array, out: Array | None = None) -> Array:
-        """Return ``Interpolator(grid, values, ...)(points)``, fit included."""
+        """Interpolate ``values`` to the plan's points, fitting a spline first if the method asks.
+
+        Parameters
+        ----------
+        values : array
+            On the plan's device, with the grid's shape from ``axis`` on. Other axes hold several
+            fields, which is faster than a call for each.
+        out : array, optional
+            To write to: of the result's shape, and floating, or complex if the result is.
+
+        Returns
+        -------
+        array
+            From the library of ``values``, with the points' shape in place of the grid's axes.
+
+        Raises
+        ------
+        ValueError
+            If ``values`` or ``out`` has the wrong shape, or a fit meets NaN or inf.
+        TypeError
+            If ``out`` has the wrong dtype or would lose a gradient.
+
+        Examples
+        --------
+        >>> import knotwork as kw
+        >>> plan = kw.Plan([[0, 1]], [0.25, 0.5])
+        >>> plan([[0, 100], [4, 200]]).tolist()  # a column for each of two fields
+        [[1.0, 125.0], [2.0, 150.0]]
+        """
         values = units.magnitude_of(values)
         try:
             return self._plan.apply(values, out)
@@ -77,10 +134,33 @@ class Plan:
         return self._differentiable().apply(values, out)
 
     def adjoint(self, cotangent: Array, deterministic: bool = True) -> Array:
-        """Apply the transpose, from the shape of a result to that of the values.
+        """Apply the transpose of the interpolation, which spreads numbers from points to nodes.
 
-        Points that get the fill value or NaN add nothing. If not ``deterministic``, a GPU may add
-        in any order.
+        It is the backward pass: from a gradient in ``plan(values)`` it gives that in ``values``.
+
+        Parameters
+        ----------
+        cotangent : array
+            Shaped like a result of the plan. Points that get ``fill`` or NaN add nothing.
+        deterministic : bool
+            If False, a GPU may add in any order, so the last bits can vary between runs.
+
+        Returns
+        -------
+        array
+            Shaped like the values.
+
+        Raises
+        ------
+        ValueError
+            If ``cotangent`` has the wrong shape, or the plan has ``skipna``, which is not linear.
+
+        Examples
+        --------
+        >>> import knotwork as kw
+        >>> plan = kw.Plan([[0, 1, 2]], [0.25, 2])
+        >>> plan.adjoint([4, 10]).tolist()
+        [3.0, 1.0, 10.0]
         """
         deterministic = to_bool(deterministic, _CALL, "deterministic")
         try:
@@ -90,7 +170,34 @@ class Plan:
         return self._differentiable().adjoint(cotangent, deterministic)
 
     def to(self, device: object) -> Self:
-        """Return a plan for the same points on ``"cpu"``, ``"cuda"`` or ``"cuda:N"``."""
+        """Return a plan for the same points and options, on the CPU or a GPU.
+
+        Parameters
+        ----------
+        device : str or torch.device
+            ``"cpu"``, ``"cuda"`` or ``"cuda:N"``.
+
+        Returns
+        -------
+        Plan
+            One that takes its values on that device.
+
+        Raises
+        ------
+        ValueError
+            If ``device`` is none of those.
+        RuntimeError
+            If CUDA cannot be used.
+        TypeError
+            If the points require a gradient, except under ``torch.no_grad()``.
+
+        Examples
+        --------
+        >>> import knotwork as kw
+        >>> plan = kw.Plan([[0, 1]], [0.5]).to("cpu")
+        >>> plan.device, plan([0, 10]).tolist()
+        ('cpu', [5.0])
+        """
         index = _arrays.parse_device(device, _CALL)
         other = object.__new__(type(self))
         other._restore(self.__getstate__(), _arrays.kind_on(index, self._plan.kind), index)
@@ -98,27 +205,27 @@ class Plan:
 
     @property
     def device(self) -> str:
-        """``"cpu"`` or ``"cuda:N"``."""
+        """Where the plan is stored and applied: ``"cpu"`` or ``"cuda:N"``."""
         return _arrays.device_name(self._plan.device)
 
     def __repr__(self) -> str:
-        return f"<Plan: {self._space}, {self.device}>"
+        return f"<Plan: {self._spec}, {self.device}>"
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         followed = None if isinstance(self._plan, _core.Plan) else self._plan.points
         twin, points = _pickling.deep_copy(self, memo, followed)
         if points is not None:
-            from knotwork._autograd.plan import FollowingPlan
+            from knotwork._torch.plan import FollowingPlan
 
-            twin._plan = FollowingPlan(twin._space, points)
+            twin._plan = FollowingPlan(twin._spec, points)
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
         plan = self._plan
         points = self._points if isinstance(plan, _core.Plan) else plan.constant_points()
         return _pickling.seal(
-            grid=self._space.grid,
-            options=self._space.options,
+            grid=self._spec.grid,
+            options=self._spec.options,
             points=_moved(points, _arrays.HOST),
             attributes=getattr(self, "__dict__", {}),
             kind=plan.kind.name,
@@ -128,11 +235,11 @@ class Plan:
     def __setstate__(self, state: dict[str, Any]) -> None:
         _pickling.check_format(self, state, "points", *_pickling.PLACEMENT)
         with _pickling.opening(self):
-            _core.home_of(as_tuple(state["points"]), _CALL, "points")  # for its checks
+            _core.placement_of(as_tuple(state["points"]), _CALL, "points")  # for its checks
         self._restore(state, *_pickling.placement(state))
 
     def _restore(self, state: dict[str, Any], kind: Any, device: int) -> None:
-        self._space, self._tracked = Space.unpickled(_CALL, self, state), None
+        self._spec, self._tracked = GridSpec.unpickled(_CALL, self, state), None
         self._locate(_moved(state["points"], device), kind, device)
         if state["attributes"]:
             vars(self).update(state["attributes"])

@@ -54,7 +54,9 @@ def read_times(given: Array, call: str) -> Times:
         return _in_utc(np.array(given, given.dtype.base))
     array = np.asanyarray(given.compute() if is_lazy(given) else given)
     if array.dtype.kind in "Mm":
-        return np.array(array.filled(array.dtype.type("NaT")) if np.ma.isMA(array) else array)
+        return np.array(
+            array.filled(np.array("NaT", array.dtype).flat[0]) if np.ma.isMA(array) else array
+        )
     if array.size and (array.dtype.kind not in "OUT" or array[()] is given):
         raise TypeError(
             f"{call}: coordinates on an axis of times must be times, but some have dtype "
@@ -192,7 +194,7 @@ class Clock:
         self._dtype, self._sort, self._call = times.dtype, _sort_of(times), call
 
     def read(self, given: Array) -> Array:
-        """Return floats, with NaN for NaT, that belong to no device."""
+        """Return floats, with NaN for NaT, in a form that goes to any device, as a list does."""
         times = read_times(given, self._call)
         takes_any = times.dtype.kind == "M" and "unknown zone" in (self._dtype.metadata or ())
         if (sort := _sort_of(times)) != self._sort and not takes_any:

@@ -1,10 +1,14 @@
-"""MXNet's slice family, with Python's index rule.
+"""Strided slices of NumPy, CuPy, PyTorch, JAX and Numba arrays, after MXNet's slice operators.
+
+`slice`, `slice_axis` and `slice_like` copy a selection, and `slice_assign` overwrites one.
+`slice_backward` and `slice_like_backward` are the transposes, for gradients.
 
 ``begin``, ``end`` and ``step`` have one entry, or None, for each leading axis, and stand for
-``x[begin[0]:end[0]:step[0], ...]``. Elements of any fixed size are moved bit for bit. With
-``accumulate``, a result is added to ``out``.
+``x[begin[0]:end[0]:step[0], ...]``. Elements of any fixed size are moved bit for bit, and a source
+may overlap its destination. For PyTorch's autograd, use `knotwork.torch.slice`.
 """
 
+import operator
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
@@ -44,7 +48,42 @@ def slice(
     out: Array = None,
     accumulate: bool = False,
 ) -> Array:
-    """Return a dense copy of the selection."""
+    """Return a contiguous copy of ``x[begin[0]:end[0]:step[0], ...]``.
+
+    Parameters
+    ----------
+    x : array
+        Of any dtype of fixed size, with at least one axis.
+    begin, end : sequence of int or None
+        One entry for each leading axis, as in Python's ``begin:end``: a negative one counts from
+        the back, and one beyond the axis is clamped.
+    step : sequence of int or None, optional
+        Likewise, and 1 by default. A negative step runs backwards.
+    out : array, optional
+        To write to. Its dtype may differ, if it is no lower among bool, integer, float and complex.
+    accumulate : bool
+        Whether to add to ``out`` instead of overwriting it.
+
+    Returns
+    -------
+    array
+        ``out``, or a new array in C order with the library, device and dtype of ``x``.
+
+    Raises
+    ------
+    ValueError
+        If the bounds differ in length or outnumber the axes, a step is 0, or ``out`` has the wrong
+        shape or is missing under ``accumulate``.
+    TypeError
+        If a bound is not an integer, ``out`` cannot hold ``x``, or a tensor requires a gradient.
+
+    Examples
+    --------
+    >>> from knotwork import slicing
+    >>> x = [[0, 1, 2], [3, 4, 5]]
+    >>> slicing.slice(x, [None, 1], [None, 3], [-1, 1]).tolist()  # x[::-1, 1:3]
+    [[4, 5], [1, 2]]
+    """
     bounds = begin, end, step
     accumulate = to_bool(accumulate, "slice", "accumulate")
     if accumulate or not _goes_as_bytes("slice", x, out):
@@ -57,7 +96,39 @@ def slice(
 def slice_axis(
     x: Array, axis: int, begin: int, end: int | None, *, out: Array = None, accumulate: bool = False
 ) -> Array:
-    """Return ``begin:end`` along one axis. The range is not clamped, and must not be empty."""
+    """Return a copy of ``begin:end`` along one axis. The range is not clamped.
+
+    Parameters
+    ----------
+    x : array
+        As for `slice`.
+    axis : int
+        The axis to cut. The others stay whole.
+    begin, end : int
+        Negative ones count from the back, and ``end=None`` is the length of the axis.
+    out : array, optional
+        To write to. Its dtype may differ, if it is no lower among bool, integer, float and complex.
+    accumulate : bool
+        Whether to add to ``out`` instead of overwriting it.
+
+    Returns
+    -------
+    array
+        ``out``, or a new array in C order with the library, device and dtype of ``x``.
+
+    Raises
+    ------
+    ValueError
+        If ``axis`` is out of range, or ``begin:end`` is empty or reaches beyond the axis.
+    ValueError, TypeError
+        For a bad ``out``, or a tensor that requires a gradient, as in `slice`.
+
+    Examples
+    --------
+    >>> from knotwork import slicing
+    >>> slicing.slice_axis([[0, 1, 2], [3, 4, 5]], axis=1, begin=-2, end=None).tolist()
+    [[1, 2], [4, 5]]
+    """
     bounds = _core.along_axis(shape_of(x), axis, begin, end)
     return slice(x, *bounds, out=out, accumulate=accumulate)
 
@@ -70,7 +141,42 @@ def slice_like(
     out: Array = None,
     accumulate: bool = False,
 ) -> Array:
-    """Return ``0:like.shape[a]`` along each of ``axes``, or along every axis if there are none."""
+    """Return a copy of ``x`` cropped to the shape of ``like``, from index 0 of each axis.
+
+    Parameters
+    ----------
+    x : array
+        As for `slice`.
+    like : array
+        Only its shape is read.
+    axes : sequence of int, optional
+        Each axis ``a`` of these is cut to ``0:like.shape[a]``. A negative one counts from the back
+        of ``x``, for ``like`` too. None or an empty sequence stands for all.
+    out : array, optional
+        To write to. Its dtype may differ, if it is no lower among bool, integer, float and complex.
+    accumulate : bool
+        Whether to add to ``out`` instead of overwriting it.
+
+    Returns
+    -------
+    array
+        ``out``, or a new array in C order with the library, device and dtype of ``x``.
+
+    Raises
+    ------
+    ValueError
+        If ``like`` is longer than ``x`` along such an axis, or an axis is out of range; or if there
+        are no ``axes`` and the two differ in their number of axes.
+    ValueError, TypeError
+        For a bad ``out``, or a tensor that requires a gradient, as in `slice`.
+
+    Examples
+    --------
+    >>> from knotwork import slicing
+    >>> x, like = [[0, 1, 2], [3, 4, 5]], [[9, 9]]
+    >>> slicing.slice_like(x, like).tolist(), slicing.slice_like(x, like, axes=[1]).tolist()
+    ([[0, 1]], [[0, 1], [3, 4]])
+    """
     bounds = _core.shaped_like(shape_of(x), shape_of(like), axes)
     return slice(x, *bounds, out=out, accumulate=accumulate)
 
@@ -78,9 +184,41 @@ def slice_like(
 def slice_assign(
     x: Array, value: Array, begin: _Entries, end: _Entries, step: _Entries | None = None
 ) -> Array:
-    """Overwrite the selection, and return ``x``.
+    """Overwrite ``x[begin[0]:end[0]:step[0], ...]`` with ``value``, in place.
 
-    ``value`` is a scalar or has the selection's shape. It may overlap ``x``.
+    Parameters
+    ----------
+    x : array
+        A writable array, and so not a list or one from JAX.
+    value : scalar or array
+        An array must have exactly the selection's shape, and may overlap ``x``. It is cast to the
+        dtype of ``x``.
+    begin, end : sequence of int or None
+        One entry for each leading axis, as in Python's ``begin:end``: a negative one counts from
+        the back, and one beyond the axis is clamped.
+    step : sequence of int or None, optional
+        Likewise, and 1 by default. A negative step runs backwards.
+
+    Returns
+    -------
+    array
+        ``x`` itself.
+
+    Raises
+    ------
+    ValueError
+        If ``x`` is read-only, ``value`` has the wrong shape, or the bounds are bad as in `slice`.
+    TypeError
+        If ``value`` is complex and ``x`` is real, or a tensor requires a gradient.
+    OverflowError
+        If ``value`` is a Python integer that the dtype cannot hold.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from knotwork import slicing
+    >>> slicing.slice_assign(np.zeros(5, int), 7, [1], [None], [2]).tolist()  # x[1::2] = 7
+    [0, 7, 0, 7, 0]
     """
     bounds = begin, end, step
     if not dtypes.is_opaque(x):
@@ -111,10 +249,42 @@ def slice_backward(
     out: Array = None,
     accumulate: bool = False,
 ) -> Array:
-    """Return the transpose of ``slice``: zeros of ``shape``, with ``cotangent`` selected."""
+    """Return the transpose of `slice`: zeros of ``shape``, with ``cotangent`` in the selection.
+
+    Parameters
+    ----------
+    cotangent : array
+        Shaped like the result of `slice`: for example, the gradient of a loss in it.
+    shape : sequence of int
+        The shape of the array that was sliced.
+    begin, end, step : sequence of int or None
+        Whatever `slice` was given.
+    out : array, optional
+        To write to, as for `slice`.
+    accumulate : bool
+        Whether to add ``cotangent`` to the selection of ``out``, and leave the rest alone.
+
+    Returns
+    -------
+    array
+        ``out``, or a new array of ``shape`` with the library, device and dtype of ``cotangent``.
+
+    Raises
+    ------
+    ValueError
+        If ``cotangent`` does not have the selection's shape, or the bounds are bad as in `slice`.
+    ValueError, TypeError
+        For a bad ``out``, or a tensor that requires a gradient, as in `slice`.
+
+    Examples
+    --------
+    >>> from knotwork import slicing
+    >>> slicing.slice_backward([7, 8], (5,), [1], [None], [2]).tolist()
+    [0, 7, 0, 8, 0]
+    """
     bounds = begin, end, step
     accumulate = to_bool(accumulate, "slice_backward", "accumulate")
-    # NumPy's zeros cost nothing until they are written to.
+    # np.zeros gets pages that the system zeroes on demand, so only the selection needs writing.
     has_free_zeros = out is None and type(cotangent) is np.ndarray and cotangent.dtype != object
     if accumulate or not (has_free_zeros or _goes_as_bytes("slice_backward", cotangent, out)):
         _check_exactly_writable("slice_backward", "out", out if accumulate else None)
@@ -134,11 +304,43 @@ def slice_backward(
 def slice_like_backward(
     cotangent: Array, shape: Sequence[int], *, out: Array = None, accumulate: bool = False
 ) -> Array:
-    """Return zeros of ``shape``, with ``cotangent`` in the first corner.
+    """Return the transpose of `slice_like`: ``cotangent``, padded with zeros up to ``shape``.
 
-    This is the transpose of ``slice_like``, whose ``like`` and ``axes`` the two shapes imply.
+    Parameters
+    ----------
+    cotangent : array
+        Shaped like the result of `slice_like`. Its shape implies ``like`` and ``axes``.
+    shape : sequence of int
+        The shape of the array that was sliced.
+    out : array, optional
+        To write to, as for `slice`.
+    accumulate : bool
+        Whether to add ``cotangent`` to the selection of ``out``, and leave the rest alone.
+
+    Returns
+    -------
+    array
+        ``out``, or a new array of ``shape`` with the library, device and dtype of ``cotangent``.
+
+    Raises
+    ------
+    ValueError
+        If ``cotangent`` has another number of axes than ``shape``, or is longer along one.
+    ValueError, TypeError
+        For a bad ``out``, or a tensor that requires a gradient, as in `slice`.
+
+    Examples
+    --------
+    >>> from knotwork import slicing
+    >>> slicing.slice_like_backward([[7, 8]], (2, 3)).tolist()
+    [[7, 8, 0], [0, 0, 0]]
     """
-    bounds = _core.shaped_like(shape, shape_of(cotangent), None)
+    corner, whole = shape_of(cotangent), _core.sliced_shape(shape, (None, None, None))
+    if len(corner) != len(whole) or any(map(operator.gt, corner, whole)):
+        raise ValueError(
+            f"slice_like_backward: a cotangent of shape {corner} is no corner of shape {whole}"
+        )
+    bounds = _core.shaped_like(shape, corner, None)
     return slice_backward(cotangent, shape, *bounds, out=out, accumulate=accumulate)
 
 

@@ -7,10 +7,6 @@
 
 namespace knotwork {
 
-void check_number(std::string_view call, std::string_view what, DType dtype) {
-  if (!is_number(dtype)) fail<DTypeError>(call, what, " must hold numbers, but has dtype ", dtype);
-}
-
 void check_real(std::string_view call, std::string_view what, DType dtype) {
   if (!is_number(dtype) || dtype.is_complex()) {
     fail<DTypeError>(call, what, " must hold real numbers, but has dtype ", dtype);
@@ -70,13 +66,6 @@ void check_castable(std::string_view call, std::string_view what, DType from, DT
   }
 }
 
-int checked_axis(std::string_view call, std::int64_t axis, int rank) {
-  if (axis < -rank || axis >= rank) {
-    fail<AxisError>(call, "axis ", axis, " is out of range for an array with ", rank, " axes");
-  }
-  return static_cast<int>(axis < 0 ? axis + rank : axis);
-}
-
 std::bitset<kMaxArrayRank + 1> listed_axes(std::string_view call, const Dims& axes, int rank) {
   std::bitset<kMaxArrayRank + 1> listed;
   for (const std::int64_t given : axes) {
@@ -87,23 +76,35 @@ std::bitset<kMaxArrayRank + 1> listed_axes(std::string_view call, const Dims& ax
   return listed;
 }
 
-std::optional<Stray> find_outside(const ArrayView& array, double low, double high,
-                                  bool nan_is_outside, const Context& context) {
-  const Queue queue("knotwork", array.device, context);
+std::optional<Outlier> find_outside(const ArrayView& array, double low, double high,
+                                    bool nan_is_outside, const Context& context) {
+  const Executor executor("knotwork", array.device, context);
   const LoopNest<1> loops(array.shape, array.strides);
   const std::int64_t flat =
-      queue.run(SearchProblem{array.data, array.dtype, loops, low, high, nan_is_outside});
+      executor.run(SearchProblem{array.data, array.dtype, loops, low, high, nan_is_outside});
   if (flat < 0) return std::nullopt;
   const ArrayView element(advance(array.data, array.dtype, loops.offsets(flat).of[0]), array.dtype,
                           {}, {}, array.device);
-  return Stray{unravel(flat, array.shape), to_vector(element, context)[0]};
+  return Outlier{unravel(flat, array.shape), to_vector(element, context)[0]};
 }
 
-std::optional<Stray> find_non_finite(const ArrayView& array, const Context& context) {
+std::optional<Outlier> find_non_finite(const ArrayView& array, const Context& context) {
   if (array.size() == 0) return std::nullopt;
-  std::optional<Stray> stray = find_outside(as_reals(array), -DBL_MAX, DBL_MAX, true, context);
-  if (stray) stray->index = stray->index.slice(0, array.rank());
-  return stray;
+  std::optional<Outlier> outlier = find_outside(as_reals(array), -DBL_MAX, DBL_MAX, true, context);
+  if (outlier) outlier->index = outlier->index.slice(0, array.rank());
+  return outlier;
+}
+
+bool has_huge_value(const ArrayView& values, bool counts_nan, const Context& context) {
+  if (!values.dtype.is_inexact() || values.size() == 0) return false;
+  const double huge = needs_double(real_dtype(values.dtype)) ? 0x1p800 : 0x1p100;
+  return find_outside(as_reals(values), -huge, huge, counts_nan, context).has_value();
+}
+
+void check_no_overflow(std::string_view call, const ArrayView& fitted, const Context& context) {
+  if (!find_non_finite(fitted, context)) return;
+  fail(call, "the values are so large that the spline overflows float64; scale them down, ",
+       "or fill in any that stand for missing data");
 }
 
 std::vector<double> to_vector(const ArrayView& array, const Context& context) {

@@ -5,17 +5,17 @@
 #include <string_view>
 #include <vector>
 
-#include "api/queue.h"
+#include "api/executor.h"
+#include "knotwork/routines.h"
 
 // Checks that many calls share. `what` names the argument in the error.
 namespace knotwork {
 
-void check_number(std::string_view call, std::string_view what, DType dtype);
 void check_real(std::string_view call, std::string_view what, DType dtype);
 void check_device(std::string_view call, std::string_view what, Device found, Device expected);
 /// A real 1-d array, on the host or on `device`.
 void check_axis(std::string_view call, std::string_view what, const ArrayView& axis, Device device);
-/// An array on `device` whose elements all have their own addresses.
+/// An array on `device` that is not broadcast.
 void check_writable(std::string_view call, std::string_view what, const ArrayView& out,
                     Device device);
 /// An array that can take a result of this shape, dtype and device.
@@ -26,25 +26,21 @@ void check_output(std::string_view call, std::string_view what, const ArrayView&
 /// integer, floating and complex.
 void check_result(std::string_view call, const ArrayView& out, const Dims& shape, DType dtype,
                   Device device);
-/// Numbers that can be cast to a dtype of numbers, which a complex one cannot be to a real one.
+/// Throws unless the dtypes are equal, or both are numbers and the cast is not from complex to
+/// real.
 void check_castable(std::string_view call, std::string_view what, DType from, DType to);
 
-/// An axis that may count from the back, as one that counts from the front.
-int checked_axis(std::string_view call, std::int64_t axis, int rank);
 /// Whether each axis is listed. None may be listed twice.
 std::bitset<kMaxArrayRank + 1> listed_axes(std::string_view call, const Dims& axes, int rank);
 
-struct Stray {
-  Dims index;
-  double value;
-};
-
 /// The first element of a real array that is outside [low, high]. Waits for the GPU.
-std::optional<Stray> find_outside(const ArrayView& array, double low, double high,
-                                  bool nan_is_outside, const Context& context);
+std::optional<Outlier> find_outside(const ArrayView& array, double low, double high,
+                                    bool nan_is_outside, const Context& context);
 
-/// The first element that is NaN or infinite, or has such a part. Waits for the GPU.
-std::optional<Stray> find_non_finite(const ArrayView& array, const Context& context);
+/// Whether a value is near enough to overflow that a spline's coefficient might. Waits for the GPU.
+bool has_huge_value(const ArrayView& values, bool counts_nan, const Context& context);
+/// Throws if a fit of finite values gave NaN or infinity. Waits for the GPU.
+void check_no_overflow(std::string_view call, const ArrayView& fitted, const Context& context);
 
 /// The elements of a real array, on the host. Waits for the GPU.
 std::vector<double> to_vector(const ArrayView& array, const Context& context);

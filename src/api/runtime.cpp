@@ -22,6 +22,33 @@ int cuda_device_count() {
   return 0;
 }
 
+void check_strategy(std::string_view call, std::string_view strategy) {
+  if (strategy == "auto" || strategy == "reference") return;
+  std::string known = "auto, reference";
+  for (const Device device : {Device::cpu(), Device::cuda()}) {
+    for (const std::string_view name : kernel_names(device)) {
+      if (name == strategy.substr(strategy.starts_with(kPrefer) ? kPrefer.size() : 0)) return;
+      if (known.find(name) == std::string::npos) known.append(", ").append(name);
+    }
+  }
+  fail(call, "the strategy must be one of ", known, ", but is '", strategy, "'");
+}
+
+void check_usable(std::string_view call, Device device) {
+  if (!device.is_cuda()) return;
+  if constexpr (kHasCuda) {
+    static const int kDevices = cuda::device_count();
+    if (kDevices == 0) {
+      fail<std::runtime_error>(call, "cannot use ", device, ": ", cuda::why_no_device());
+    }
+    if (device.index() < 0 || device.index() >= kDevices) {
+      fail(call, "cannot use ", device, ": the last device is ", Device::cuda(kDevices - 1));
+    }
+  } else {
+    fail<std::runtime_error>(call, "cannot use ", device, ": this build has no CUDA backend");
+  }
+}
+
 std::vector<KernelRecord> kernel_records(Device device) {
   std::vector<KernelRecord> records;
   const auto add = [&](std::string_view engine, const auto& kernels) {

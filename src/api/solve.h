@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/queue.h"
+#include "api/executor.h"
 #include "core/banded.h"
 
 namespace knotwork {
@@ -10,7 +10,8 @@ struct BandedSystem {
   explicit BandedSystem(BandedFactors factored);
 
   BandedFactors factors;
-  /// None if lines must not be cut into segments.
+  /// How many rows early a sweep over one segment must start. None if lines must not be cut into
+  /// segments.
   std::optional<int> lead_in;
 };
 
@@ -20,8 +21,8 @@ class LineSolver {
   LineSolver(const BandedSystem& system, Storage& storage);
 
   /// Solves every line along `axis`. The arrays are dense, distinct, and of one floating dtype.
-  void solve(const Queue& queue, const ArrayView& right_sides, const MutableArrayView& solutions,
-             int axis) const;
+  void solve(const Executor& executor, const ArrayView& right_sides,
+             const MutableArrayView& solutions, int axis) const;
 
  private:
   const FactorRow* factors_;

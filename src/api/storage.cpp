@@ -1,8 +1,8 @@
 #include "api/storage.h"
 
-#include "api/queue.h"
-#include "cuda/memory.h"
-#include "cuda/usage.h"
+#include "api/executor.h"
+#include "cuda/runtime/memory.h"
+#include "cuda/runtime/usage.h"
 
 namespace knotwork {
 
@@ -16,6 +16,11 @@ Storage::~Storage() {
   if constexpr (kHasCuda) {
     if (usage_) usage_->retire(std::move(blocks_), bytes_);
   }
+}
+
+Array Storage::as_array(std::shared_ptr<const Storage> storage, const ArrayView& part) {
+  return {std::move(storage),
+          {const_cast<void*>(part.data), part.dtype, part.shape, part.strides, part.device}};
 }
 
 MutableArrayView Storage::allocate(const Dims& shape, DType dtype) {

@@ -3,17 +3,18 @@
 #include <memory>
 #include <vector>
 
-#include "knotwork/array_view.h"
+#include "knotwork/array.h"
 
 namespace knotwork {
 
 namespace cuda {
 class Usage;
 }
+class Executor;
 
-/// The memory behind an object. `Queue::new_storage` makes one, and only that queue may add to it.
-/// Whoever reads it later calls `Queue::use`.
-class Storage {
+/// The memory behind an object. `Executor::new_storage` makes one, and only that executor may add
+/// to it. Whoever reads it later calls `Executor::use`.
+class detail::Storage {
  public:
   Storage(Device device, Stream stream);
   Storage(const Storage&) = delete;
@@ -21,6 +22,11 @@ class Storage {
   ~Storage();
 
   Device device() const { return device_; }
+  /// The stream that fills it.
+  Stream stream() const { return stream_; }
+
+  /// A handle on part of a storage, for the caller.
+  static Array as_array(std::shared_ptr<const Storage> storage, const ArrayView& part);
 
   /// A dense array, not initialised.
   MutableArrayView allocate(const Dims& shape, DType dtype);
@@ -35,11 +41,12 @@ class Storage {
 
   /// Keeps someone else's memory alive until the last use of this storage has run.
   void borrow(std::shared_ptr<const void> owner);
-  /// Extends every use of this storage to another, which the queue must be using.
+  /// Keeps another storage alive until the last use of this one has run. The executor must be using
+  /// that one.
   void share(std::shared_ptr<const Storage> other) { blocks_.push_back(std::move(other)); }
 
  private:
-  friend class Queue;
+  friend class knotwork::Executor;
 
   const void* place(const void* data, std::size_t bytes);
 
@@ -50,5 +57,7 @@ class Storage {
   /// Null on the CPU.
   std::shared_ptr<cuda::Usage> usage_;
 };
+
+using detail::Storage;
 
 }  // namespace knotwork

@@ -70,7 +70,8 @@ void BandedFactors::add_row(int first_column, std::span<const double> entries, i
 }
 
 BandedFactors BandedFactors::transposed() const {
-  // The scales, which should now come last, are carried back through both sweeps.
+  // Transposing would move the row scales from before the sweeps to after them. Rescaling the
+  // multipliers moves them back, so that the same two sweeps serve.
   const auto for_each_entry = [&](auto visit) {
     for (int i = 0; i < size(); ++i) {
       check_interrupt(i);
@@ -143,7 +144,7 @@ void add_with_pivoting(BandedFactors& factors, std::vector<Equation>& equations)
         greatest = pivot;
         best = next;
       }
-      // To put a later one first would move this one down a row.
+      // Choosing a later equation would push this one down a row, and out of the band.
       if (factors.size() + (next - equations.begin()) - next->first_column == kMaxBand) break;
     }
     factors.add_row(best->first_column, best->entries(), best->source);
@@ -151,8 +152,8 @@ void add_with_pivoting(BandedFactors& factors, std::vector<Equation>& equations)
   }
 }
 
-// Taking equations from both sides of the seam in turn makes the matrix banded, at twice the width.
-// Ahead of them comes a row for each repeated unknown, which copies the original.
+// Taking equations alternately from the start and the end of the period makes the matrix banded, at
+// twice the width. Ahead of them comes a row for each repeated unknown, which copies the original.
 BandedFactors factorise_cyclic(const CyclicSystem& system) {
   const int period = system.equations, middle = system.first + system.width / 2;
   const int repeats = system.length - period;

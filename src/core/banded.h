@@ -52,7 +52,7 @@ class BandedFactors {
   bool regular_ = true;
 };
 
-/// A row that has yet to be given its place.
+/// A row of the matrix whose position is still to be chosen by pivoting.
 struct Equation {
   int first_column, source, width;
   double weights[kMaxBand];

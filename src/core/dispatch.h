@@ -3,7 +3,7 @@
 #include <type_traits>
 
 #include "core/numbers.h"
-#include "core/sample.h"
+#include "core/sample/sample.h"
 
 // How runtime values become template arguments of the tuned kernels.
 namespace knotwork {

@@ -5,18 +5,9 @@
 #include <string_view>
 
 #include "knotwork/array_view.h"
+#include "knotwork/errors.h"
 
 namespace knotwork {
-
-/// A dtype that the call cannot take. Python sees a TypeError.
-struct DTypeError : std::invalid_argument {
-  using std::invalid_argument::invalid_argument;
-};
-
-/// An axis that the array does not have. Python sees NumPy's AxisError.
-struct AxisError : std::invalid_argument {
-  using std::invalid_argument::invalid_argument;
-};
 
 void print(std::ostream& stream, const Dims& dims);
 void print(std::ostream& stream, double number);
@@ -40,7 +31,18 @@ template <typename Error = std::invalid_argument, typename... Parts>
   throw Error(join(call, ": ", parts...));
 }
 
+/// Throws unless kernels can compute with this dtype. `what` names the argument.
+void check_number(std::string_view call, std::string_view what, DType dtype);
+
 /// `element_count`, with errors that name the call.
 std::int64_t checked_count(std::string_view call, const Dims& shape);
+
+/// An axis that may count from the back, as one that counts from the front.
+inline int checked_axis(std::string_view call, std::int64_t axis, int rank) {
+  if (axis < -rank || axis >= rank) {
+    fail<AxisError>(call, "axis ", axis, " is out of range for an array with ", rank, " axes");
+  }
+  return static_cast<int>(axis < 0 ? axis + rank : axis);
+}
 
 }  // namespace knotwork

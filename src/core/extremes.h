@@ -26,8 +26,9 @@ struct Extremes {
   }
 };
 
-/// The second weight of a linear stencil, moved so that `1 - t` is exact. A product and a fused
-/// multiply-add then give a plateau exactly, with no need for `Extremes`.
+/// Rounds the second weight of a linear stencil so that `1 - t` is exact, and the two add up to
+/// exactly 1. A product and a fused multiply-add then reproduce two equal samples exactly, with no
+/// need for `Extremes`.
 template <typename Real>
 KNOTWORK_INLINE Real complementable(Real t) {
   return 1 - (1 - t);

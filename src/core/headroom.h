@@ -10,14 +10,15 @@
 // inverse, the gain. Both steps are exact.
 namespace knotwork {
 
-/// Whether samples of a real dtype, or the fill value, may be near the ends of `arithmetic`.
+/// Whether samples of a real dtype, or the fill value, may be close to overflowing in the dtype
+/// `arithmetic`.
 inline bool needs_headroom(DType samples, double fill, DType arithmetic) {
   return samples == arithmetic || (samples == kBFloat16 && arithmetic == kFloat32) ||
          std::fabs(fill) > 0x1p100;
 }
 
-/// A product with the gain that passes the greatest number by no more than this factor has done so
-/// through rounding errors.
+/// A restored result that exceeds the greatest finite number by at most this factor is put down to
+/// rounding errors, and saturates.
 template <typename Real>
 inline constexpr Real kRoundingExcess = 1 + 256 * std::numeric_limits<Real>::epsilon();
 

@@ -2,5 +2,5 @@
 
 #include "knotwork/config.h"
 
-/// For a rare path that many kernels share.
+/// Keeps a rare path that many kernels share from being inlined into each.
 #define KNOTWORK_OUT_OF_LINE KNOTWORK_HOST_DEVICE __attribute__((noinline))

@@ -6,12 +6,12 @@ namespace knotwork {
 
 namespace {
 
-thread_local Watch* current_watch = nullptr;
+thread_local InterruptWatch* current_watch = nullptr;
 
 }  // namespace
 
-void Watch::check() {
-  // Python's poll takes the GIL, for which it may wait 5 ms.
+void InterruptWatch::check() {
+  // Polls are spaced out, since Python's takes the GIL, for which it may wait 5 ms.
   constexpr std::chrono::milliseconds kInterval{100};
   if (is_stopped_.load(std::memory_order_relaxed)) throw Stopped{};
   if (std::this_thread::get_id() != owner_) return;
@@ -27,10 +27,11 @@ void Watch::check() {
   }
 }
 
-Watch* Watch::current() { return current_watch; }
+InterruptWatch* InterruptWatch::current() { return current_watch; }
 
-Watch::Scope::Scope(Watch* watch) : previous_(std::exchange(current_watch, watch)) {}
-Watch::Scope::~Scope() { current_watch = previous_; }
+InterruptWatch::Scope::Scope(InterruptWatch* watch)
+    : previous_(std::exchange(current_watch, watch)) {}
+InterruptWatch::Scope::~Scope() { current_watch = previous_; }
 
 void check_interrupt() {
   if (current_watch) current_watch->check();

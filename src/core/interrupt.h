@@ -10,30 +10,31 @@
 // Lets a long call on the CPU be cut short. The bindings use it for Ctrl-C.
 namespace knotwork {
 
-/// Calls `poll` now and then, on the thread that made it. That stops the call by throwing.
-class Watch {
+/// Watches one call for an interrupt. It calls `poll` now and then, on the thread that made the
+/// watch, and `poll` stops the call by throwing.
+class InterruptWatch {
  public:
-  explicit Watch(void (*poll)()) : poll_(poll) {}
+  explicit InterruptWatch(void (*poll)()) : poll_(poll) {}
 
-  /// What the call's other threads throw, once `poll` has.
+  /// What the call's other threads throw, once `poll` has thrown.
   struct Stopped {};
 
   /// Any of the call's threads may call this.
   void check();
 
   /// The watch on this thread's work, or null.
-  static Watch* current();
+  static InterruptWatch* current();
 
   /// Makes a watch current, or none.
   class Scope {
    public:
-    explicit Scope(Watch* watch);
+    explicit Scope(InterruptWatch* watch);
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
     ~Scope();
 
    private:
-    Watch* previous_;
+    InterruptWatch* previous_;
   };
 
  private:

@@ -11,9 +11,9 @@ struct Kernel {
   const char* name;
   /// What `serves` asks for, in words.
   const char* needs;
-  /// Whether the kernel gives the right answer.
+  /// Whether the kernel supports the problem.
   bool (*serves)(const Problem&);
-  /// Whether it is likely to beat those after it. Null means always.
+  /// Whether it is likely to be faster than those after it in the list. Null means always.
   bool (*pays)(const Problem&);
   void (*run)(const Problem&, Arguments...);
   /// Tests read this, to see that they have reached the kernel.

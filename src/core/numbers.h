@@ -92,7 +92,7 @@ constexpr bool is_number(DType dtype) {
   return false;
 }
 
-/// Each of these can stand for the numbers of those before it.
+/// Kinds of number, each of which includes those before it.
 enum class Family : std::uint8_t { kBool, kInteger, kFloating, kComplex };
 
 constexpr Family family(DType dtype) {
@@ -117,7 +117,7 @@ struct alignas(16) Word16 {
   std::uint64_t low, high;
 };
 
-/// The first bytes of 16, on a little-endian machine.
+/// The first `sizeof(Word)` bytes of 16, on a little-endian machine.
 template <typename Word>
 KNOTWORK_INLINE Word low_word(const Word16& bits) {
   if constexpr (sizeof(Word) == 16) {
@@ -180,7 +180,7 @@ template <typename T>
 KNOTWORK_INLINE T rounded_to(double value) {
   if constexpr (std::is_integral_v<T>) {
     constexpr T kLowest = std::numeric_limits<T>::min(), kHighest = std::numeric_limits<T>::max();
-    constexpr double kNearlyHalf = 0.5 - 0x1p-54;  // a half would carry the number below it up to 1
+    constexpr double kNearlyHalf = 0.5 - 0x1p-54;  // with 0.5, a value just below it would give 1
     const double nudged = value + std::copysign(kNearlyHalf, value);
     return nudged >= double(kHighest) ? kHighest
            : nudged > double(kLowest) ? T(nudged)

@@ -1,5 +1,6 @@
-// Neighbouring columns go together, so that they share cache lines and their searches overlap.
-#include "core/along.h"
+// `interp_along` on the CPU. Neighbouring columns go together, so that they share cache lines and
+// their searches overlap.
+#include "core/interpolator/along.h"
 
 #include "cpu/backend.h"
 #include "cpu/threads.h"
@@ -22,6 +23,7 @@ void run_tile(const AlongProblem& problem, std::int64_t first_column, std::int64
 
 }  // namespace
 
+template <>
 void run(const AlongProblem& problem) {
   const std::int64_t down = ceil_div(problem.length, kTileResults);
   const double results =

@@ -1,3 +1,4 @@
+#include "core/solve.h"
 // One line is a chain of dependent steps, so several are solved side by side. Between its two
 // sweeps, such a bundle stays in the cache, in float64.
 #include <vector>
@@ -61,7 +62,8 @@ void solve_bundle(const SolveProblem& problem, SolveProblem::Segment segment, Fr
   const int visited = segment.late - segment.early;
   const FactorRow* const factors = problem.factors + segment.early;
   const double* const multipliers = problem.multipliers;
-  // Rows that lie far apart defeat the processor's prefetcher, so the next bundle is asked for.
+  // Rows that lie far apart defeat the processor's prefetcher, so the next bundle is prefetched
+  // here.
   const auto fetch_next = [&](const T* row) {
     if constexpr (Width > 4) {
       for (int byte = 0; byte < Width * int(sizeof(T)); byte += 64)
@@ -125,6 +127,7 @@ void solve_lines(const SolveProblem& problem, SolveProblem::Segment segment, std
 
 }  // namespace
 
+template <>
 void run(const SolveProblem& problem) {
   const int width = problem.lines() == 1 ? 1 : problem.lines() <= 8 ? 4 : 16;
   const std::int64_t bundles = ceil_div(problem.lines(), width);

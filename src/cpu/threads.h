@@ -13,11 +13,12 @@ void set_thread_count(int count);
 
 /// The unit in which work is shared out, which should take some tens of microseconds.
 struct Grain {
-  static constexpr std::int64_t kMostInPiece = 32;
+  static constexpr std::int64_t kMostInTask = 32;
 
   std::int64_t items;
-  /// Interrupts are checked between pieces, so one holds fewer grains if those are slow.
-  std::int64_t most_in_piece = kMostInPiece;
+  /// The most grains in a task, which is what a thread takes at once. Interrupts are checked
+  /// between tasks, so slow grains get fewer.
+  std::int64_t most_in_task = kMostInTask;
 };
 
 /// The grain for items that each cost about `operations` multiply-adds, in whole blocks.
@@ -25,17 +26,17 @@ inline Grain grain_for(double operations, int block = 1) {
   constexpr double kOperationsPerGrain = 1 << 16;
   const double blocks = kOperationsPerGrain / std::max(1.0, operations * block);
   if (blocks >= 1) return {block * std::int64_t(blocks)};
-  return {block, std::int64_t(std::max(1.0, blocks * Grain::kMostInPiece))};
+  return {block, std::int64_t(std::max(1.0, blocks * Grain::kMostInTask))};
 }
 
 namespace internal {
 
-using Piecework = void (*)(void* work, std::int64_t begin, std::int64_t end);
-void share_out(std::int64_t count, Grain grain, Piecework call, void* work);
+using Task = void (*)(void* work, std::int64_t begin, std::int64_t end);
+void share_out(std::int64_t count, Grain grain, Task call, void* work);
 
 }  // namespace internal
 
-/// Calls `work(begin, end)` on pieces that cover [0, count). A call with fewer than two grains
+/// Calls `work(begin, end)` on ranges that cover [0, count). A call with fewer than two grains
 /// stays on the caller's thread.
 template <typename Work>
 void parallel_for(std::int64_t count, Grain grain, Work work) {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-// Plain loops need no hand-written SIMD, only a compiler that is allowed more than SSE2. They are
+// Simple loops need no hand-written SIMD, only a compiler that is allowed more than SSE2. They are
 // bound by memory before AVX-512 would help.
 namespace knotwork::cpu {
 
@@ -14,7 +14,8 @@ template <typename Loop>
 }
 #endif
 
-/// The address may lie past the end of its array. GCC drops a call that it does not inline.
+/// Prefetches `base + bytes`, which may lie past the end of its array. It must be inlined, or GCC
+/// drops the call as having no effect.
 template <int Locality = 3>
 [[gnu::always_inline]] inline void prefetch(const void* base, std::size_t bytes) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -22,7 +23,7 @@ template <int Locality = 3>
                      0, Locality);
 }
 
-/// AMD's processors and the others like their memory streamed in different ways.
+/// The fastest way to stream memory differs between AMD's processors and the others.
 inline bool is_amd() {
 #ifdef __x86_64__
   return __builtin_cpu_is("amd");

@@ -11,7 +11,7 @@
 // Loads, stores and conversions of the dtypes that tuned kernels take.
 namespace knotwork::cuda {
 
-/// Adjacent elements that move in as few accesses as their size allows.
+/// Adjacent elements, aligned so that they move in as few accesses as their size allows.
 template <typename T, int Count>
 struct alignas(std::min<std::size_t>(sizeof(T) * Count & -(sizeof(T) * Count), 16)) Pack {
   T of[Count];

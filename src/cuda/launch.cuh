@@ -4,18 +4,19 @@
 #include <cstdint>
 
 #include "core/loop_nest.h"
-#include "cuda/device.h"
-#include "cuda/runtime.h"
+#include "cuda/runtime/device.h"
+#include "cuda/runtime/runtime.h"
 
 namespace knotwork::cuda {
 
-inline constexpr int kWarp = 32;
+inline constexpr int kWarpSize = 32;
 inline constexpr unsigned kAllLanes = ~0U;
 inline constexpr int kThreads = 256;
 /// The most blocks along the second or third axis of a launch.
 inline constexpr std::int64_t kTallestGrid = 65535;
 
-/// Holds the blocks of a launch bound to what a multiprocessor of the target has threads for.
+/// Caps the block count in a `__launch_bounds__` at what a multiprocessor of the target has threads
+/// for.
 constexpr int at_most_resident(int blocks, int threads) {
 #if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
   constexpr int kMostThreads = 2048;
@@ -35,9 +36,9 @@ struct LaunchShape {
   bool early = false;
 };
 
-/// Starting early hides about 2 us of launch latency on an H200. The kernel must call
-/// `wait_for_previous_kernel` before it touches what that one does, which only code that was built
-/// for Hopper or later can do.
+/// Starting early (programmatic dependent launch) hides about 2 us of launch latency on an H200.
+/// The kernel must call `wait_for_previous_kernel` before it touches what that one does, which only
+/// code that was built for Hopper or later can do.
 inline bool can_start_early() { return limits().ptx_version >= 90; }
 
 /// Lifts a kernel's limit of 48 KiB on the current device.

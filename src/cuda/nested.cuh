@@ -1,6 +1,7 @@
-// Stencils of any degree on 2 to 6 axes, in loops that are not unrolled. A block first lists the
-// taps of its points in shared memory, a thread to an axis. Then a team takes each point, with a
-// tap of the last axis in each lane, so that a row of taps costs one cache line.
+// The "nested" kernel of both sample and warp: stencils of any degree on 2 to 6 axes, in loops that
+// are not unrolled. A block first lists the taps of its points in shared memory, a thread to an
+// axis. Then a team of adjacent lanes takes each point, with a tap of the last axis in each lane,
+// so that a row of taps costs one cache line.
 #pragma once
 
 #include <bit>
@@ -22,11 +23,11 @@ struct alignas(2 * sizeof(Real)) ListedTap {
   int offset;
 };
 
-/// What one axis, or all of them, has to say about a point besides its taps.
+/// What a point needs besides its taps, from one axis or from all.
 template <typename Real>
 struct alignas(2 * sizeof(Real)) PointNote {
-  /// The weight of the fill value.
-  Real lost;
+  /// The total weight of the taps that read the fill value.
+  Real fill_weight;
   detail::Verdict verdict;
 };
 
@@ -42,7 +43,8 @@ struct Nest {
   int rank = 0;
   /// A point's list has the taps of axis `a` from `starts[a]` on.
   int starts[kMaxNestedRank + 1] = {};
-  /// A team is `1 << team_bits` lanes. Each `1 << row_bits` of them take some of the first axis.
+  /// A team is `1 << team_bits` lanes. It is split into groups of `1 << row_bits`, which share out
+  /// the taps of the first axis.
   int row_bits = 0, team_bits = 0;
   std::int64_t points, channels;
 
@@ -60,7 +62,7 @@ struct Nest {
     const auto bytes = [&] { return block_points() * (pitch() + rank) * 2 * int(sizeof(Real)); };
     row_bits = team_bits = std::bit_width(unsigned(taps(rank - 1) - 1));
     const auto is_idle = [&] {
-      return 1 << team_bits < std::min(kWarp, taps(0) << row_bits) &&
+      return 1 << team_bits < std::min(kWarpSize, taps(0) << row_bits) &&
              points * channels << team_bits < kEnoughThreads;
     };
     while (bytes() > kSharedBytes || is_idle()) ++team_bits;
@@ -89,7 +91,7 @@ class NestedSum {
       rows_[j] = tap(nest.rank - 2, j, nest.rank > 2 || (j & (shares_ - 1)) == share_);
   }
 
-  /// The whole warp must call this. Every lane of a team gets its sum.
+  /// The whole CUDA warp must call this. Every lane of a team gets its sum.
   __device__ __forceinline__ Real operator()(const Real* table, bool has_taps) const {
     Real total = kNothing;
     if (has_taps && own_.offset != Tap::kAbsent)
@@ -134,8 +136,8 @@ class NestedSum {
   Tap own_, rows_[kMaxNestedTaps];
 };
 
-/// A source has `list(point, axis, taps)`, which returns a note, and `target(point)`. That has
-/// `table(channel)` and `write(channel, sum, note)`.
+/// A `Source` has `list(point, axis, taps)`, which writes the taps and returns a `PointNote`, and
+/// `target(point)`, whose result has `table(channel)` and `write(channel, sum, note)`.
 template <typename Real, typename Source>
 __global__ void __launch_bounds__(kThreads)
     nested_kernel(const __grid_constant__ Source source, const __grid_constant__ Nest nest) {
@@ -157,7 +159,8 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll 1
     for (int a = 1; a < nest.rank; ++a) {
       const PointNote<Real> next = notes[a * size + own];
-      note = {note.lost + (1 - note.lost) * next.lost, detail::worse(note.verdict, next.verdict)};
+      note = {note.fill_weight + (1 - note.fill_weight) * next.fill_weight,
+              detail::worse(note.verdict, next.verdict)};
     }
     const NestedSum<Real> sum(nest, lists + own * nest.pitch());
     const auto target = source.target(min(first + own, nest.points - 1));

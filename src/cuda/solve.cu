@@ -1,7 +1,8 @@
 #include "core/dispatch.h"
+#include "core/solve.h"
 #include "cuda/backend.h"
 #include "cuda/launch.cuh"
-#include "cuda/memory.h"
+#include "cuda/runtime/memory.h"
 
 namespace knotwork::cuda {
 
@@ -39,6 +40,7 @@ struct Sweep : SolveProblem {
 
 }  // namespace
 
+template <>
 void run(const SolveProblem& problem, Stream stream) {
   dispatch_float(problem.dtype, [&]<typename T>(Type<T>) {
     const auto scratch = allocate_scratch(problem.rows * problem.lines() * sizeof(T), stream);

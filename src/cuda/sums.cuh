@@ -27,7 +27,8 @@ __device__ __forceinline__ void prefetch(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
-/// Whether some sum is NaN. That is rare, so it is cheaper to redo those than to test each weight.
+/// Whether some sum is NaN, perhaps only because a zero weight met a NaN or inf. That is rare, so
+/// it is cheaper to redo such sums than to test each weight.
 template <typename Input, typename Real, int Count>
 __device__ __forceinline__ bool may_be_spoiled(const Real (&sums)[Count]) {
   bool found = false;
@@ -37,7 +38,7 @@ __device__ __forceinline__ bool may_be_spoiled(const Real (&sums)[Count]) {
 }
 
 /// Sets sum `i` to that of `weight(i, k) * term(i, k, is_redo)` over the taps `k`. If it `clamps`,
-/// that is held within the extremes of those terms.
+/// that is clamped to the extremes of those terms.
 template <typename Input, int Taps, typename Real, int Count, typename Weight, typename Term>
 __device__ __forceinline__ void weigh(Real (&sums)[Count], bool clamps, Weight weight, Term term) {
 #pragma unroll
@@ -69,7 +70,8 @@ __device__ __forceinline__ void weigh(Real (&sums)[Count], bool clamps, Weight w
   }
 }
 
-/// The output rows that the next input row may feed, oldest first. They take a `kScatter` table.
+/// Running sums for the open output rows: those that the next input row may feed, oldest first.
+/// They take a `kScatter` table.
 template <typename Input, typename Real, int Open, int Count, bool Clamps = false>
 class OpenRows {
  public:

@@ -1,17 +1,13 @@
-#include "core/table_routines.h"
+#include "core/interpolator/table_routines.h"
 
 #include "cuda/backend.h"
 #include "cuda/launch.cuh"
 
 namespace knotwork::cuda {
 
-void run(const MeasureFromEpoch& routine, Stream stream) {
-  for_each(routine.loops.size, routine, stream);
+template <>
+void run(const TableRoutine& problem, Stream stream) {
+  std::visit([&](const auto& routine) { for_each(routine.items(), routine, stream); }, problem);
 }
-void run(const FlagOpenSeams& routine, Stream stream) {
-  for_each(routine.lines.size, routine, stream);
-}
-void run(const SplitHoles& routine, Stream stream) { for_each(routine.size, routine, stream); }
-void run(const Renormalise& routine, Stream stream) { for_each(routine.size, routine, stream); }
 
 }  // namespace knotwork::cuda

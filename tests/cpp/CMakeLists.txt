@@ -4,8 +4,12 @@ include(GoogleTest)
 add_executable(knotwork_tests
   array_view_test.cpp
   bspline_test.cpp
+  chunks_test.cpp
   engine_test.cpp
   interpolator_test.cpp
+  linear_maps_test.cpp
+  memory_test.cpp
+  one_shot_test.cpp
   ppoly_test.cpp
   resize_test.cpp
   routines_test.cpp

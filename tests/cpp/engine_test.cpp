@@ -1,9 +1,9 @@
 // The engines at degrees and bandwidths that no public class asks for.
 #include <numeric>
 
-#include "api/sample.h"
+#include "api/sample/sample.h"
 #include "api/solve.h"
-#include "core/spline_axis.h"
+#include "core/interpolator/spline_axis.h"
 #include "core/views.h"
 #include "support.h"
 
@@ -28,11 +28,11 @@ TEST_P(Engine, SolvesAnyBandAtLengthsAroundASegment) {
               entries[i / kLines] * solution[first * kLines + i];
         }
       }
-      Queue queue("test", GetParam(), {});
-      const auto storage = queue.new_storage();
+      Executor executor("test", GetParam(), {});
+      const auto storage = executor.new_storage();
       const BandedSystem system(factors);
       const MutableArrayView found = blank({rows, kLines});
-      LineSolver(system, *storage).solve(queue, put(right_sides, {rows, kLines}), found, 0);
+      LineSolver(system, *storage).solve(executor, put(right_sides, {rows, kLines}), found, 0);
       expect_near(get(found), solution);
     }
   }
@@ -49,11 +49,11 @@ TEST_P(Engine, SolvesCyclicSystemsAndTheirTransposes) {
                             }}));
       const BandedSystem transposed(system.factors.transposed());
       const std::vector<double> x = random_numbers(period), y = random_numbers(length);
-      Queue queue("test", GetParam(), {});
-      const auto storage = queue.new_storage();
+      Executor executor("test", GetParam(), {});
+      const auto storage = executor.new_storage();
       const MutableArrayView forward = blank({length}), backward = blank({period});
-      LineSolver(system, *storage).solve(queue, put(x), forward, 0);
-      LineSolver(transposed, *storage).solve(queue, put(y), backward, 0);
+      LineSolver(system, *storage).solve(executor, put(x), forward, 0);
+      LineSolver(transposed, *storage).solve(executor, put(y), backward, 0);
 
       const std::vector<double> c = get(forward), back = get(backward);
       std::vector<double> product(period);
@@ -80,8 +80,8 @@ TEST_P(Engine, SamplesAnyDegree) {
       means[i] = std::accumulate(&axis.knots()[i + 1], &axis.knots()[i + 1 + degree], 0.0) / degree;
     }
     for (const std::string_view strategy : {"auto", "portable"}) {
-      Queue queue("test", GetParam(), {.strategy = strategy});
-      const auto storage = queue.new_storage();
+      Executor executor("test", GetParam(), {.strategy = strategy});
+      const auto storage = executor.new_storage();
       SampleProblem problem{};
       problem.rank = 1;
       problem.axes[0] = {
@@ -95,7 +95,7 @@ TEST_P(Engine, SamplesAnyDegree) {
           false};
       const ArrayView table = put(means);
       const MutableArrayView value = blank({200}), slope = blank({200, 1});
-      sample(queue, problem, {query, table, trailing_axes(table, 1), 0, value, &slope});
+      sample(executor, problem, {query, table, trailing_axes(table, 1), 0, value, &slope});
       expect_near(get(value), x);
       expect_near(get(slope), std::vector<double>(200, 1));
     }

@@ -1,5 +1,5 @@
 
-#include "api/tap_cache.h"
+#include "api/resample/tap_cache.h"
 #include "support.h"
 
 namespace knotwork::test {

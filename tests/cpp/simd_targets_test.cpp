@@ -55,14 +55,15 @@ TEST(SimdTargets, EveryOneResizesLikeTheReference) {
   const std::vector<double> numbers = random_numbers(std::int64_t{40} * 150 * 3, 0, 255);
   const std::vector<std::uint8_t> bytes(numbers.begin(), numbers.end());
   const ArrayView image(bytes, {40, 150, 3});
-  const Queue queue("test", Device::cpu(), {});
+  const Executor executor("test", Device::cpu(), {});
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     SCOPED_TRACE(hwy::TargetName(target));
     hwy::SetSupportedTargetsForTest(target);
     for (const DType dtype : {image.dtype, kFloat16, kBFloat16, kFloat32, kFloat64}) {
       for (const Dims& shape : {Dims{9, 37, 3}, Dims{85, 311, 3}}) {
-        const Scratch input = queue.copy_of(image, dtype);
-        const Scratch found = queue.scratch(shape, dtype), expected = queue.scratch(shape, dtype);
+        const Scratch input = executor.copy_of(image, dtype);
+        const Scratch found = executor.scratch(shape, dtype),
+                      expected = executor.scratch(shape, dtype);
         resize(input.view, found.view, {.method = Filter::kCubic});
         resize(input.view, expected.view, {.method = Filter::kCubic}, {.strategy = "reference"});
         expect_near(to_vector(found.view, {}), to_vector(expected.view, {}),

@@ -29,7 +29,7 @@ TEST_P(Slicing, RefusesBadInputBeforeWriting) {
   expect_near(get(x), {1, 2, 3}, 0);
 }
 
-// Arrays here are exactly as large as their shapes, so that a sanitizer sees any stray access.
+// Arrays here are exactly as large as their shapes, so that a sanitizer sees any outlier access.
 TEST_P(Slicing, EveryKernelStaysInsideItsArrays) {
   std::mt19937 random(4);
   const auto up_to = [&](int most) { return std::int64_t(random() % most) + 1; };

@@ -6,8 +6,8 @@
 #include <random>
 #include <vector>
 
+#include "api/arrays/copy.h"
 #include "api/checks.h"
-#include "api/copy.h"
 #include "api/kernel_choice.h"
 #include "knotwork/knotwork.h"
 
@@ -65,7 +65,7 @@ class OnEachDevice : public testing::TestWithParam<Device> {
   }
 
   MutableArrayView blank(const Dims& shape, DType dtype = kFloat64) {
-    return arrays_.emplace_back(Queue("test", GetParam(), {}).scratch(shape, dtype)).view;
+    return arrays_.emplace_back(Executor("test", GetParam(), {}).scratch(shape, dtype)).view;
   }
   MutableArrayView put(const std::vector<double>& numbers, const Dims& shape,
                        DType dtype = kFloat64) {
@@ -94,7 +94,7 @@ class OnEachDevice : public testing::TestWithParam<Device> {
     has_compared_kernels_ = true;
     for (const std::string_view kernel : kernel_names(GetParam())) {
       SCOPED_TRACE(kernel);
-      fill_with_zeros(Queue("test", GetParam(), {}), out);
+      fill_with_zeros(Executor("test", GetParam(), {}), out);
       if (!attempt([&] { call({.strategy = kernel}); })) continue;
       expect_near(get(out), expected, tolerance);
       has_run_tuned_kernel_ |= kernel != "portable";

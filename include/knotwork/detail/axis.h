@@ -18,7 +18,7 @@ struct Axis {
   /// Coordinates in bucket `b` lie in cells `buckets[b]` to `buckets[b + 1]`.
   const int* buckets;
   double first, last;
-  /// A coordinate in [low, high] is inside: each end reaches one ulp of the axis's own dtype.
+  /// A coordinate in [low, high] is inside: each end is widened by one ulp of the axis's own dtype.
   double low, high;
   /// Buckets per unit. On a uniform axis, the buckets are the cells.
   double scale;
@@ -41,7 +41,8 @@ struct Axis {
   bool is_log;
 };
 
-/// What a point gives. Across axes, the greatest verdict wins.
+/// Whether a point's result is computed, is the fill value, or is NaN. Where axes disagree, the
+/// last of these wins.
 enum class Verdict : std::uint8_t { kCompute, kFill, kNaN };
 
 KNOTWORK_INLINE Verdict worse(Verdict a, Verdict b) { return a < b ? b : a; }
@@ -62,13 +63,13 @@ template <typename Coordinate>
 KNOTWORK_INLINE double since(double epoch, Coordinate x) {
   if constexpr (std::integral<Coordinate> && sizeof(Coordinate) == 8) {
     const Coordinate low = x & 0xffffffff;
-    return settled(static_cast<double>(x - low) - epoch) + static_cast<double>(low);
+    return force_rounding(static_cast<double>(x - low) - epoch) + static_cast<double>(low);
   } else {
     return static_cast<double>(x) - epoch;
   }
 }
 
-/// floor(x) held to [0, count), and 0 for NaN.
+/// floor(x) clamped to [0, count), and 0 for NaN.
 KNOTWORK_INLINE int clamped_index(double x, int count) {
 #ifdef __CUDA_ARCH__
   return min(max(__double2int_rd(x), 0), count - 1);  // this conversion saturates
@@ -105,10 +106,10 @@ KNOTWORK_INLINE double uniform_node(const Axis& axis, double index) {
 #else
   const volatile double product = (index - axis.origin_index) * axis.step;
 #endif
-  return settled(product + axis.origin);
+  return force_rounding(product + axis.origin);
 }
 
-/// Infinity gives NaN.
+/// Moves `x` onto a periodic axis, by whole periods. Infinity gives NaN.
 KNOTWORK_INLINE double wrapped(const Axis& axis, double x) {
   x = std::fma(-std::floor((x - axis.first) / axis.period), axis.period, x);
   return x < axis.first ? axis.first : x > axis.last ? axis.last : x;

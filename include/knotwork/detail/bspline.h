@@ -65,7 +65,8 @@ KNOTWORK_INLINE void uniform_cubic_weights(T t, int order, T scale, T* w) {
 template <typename T>
 KNOTWORK_INLINE void cell_weights(const Axis& axis, const Location& at, int degree, int order,
                                   T* w) {
-  // Not a pointer that may be null: for a test of one, nvcc 13.0 makes code that faults on Hopper.
+  // This indexes `axis.nodes` at each use. A saved pointer could be null, and for the test of that,
+  // nvcc 13.0 makes code that faults on Hopper.
   const auto knot = [&](int i) { return axis.nodes[at.cell + i]; };
   if (order > degree) {
     KNOTWORK_UNROLL

@@ -4,8 +4,8 @@
 
 namespace knotwork::detail {
 
-/// A number with its derivatives along two directions, and along both. Arithmetic on these
-/// differentiates what is not linear in the table.
+/// A hyper-dual number: a value, its derivatives along two directions, and the mixed one. It
+/// differentiates the schemes that are not linear in the table, PCHIP and `skipna`.
 struct Dual {
   double value = 0, first = 0, second = 0, mixed = 0;
 

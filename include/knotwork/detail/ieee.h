@@ -8,8 +8,9 @@
 
 #include "knotwork/config.h"
 
-// A view is compiled with its user's flags. Under -ffast-math a compiler takes it that no number is
-// NaN or infinite, and regroups sums. These go through bits that it cannot see.
+// Views are compiled with their user's flags. Under -ffast-math a compiler assumes that no number
+// is NaN or infinite, and regroups sums. So there these functions pass the bits through a volatile,
+// which it cannot reason about.
 namespace knotwork::detail {
 
 #if (__FINITE_MATH_ONLY__ || defined(__ASSOCIATIVE_MATH__)) && !defined(__CUDA_ARCH__)
@@ -28,7 +29,7 @@ KNOTWORK_INLINE To hidden_cast(From from) {
   return to;
 }
 
-/// Without the sign.
+/// The bits of infinity, shifted left by one to drop the sign.
 template <typename T>
 inline constexpr BitsOf<T> kInfinityBits = BitsOf<T>(sizeof(T) == 8 ? 0x7ffULL << 53 : 0xffU << 24);
 
@@ -48,7 +49,7 @@ KNOTWORK_INLINE bool are_equal(T a, T b) {
   return hidden_cast<BitsOf<T>>(a) == hidden_cast<BitsOf<T>>(b);
 }
 /// Rounds here, before the number goes into any other sum.
-KNOTWORK_INLINE double settled(double x) { return hidden_cast<double>(x); }
+KNOTWORK_INLINE double force_rounding(double x) { return hidden_cast<double>(x); }
 
 #else
 
@@ -67,7 +68,7 @@ template <std::floating_point T>
 KNOTWORK_INLINE bool are_equal(T a, T b) {
   return a == b;
 }
-KNOTWORK_INLINE double settled(double x) { return x; }
+KNOTWORK_INLINE double force_rounding(double x) { return x; }
 
 #endif
 

@@ -32,7 +32,8 @@ KNOTWORK_INLINE Number pchip_inner_slope(const Secant<Number>& a, const Secant<N
   return a.slope * (b.slope / (b.slope * share + a.slope * (1 - share)));
 }
 
-/// At an end node: the slope of the parabola through three nodes, held to what keeps the shape.
+/// At an end node: the slope of the parabola through three nodes, limited so as to keep the cubic
+/// monotone.
 template <typename Number>
 KNOTWORK_INLINE Number pchip_end_slope(const Secant<Number>& outer, const Secant<Number>& inner) {
   const Number slope =
@@ -42,14 +43,14 @@ KNOTWORK_INLINE Number pchip_end_slope(const Secant<Number>& outer, const Secant
   return have_one_sign(slope - most, most) ? most : slope;
 }
 
-/// One axis's part in a point. Lengths are in units of the point's cell.
+/// The cell of a point along one PCHIP axis. Lengths are in units of the point's cell.
 class PchipCell {
  public:
   static constexpr int kTaps = 4;
 
   PchipCell() = default;
   KNOTWORK_INLINE PchipCell(const Axis& axis, const Location& at, std::int64_t stride, int index)
-      : stride_(stride), index_(index), bend_(axis.is_log ? -at.rate : 0) {
+      : stride_(stride), index_(index), relative_curvature_(axis.is_log ? -at.rate : 0) {
     const auto knot = [&](int i) { return axis.nodes[at.cell + i]; };
     const double width = axis.nodes ? knot(1) - knot(0) : 1,
                  scale = axis.nodes ? 1 / width : axis.scale;
@@ -62,7 +63,7 @@ class PchipCell {
     t_ = axis.nodes ? (at.position - knot(0)) / width : at.position;
     const bool is_clamped = at.beyond != 0 && axis.outside != Outside::kLinear;
     beyond_ = is_clamped ? 0 : at.beyond * scale;
-    pace_ = is_clamped ? 0 : at.rate * scale;
+    dt_dx_ = is_clamped ? 0 : at.rate * scale;
   }
 
   /// From the cell's first node to each of the four around the point.
@@ -78,11 +79,11 @@ class PchipCell {
     const Number left = slope_between(before, own, after),
                  right = slope_between(after, own, before);
     if (beyond_ != 0) {
-      const Number distance = moving<Number>(beyond_, directions);
+      const Number distance = as_variable<Number>(beyond_, directions);
       return beyond_ < 0 ? y[1] + left * distance : y[2] + right * distance;
     }
     // Starting from the nearer node keeps both nodes, and a flat stretch, exact.
-    const Number t = moving<Number>(t_, directions), s = Number{1} - t;
+    const Number t = as_variable<Number>(t_, directions), s = Number{1} - t;
     const Number chord = t_ < 0.5 ? y[1] + own.slope * t : y[2] - own.slope * s;
     return chord + t * s * (s * (left - own.slope) - t * (right - own.slope));
   }
@@ -97,10 +98,12 @@ class PchipCell {
   }
 
   template <typename Number>
-  KNOTWORK_INLINE Number moving(double position, [[maybe_unused]] Directions directions) const {
+  KNOTWORK_INLINE Number as_variable(double position,
+                                     [[maybe_unused]] Directions directions) const {
     if constexpr (std::is_same_v<Number, Dual>) {
       const bool first = directions.first == index_, second = directions.second == index_;
-      return {position, first ? pace_ : 0, second ? pace_ : 0, first && second ? pace_ * bend_ : 0};
+      return {position, first ? dt_dx_ : 0, second ? dt_dx_ : 0,
+              first && second ? dt_dx_ * relative_curvature_ : 0};
     } else {
       return position;
     }
@@ -108,8 +111,9 @@ class PchipCell {
 
   std::int64_t stride_;
   int index_, previous_, next_;
-  /// The position's derivative is `pace_`, and its second `pace_ * bend_`.
-  double bend_, pace_;
+  /// The position's derivative by the coordinate is `dt_dx_`. Its second is that times
+  /// `relative_curvature_`, which is zero except on a log axis.
+  double relative_curvature_, dt_dx_;
   double before_, after_, t_, beyond_;
 };
 
@@ -119,7 +123,7 @@ template <typename Number, int Capacity, typename Node>
 KNOTWORK_INLINE Number reduce_pchip(const PchipCell* cells, int count, Directions directions,
                                     Node node) {
   Number gathered[Capacity][PchipCell::kTaps];
-  // Each pair of bits is the tap on one axis.
+  // `taps` counts in base 4: each pair of bits is the tap on one axis.
   for (unsigned taps = 0;; ++taps) {
     const auto tap_on = [&](int a) { return int(taps >> 2 * (count - 1 - a) & 3); };
     std::int64_t offset = 0;

@@ -27,7 +27,7 @@ struct Stencil {
   }
 
   /// The same without a branch, for order 0 at a coordinate within a uniform cubic axis.
-  KNOTWORK_INLINE int place_plainly(const Axis& axis, double x) {
+  KNOTWORK_INLINE int place_inside(const Axis& axis, double x) {
     static_assert(Degree == 3);
     const double index = (x - axis.first) * axis.scale;
     const int cell = clamped_index(index, axis.cells);
@@ -43,15 +43,17 @@ struct Jet {
   T terms[1 + Axes];
 };
 
-/// The sum of `weights[j] * tap(j)`. A linear node ignores its neighbour, which may be NaN or inf,
-/// and a plateau is exact: its own value, with a slope of zero.
+/// The sum of `weights[j] * tap(j)`. With two taps, one of weight zero is ignored, so that a point
+/// on a node is not spoiled by a NaN or inf beside it. And two equal taps (a plateau) give exactly
+/// their value, or a slope of zero.
 template <typename T, int Taps, typename Tap>
 KNOTWORK_INLINE T weighted_sum(const T (&weights)[Taps], Tap tap) {
   if constexpr (Taps == 2) {
     const T first = tap(0), second = tap(1);
     const T left = weights[0] * first, right = weights[1] * second;
 #ifdef __CUDA_ARCH__
-    // Left to itself, nvcc fuses one product here and the other there.
+    // An explicit fma, or nvcc would choose which product to fuse, and kernels would round
+    // differently.
     const T blend = fma(weights[1], second, left);
 #else
     const T blend = left + right;
@@ -66,7 +68,8 @@ KNOTWORK_INLINE T weighted_sum(const T (&weights)[Taps], Tap tap) {
   }
 }
 
-/// Ways to read a coefficient. The last two give the sums whose quotient skips NaN.
+/// Ways to read a coefficient. To skip NaN, a sum with `ZeroIfNaN` is divided by one with
+/// `OneUnlessNaN`.
 struct AsItIs {
   template <typename T>
   KNOTWORK_INLINE static T read(T coefficient) {
@@ -123,7 +126,7 @@ KNOTWORK_INLINE bool weighs_enough(double weight, double least) {
   return weight > 0 && weight >= least * (1 - kSlack);
 }
 
-/// Likewise, without the corners that are NaN.
+/// Like `contract`, but leaves out the corners that are NaN, and renormalises the other weights.
 template <typename T, typename... Stencils>
 KNOTWORK_INLINE auto contract_skipping_nan(double least_weight, const T* first,
                                            const std::int64_t* strides,

@@ -106,7 +106,7 @@ def wants_gradient(*arrays: object) -> bool:
 
 
 def refuse_gradient(call: str, what: str, given: object) -> None:
-    """Raise for such a tensor, or one within lists, before it is read as plain numbers."""
+    """Raise for such a tensor, or one within lists, before it is read as a constant."""
     if isinstance(given, list | tuple):
         for item in given:
             refuse_gradient(call, what, item)
@@ -115,7 +115,7 @@ def refuse_gradient(call: str, what: str, given: object) -> None:
 
 
 def check_memory(given: object, call: str, what: str) -> None:
-    """Raise for a tensor that has no numbers, before its own methods fail obscurely."""
+    """Raise for a tensor that has no memory, before its own methods fail obscurely."""
     if is_tensor(given):
         kind_of(given).check_memory(given, call, what)
 
@@ -126,9 +126,9 @@ def _as_number(number: Any, call: str, what: str) -> complex | None:
         return complex(number)
     refuse_gradient(call, what, number)
     if not isinstance(number, str | bytes):
-        bare = filled(number, call, what)
+        numbers = filled(number, call, what)
         with suppress(TypeError, ValueError):
-            return complex(bare.item() if isinstance(bare, np.ndarray) else bare)
+            return complex(numbers.item() if isinstance(numbers, np.ndarray) else numbers)
     return None
 
 
@@ -151,7 +151,7 @@ def to_float(number: Any, call: str, what: str) -> float:
 
 
 def to_bool(switch: Any, call: str, what: str) -> bool:
-    """Read True or False, or the 1 or 0 of any library. Truth alone would take "no" for yes."""
+    """Read True or False, or the 1 or 0 of any library. ``bool()`` would take "no" for yes."""
     if switch is True or switch is False:
         return switch
     check_memory(switch, call, what)
@@ -193,14 +193,14 @@ def is_packed(array: Array) -> bool:
 def unpacked(array: Array, call: str, what: str) -> Array:
     """Read a file's variable, a lazy array or the like, so that no later step reads it again.
 
-    The result may be a masked array. Plain lists, and the arrays of other kinds, stay as they are.
+    The result may be a masked array. Lists of numbers, and arrays of other kinds, stay as they are.
     """
     if not is_packed(array):
         return array
     is_placed = kind_of(array) is not None
     try:
         result = unpack(array)
-    except _UNNAMED as error:
+    except _ERRORS_WITHOUT_NAME as error:
         _raise_by_name(error, array, call, what)
     if is_masked(result):
         return result
@@ -253,7 +253,7 @@ def shape_of(array: Array) -> Dims:
     return np.shape(array)
 
 
-_UNNAMED = GradientError, ArrayTypeError, ArrayValueError
+_ERRORS_WITHOUT_NAME = GradientError, ArrayTypeError, ArrayValueError
 
 
 def _raise_by_name(error: Exception, array: Array, call: str, what: str) -> NoReturn:
@@ -267,18 +267,18 @@ def _describe(array: Array, writing: bool, call: str, what: str) -> tuple[Any, o
     kind = kind_of(array)
     try:
         memory, stream = (kind or NUMPY).describe(array, writing)
-    except _UNNAMED as error:
+    except _ERRORS_WITHOUT_NAME as error:
         _raise_by_name(error, array, call, what)
     return kind, memory, stream
 
 
 def to_tidy(array: Array, call: str, what: str) -> Array:
-    """Return what NumPy can read as the plain array that kernels get, which may be itself."""
+    """Return anything that NumPy can read as an aligned, native ndarray, which may be itself."""
     return _describe(array, False, call, what)[1]
 
 
 def is_on_host(array: Array, call: str, what: str) -> bool:
-    return kind_of(array) in (None, NUMPY) or _core.home_of((array,), call, what)[1] == HOST
+    return kind_of(array) in (None, NUMPY) or _core.placement_of((array,), call, what)[1] == HOST
 
 
 def free_idle_memory(device: int) -> None:

@@ -1,6 +1,7 @@
 """Finds the numbers in whatever NumPy can read, with the masks that ``numpy.asarray`` drops."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -12,7 +13,7 @@ from knotwork._arrays import units
 from knotwork._arrays.kind import Array, ArrayTypeError, ArrayValueError, GradientError
 
 _MOST_AXES = 64
-_PLAIN = frozenset((float, int, np.float64, np.ndarray))
+_NUMBERS_AND_NDARRAYS = frozenset((float, int, np.float64, np.ndarray))
 _LISTS = frozenset((list, tuple))
 _items = chain.from_iterable
 
@@ -30,19 +31,19 @@ def _is_nested(item_type: type) -> bool:
 
 @cache
 def _is_container(item_type: type) -> bool:
-    is_plain = item_type is np.ndarray or issubclass(item_type, np.generic)
-    return hasattr(item_type, "__array__") and not is_plain
+    is_numpy = item_type is np.ndarray or issubclass(item_type, np.generic)
+    return hasattr(item_type, "__array__") and not is_numpy
 
 
 def holds_containers(given: Any) -> bool:
-    """Return whether these are nested lists, with more in them than numbers and plain arrays."""
+    """Return whether these are nested lists, with more in them than numbers and ndarrays."""
     if not _is_nested(type(given)):  # type: ignore[arg-type]
         return False
-    # Level by level, which takes less time than NumPy then does to read them.
+    # Scanning the types a level at a time costs less than NumPy's later reading of the lists.
     lists = [given]
     for _ in range(_MOST_AXES):
         types = set(map(type, _items(lists)))
-        if types <= _PLAIN:
+        if types <= _NUMBERS_AND_NDARRAYS:
             break
         if not types <= _LISTS and any(map(_is_container, types)):
             return True
@@ -50,6 +51,23 @@ def holds_containers(given: Any) -> bool:
         items = _items(lists)
         lists = [*items] if nested == types else [x for x in items if type(x) in nested]
     return False
+
+
+def columns_of(rows: Any, count: int, least_axes: int = 1) -> Any:
+    """Split a list or a DataFrame of points into a tuple of columns, each with its own dtype.
+
+    As one array, a column of floats would round the integers in another. Anything else, and what
+    has not ``count`` columns, comes back as it is.
+    """
+    if hasattr(rows, "iloc") and rows.shape[1:] == (count,):
+        return tuple(rows.iloc[:, index] for index in range(count))
+    if not isinstance(rows, list) or holds_containers(rows):
+        return rows
+    with suppress(ValueError):  # the call reports a ragged list
+        table = np.array(rows, object, ndmin=least_axes)
+        if table.shape[-1] == count and table.size:
+            return tuple(table[..., index].tolist() for index in range(count))
+    return rows
 
 
 def unpack(given: Array) -> np.ndarray[Any, Any]:
@@ -67,15 +85,15 @@ def _read(given: Array) -> np.ndarray[Any, Any]:
         return _stack([_read(item) if _needs_reading(item) else item for item in given])
     if not _is_container(type(given)):  # type: ignore[arg-type]
         return _rectangular(given)
-    bare, unit = units.split(given)
-    if not unit and hasattr(bare, "__dask_graph__"):
-        bare, unit = units.split(bare.compute())
+    numbers, unit = units.split(given)
+    if not unit and hasattr(numbers, "__dask_graph__"):
+        numbers, unit = units.split(numbers.compute())
     if unit:
         raise ArrayTypeError(f"has the unit {unit}, which would be lost; give plain numbers")
     # NumPy would read a dual tensor without complaint, and crash on one whose memory is gone.
-    if _arrays.is_tensor(bare) and (objection := _arrays.kind_of(bare).objection(bare)):
+    if _arrays.is_tensor(numbers) and (objection := _arrays.kind_of(numbers).objection(numbers)):
         raise GradientError(objection)
-    array: np.ndarray[Any, Any] = np.asanyarray(bare)
+    array: np.ndarray[Any, Any] = np.asanyarray(numbers)
     return array
 
 

@@ -69,7 +69,7 @@ def is_opaque(array: Array) -> bool:
 
 
 def byte_ranges(dtype: Any) -> list[tuple[int, int]]:
-    """Return the parts of an element that are its own. A view of some fields has gaps."""
+    """Return the bytes of an element that hold data. A view of some fields has gaps."""
     fields = [dtype.fields[name] for name in getattr(dtype, "names", None) or ()]
     ranges = [(offset, offset + field.itemsize) for field, offset, *_ in fields]
     has_gaps = 0 < sum(end - begin for begin, end in ranges) < dtype.itemsize

@@ -28,7 +28,7 @@ class ArrayValueError(ValueError):
 
 
 class GradientError(TypeError):
-    """An argument is being differentiated, and the call that it has reached would not follow."""
+    """An argument is being differentiated, but the call that it has reached has no derivative."""
 
 
 class Kind(ABC):
@@ -38,7 +38,7 @@ class Kind(ABC):
     knotwork allocates them, and holds inputs until the GPU has read them."""
 
     donates = False
-    """Whether a held input would stop the library from reusing it. A call then waits instead."""
+    """Whether holding an input would block JAX's buffer donation. A call then waits instead."""
     memory_error: type[MemoryError] = MemoryError
     """Raised when a GPU is full."""
 
@@ -46,7 +46,7 @@ class Kind(ABC):
     def describe(self, array: Array, writing: bool) -> tuple[object, int]:
         """Return the memory of ``array``, and the stream on which it is ready.
 
-        The memory is a tidy NumPy array, a DLPack capsule, an ``OwnedArray`` or ``gpu_fields``.
+        The memory is an aligned ndarray, a DLPack capsule, an ``OwnedArray`` or ``gpu_fields``.
         """
 
     def empty(self, shape: Dims, strides: Dims, permuted: bool, dtype: str, device: int) -> object:

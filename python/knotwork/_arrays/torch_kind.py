@@ -7,7 +7,6 @@ from torch.func import debug_unwrap
 from torch.utils.dlpack import to_dlpack
 
 from knotwork import _core
-from knotwork._arrays import torch_internals as internals
 from knotwork._arrays.kind import (
     HOST,
     Array,
@@ -19,8 +18,9 @@ from knotwork._arrays.kind import (
     Kind,
     check_readable,
 )
-from knotwork._arrays.torch_internals import is_traced, may_transform
-from knotwork._arrays.torch_memory import TRACED, Loan, check_memory, memory_fault
+from knotwork._torch import internals
+from knotwork._torch.internals import is_traced, may_transform
+from knotwork._torch.memory import TRACED, Loan, check_memory, memory_fault
 
 
 def _unwrapped(made: torch.Tensor) -> torch.Tensor:
@@ -42,13 +42,15 @@ def _gradient_fault(tensor: torch.Tensor) -> str | None:
             "belongs to a torch.func transform, which this call cannot follow; "
             "make it outside the transformed function"
         )
+    if internals.is_below_autograd():
+        return None
     with internals.outside_transforms():
         has_tangent = forward_ad.unpack_dual(tensor).tangent is not None
     return "has a tangent, which this call would drop; detach it" if has_tangent else None
 
 
 class OutOfMemoryError(torch.cuda.OutOfMemoryError, MemoryError):  # type: ignore[misc]
-    """Code that finds a batch size catches PyTorch's own."""
+    """Also PyTorch's own error, which code that searches for a batch size catches."""
 
 
 class TorchKind(Kind):
@@ -92,7 +94,7 @@ class TorchKind(Kind):
             array = torch.zeros(array.shape, dtype=array.dtype, device=array.device)
         if writing:
             torch.autograd.graph.increment_version(array)
-        # The detached twin keeps this storage alive even if `array.data` is later replaced.
+        # The detached alias keeps this storage alive even if `array.data` is later replaced.
         return to_dlpack(_unwrapped(array.detach())), self.stream(array.get_device())
 
     def empty(self, shape: Dims, strides: Dims, permuted: bool, dtype: str, device: int) -> Array:
@@ -104,7 +106,7 @@ class TorchKind(Kind):
         return array, array.data_ptr(), self.stream(device)
 
     def as_bytes(self, array: Array) -> Array:
-        # Bytes would hide an objection from `describe`.
+        # A view as bytes would lose the gradient or fault for which `describe` must refuse it.
         return array if self.objection(array) else array[..., None].view(torch.uint8)
 
     def converted(self, value: object, like: Array) -> Array:

@@ -18,7 +18,7 @@ def _attribute_with_numbers(wrapper: type) -> str | None:
 
 
 def split(given: Array) -> tuple[Array, str | None]:
-    """Return the bare numbers, and the name of any unit."""
+    """Return the numbers, and the name of any unit."""
     attribute = _attribute_with_numbers(type(given))  # type: ignore[arg-type]
     if attribute is None:
         return given, None
@@ -32,20 +32,20 @@ def magnitude_of(data: Array) -> Array:
     """Drop the unit of data, which results are then in."""
     if not _attribute_with_numbers(type(data)):  # type: ignore[arg-type]
         return data
-    bare, unit = split(data)
+    numbers, unit = split(data)
     # To find a unit, xarray may have read a file, which must not be read again.
-    return bare if unit or type(bare) is np.ndarray else data
+    return numbers if unit or type(numbers) is np.ndarray else data
 
 
 def magnitude_in(unit: str | None, given: Array, call: str, what: str) -> Array:
-    """Read lengths along an axis that has ``unit``. Plain numbers are taken to be in it."""
-    bare, own = split(given)
+    """Read lengths along an axis that has ``unit``. Unitless numbers are taken to be in it."""
+    numbers, own = split(given)
     if own and own != unit:
         raise ValueError(
             f"{call}: {what} must be in the unit of the axis, which has {unit or 'none'}, "
             f"but has {own}"
         )
-    return bare if own or type(bare) is np.ndarray else given
+    return numbers if own or type(numbers) is np.ndarray else given
 
 
 def points_in(units: Mapping[int, str], rank: int, points: Array, call: str) -> Array:
@@ -53,5 +53,5 @@ def points_in(units: Mapping[int, str], rank: int, points: Array, call: str) -> 
     if isinstance(points, tuple):
         return tuple(magnitude_in(units.get(a), x, call, "a point") for a, x in enumerate(points))
     for axis in range(rank):
-        bare = magnitude_in(units.get(axis), points, call, "a point")
-    return bare
+        numbers = magnitude_in(units.get(axis), points, call, "a point")
+    return numbers

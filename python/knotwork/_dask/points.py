@@ -32,12 +32,12 @@ def evaluate(f: Any, method: str, points: Array, rank: int, axis: int, **options
     if has_rows:
         items = [items[0].rechunk({-1: -1})]
     run = partial(_run, method, is_tuple, deepcopy(options))
-    holder = np.array(f, object)
+    boxed = np.array(f, object)
 
     # A call on no points checks the arguments, and shows the other axes of the results.
     nothing = (0, rank) if has_rows else (0,)
     probes = [meta_from_array(x, 1).reshape(nothing) if is_lazy(x) else x for x in items]
-    models = as_tuple(run(holder, *probes))
+    models = as_tuple(run(boxed, *probes))
     leading = axis % (models[0].ndim - (method == "hessian") * 2 - 1 + rank)
 
     count = max(len(shape_of(x)) for x in items) - has_rows
@@ -64,7 +64,7 @@ def evaluate(f: Any, method: str, points: Array, rank: int, axis: int, **options
         return result, labels
 
     # As a node of the graph, and not a part of every task, it goes to each worker once.
-    node = da.from_array(holder, (), name=f"Interpolator-{tokenize(f)}")
+    node = da.from_array(boxed, (), name=f"Interpolator-{tokenize(f)}")
     results, labels = blocks(run, models[0], (), node, (), *arguments)
     if len(models) == 1:
         return results
@@ -90,5 +90,5 @@ def _in_memory(given: Array) -> Array:
     return np.asanyarray(given) if is_text else to_numpy(given, "Interpolator", "points")
 
 
-def _run(method: str, is_tuple: bool, options: dict[str, Any], holder: Array, *items: Array) -> Any:
-    return getattr(holder.item(), method)(items if is_tuple else items[0], **options)
+def _run(method: str, is_tuple: bool, options: dict[str, Any], boxed: Array, *items: Array) -> Any:
+    return getattr(boxed.item(), method)(items if is_tuple else items[0], **options)

@@ -14,7 +14,7 @@ from knotwork._dask.graphs import Chunks, from_tasks, keys_of
 Indices: TypeAlias = np.ndarray[Any, Any]
 
 _FAN = 4
-"""A stage of a shuffle deals each chunk out to about this many."""
+"""A stage of a shuffle sends parts of each chunk to about this many others."""
 
 
 def take(array: Array, indices: Indices, axis: int, chunks: Chunks) -> Array:
@@ -28,12 +28,12 @@ def take(array: Array, indices: Indices, axis: int, chunks: Chunks) -> Array:
     while width < len(chunks):
         width *= _FAN
     while width > 1:
-        homes = homes_of(indices, array.chunks[axis])
-        links = len(np.unique(homes * len(chunks) + goals))
+        origins = homes_of(indices, array.chunks[axis])
+        links = len(np.unique(origins * len(chunks) + goals))
         if links <= _FAN * max(array.numblocks[axis], len(chunks)):
             break
         width //= _FAN
-        order = np.argsort(goals // width * array.numblocks[axis] + homes, kind="stable")
+        order = np.argsort(goals // width * array.numblocks[axis] + origins, kind="stable")
         array, indices = _gather(array, indices[order], axis, chunks), inverse(order)
     return _gather(array, indices, axis, chunks)
 
@@ -53,10 +53,10 @@ def _gather(array: Array, indices: Indices, axis: int, chunks: Chunks) -> Array:
     name, sizes = f"take-{tokenize(array, indices, axis, chunks)}", array.chunks[axis]
     starts, keys, ends = np.cumsum([0, *sizes]), keys_of(array), np.cumsum(chunks[:-1], dtype=int)
     lines = [(index[:axis], index[axis + 1 :]) for index in keys if index[axis] == 0]
-    homes = np.split(homes_of(indices, sizes), ends)
+    origins = np.split(homes_of(indices, sizes), ends)
 
     tasks: dict[Any, Any] = {}
-    for goal, (wanted, own) in enumerate(zip(np.split(indices, ends), homes, strict=True)):
+    for goal, (wanted, own) in enumerate(zip(np.split(indices, ends), origins, strict=True)):
         order = np.argsort(own, kind="stable")
         sources, firsts = np.unique(own[order], return_index=True)
         picks = np.split((wanted - starts[own])[order], firsts[1:])

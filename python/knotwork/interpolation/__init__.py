@@ -1,4 +1,16 @@
-"""Stands in for EconForge's interpolation.py, on CPU and GPU arrays and inside ``@njit``."""
+"""Stands in for EconForge's interpolation.py, on CPU and GPU arrays and inside ``@njit``.
+
+- Grids: `UCGrid`, `CGrid`, `nodes`.
+- Multilinear interpolation: `interp`, `mlinterp`, `eval_linear`.
+- Natural cubic splines: `filter_cubic` or `prefilter` to fit, and `eval_cubic` to evaluate.
+- Derivatives of either: `eval_spline`.
+- Objects that keep a grid and its values: `LinearSpline`, `LinearSplines`, `CubicSpline`,
+  `CubicSplines`.
+
+The functions that fit or evaluate also work in Numba's ``@njit`` code, on real arrays on the CPU.
+Only that needs Numba. In a ``prange`` loop or under ``nogil=True``, where Numba loses exceptions, a
+bad argument gives NaN instead. Nothing here is differentiable by PyTorch.
+"""
 
 from importlib.util import find_spec as _find_spec
 

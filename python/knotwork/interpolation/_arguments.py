@@ -4,19 +4,36 @@ import ast
 from enum import Enum
 from functools import cache
 
+from knotwork._core import Outside
+
 
 class extrap_options(Enum):
-    """What a point beyond the grid gives: 0, the value at the edge, or the tangent there."""
+    """What a point beyond the grid gives, in `eval_linear` and `eval_cubic`.
 
-    # The values are those of Outside in C++.
-    CONSTANT = 0
-    NEAREST = 1
-    LINEAR = 2
+    Attributes
+    ----------
+    CONSTANT
+        Zero.
+    NEAREST
+        The value at the nearest point of the grid's edge.
+    LINEAR
+        The tangent at the edge, continued. This is the default.
+
+    Examples
+    --------
+    >>> from knotwork.interpolation import eval_linear, extrap_options
+    >>> [eval_linear(((0, 1, 2),), [10, 20], [2], option) for option in extrap_options]
+    [0.0, 20.0, 30.0]
+    """
+
+    CONSTANT = Outside.fill.value
+    NEAREST = Outside.clamp.value
+    LINEAR = Outside.linear.value
 
 
 @cache
 def outside_of(extrap_mode: str) -> int:
-    modes = {option.name.lower(): option.value for option in extrap_options}
+    modes: dict[str, int] = {option.name.lower(): option.value for option in extrap_options}
     if extrap_mode not in modes:
         raise ValueError(
             f"eval_spline: extrap_mode must be one of {list(modes)}, but is {extrap_mode!r}"

@@ -1,4 +1,4 @@
-"""Calls from code that Numba compiles to the C entry points, with the structs of bare_table.h.
+"""Calls from code that Numba compiles to the C entry points, with the structs of one_shot.h.
 
 The entry points are called by name, so that functions with ``cache=True`` can be loaded again.
 """
@@ -17,7 +17,7 @@ from knotwork import _core
 from knotwork._arrays.kind import DLPACK_CODES
 from knotwork.interpolation._arguments import extrap_options
 
-for _name, _address in _core.bare_entry_points().items():
+for _name, _address in _core.one_shot_entry_points().items():
     binding.add_symbol(_name, _address)
 
 _BYTE, _SHORT, _INT, _LONG = (ir.IntType(bits) for bits in (8, 16, 32, 64))
@@ -55,14 +55,14 @@ class _Emitter:
     def __init__(self, call: str, context: Any, builder: Any) -> None:
         self.call, self.context, self.builder = call, context, builder
         self.spoilt = builder.append_basic_block("spoilt")
-        """Where a call goes that has failed and cannot raise."""
+        """The block that gives NaN, for a call whose checks fail where it cannot raise."""
         self._is_sound = cgutils.true_bit
-        # Numba loses what is raised in a parallel loop, which is known by its lack of the GIL.
+        # Numba loses exceptions in a parallel loop, which we detect by the GIL not being held.
         has_gil = self._call("PyGILState_Check", _INT, [], "readnone")
         self._can_raise = cgutils.is_not_null(builder, has_gil)
 
     def require(self, condition: Any, rule: str, error: type = ValueError) -> None:
-        """Raise if that can be done. Otherwise, later steps must avoid harm and give NaN."""
+        """Raise unless ``condition`` holds. Without the GIL, mark the call as failed instead."""
         builder = self.builder
         with cgutils.if_unlikely(builder, builder.and_(self._can_raise, builder.not_(condition))):
             self.context.call_conv.return_user_exc(builder, error, (f"{self.call}: {rule}",))
@@ -73,7 +73,10 @@ class _Emitter:
             self.builder.branch(self.spoilt)
 
     def if_sound(self, value: Any, otherwise: Any) -> Any:
-        """A branch would keep LLVM from lifting work out of the caller's loop."""
+        """Select ``value``, or ``otherwise`` if a check has failed.
+
+        A branch here would keep LLVM from hoisting work out of the caller's loop.
+        """
         return self.builder.select(self._is_sound, value, value.type(otherwise))
 
     def readable(self, address: Any) -> Any:
@@ -132,7 +135,7 @@ class _Emitter:
         return axis, cells
 
     def axis(self, axis: Any, cells: Any, stride: Any) -> list[Any]:
-        """Return the fields of a BareAxis."""
+        """Return the fields of a OneShotAxis."""
         builder = self.builder
         nodes = axis if isinstance(axis, _Array) else None
         first, last = (nodes.read(_LONG(0)), nodes.read(cells)) if nodes else axis
@@ -152,7 +155,7 @@ class _Emitter:
     def table(
         self, grid_type: Any, grid: Any, array: _Array, degree: int, outside: Any
     ) -> list[Any]:
-        """Return the fields of a BareTable."""
+        """Return the fields of a OneShotTable."""
         rank = len(grid_type)
         has_channels = len(array.shape) > rank
         fields = [array.data]
@@ -173,7 +176,7 @@ class _Emitter:
         return [point.read(_LONG(a)) for a in range(rank)]
 
     def points(self, of_type: Any, value: Any, rank: int) -> tuple[Any, list[Any]]:
-        """Return the number of points, and the coordinates of a BareQuery."""
+        """Return the number of points, and the coordinates of a OneShotQuery."""
         count, stride, step = _LONG(1), _LONG(0), _LONG(1)
         if is_batch(of_type):
             rows = _Array(self, of_type, value)
@@ -195,13 +198,16 @@ class _Emitter:
         self.invoke("knotwork_evaluate", ir.VoidType(), self.on_stack(table), query)
 
     def value(self, name: str, table: list[Any], point: list[Any]) -> Any:
-        """A NaN coordinate reads no value, however wrong the table."""
+        """Evaluate at one point. After a failed check, pass NaN, so that no memory is read."""
         point = [self.if_sound(point[0], math.nan), *point[1:]]
         return self._call(name, _DOUBLE, [self.on_stack(table), self.on_stack(point)], "readonly")
 
     def value_on_line(self, name: str, table: list[Any], point: list[Any]) -> Any:
-        """Like `value`, for float64 on one uniform linear axis, where a call would cost more than
-        the sum. Nodes, NaN and the rules that cut off the line still go to the entry point."""
+        """Like `value`, but inlined, for linear interpolation of float64 on one uniform axis.
+
+        There the C call would cost more than the arithmetic. It is still made near a node, for
+        values that are not finite, and outside the grid unless the extrapolation is linear.
+        """
         builder = self.builder
         values, *_, outside, _, _, first, _, scale, stride, cells, _, _ = table
         values, stride = self.readable(values), self.if_sound(stride, 0)
@@ -218,17 +224,18 @@ class _Emitter:
         rise = builder.fmul(t, builder.fsub(builder.load(right), builder.load(left)))
         result = cgutils.alloca_once_value(builder, builder.fadd(builder.load(left), rise))
 
-        # Small near a node, negative outside, and NaN unless the rise is finite.
+        # t * (1 - t) + 0 * rise: near 0 at a node, negative outside the grid, and NaN unless
+        # the rise is finite.
         depth = self._call("llvm.fmuladd.f64", _DOUBLE, [builder.fneg(t), t, t])
         depth = self._call("llvm.fmuladd.f64", _DOUBLE, [rise, _DOUBLE(0), depth])
-        is_plain = builder.or_(
+        is_clear_of_nodes = builder.or_(
             builder.fcmp_ordered(">", depth, _DOUBLE(2**-12)),
             builder.and_(
                 builder.fcmp_ordered("<", depth, _DOUBLE(-(2**-12))),
                 builder.icmp_signed("==", outside, _BYTE(extrap_options.LINEAR.value)),
             ),
         )
-        with cgutils.if_unlikely(builder, builder.not_(is_plain)):
+        with cgutils.if_unlikely(builder, builder.not_(is_clear_of_nodes)):
             builder.store(self.value(name, table, point), result)
         return builder.load(result)
 
@@ -318,7 +325,7 @@ def fitter(call: str) -> Any:
     """Make ``f((grid, V, is_finite, C))``."""
 
     def emit(emitter: _Emitter, of: Any, values: Sequence[Any]) -> None:
-        rule = "a spline fit needs finite values; fill holes in first, or use eval_linear"
+        rule = "a spline fit needs finite values, below 1e307; fill holes in, or use eval_linear"
         emitter.require(values[2], rule)
         tables = [
             emitter.table(of[0], values[0], _Array(emitter, of[i], values[i]), degree, _LONG(0))

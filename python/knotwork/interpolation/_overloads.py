@@ -17,8 +17,9 @@ _LINEAR, _NEAREST = extrap_options.LINEAR.value, extrap_options.NEAREST.value
 _REAL = types.Boolean, types.Integer, types.Float
 _MOST_AXES = 12
 
-# Once inlined, the checks of a grid and the counting of references leave the caller's loop.
-_INLINED = {"forceinline": True}
+# Inlining lets LLVM hoist the grid's checks and the reference counting out of the caller's loop.
+# A caller's fastmath would optimise the tests for NaN away.
+_INLINED = {"forceinline": True, "fastmath": False}
 _overload = partial(overload, jit_options=_INLINED, strict=False)
 _jitable = register_jitable(**_INLINED)
 
@@ -142,7 +143,7 @@ def _eval_spline(
     extrap_mode: Any = "linear",
 ) -> Any:
     constants = [_constant(option) for option in (k, diff, extrap_mode)]
-    # Asked for a literal, Numba compiles the caller again for the value that it is given.
+    # `literally` makes Numba compile the caller again, with that argument as a constant.
     if constants[0] is None:
         return lambda grid, C, points, out=None, k=1, diff="None", extrap_mode="linear": literally(
             k
@@ -206,9 +207,10 @@ def _interp(*args: Any) -> Any:
 
 
 def _is_finite(values: Any) -> bool:
+    """A no-data value such as the least float64 counts as infinite, since its fit would be."""
     holes = 0
     for value in values.flat:
-        holes += not np.isfinite(value)
+        holes += not abs(float(value)) < 2.0**1020
     return holes == 0
 
 

@@ -1,4 +1,12 @@
-"""A few NumPy routines, for every supported kind of array."""
+"""A few NumPy routines that also take CuPy, PyTorch, JAX and Numba arrays, on their own device.
+
+- Reductions: `sum`, `prod`, `mean`, `min`, `max`, `argmin` and `argmax`.
+- Others: `piecewise`, `polyval`, `sort_complex`, `trim_zeros`, `shape` and `who`.
+- `polynomial` has parts of ``numpy.polynomial``.
+
+Results come from the library of the input. None is differentiable, so a call that would compute
+with a tensor that requires a gradient raises TypeError. So do most calls for masked elements.
+"""
 
 from knotwork.numpy import polynomial
 from knotwork.numpy._inspection import shape, who

@@ -9,17 +9,63 @@ from knotwork._arrays import Array, kind_of, shape_of
 
 
 def shape(a: Array) -> tuple[int, ...]:
-    """Return the shape of an array, a nested list or a number."""
+    """Return the shape of an array, a nested list or a number.
+
+    Parameters
+    ----------
+    a : array, nested list or number
+        An array's elements are not read, so one on a GPU stays there.
+
+    Returns
+    -------
+    tuple of int
+        Empty for a number.
+
+    Raises
+    ------
+    ValueError
+        If nested lists differ in length.
+
+    Examples
+    --------
+    >>> import knotwork.numpy as knp
+    >>> knp.shape([[1, 2, 3], [4, 5, 6]]), knp.shape(7)
+    ((2, 3), ())
+    """
     return shape_of(a)
 
 
 def who(vardict: Mapping[str, Any] | None = None) -> None:
-    """Print the arrays in a dictionary, by default the caller's globals.
+    """Print the name, shape, size and dtype of each array in a dictionary, and their total size.
 
-    A second name for an array is shown with the first, and adds nothing to the total.
+    A second name for an array is shown with the first, and adds nothing to the total. A view counts
+    in full, which is why the total is an upper bound.
+
+    Parameters
+    ----------
+    vardict : mapping, optional
+        From names to objects, of which only arrays are listed. By default, the caller's globals.
+
+    Raises
+    ------
+    TypeError
+        If ``vardict`` is not a mapping.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import knotwork.numpy as knp
+    >>> knp.who({"image": np.zeros((2, 3)), "title": "not an array"})
+    Name     Shape    Bytes    Type
+    ==================================
+    image    2 x 3    48       float64
+    <BLANKLINE>
+    Upper bound on total bytes = 48
     """
     if vardict is None:
         vardict = sys._getframe(1).f_globals
+    if not hasattr(vardict, "keys"):
+        raise TypeError(f"who: vardict must be a mapping, but is a {type(vardict).__name__}")
     rows = [("Name", "Shape", "Bytes", "Type")]
     first_names: dict[int, str] = {}
     total = 0

@@ -13,9 +13,40 @@ from knotwork._arrays import Array, dtypes, is_masked, kind_of, shape_of, unpack
 def piecewise(x: Array, condlist: Array, funclist: Sequence[Any], *args: Any, **kw: Any) -> Array:
     """Give each element the piece of the last condition that holds for it.
 
-    A piece is a number, an array as long as its selection, or a function. That is called with the
-    selected elements of ``x``, ``args`` and ``kw``, unless there are none. One further piece is
-    for the elements that no condition selects, which otherwise are 0.
+    It stands in for ``numpy.piecewise``.
+
+    Parameters
+    ----------
+    x : array
+        The argument of the function. Masked elements give NaN where NumPy's result is masked.
+    condlist : array of bool, or a sequence of them
+        Each has the shape of ``x``, or of its leading axes.
+    funclist : sequence
+        A piece for each condition: a number, an array that broadcasts to ``x[condition]``, or a
+        function, which is called with ``x[condition]`` unless that is empty. One further piece is
+        for the elements that no condition selects, which otherwise are 0.
+    *args, **kw
+        Passed on to each function.
+
+    Returns
+    -------
+    array
+        With the library, shape and dtype of ``x``, in C order. So integers truncate the pieces.
+
+    Raises
+    ------
+    ValueError
+        If the number of pieces, or the shape of a condition or a piece, does not fit.
+    TypeError
+        If a piece is complex and ``x`` is real, or a tensor requires a gradient.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import knotwork.numpy as knp
+    >>> x = np.array([-2, 0, 3])
+    >>> knp.piecewise(x, [x < 0, x > 0], [-1, lambda v: 10 * v]).tolist()
+    [-1, 0, 30]
     """
     x = dtypes.typed(unpacked(x, "piecewise", "x"))
     dtype = dtypes.held(x, "piecewise", "x")
@@ -36,7 +67,7 @@ def piecewise(x: Array, condlist: Array, funclist: Sequence[Any], *args: Any, **
         conditions.append(_core.piecewise(x, covered, conditions, [False] * count, True, "bool"))
 
     used, values = [], []
-    if is_masked(x) and not has_default:  # NumPy's zeros keep the mask
+    if is_masked(x) and not has_default:  # in NumPy, unselected elements stay masked
         used, values = [np.ma.getmask(x)], [np.nan]
     for k, (condition, piece) in enumerate(zip(conditions, pieces, strict=True)):
         if callable(piece):

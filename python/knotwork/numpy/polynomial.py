@@ -1,4 +1,9 @@
-"""Parts of NumPy's ``polynomial`` and ``polyutils``. Coefficients run from the constant up."""
+"""Parts of ``numpy.polynomial.polynomial`` and ``polyutils``, for arrays on the CPU or a GPU.
+
+`polyval` evaluates polynomials, and `polyvander` and `polycompanion` make their matrices.
+`as_series`, `trimseq` and `trimcoef` tidy coefficients, which always run from the constant up:
+``[5, 0, 1]`` is 5 + x^2.
+"""
 
 import operator
 from collections.abc import Iterable
@@ -22,9 +27,35 @@ __all__ = ["as_series", "polycompanion", "polyval", "polyvander", "trimcoef", "t
 
 
 def polyval(x: Array, c: Array, tensor: bool = True) -> Array:
-    """Evaluate polynomials whose coefficients run along the first axis of ``c``.
+    """Evaluate polynomials whose coefficients run from the constant up.
 
-    The result has shape ``c.shape[1:] + x.shape``. Without ``tensor``, those two are broadcast.
+    Parameters
+    ----------
+    x : array or number
+        Where to evaluate. Masked elements give NaN.
+    c : array
+        The coefficients, along the first axis. Any other axes hold several polynomials.
+    tensor : bool
+        Whether each polynomial is evaluated at every ``x``. If False, the two are broadcast.
+
+    Returns
+    -------
+    array or NumPy scalar
+        Floating or complex, of shape ``c.shape[1:] + x.shape``, or without ``tensor`` their
+        broadcast.
+
+    Raises
+    ------
+    ValueError
+        If there are no coefficients, or the shapes do not broadcast.
+    TypeError
+        If ``c`` has masked elements, or a tensor requires a gradient.
+
+    Examples
+    --------
+    >>> from knotwork.numpy import polynomial
+    >>> polynomial.polyval([0, 1, 10], [5, 0, 1]).tolist()  # 5 + x^2
+    [5.0, 6.0, 105.0]
     """
     c, x = _at_least_1d(c, "polyval", "c"), filled(x, "polyval", "x")
     dtype = dtypes.inexact(dtypes.held(c, "polyval", "c"))
@@ -39,7 +70,33 @@ def polyval(x: Array, c: Array, tensor: bool = True) -> Array:
 
 
 def polyvander(x: Array, deg: int) -> Array:
-    """Return the powers of ``x`` from 0 to ``deg``, along a further last axis."""
+    """Return the Vandermonde matrix: the powers of ``x`` from 0 to ``deg``.
+
+    Parameters
+    ----------
+    x : array or number
+        A number counts as an array of one.
+    deg : int
+        The highest power.
+
+    Returns
+    -------
+    array
+        Floating or complex, of shape ``x.shape + (deg + 1,)``.
+
+    Raises
+    ------
+    ValueError
+        If ``deg`` is negative.
+    TypeError
+        If ``deg`` is not an integer, or ``x`` has masked elements or requires a gradient.
+
+    Examples
+    --------
+    >>> from knotwork.numpy import polynomial
+    >>> polynomial.polyvander([2, 3], 2).tolist()
+    [[1.0, 2.0, 4.0], [1.0, 3.0, 9.0]]
+    """
     if not hasattr(deg, "__index__"):
         raise TypeError(f"polyvander: deg must be an integer, but is {deg!r}")
     if not 0 <= deg < 2**58:
@@ -50,25 +107,126 @@ def polyvander(x: Array, deg: int) -> Array:
 
 
 def polycompanion(c: Array) -> Array:
-    """Return the companion matrix, whose eigenvalues are the roots."""
+    """Return a polynomial's companion matrix, whose eigenvalues are its roots.
+
+    Parameters
+    ----------
+    c : 1-d array
+        The coefficients, from the constant up. Trailing zeros are ignored.
+
+    Returns
+    -------
+    array
+        Floating or complex, of shape (n, n) for degree n.
+
+    Raises
+    ------
+    ValueError
+        If ``c`` is not 1-d, holds bools, or has a degree below 1.
+    TypeError
+        If an element is masked, or a tensor requires a gradient.
+
+    Examples
+    --------
+    >>> from knotwork.numpy import polynomial
+    >>> polynomial.polycompanion([2, -3, 1]).tolist()  # (x - 1)(x - 2)
+    [[0.0, -2.0], [1.0, 3.0]]
+    """
     (series,) = _as_series("polycompanion", [c], trim=True)
     return _core.polycompanion(series)
 
 
 def as_series(alist: Iterable[Array], trim: bool = True) -> list[Array]:
-    """Return 1-d copies in one floating or complex dtype, with no trailing zeros if ``trim``."""
+    """Return 1-d copies of several arrays of coefficients, in one floating or complex dtype.
+
+    Parameters
+    ----------
+    alist : iterable of 1-d arrays or numbers
+        A number becomes an array of one. So a 1-d array is split into its elements, and a 2-d one
+        into its rows.
+    trim : bool
+        Whether to drop trailing zeros, as `trimseq` does.
+
+    Returns
+    -------
+    list of arrays
+        One for each item, on that item's device.
+
+    Raises
+    ------
+    ValueError
+        If an item is empty, has several axes, or holds bools.
+    TypeError
+        If an element is masked, or a tensor requires a gradient.
+
+    Examples
+    --------
+    >>> from knotwork.numpy import polynomial
+    >>> [series.tolist() for series in polynomial.as_series([[1, 2, 0], 3])]
+    [[1.0, 2.0], [3.0]]
+    """
     check_memory(alist, "as_series", "alist")
     return _as_series("as_series", alist, to_bool(trim, "as_series", "trim"))
 
 
 def trimseq(seq: Array) -> Array:
-    """Return the sequence without its trailing zeros, but with at least its first element."""
+    """Return the sequence without its trailing zeros, but with at least its first element.
+
+    Parameters
+    ----------
+    seq : 1-d array or sequence
+        Of numbers. It may be empty.
+
+    Returns
+    -------
+    array or sequence
+        ``seq`` itself if it does not end in zero, and else a slice of it.
+
+    Raises
+    ------
+    ValueError
+        If ``seq`` is not 1-d.
+    TypeError
+        If an element is masked, or a tensor requires a gradient.
+
+    Examples
+    --------
+    >>> from knotwork.numpy import polynomial
+    >>> polynomial.trimseq([0, 1, 0, 0]), polynomial.trimseq([0, 0])
+    ([0, 1], [0])
+    """
     length = _length("trimseq", unmasked(seq, "trimseq", "a series"), 0)
     return seq if length == len(seq) else seq[: max(length, 1)]
 
 
 def trimcoef(c: Array, tol: float = 0) -> Array:
-    """Return a copy without the trailing coefficients up to ``tol`` in size, or else ``[0]``."""
+    """Return a copy of the coefficients without the trailing ones that are within ``tol`` of 0.
+
+    Parameters
+    ----------
+    c : 1-d array
+        The coefficients, from the constant up. Unlike in NumPy, a trailing NaN is kept.
+    tol : float
+        The largest magnitude that is dropped.
+
+    Returns
+    -------
+    array
+        Floating or complex. If every coefficient is dropped, it holds a single 0.
+
+    Raises
+    ------
+    ValueError
+        If ``tol`` is negative, or ``c`` is empty, has several axes, or holds bools.
+    TypeError
+        If an element is masked, or a tensor requires a gradient.
+
+    Examples
+    --------
+    >>> from knotwork.numpy import polynomial
+    >>> polynomial.trimcoef([1, 0, 2, 0.001, 0], tol=0.01).tolist()
+    [1.0, 0.0, 2.0]
+    """
     if not (tol := to_float(tol, "trimcoef", "tol")) >= 0:
         raise ValueError(f"trimcoef: tol must not be negative, but is {tol}")
     (series,) = _as_series("trimcoef", [c], trim=False)
@@ -90,7 +248,7 @@ def _at_least_1d(array: Array, call: str, what: str) -> Array:
 def _length(call: str, series: Array, tolerance: float) -> int:
     if len(shape_of(series)) != 1:
         raise ValueError(f"{call}: a series must be 1-d, but has shape {shape_of(series)}")
-    return _core.trim_zeros(series, None, False, True, tolerance, call)[0][1]
+    return _core.trim_zeros(call, series, _core.TrimOptions(front=False, tolerance=tolerance))[0][1]
 
 
 def _as_series(call: str, alist: Iterable[Array], trim: bool) -> list[Array]:

@@ -1,1 +1,5 @@
-"""Stand-ins for SciPy's grid interpolation, on every supported kind of array."""
+"""Stand-ins for SciPy's grid interpolation, on NumPy, CuPy, PyTorch, JAX and Numba arrays.
+
+`knotwork.scipy.interpolate` has interpolation on grids, splines and piecewise polynomials.
+`knotwork.scipy.ndimage` samples, shifts, zooms and rotates images and volumes.
+"""

@@ -1,4 +1,11 @@
-"""Differentiable operators for PyTorch."""
+"""Differentiable operators for PyTorch, on the CPU and on CUDA GPUs.
+
+`interpolate`, `grid_sample` and `affine_grid` stand in for those of ``torch.nn.functional``, and
+the first two have more modes. `slice` copies a strided selection, with negative steps too.
+
+All take only tensors, have derivatives of any order, and work under ``torch.compile``,
+``torch.export`` and ``torch.func``, but not in TorchScript or ONNX.
+"""
 
 from knotwork import _extras
 

@@ -1,23 +1,50 @@
-"""``affine_grid``, and its operator ``knotwork::affine_grid``."""
+"""PyTorch's argument conventions for ``affine_grid``."""
 
 from collections.abc import Sequence
-from typing import Any
 
-import torch
-from torch import Tensor
-from torch.compiler import is_dynamo_compiling
+from torch import SymInt, Tensor
 from torch.overrides import handle_torch_function, has_torch_function_unary
 
-from knotwork import _core
+from knotwork._torch.affine_grid import AffineGrid, make_grid
 from knotwork.torch._arguments import check_tensor, to_switch
-from knotwork.torch._linear_op import register
-from knotwork.torch._moments import moments
 
 
 def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None = None) -> Tensor:
     """Return the grid of each matrix in ``theta``, as ``torch.nn.functional.affine_grid`` does.
 
-    It is computed in float64 and has the dtype of ``theta``, under autocast too.
+    Parameters
+    ----------
+    theta : Tensor
+        Floating, of shape (N, 2, 3) or (N, 3, 4). Each matrix maps an output's coordinates, ordered
+        x, y, z and from -1 to 1, to the input's.
+    size : sequence of int
+        The shape of the output that `grid_sample` is to give: (N, C, H, W) or (N, C, D, H, W).
+    align_corners : bool, optional
+        Whether -1 and 1 are the centres of the outer pixels, and not their outer edges. None is
+        False, with no warning. Give `grid_sample` the same.
+
+    Returns
+    -------
+    Tensor
+        Of shape (N, H, W, 2) or (N, D, H, W, 3). It is computed in float64 and has the dtype of
+        ``theta``, under autocast too.
+
+    Raises
+    ------
+    ValueError
+        If ``theta`` is not floating or does not match ``size``, or a size is not positive.
+    NotImplementedError
+        If ``size`` does not have 4 or 5 entries.
+    TypeError
+        If ``theta`` is not a tensor.
+
+    Examples
+    --------
+    >>> import torch
+    >>> from knotwork.torch import affine_grid
+    >>> theta = torch.tensor([[[1.0, 0, 0], [0, 1, 0.25]]])  # adds 0.25 to y
+    >>> affine_grid(theta, (1, 1, 1, 2)).tolist()
+    [[[[-0.5, 0.25], [0.5, 0.25]]]]
     """
     if has_torch_function_unary(theta):
         return handle_torch_function(affine_grid, (theta,), theta, size, align_corners)
@@ -35,36 +62,5 @@ def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None =
         )
     if any(extent <= 0 for extent in size):
         raise ValueError(f"affine_grid: size must be positive, but is {size}")
-    return _apply(theta, list(size[2:]), corners, False)
-
-
-def _apply(x: Tensor, *arguments: Any) -> Tensor:
-    return (_operator if is_dynamo_compiling() else _eager)(x, *arguments)
-
-
-def _kernel(x: Tensor, size: Sequence[int], corners: bool, adjoint: bool) -> Tensor:
-    if not adjoint:
-        return _core.affine_grid(x, (len(x), *size, len(size)), corners)
-    ends = [(n - 1) / max(n - corners, 1) for n in size]
-    positions = [
-        torch.linspace(-end, end, n, dtype=torch.float64, device=x.device)
-        for n, end in zip(size, ends, strict=True)
-    ]
-    *sums, total = moments(x, 1, positions).to(x.dtype).unbind(-1)
-    return torch.stack([*reversed(sums), total], -1)
-
-
-def _fake(x: Tensor, size: Sequence[int], corners: bool, adjoint: bool) -> Tensor:
-    rank = len(size)
-    return x.new_empty((x.shape[0], rank, rank + 1) if adjoint else (x.shape[0], *size, rank))
-
-
-_operator, _eager = register(
-    "affine_grid",
-    "SymInt[] size, bool corners, bool adjoint",
-    function=_apply,
-    kernel=_kernel,
-    fake=_fake,
-    transposed=lambda _, size, corners, adjoint: (size, corners, not adjoint),
-    batched=lambda x, *arguments: _apply(x.flatten(0, 1), *arguments).unflatten(0, x.shape[:2]),
-)
+    extents = [n if isinstance(n, (int, float, SymInt)) else n.item() for n in size[2:]]
+    return make_grid(theta, AffineGrid(extents, corners))

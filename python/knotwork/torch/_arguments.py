@@ -1,4 +1,4 @@
-"""Checks that the functions make once their quick ways have declined a call."""
+"""Argument checks, for the calls that do not take a fast path."""
 
 from typing import Any
 

@@ -1,15 +1,17 @@
 """PyTorch's argument conventions for ``grid_sample``."""
 
+from itertools import product
+
 import torch
 from torch import Tensor
 from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function, has_torch_function_variadic
 
 from knotwork._arrays import to_bool
+from knotwork._core import Boundary
 from knotwork._holes import refuse_holes
-from knotwork._warp import Boundary, Options
-from knotwork.torch._plain_sample import sample_if_plain
-from knotwork.torch._warp_op import warp
+from knotwork._torch.direct_sample import DirectSample
+from knotwork._torch.warp import Scheme, warp
 
 # The degree, whether it has a prefilter, and the parameter of Keys's cubic.
 _MODES: dict[str, tuple[int, bool, float | None]] = {
@@ -20,15 +22,29 @@ _MODES: dict[str, tuple[int, bool, float | None]] = {
 }
 # Without align_corners, and with it.
 _PADDINGS = {
-    "zeros": (Boundary.CONSTANT.value, Boundary.CONSTANT.value),
-    "border": (Boundary.CLAMP.value, Boundary.CLAMP.value),
-    "reflection": (Boundary.REFLECT.value, Boundary.MIRROR.value),
+    "zeros": (Boundary.constant.value, Boundary.constant.value),
+    "border": (Boundary.clamp.value, Boundary.clamp.value),
+    "reflection": (Boundary.reflect.value, Boundary.mirror.value),
 }
-_OPTIONS = {
-    (mode, padding, bool(corners)): Options(*basis, boundary, 0.0, like_torch=True)
-    for mode, basis in _MODES.items()
-    for padding, boundaries in _PADDINGS.items()
-    for corners, boundary in enumerate(boundaries)
+
+
+def _scheme(
+    mode: str, padding: str, corners: bool, normalized: bool, deterministic: bool | None
+) -> Scheme:
+    degree, prefilter, keys = _MODES[mode]
+    return Scheme(
+        kind="indices" if not normalized else "corners" if corners else "centers",
+        degree=degree,
+        prefilter=prefilter,
+        keys=keys,
+        boundary=_PADDINGS[padding][int(corners)],
+        deterministic=deterministic,
+    )
+
+
+_DIRECT = {
+    (mode, padding, corners): DirectSample(_scheme(mode, padding, corners, True, None))
+    for mode, padding, corners in product(_MODES, _PADDINGS, (False, True))
 }
 
 
@@ -46,15 +62,51 @@ def grid_sample(
 
     Parameters
     ----------
-    mode
-        Beyond PyTorch's, ``"bicubic"`` (or ``"cubic"`` or ``"tricubic"``) works on volumes too, and
-        ``"spline"`` is the cubic B-spline through the samples.
-    normalized
+    input : Tensor
+        Of shape (N, C, ...), with d spatial axes, where d may also be 1 or over 3. It is floating,
+        or under ``"nearest"`` may hold integers.
+    grid : Tensor
+        Of shape (N, ..., d), with as many axes as ``input``, and perhaps another dtype. Coordinates
+        are ordered x, y, z, so the last axis of ``input`` first, and span it from -1 to 1.
+    mode : str
+        ``"nearest"``; ``"bilinear"`` (or ``"linear"`` or ``"trilinear"``); ``"bicubic"`` (or
+        ``"cubic"`` or ``"tricubic"``), which works on volumes too; or ``"spline"``, the cubic
+        B-spline through the samples.
+    padding_mode : str
+        What lies beyond the input: ``"zeros"``, ``"border"`` or ``"reflection"``.
+    align_corners : bool, optional
+        Whether -1 and 1 are the centres of the outer pixels, and not their outer edges. None is
+        False, with no warning.
+    normalized : bool
         If False, the grid holds indices, still ordered x, y, z. ``align_corners`` then only says
         where ``"reflection"`` turns.
-    deterministic
+    deterministic : bool, optional
         Whether the backward pass gives the same bits at every run, which is slower on a GPU. None
         follows ``torch.use_deterministic_algorithms``.
+
+    Returns
+    -------
+    Tensor
+        Of shape (N, C, ...), with the spatial shape of ``grid`` and, outside autocast, the dtype of
+        ``input``. A NaN coordinate gives NaN, or 0 for integers.
+
+    Raises
+    ------
+    ValueError
+        If a mode is unknown, or ``"spline"`` meets NaN or inf in an input on the CPU.
+    RuntimeError
+        If the shapes or devices disagree, or the input's dtype does not suit the mode.
+    TypeError
+        If ``input`` or ``grid`` is not a tensor.
+
+    Examples
+    --------
+    >>> import torch
+    >>> from knotwork.torch import grid_sample
+    >>> image = torch.tensor([[[[0.0, 10], [20, 30]]]])
+    >>> points = torch.tensor([[[[0.5, 0], [1, 0.5]]]])  # (column, row)
+    >>> grid_sample(image, points, normalized=False).tolist()
+    [[[[5.0, 20.0]]]]
     """
     if has_torch_function_variadic(input, grid):
         arguments = input, grid, mode, padding_mode, align_corners
@@ -71,7 +123,7 @@ def grid_sample(
         raise ValueError(
             f"grid_sample: padding_mode must be one of {list(_PADDINGS)}, but is {padding_mode!r}"
         )
-    # Asking first spares a small call three more.
+    # Plain bools and None skip `to_bool`, whose overhead is measurable on small inputs.
     corners = align_corners is True
     if not (corners or align_corners is False or align_corners is None):
         corners = to_bool(align_corners, "grid_sample", "align_corners")
@@ -86,9 +138,9 @@ def grid_sample(
         and not is_dynamo_compiling()
     ):
         refuse_holes("grid_sample", input, "'bicubic'")
-    if normalized and not is_dynamo_compiling():
-        options = _OPTIONS[mode, padding_mode, corners]
-        if (result := sample_if_plain(input, grid, corners, options, deterministic)) is not None:
+    if normalized:
+        result = _DIRECT[mode, padding_mode, corners].sample(input, grid, deterministic)
+        if result is not None:
             return result
     if not (isinstance(input, Tensor) and isinstance(grid, Tensor)):
         raise TypeError(
@@ -118,11 +170,10 @@ def grid_sample(
 
     dtype = input.dtype
     if dtype in (torch.float16, torch.bfloat16):
-        # What autocast gives PyTorch's own function.
+        # Match the dtype that PyTorch's grid_sample returns under autocast.
         if input.is_cuda and torch.is_autocast_enabled():
             dtype = torch.promote_types(dtype, grid.dtype)
         elif input.is_cpu and torch.is_autocast_enabled("cpu"):
             dtype = torch.float32
-    kind = "indices" if not normalized else "corners" if corners else "centers"
-    boundary = _PADDINGS[padding_mode][int(corners)]
-    return warp(input, grid, (), dtype, kind, (), *_MODES[mode], boundary, 0.0, (), deterministic)
+    scheme = _scheme(mode, padding_mode, corners, normalized, deterministic)
+    return warp(input, grid, (), dtype, *scheme)

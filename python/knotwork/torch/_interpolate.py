@@ -13,33 +13,36 @@ from torch.overrides import handle_torch_function, has_torch_function_unary
 
 from knotwork import _core
 from knotwork._arrays import to_int
+from knotwork._torch.internals import is_jit_tracing
+from knotwork._torch.interpolate import Interpolate, options_for, resize
+from knotwork._torch.routes import shortcut
 from knotwork.torch._arguments import check_tensor, to_switch
-from knotwork.torch._resize_op import options_for, resize
 
 _HALVES = frozenset((torch.float16, torch.bfloat16))
 _NEAREST_MODES = ("nearest", "nearest-exact")
-_PLAIN_MODES = (*_NEAREST_MODES, "area", "inter-area")
+_MODES_WITHOUT_OPTIONS = (*_NEAREST_MODES, "area", "inter-area")
 _LINEAR_MODES = {1: "linear", 2: "bilinear", 3: "trilinear"}
 # By mode and number of spatial axes.
 _METHODS = {
     (mode, spatial): method
     for spatial, linear in _LINEAR_MODES.items()
     for mode, method in [
-        *zip(_PLAIN_MODES, _PLAIN_MODES, strict=True),
+        *zip(_MODES_WITHOUT_OPTIONS, _MODES_WITHOUT_OPTIONS, strict=True),
         (linear, "linear"),
         *((cubic, "cubic") for cubic in ("cubic", "bicubic", "tricubic")),
         ("lanczos", "lanczos"),
     ]
 }
-# By mode, rank, align_corners and antialias, wherever those agree.
+# Prebuilt for each valid combination of mode, rank, align_corners and antialias.
 _OPTIONS = {
     (mode, spatial + 2, corners, antialias): options_for(
         spatial, None, method, bool(corners), antialias
     )
     for (mode, spatial), method in _METHODS.items()
     for corners, antialias in product((None, False, True), (False, True))
-    if method not in _PLAIN_MODES or (corners is None and not antialias)
+    if method not in _MODES_WITHOUT_OPTIONS or (corners is None and not antialias)
 }
+_resize_if_direct = shortcut(_core.resize_if_direct)
 
 
 def _refuse(mode: str, spatial: int) -> NoReturn:
@@ -66,7 +69,10 @@ def _per_axis(name: str, value: Any, count: int) -> Sequence[Any]:
 
 
 def _photo_as_channels_last(x: Tensor, mode: str) -> Tensor:
-    """PyTorch's uint8 filters see that format in a batch of one, whatever the batch's stride."""
+    """Give a batch of one image whose channels are innermost the strides of channels-last.
+
+    PyTorch's uint8 filters treat it as that format, whatever the stride of its batch axis.
+    """
     is_one_photo = x.layout is torch.strided and x.ndim == 4 and x.shape[0] == 1
     if not is_one_photo or mode in _NEAREST_MODES:
         return x
@@ -77,13 +83,17 @@ def _photo_as_channels_last(x: Tensor, mode: str) -> Tensor:
 
 
 def _inter_area(x: Tensor, size: Sequence[int], scale: list[float]) -> Tensor:
-    """A factor over 1 changes the filter on every axis, even if it leaves its own as long."""
+    """Resize by OpenCV's area rule, under which enlarging any axis changes every axis's filter.
+
+    A factor over 1 counts as enlarging even if the length rounds down to what it was. Such an axis
+    is made one sample longer, and then cropped.
+    """
     if tuple(size) == x.shape[2:]:
-        return resize(x, size, None, "inter-area", False, False, False)
+        return resize(x, Interpolate(size, None, "inter-area"))
     grown = [
         max(m, n + 1) if f > 1 else m for m, n, f in zip(size, x.shape[2:], scale, strict=True)
     ]
-    result = resize(x, grown, scale, "inter-area", False, False, False)
+    result = resize(x, Interpolate(grown, scale, "inter-area"))
     return result if grown == size else result[..., *map(slice, size)].clone()
 
 
@@ -98,9 +108,52 @@ def interpolate(
 ) -> Tensor:
     """Resize the spatial axes of a batch, as ``torch.nn.functional.interpolate`` does.
 
-    Beyond PyTorch's modes there are ``"cubic"`` (or ``"bicubic"`` or ``"tricubic"``) and
-    ``"lanczos"`` for 1 to 3 spatial axes, and ``antialias`` and ``"inter-area"`` work for as many.
-    The backward is the exact transpose, and the same at every run.
+    Results follow PyTorch's on the CPU, but positions are exact, so a nearest tie may differ. The
+    backward pass is the exact transpose, and the same at every run.
+
+    Parameters
+    ----------
+    input : Tensor
+        Of shape (N, C, ...), with 1 to 3 spatial axes. Integers work in every mode.
+    size : int or sequence of int, optional
+        The new spatial shape. A single number stands for every spatial axis.
+    scale_factor : float or sequence of float, optional
+        In place of ``size``: n samples become ``floor(n * scale_factor)``.
+    mode : str
+        ``"linear"``, ``"bilinear"`` or ``"trilinear"``, for 1, 2 or 3 spatial axes. For any of
+        those: ``"nearest"``, ``"nearest-exact"``, ``"cubic"`` (or ``"bicubic"`` or ``"tricubic"``),
+        ``"lanczos"``, ``"area"`` (the mean of the samples touched) or ``"inter-area"`` (OpenCV's,
+        which weighs them by their overlap).
+    align_corners : bool, optional
+        Whether the centres of the outer pixels coincide, and not their outer edges. None is False.
+    recompute_scale_factor : bool, optional
+        Whether outputs are spaced by the ratio of the sizes, and not by ``scale_factor`` itself.
+    antialias : bool
+        Whether shrinking widens the filter, so that every sample counts.
+
+    Returns
+    -------
+    Tensor
+        With the memory format and, outside autocast, the dtype of ``input``.
+
+    Raises
+    ------
+    ValueError
+        If not exactly one of ``size`` and ``scale_factor`` is given, or it has the wrong length; or
+        a nearest or area mode is given ``align_corners`` or ``antialias``.
+    NotImplementedError
+        If ``input`` does not have 3 to 5 axes, or ``mode`` is not one for that many.
+    RuntimeError
+        If an output size is not positive, or under ``torch.jit.trace``.
+    TypeError
+        If ``input`` is not a tensor.
+
+    Examples
+    --------
+    >>> import torch
+    >>> from knotwork.torch import interpolate
+    >>> interpolate(torch.tensor([[[0.0, 4.0]]]), scale_factor=2, mode="linear").tolist()
+    [[[0.0, 1.0, 3.0, 4.0]]]
     """
     if has_torch_function_unary(input):
         arguments = size, scale_factor, mode, align_corners, recompute_scale_factor, antialias
@@ -111,14 +164,14 @@ def interpolate(
         options = _OPTIONS.get((mode, input.ndim, align_corners, antialias))
     except (AttributeError, TypeError):  # the checks below say what is wrong
         options = None
-    # The checks below would be a fifth of a small call.
+    # A fast path for the common call. The checks below would take 20% of the time on a small input.
     if (
-        options
+        options is not None
         and size is not None
         and scale_factor is None
         and (recompute_scale_factor is None or recompute_scale_factor is False)
-        and not (is_dynamo_compiling() or (dtype in _HALVES and is_autocast_enabled()))
-        and (result := _core.resize_plain_batch(input, size, options)) is not None
+        and not (dtype in _HALVES and is_autocast_enabled())
+        and (result := _resize_if_direct(input, size, options)) is not None
     ):
         return result
     check_tensor(input, "interpolate", "the input")
@@ -127,7 +180,7 @@ def interpolate(
     antialias = to_switch(antialias, "interpolate", "antialias")
     spatial = input.ndim - 2
     method = _METHODS.get((mode, spatial)) or _refuse(mode, spatial)
-    if (antialias or align_corners is not None) and method in _PLAIN_MODES:
+    if (antialias or align_corners is not None) and method in _MODES_WITHOUT_OPTIONS:
         raise ValueError(
             f"interpolate: align_corners and antialias are for linear, cubic and Lanczos modes, "
             f"not {mode!r}"
@@ -156,9 +209,11 @@ def interpolate(
         if type(extent) is float or (type(extent) is int and extent >= 2**63):
             to_int(extent, "interpolate", "size")  # for its errors
 
+    if not is_dynamo_compiling() and is_jit_tracing():
+        raise RuntimeError("interpolate: torch.jit.trace would fix the sizes; use torch.export")
     # On a GPU, autocast runs all of PyTorch's own modes but "area" in float32.
     if input.dtype in _HALVES and input.is_cuda and method != "area" and is_autocast_enabled():
         input = input.float()
     if scale and method == "inter-area":
         return _inter_area(input, size, scale)
-    return resize(input, size, scale, method, corners, antialias, False)
+    return resize(input, Interpolate(size, scale, method, corners, antialias))

@@ -1,20 +1,16 @@
-"""``slice``, and its operator ``knotwork::slice``."""
+"""The arguments of ``slice``."""
 
-import builtins
 from collections.abc import Sequence
 from typing import Any
 
 from torch import SymInt, Tensor
-from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function, has_torch_function_unary
 
-from knotwork import _core, slicing
+from knotwork import slicing
 from knotwork._arrays import to_int
+from knotwork._torch.routes import route_of
+from knotwork._torch.slice import FAR, Slice, take_slice
 from knotwork.torch._arguments import check_tensor
-from knotwork.torch._linear_op import register
-
-_FAR = 2**60
-"""A bound past the end of any axis. An operator's lists cannot hold None."""
 
 
 def slice(
@@ -23,10 +19,42 @@ def slice(
     end: Sequence[int | None],
     step: Sequence[int | None] | None = None,
 ) -> Tensor:
-    """Return a dense copy of ``x[begin[0]:end[0]:step[0], ...]``. Steps may be negative."""
+    """Return a contiguous, differentiable copy of ``x[begin[0]:end[0]:step[0], ...]``.
+
+    Unlike PyTorch's indexing it takes negative steps, and never returns a view.
+
+    Parameters
+    ----------
+    x : Tensor
+        With at least one axis.
+    begin, end : sequence of int or None
+        One entry for each leading axis, as in Python's ``begin:end``: a negative one counts from
+        the back, and one beyond the axis is clamped.
+    step : sequence of int or None, optional
+        Likewise, and 1 by default. A negative step runs backwards.
+
+    Returns
+    -------
+    Tensor
+        With the device and dtype of ``x``.
+
+    Raises
+    ------
+    ValueError
+        If the bounds differ in length or outnumber the axes, or a step is 0.
+    TypeError
+        If ``x`` is not a tensor, or a bound is not an integer.
+
+    Examples
+    --------
+    >>> import torch
+    >>> import knotwork.torch
+    >>> knotwork.torch.slice(torch.arange(5), [None], [None], [-2]).tolist()  # x[::-2]
+    [4, 2, 0]
+    """
     if has_torch_function_unary(x):
         return handle_torch_function(slice, (x,), x, begin, end, step)
-    if _is_plain(x):
+    if route_of((x,)) == "direct":
         return slicing.slice(x, begin, end, step)
     check_tensor(x, "slice", "x")
     begin, end, step = _listed(begin), _listed(end), _listed(step)
@@ -39,8 +67,8 @@ def slice(
         )
     steps = [_entry(s, 1) for s in step]
     begins = [_entry(b, 0 if s > 0 else -1) for b, s in zip(begin, steps, strict=True)]
-    ends = [_entry(e, _FAR if s > 0 else -_FAR) for e, s in zip(end, steps, strict=True)]
-    return _apply(x, begins, ends, steps, None)
+    ends = [_entry(e, FAR if s > 0 else -FAR) for e, s in zip(end, steps, strict=True)]
+    return take_slice(x, Slice(begins, ends, steps))
 
 
 def _listed(given: Any) -> list[Any]:
@@ -54,52 +82,4 @@ def _listed(given: Any) -> list[Any]:
 
 
 def _entry(given: Any, default: int) -> Any:
-    return default if given is None else max(-_FAR, min(given, _FAR))
-
-
-def _is_plain(x: Tensor) -> bool:
-    """Return whether the dispatcher, which is slow, would have nothing to do."""
-    return not is_dynamo_compiling() and _core.needs_of_tensors((x,)) == "nothing"
-
-
-def _apply(x: Tensor, *arguments: Any) -> Tensor:
-    if _is_plain(x):
-        return _kernel(x, *arguments)
-    return (_operator if is_dynamo_compiling() else _eager)(x, *arguments)
-
-
-def _kernel(x: Tensor, begin: Any, end: Any, step: Any, shape: Any) -> Tensor:
-    """With a shape, this is the transpose of the slice of a tensor that has it."""
-    if shape is None:
-        return slicing.slice(x, begin, end, step)
-    return slicing.slice_backward(x, shape, begin, end, step)
-
-
-def _fake(x: Tensor, begin: Any, end: Any, step: Any, shape: Any) -> Tensor:
-    if shape is None:
-        # A range that runs backwards is as long as its mirror image.
-        ranges = (
-            builtins.slice(b, e, s) if s > 0 else builtins.slice(-1 - b, -1 - e, -s)
-            for b, e, s in zip(begin, end, step, strict=True)
-        )
-        shape = x[tuple(ranges)].shape
-    return x.new_empty(shape)
-
-
-def _transposed(x_shape: Any, begin: Any, end: Any, step: Any, shape: Any) -> tuple[Any, ...]:
-    return begin, end, step, x_shape if shape is None else None
-
-
-def _batched(x: Tensor, begin: Any, end: Any, step: Any, shape: Any) -> Tensor:
-    return _apply(x, [0, *begin], [_FAR, *end], [1, *step], shape and [x.shape[0], *shape])
-
-
-_operator, _eager = register(
-    "slice",
-    "SymInt[] begin, SymInt[] end, int[] step, SymInt[]? shape",
-    function=_apply,
-    kernel=_kernel,
-    fake=_fake,
-    transposed=_transposed,
-    batched=_batched,
-)
+    return default if given is None else max(-FAR, min(given, FAR))

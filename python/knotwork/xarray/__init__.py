@@ -1,4 +1,8 @@
-"""Interpolation of xarray's DataArrays and Datasets."""
+"""Interpolation of xarray's DataArrays and Datasets.
+
+``interp(obj, ...)`` stands in for ``obj.interp(...)``, on NumPy, CuPy or Dask data. It adds
+periodic dimensions and the skipping of NaN, and does not need SciPy.
+"""
 
 from knotwork import _extras
 

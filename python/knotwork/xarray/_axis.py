@@ -30,7 +30,7 @@ class Axis:
     points: Array
     """In float64, from NumPy, CuPy or Dask."""
     dims: Names
-    """Those of the points."""
+    """The dimensions of the points."""
     period: float | None = None
     extends: bool = False
 
@@ -43,11 +43,14 @@ class Axis:
         return np.searchsorted(self.nodes[1:-1], points, side="right")
 
     def span(self, is_tight: bool) -> slice:
-        """Return nodes among which are all that a local method reads."""
+        """Return a range of nodes that holds all that a linear or nearest method reads.
+
+        Unless ``is_tight``, it may be the whole axis where a smaller range would save little.
+        """
         if self.period or not isinstance(self.points, np.ndarray) or not self.points.size:
             return slice(None)
         if not is_tight:
-            # Reading every point takes a third as long as interpolating there.
+            # Scanning all points would add a third to the time, so first try a sample of them.
             some = self._span_of(self.points.flat[:: self.points.size // 64 + 1])
             if 2 * (some.stop - some.start) > len(self.nodes):
                 return slice(None)

@@ -49,7 +49,10 @@ def of_numbers(
 
 
 def _refuse_holes(name: Hashable, dims: Names, values: Array, axes: Sequence[Axis]) -> None:
-    """One hole would spoil a whole surface. One with no data at all, as over land, gives NaN."""
+    """Raise for NaN or inf, which a fit would spread over its whole surface.
+
+    A surface that is all NaN, as an ocean field is over land, is let through and gives NaN.
+    """
     is_sound = np.isfinite(values)
     if is_sound.all():
         return
@@ -72,9 +75,9 @@ def of_times(
     values: Array,
     axes: Sequence[Axis],
 ) -> Array:
-    """Count ticks from the middle of the times, so that few or none are rounded away."""
+    """Interpolate times as floats, counted from the middle of their range to limit rounding."""
     valid = values[~np.isnat(values)].astype(np.int64)
-    # It is even, so that halves round the same way in every block.
+    # An even origin makes round-half-to-even give the same times in every block.
     middle = (int(valid.min()) + int(valid.max())) // 4 * 2 if valid.size else 0
     ticks = np.where(np.isnat(values), np.nan, values.astype(np.int64) - middle)
     options = replace(options, fills=(math.nan, math.nan))
@@ -83,7 +86,10 @@ def of_times(
 
 
 def _sum_or_nat(ticks: Array, origin: int) -> Array:
-    """Add in two halves, each of which float64 holds exactly. Beyond int64 there is only NaT."""
+    """Return ``ticks + origin`` as int64, or NaT's code where that overflows or is NaN.
+
+    High and low 32-bit words are added separately, since float64 holds each of those exactly.
+    """
     half = 2**32
     with np.errstate(invalid="ignore", over="ignore"):
         high, low = np.divmod(ticks, half)
@@ -101,7 +107,7 @@ def of_labels(
     values: Array,
     axes: Sequence[Axis],
 ) -> Array:
-    """Pick values of any dtype, by taking the nearest of their positions."""
+    """Pick values of any dtype, by nearest interpolation of their flat indices."""
     positions = beside(values, np.arange(values.size, dtype=float)).reshape(values.shape)
     found = _in_stages(options, dims, wanted, positions, axes)
     is_gap = np.isnan(found.ravel())
@@ -122,7 +128,10 @@ def is_outer(axis: Axis, axes: Sequence[Axis], dims: Names = ()) -> bool:
 def _in_stages(
     options: Options, dims: Names, wanted: Names, values: Array, axes: Sequence[Axis]
 ) -> Array:
-    """Take outer and pointwise axes apart, where that gives the same result for less work."""
+    """Interpolate outer-product and pointwise axes in turn, if that gives the same result.
+
+    The group that leaves the smaller intermediate array goes first.
+    """
     outer = [axis for axis in axes if is_outer(axis, axes, dims)]
     pointwise = [axis for axis in axes if not is_outer(axis, axes, dims)]
     stages = [axes]
@@ -156,7 +165,7 @@ def _contract(
     grid_dims = (*(Old(axis.dim) for axis in axes), *shared)
     others = [dim for dim in dims if dim not in grid_dims]
 
-    # A scattered point reads the other dimensions fastest if they are last, which repays a copy.
+    # With many scattered points, it pays to copy the values so that the other dimensions are last.
     gathers = not on_grid and bool(others) and not shared and _growth(axes) > 0.25
     start = 0 if gathers or options.is_akima else min(map(dims.index, grid_dims))
     values = aligned(values, dims, (*others[:start], *grid_dims, *others[start:]))
@@ -191,18 +200,28 @@ def _contract(
         axis=start,
         copy=gathers,
     )
-    checks_seam = not options.is_local and any(axis.period for axis in axes)
-    if checks_seam and not (is_finite := np.isfinite(values)).all():
-        # The check refuses holes too, so it gets only the splines that have none.
+    checks = not options.is_local and (any(axis.period for axis in axes) or _is_huge(values))
+    if checks and not (is_finite := np.isfinite(values)).all():
+        # Check the period's seam and overflow with holed splines zeroed, since NaN would raise too.
         is_whole = is_finite.all(tuple(range(start, start + len(axes))), keepdims=True)
         make(np.where(is_whole, values, 0))
-        checks_seam = False
-    f = make(values, check=checks_seam)
+        checks = False
+    f = make(values, check=checks)
     return (f.on_grid(*points) if on_grid else f(tuple(points))).reshape(shape), result_dims
 
 
+def _is_huge(values: Array) -> bool:
+    """Return whether a fit might overflow, as beside the least float64, a common no-data value."""
+    if values.dtype != float or is_on_gpu(values):
+        return False
+    return bool(max(-np.fmin.reduce(values, None), np.fmax.reduce(values, None)) > 2.0**800)
+
+
 def _uniform_if_even(nodes: Nodes) -> Nodes | Uniform:
-    """Spare each point a search. Narrower nodes stay as they are, as their ends reach further."""
+    """Return evenly spaced float64 nodes as a `Uniform`, which needs no search.
+
+    Narrower dtypes stay arrays: a point within one ulp of that dtype beyond an end is inside.
+    """
     ends = float(nodes[0]), float(nodes[-1]), len(nodes)
     is_even = len(nodes) > 2 and nodes.dtype == float and (nodes == np.linspace(*ends)).all()
     return Uniform(*ends) if is_even else nodes

@@ -133,7 +133,7 @@ def _is_text(target: Variable) -> bool:
 
 
 def _calendar(labels: Nodes) -> str | None:
-    """Return that of cftime's dates."""
+    """Return the calendar of cftime dates, or None for other labels."""
     return getattr(labels.flat[0], "calendar", None) if labels.size else None
 
 
@@ -153,7 +153,7 @@ def _parse(dim: Hashable, text: Nodes, source: Variable) -> Array:
 def _ruler(
     dim: Hashable, labels: Nodes, target: Variable, period: Any
 ) -> tuple[Reader, float | None]:
-    """Return a function from coordinates to float64, and the period in the same measure."""
+    """Return a function from coordinates to float64, and the period in the same unit."""
     call = _along(dim)
     if labels.dtype.kind in "iuf":
         if target.dtype.kind not in "iufb":
@@ -181,7 +181,10 @@ def _as_floats(numbers: Array) -> Array:
 
 
 def _count_from(origin: int, numbers: Array) -> Array:
-    """Subtract in two halves, each of which float64 holds exactly."""
+    """Return ``numbers - origin`` in float64, for integers too large for it to hold exactly.
+
+    High and low words are subtracted separately, since it does hold each of those.
+    """
     half = 2**31
     high, low = map(_as_floats, np.divmod(numbers, np.uint32(half)))
     return ((high - origin // half) * half + (low - origin % half))[...]

@@ -68,6 +68,6 @@ def restored(result: Array, dtype: Any) -> Array:
 
 
 def in_zone(zone: Any, as_objects: bool, utc: Times) -> Array:
-    """Only a column has a dtype with a zone. Other arrays hold Timestamps."""
+    """Convert UTC times to ``zone``: a DatetimeIndex if they are 1-d, or else Timestamp objects."""
     column = pd.DatetimeIndex(utc.ravel().view(utc.dtype.str), tz="UTC").tz_convert(zone)
     return np.asarray(column).reshape(utc.shape) if as_objects or utc.ndim != 1 else column

@@ -30,31 +30,63 @@ def interp(
     skipna: bool | float = False,
     **coords_kwargs: Any,
 ) -> Labelled:
-    """Stands in for ``obj.interp``, on NumPy, CuPy or Dask arrays.
+    """Interpolate a DataArray or a Dataset to new coordinates, as ``obj.interp`` does.
 
     Parameters
     ----------
-    obj
-        A DataArray or a Dataset.
+    obj : DataArray or Dataset
+        Of NumPy, CuPy or Dask arrays. Its coordinates are numbers or times, in any order. A
+        dimension that has none counts from 0.
     coords, **coords_kwargs
-        A target for each dimension to interpolate: a scalar, a 1-d array, or a DataArray. Targets
-        that share a dimension give one result per point, and others every combination.
-    method
+        A target for each dimension to interpolate, in a mapping or as keywords. A scalar drops the
+        dimension, a 1-d array becomes its coordinate, and a DataArray brings its own dimensions.
+        Targets that share a dimension give one result per point, and others every combination.
+    method : str
         ``"linear"``, ``"nearest"``, ``"zero"``, ``"slinear"``, ``"quadratic"``, ``"cubic"``,
-        ``"quintic"``, ``"polynomial"``, ``"pchip"``, ``"akima"`` or ``"makima"``.
-    assume_sorted
+        ``"quintic"``, ``"polynomial"`` or ``"pchip"``; or along one dimension with no period,
+        ``"akima"`` or ``"makima"``.
+    assume_sorted : bool
         Has no effect: the order of a coordinate is always checked.
-    kwargs
-        ``fill_value`` (a number, a pair for below and above, ``"extrapolate"`` or None),
-        ``bounds_error``, ``extrapolate``, and the ``order`` of a polynomial, from 0 to 5.
-    method_non_numeric
-        Picks text, bools and objects: ``"nearest"``, ``"ffill"`` (or ``"pad"``) or ``"bfill"``
-        (or ``"backfill"``).
-    period
+    kwargs : mapping, optional
+        ``"fill_value"`` is the result beyond the coordinates, by default NaN: a number, a tuple for
+        below and above, or ``"extrapolate"``. ``"extrapolate": True`` means the same as that, and
+        ``"bounds_error": True`` raises instead. ``"order"``, from 0 to 5, is the degree of
+        ``"polynomial"``.
+    method_non_numeric : str
+        How text, bools and objects are picked: ``"nearest"``, ``"ffill"`` (or ``"pad"``) or
+        ``"bfill"`` (or ``"backfill"``).
+    period : mapping, optional
         The period of each dimension that wraps: a number, or a duration for times.
-    skipna
-        Whether a linear method drops corners that are NaN, and renormalises. A number is the least
-        weight that must be left.
+    skipna : bool or float
+        Whether a linear or nearest method leaves out the corners of a cell that are NaN, and
+        rescales the other weights. A number from 0 to 1 is the least weight that must remain.
+
+    Returns
+    -------
+    DataArray or Dataset
+        With the attributes of ``obj``. Floating and complex data keep their dtype, and integers
+        give float64. It is lazy if the data or a target is, except that a 1-d target that becomes
+        an index is computed.
+
+    Raises
+    ------
+    ValueError
+        If a dimension, method or key of ``kwargs`` is unknown; a coordinate repeats, or is too
+        short for the method; a target is outside under ``"bounds_error"``; or the data has NaN
+        under an Akima method, or under a spline of degree 2 or more along several dimensions.
+    TypeError
+        If ``obj`` is neither a DataArray nor a Dataset, or a target does not suit its coordinate,
+        as text does not suit numbers.
+
+    Examples
+    --------
+    >>> import xarray as xr
+    >>> from knotwork.xarray import interp
+    >>> heat = xr.DataArray([10, 20, 30, 40], {"lon": [0, 90, 180, 270]})
+    >>> interp(heat, lon=[45, 315]).values.tolist()
+    [15.0, nan]
+    >>> interp(heat, lon=[45, 315], period={"lon": 360}).values.tolist()
+    [15.0, 25.0]
     """
     if not isinstance(obj, xr.DataArray | xr.Dataset):
         raise TypeError(f"{CALL}: takes a DataArray or a Dataset, not a {type(obj).__name__}")
@@ -98,7 +130,7 @@ def interp(
                 indexes[name] = new_indexes[name]
 
     if isinstance(obj, xr.DataArray):
-        # The usual path copies every index twice, which takes as long as a small regridding.
+        # Without fastpath, xarray copies every index twice, which doubles the time of a small call.
         data = move(obj.name, obj.variable)
         return xr.DataArray(data, variables, name=obj.name, indexes=indexes, fastpath=True)
     data_vars = {name: move(name, obj.variables[name]) for name in data_names}

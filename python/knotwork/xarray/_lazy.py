@@ -52,7 +52,7 @@ def interpolate(
         shuffle, chunks[new], windows = _split(axis, values.chunks[position])
         if shuffle is not None:
             shuffles[new] = shuffle
-        # Under one index, the n-th block of points meets the n-th window of nodes.
+        # Sharing a blockwise index pairs the n-th block of points with the n-th window of nodes.
         chunks[old], index[old] = tuple(map(len, windows)), new
         taken = np.concatenate(windows)
         values, nodes[axis.dim] = take(values, taken, position, chunks[old]), axis.nodes[taken]

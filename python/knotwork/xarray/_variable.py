@@ -56,7 +56,10 @@ def interpolate(
 
 
 def _for_numbers(axes: Sequence[Axis], options: Options) -> list[Axis]:
-    """xarray has one SciPy routine for a lone axis and another for several, and they differ."""
+    """Set each axis's rules for extrapolation and for ties to match xarray's.
+
+    It calls one SciPy routine for a lone axis and another for several, and their rules differ.
+    """
     if options.is_akima and (len(axes) > 1 or axes[0].period):
         raise ValueError(
             f"{CALL}: method {options.method!r} takes one dimension, with no period, "

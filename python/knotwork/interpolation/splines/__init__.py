@@ -1,7 +1,11 @@
-"""Stands in for ``interpolation.splines``."""
+"""Stands in for ``interpolation.splines``.
+
+It has the grids, the functions that fit and evaluate splines, and the spline classes. All are also
+in `knotwork.interpolation`, which gives an overview.
+"""
 
 from knotwork.interpolation._arguments import extrap_options
-from knotwork.interpolation._classes import CubicSpline, CubicSplines, LinearSpline, LinearSplines
+from knotwork.interpolation._cubic_splines import CubicSpline, CubicSplines
 from knotwork.interpolation._functions import (
     eval_cubic,
     eval_linear,
@@ -10,6 +14,7 @@ from knotwork.interpolation._functions import (
     prefilter,
 )
 from knotwork.interpolation._grids import CGrid, UCGrid, nodes
+from knotwork.interpolation._linear_splines import LinearSpline, LinearSplines
 
 __all__ = [
     "CGrid",

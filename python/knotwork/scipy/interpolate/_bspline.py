@@ -16,7 +16,7 @@ _KNOTS_OF_ENDS = {
     "periodic": _core.CubicKnots.periodic,
 }
 _MOST_NEW_KNOTS = 72
-"""Each costs a copy of the spline, and so many in one place already sever one of any degree."""
+"""Each insertion copies the spline, and 72 equal knots allow a jump at the highest degree, 71."""
 
 
 def _to_setting(extrapolate: Extrapolate) -> Extrapolate:
@@ -24,20 +24,44 @@ def _to_setting(extrapolate: Extrapolate) -> Extrapolate:
 
 
 class BSpline(Univariate):
-    """Stands in for ``scipy.interpolate.BSpline``, on the CPU or a GPU.
+    """A spline in one variable, as a sum of B-splines. Stands in for ``scipy.interpolate.BSpline``.
+
+    It lives on the device of ``c``, and copies ``t`` and ``c``, which `construct_fast` does not.
+    To fit one to data, use `make_interp_spline`. SciPy's ``design_matrix`` is absent, and SciPy's
+    functions, such as ``splev``, take this object's `tck` but not the object.
 
     Parameters
     ----------
     t
-        The ``n + k + 1`` ascending knots. The domain runs from ``t[k]`` to ``t[n]``.
+        The ``n + k + 1`` finite, ascending knots, which may repeat. The domain runs from ``t[k]``
+        to ``t[n]``.
     c
-        Coefficients, at least ``n`` along ``axis``. Any more are ignored.
+        Real or complex coefficients, at least ``n`` along ``axis``. Any more are ignored. Its other
+        axes are value axes, which make the function array-valued.
     k
-        The degree.
+        The degree, from 0 to 71.
     extrapolate
-        True continues the end pieces, False gives NaN, ``"periodic"`` wraps.
+        Beyond the domain, True continues the end pieces, False or None gives NaN, and
+        ``"periodic"`` wraps.
     axis
-        In results, the shape of the query appears at this position.
+        The axis of the given ``c`` that runs along the knots. In results, the points' axes take
+        its place.
+
+    Raises
+    ------
+    ValueError
+        If ``t`` is not finite and sorted, ``t`` or ``c`` is too short, or ``k`` is out of range.
+    numpy.exceptions.AxisError
+        If ``axis`` is out of range.
+    TypeError
+        If ``k`` is not an integer, or an array requires a gradient.
+
+    Examples
+    --------
+    >>> from knotwork.scipy.interpolate import BSpline
+    >>> square = BSpline([0, 0, 0, 1, 1, 1], [0, 0, 1], k=2)
+    >>> square([0.5, 1, 3]).tolist()
+    [0.25, 1.0, 9.0]
     """
 
     _core_type = _core.BSpline
@@ -57,7 +81,33 @@ class BSpline(Univariate):
     def construct_fast(
         cls, t: Array, c: Array, k: int, extrapolate: Extrapolate = True, axis: int = 0
     ) -> Self:
-        """Borrow ``t``, whose order is not checked, and ``c``, whose first axis runs along it."""
+        """Make a spline that shares ``t`` and ``c``, without checking the order of ``t``.
+
+        The arguments are those of ``BSpline``, except that the first axis of ``c`` runs along the
+        knots, whatever ``axis`` is. Arrays that must be converted, such as integers, are not
+        shared.
+
+        Returns
+        -------
+        BSpline
+            A spline that sees later writes to the arrays.
+
+        Raises
+        ------
+        TypeError
+            If an array does not hold numbers.
+        ValueError
+            At the first use, if the shapes disagree.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from knotwork.scipy.interpolate import BSpline
+        >>> line = BSpline.construct_fast(np.array([0.0, 0, 1, 1]), c := np.zeros(2), k=1)
+        >>> c[1] = 10
+        >>> float(line(0.5))
+        5.0
+        """
         self = cls._around(None, _to_setting(extrapolate))
         self._degree, self.axis = k, axis
         self._assign(c, [t])
@@ -74,12 +124,65 @@ class BSpline(Univariate):
 
     @classmethod
     def basis_element(cls, t: Array, extrapolate: Extrapolate = True) -> Self:
-        """Return the one B-spline of degree ``len(t) - 2`` that spans the knots ``t``."""
+        """Return the one B-spline of degree ``len(t) - 2`` that spans the knots ``t``.
+
+        Parameters
+        ----------
+        t
+            From 2 to 73 ascending knots.
+        extrapolate
+            As for `BSpline`. So by default the end pieces continue beyond ``t``, and are not zero.
+
+        Returns
+        -------
+        BSpline
+            Its domain runs from ``t[0]`` to ``t[-1]``.
+
+        Raises
+        ------
+        ValueError
+            If the knots are out of order, too few or too many.
+
+        Examples
+        --------
+        >>> from knotwork.scipy.interpolate import BSpline
+        >>> hat = BSpline.basis_element([0, 1, 2])
+        >>> hat([0.5, 1, 1.5]).tolist()
+        [0.5, 1.0, 0.5]
+        """
         return cls._derived(_core.BSpline.basis_element(t), _to_setting(extrapolate), 0)
 
     @classmethod
     def from_power_basis(cls, pp: Any, bc_type: str = "not-a-knot") -> Self:
-        """Convert a ``CubicSpline``, ours or SciPy's, that was fitted with ``bc_type``."""
+        """Convert a `CubicSpline` to the B-spline basis.
+
+        Parameters
+        ----------
+        pp
+            A ``CubicSpline``, knotwork's or SciPy's.
+        bc_type
+            The ends that ``pp`` was fitted with: ``"not-a-knot"``, ``"natural"``, ``"clamped"`` or
+            ``"periodic"``. It chooses the knots, and any that the function needs are kept.
+
+        Returns
+        -------
+        BSpline
+            The same function, with the ``extrapolate`` and ``axis`` of ``pp``.
+
+        Raises
+        ------
+        NotImplementedError
+            If ``pp`` is not a ``CubicSpline``.
+        TypeError
+            If ``bc_type`` is none of those names.
+
+        Examples
+        --------
+        >>> from knotwork.scipy.interpolate import BSpline, CubicSpline
+        >>> cube = BSpline.from_power_basis(CubicSpline([0, 1, 2, 3, 5], [0, 1, 8, 27, 125]))
+        >>> cube.k, cube([4]).round(9).tolist()
+        (3, [64.0])
+        """
         if not derives_from(pp, "CubicSpline"):
             raise NotImplementedError(
                 f"BSpline: from_power_basis takes a CubicSpline, not a {type(pp).__name__}"
@@ -117,7 +220,34 @@ class BSpline(Univariate):
         return self.t, self.c, self.k
 
     def insert_knot(self, x: float, m: int = 1) -> Self:
-        """Return the same function with ``m`` more knots at ``x``."""
+        """Return the same function with ``m`` more knots at ``x``.
+
+        Parameters
+        ----------
+        x
+            A real number within the domain.
+        m
+            How many times to insert it, from 1 to 72.
+
+        Returns
+        -------
+        BSpline
+            A new spline, with ``m`` more coefficients.
+
+        Raises
+        ------
+        ValueError
+            If ``x`` or ``m`` is out of range.
+        TypeError
+            If ``m`` is not an integer.
+
+        Examples
+        --------
+        >>> from knotwork.scipy.interpolate import BSpline
+        >>> finer = BSpline([0, 0, 2, 2], [10, 30], k=1).insert_knot(1)
+        >>> finer.t.tolist(), finer.c[:3].tolist()
+        ([0.0, 0.0, 1.0, 2.0, 2.0], [10.0, 20.0, 30.0])
+        """
         if (m := to_int(m, "BSpline", "m")) > _MOST_NEW_KNOTS:
             raise ValueError(f"BSpline: m must be at most {_MOST_NEW_KNOTS}, but is {m}")
         core = self._compiled().insert_knot(to_float(x, "BSpline", "x"), m, self._rule(None))
@@ -133,22 +263,55 @@ def make_interp_spline(
     axis: int = 0,
     check_finite: bool = True,
 ) -> BSpline:
-    """Return the B-spline of degree ``k`` through the points, on the device of ``y``.
+    """Fit the B-spline of degree ``k`` through given points.
+    Stands in for ``scipy.interpolate.make_interp_spline``.
 
     Parameters
     ----------
-    x, y
-        Strictly increasing nodes, and values that follow them along ``axis``.
+    x
+        At least 2 finite, strictly increasing nodes.
+    y
+        Values at the nodes, real or complex.
+    k
+        The degree, from 0 to 15. The default ends need at least ``k + 1`` nodes.
     t
-        The knots, if they are not to follow from ``x`` and ``bc_type``.
+        The knots, if they are not to follow from ``x`` and ``bc_type``. Not for periodic ends.
     bc_type
-        ``"not-a-knot"`` (the default), ``"periodic"``, ``"natural"``, ``"clamped"``, or a pair of
-        ends. An end is None, one of the last two names, or a list of pairs (order, derivative).
+        The end conditions. None or ``"not-a-knot"`` sets no derivative, and leaves out knots near
+        the ends instead. ``"natural"`` makes the second derivative zero, and ``"clamped"`` the
+        first. ``"periodic"`` joins the ends smoothly, and needs ``y`` to end as it starts.
+        A pair (first, last) sets the ends apart: each is None, ``"natural"``, ``"clamped"`` or a
+        list of pairs (order, derivative). Unless ``t`` is given, ends that set any derivative must
+        set ``k - 1`` between them.
+    axis
+        The axis of ``y`` that runs along ``x``. In results, the points' axes take its place.
     check_finite
-        If False, ``y`` and the derivatives may hold NaN and inf.
+        If False, ``y`` and the derivatives may hold NaN and inf. ``x`` and ``t`` are still checked.
+
+    Returns
+    -------
+    BSpline
+        On the device of ``y``. It wraps if its ends are periodic, and else extrapolates.
+
+    Raises
+    ------
+    ValueError
+        If ``x`` does not increase, an array is not finite, ``k`` is out of range, or the nodes,
+        knots and end conditions do not determine one spline.
+    numpy.exceptions.AxisError
+        If ``axis`` is out of range.
+    TypeError
+        If an array holds times, or requires a gradient.
+
+    Examples
+    --------
+    >>> from knotwork.scipy.interpolate import make_interp_spline
+    >>> square = make_interp_spline([0, 1, 2, 4], [0, 1, 4, 16], k=2)
+    >>> square([0.5, 3]).round(9).tolist()
+    [0.25, 9.0]
     """
     bc_type = "not-a-knot" if bc_type is None else bc_type
-    first, last, periodic = read_ends("make_interp_spline", bc_type, takes_lists=True)
+    ends = read_ends("make_interp_spline", bc_type, takes_lists=True)
     checks = to_bool(check_finite, "make_interp_spline", "check_finite")
-    core = _core.fit_bspline(x, magnitude_of(y), axis, k, t, (first, last, periodic), checks)
-    return BSpline._derived(core, "periodic" if periodic else True, core.axis)
+    core = _core.fit_bspline(x, magnitude_of(y), axis, k, t, ends, checks)
+    return BSpline._derived(core, "periodic" if ends.periodic else True, core.axis)

@@ -11,16 +11,38 @@ from knotwork.scipy.interpolate._ppoly import PPoly
 
 
 class CubicHermiteSpline(PPoly):
-    """Stands in for ``scipy.interpolate.CubicHermiteSpline``, on the device of ``y``.
+    """The piecewise cubic with given values and slopes at its nodes.
+    Stands in for ``scipy.interpolate.CubicHermiteSpline``.
+
+    It is a `PPoly` on the device of ``y``, with one continuous derivative.
 
     Parameters
     ----------
     x
-        Strictly increasing nodes.
+        At least 2 finite, strictly increasing nodes.
     y, dydx
-        Finite values and slopes, which follow the nodes along ``axis``.
+        Finite values and slopes at the nodes, real or complex, and of one shape.
+    axis
+        The axis of ``y`` that runs along ``x``. In results, the points' axes take its place.
     extrapolate
-        As for `PPoly`.
+        Beyond the nodes, True continues the end pieces, False gives NaN, and ``"periodic"`` wraps.
+        None means True.
+
+    Raises
+    ------
+    ValueError
+        If ``x`` does not increase, an array is not finite, or the shapes disagree.
+    numpy.exceptions.AxisError
+        If ``axis`` is out of range.
+    TypeError
+        If an array holds times, or requires a gradient.
+
+    Examples
+    --------
+    >>> from knotwork.scipy.interpolate import CubicHermiteSpline
+    >>> cube = CubicHermiteSpline([0, 2], y=[0, 8], dydx=[0, 12])
+    >>> cube([0.5, 1]).tolist()
+    [0.125, 1.0]
     """
 
     def __init__(
@@ -31,11 +53,45 @@ class CubicHermiteSpline(PPoly):
 
 
 class CubicSpline(CubicHermiteSpline):
-    """Stands in for ``scipy.interpolate.CubicSpline``: it has two continuous derivatives.
+    """The piecewise cubic through given points that has two continuous derivatives.
+    Stands in for ``scipy.interpolate.CubicSpline``.
 
-    ``bc_type`` is ``"not-a-knot"``, ``"natural"``, ``"clamped"``, ``"periodic"`` or a pair of ends.
-    An end is one of those names, or a pair (1, slope) or (2, second derivative). Periodic ends
-    extrapolate periodically by default. The other arguments are those of `CubicHermiteSpline`.
+    It is a `PPoly` on the device of ``y``.
+
+    Parameters
+    ----------
+    x
+        At least 2 finite, strictly increasing nodes.
+    y
+        Finite values at the nodes, real or complex.
+    axis
+        The axis of ``y`` that runs along ``x``. In results, the points' axes take its place.
+    bc_type
+        The end conditions. ``"not-a-knot"`` makes the two outermost pieces one cubic,
+        ``"natural"`` makes the second derivative zero, and ``"clamped"`` the first.
+        ``"periodic"`` joins the ends smoothly, and needs ``y`` to end as it starts.
+        A pair (first, last) sets the ends apart: each is one of the first three names,
+        ``(1, slope)`` or ``(2, second derivative)``, with the shape of ``y`` less its ``axis``.
+    extrapolate
+        Beyond the nodes, True continues the end pieces, False gives NaN, and ``"periodic"`` wraps.
+        None means ``"periodic"`` with periodic ends, and else True.
+
+    Raises
+    ------
+    ValueError
+        If ``x`` does not increase, an array is not finite, the shapes disagree, ``bc_type`` is
+        none of the above, or the ends of a periodic ``y`` differ.
+    numpy.exceptions.AxisError
+        If ``axis`` is out of range.
+    TypeError
+        If an array holds times, or requires a gradient.
+
+    Examples
+    --------
+    >>> from knotwork.scipy.interpolate import CubicSpline
+    >>> cube = CubicSpline([0, 1, 2, 4], [0, 1, 8, 64])
+    >>> cube([0.5, 3]).round(9).tolist()
+    [0.125, 27.0]
     """
 
     def __init__(
@@ -46,17 +102,46 @@ class CubicSpline(CubicHermiteSpline):
         bc_type: Any = "not-a-knot",
         extrapolate: Extrapolate = None,
     ) -> None:
-        first, last, periodic = read_ends("CubicSpline", bc_type, takes_lists=False)
-        core = _core.fit_cubic(x, magnitude_of(y), axis, (first, last, periodic))
-        if periodic and extrapolate is None:
+        ends = read_ends("CubicSpline", bc_type, takes_lists=False)
+        core = _core.fit_cubic(x, magnitude_of(y), axis, ends)
+        if ends.periodic and extrapolate is None:
             extrapolate = "periodic"
         self._adopt(core, extrapolate, core.axis)
 
 
 class PchipInterpolator(CubicHermiteSpline):
-    """Stands in for ``scipy.interpolate.PchipInterpolator``: it is monotone between nodes.
+    """The piecewise cubic through given points that is monotone between them, so never overshoots.
+    Stands in for ``scipy.interpolate.PchipInterpolator``.
 
-    ``y`` is real. The arguments are otherwise those of `CubicHermiteSpline`.
+    It is a `PPoly` on the device of ``y``, with one continuous derivative.
+
+    Parameters
+    ----------
+    x
+        At least 2 finite, strictly increasing nodes.
+    y
+        Finite, real values at the nodes.
+    axis
+        The axis of ``y`` that runs along ``x``. In results, the points' axes take its place.
+    extrapolate
+        Beyond the nodes, True continues the end pieces, False gives NaN, and ``"periodic"`` wraps.
+        None means True.
+
+    Raises
+    ------
+    ValueError
+        If ``x`` does not increase, an array is not finite and real, or the shapes disagree.
+    numpy.exceptions.AxisError
+        If ``axis`` is out of range.
+    TypeError
+        If an array holds times, or requires a gradient.
+
+    Examples
+    --------
+    >>> from knotwork.scipy.interpolate import PchipInterpolator
+    >>> step = PchipInterpolator([0, 1, 2, 3], [1, 1, 5, 5])
+    >>> step([0.5, 1.5, 2.5]).tolist()
+    [1.0, 3.0, 5.0]
     """
 
     def __init__(self, x: Array, y: Array, axis: int = 0, extrapolate: Extrapolate = None) -> None:
@@ -65,10 +150,43 @@ class PchipInterpolator(CubicHermiteSpline):
 
 
 class Akima1DInterpolator(CubicHermiteSpline):
-    """Stands in for ``scipy.interpolate.Akima1DInterpolator``: slopes follow the straighter side.
+    """The piecewise cubic through given points whose slope at each follows the straighter side.
+    Stands in for ``scipy.interpolate.Akima1DInterpolator``.
 
-    ``method="makima"`` does not overshoot beside a flat stretch. ``y`` is real, and by default
-    there is no extrapolation. The arguments are otherwise those of `CubicHermiteSpline`.
+    It is a `PPoly` on the device of ``y``, with one continuous derivative. A slope depends only on
+    the two nodes to either side, so an outlier has a local effect.
+
+    Parameters
+    ----------
+    x
+        At least 2 finite, strictly increasing nodes.
+    y
+        Finite, real values at the nodes.
+    axis
+        The axis of ``y`` that runs along ``x``. In results, the points' axes take its place.
+    method
+        ``"akima"``, or ``"makima"``, whose modified weights avoid overshoot beside a flat stretch.
+    extrapolate
+        Beyond the nodes, True continues the end pieces, False gives NaN, and ``"periodic"`` wraps.
+        None means False, unlike in the other cubics.
+
+    Raises
+    ------
+    ValueError
+        If ``x`` does not increase, an array is not finite and real, or the shapes disagree.
+    NotImplementedError
+        If ``method`` is unknown.
+    numpy.exceptions.AxisError
+        If ``axis`` is out of range.
+    TypeError
+        If an array holds times, or requires a gradient.
+
+    Examples
+    --------
+    >>> from knotwork.scipy.interpolate import Akima1DInterpolator
+    >>> ramp = Akima1DInterpolator(range(7), [1, 1, 1, 2, 3, 3, 3], method="makima")
+    >>> ramp([1.5, 3, 4.5, 7]).tolist()
+    [1.0, 2.0, 3.0, nan]
     """
 
     def __init__(
@@ -88,17 +206,17 @@ class Akima1DInterpolator(CubicHermiteSpline):
         self._adopt(core, False if extrapolate is None else extrapolate, core.axis)
 
     def extend(self, c: Array, x: Array, right: bool = True) -> NoReturn:
-        """Refused, as in SciPy."""
+        """Raise ``NotImplementedError``, as in SciPy. Use a plain `PPoly` for this."""
         _refuse("extend")
 
     @classmethod
     def from_spline(cls, tck: Any, extrapolate: Extrapolate = None) -> NoReturn:
-        """Refused, as in SciPy."""
+        """Raise ``NotImplementedError``, as in SciPy. Use `PPoly.from_spline`."""
         _refuse("from_spline")
 
     @classmethod
     def from_bernstein_basis(cls, bp: Any, extrapolate: Extrapolate = None) -> NoReturn:
-        """Refused, as in SciPy."""
+        """Raise ``NotImplementedError``, as in SciPy. Use `PPoly.from_bernstein_basis`."""
         _refuse("from_bernstein_basis")
 
 

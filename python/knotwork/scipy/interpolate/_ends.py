@@ -3,6 +3,7 @@
 from typing import Any, TypeAlias
 
 from knotwork._arrays import Array
+from knotwork._core import SplineEnds
 
 End: TypeAlias = list[tuple[int, Array]]
 """Pairs (order, derivative), where None means zero. An end with no pair is not-a-knot."""
@@ -15,10 +16,10 @@ _NAMED: dict[str, End] = {
 }
 
 
-def read_ends(call: str, bc_type: Any, *, takes_lists: bool) -> tuple[End, End, bool]:
-    """Return the two ends, and whether they are periodic.
+def read_ends(call: str, bc_type: Any, *, takes_lists: bool) -> SplineEnds:
+    """Parse ``bc_type``, in which each end is a name or a pair (order, derivative).
 
-    An end that is not a name is a list of pairs or None if ``takes_lists``, and else one pair.
+    With ``takes_lists``, a list of such pairs, or None, takes the place of the one pair.
     """
 
     def read(end: Any) -> End:
@@ -40,4 +41,4 @@ def read_ends(call: str, bc_type: Any, *, takes_lists: bool) -> tuple[End, End, 
     starts_periodic, periodic = (isinstance(end, str) and end == "periodic" for end in ends)
     if starts_periodic != periodic:
         raise ValueError(f"{call}: both ends must be periodic if one is, but are {bc_type!r}")
-    return first, last, periodic
+    return SplineEnds(first, last, periodic)

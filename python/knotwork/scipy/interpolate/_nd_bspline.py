@@ -9,19 +9,38 @@ from knotwork.scipy.interpolate._piecewise import EXTEND, NAN, Extrapolate, Piec
 
 
 class NdBSpline(Piecewise):
-    """Stands in for ``scipy.interpolate.NdBSpline``, on the CPU or a GPU.
+    """A tensor-product B-spline in d variables. Stands in for ``scipy.interpolate.NdBSpline``.
+
+    It lives on the device of ``c``, and copies ``t`` and ``c``. ``design_matrix`` is absent.
 
     Parameters
     ----------
     t
-        A tuple of d arrays of ascending knots, ``n_i + k_i + 1`` on axis ``i``.
+        A tuple of d arrays of finite, ascending knots, ``n_i + k_i + 1`` on axis ``i``.
     c
-        Coefficients of shape (n_1..n_d, ...).
+        Real or complex coefficients of shape (n_1, ..., n_d, ...). Any further axes are value
+        axes, which make the function array-valued.
     k
-        The degree, or one for each axis.
+        The degree, or one for each axis. The sum of ``k_i + 1`` over the axes is at most 72.
     extrapolate
-        True (the default) continues the end pieces and False gives NaN. As in SciPy,
-        ``"periodic"`` means True.
+        Beyond the domain, True or None continues the end pieces, and False gives NaN. As in SciPy,
+        ``"periodic"`` means True, and does not wrap.
+
+    Raises
+    ------
+    ValueError
+        If ``t`` is not a tuple or list of sorted arrays, ``k`` is out of range, or ``t``, ``c`` and
+        ``k`` disagree in size.
+    TypeError
+        If a degree is not an integer, or an array requires a gradient.
+
+    Examples
+    --------
+    >>> from knotwork.scipy.interpolate import NdBSpline
+    >>> t = [0, 0, 1, 1]
+    >>> spline = NdBSpline((t, t), [[0, 1], [10, 11]], k=1)  # 10 * x + y
+    >>> spline([[0.5, 0.5], [1, 0.25]]).tolist()
+    [5.5, 10.25]
     """
 
     _core_type = _core.NdBSpline
@@ -60,11 +79,67 @@ class NdBSpline(Piecewise):
     def __call__(
         self, xi: Array, *, nu: Sequence[int] | None = None, extrapolate: Extrapolate = None
     ) -> Array:
-        """Evaluate at points of shape (..., d), with ``nu[i]`` derivatives along axis ``i``."""
+        """Evaluate the spline, or a partial derivative, at points.
+
+        Parameters
+        ----------
+        xi
+            Real points, of shape (..., d).
+        nu
+            The order of the derivative along each of the d axes. None gives the values.
+        extrapolate
+            Overrides the object's ``extrapolate`` for this call, unless it is None.
+
+        Returns
+        -------
+        array
+            float64 or complex128, of shape ``xi.shape[:-1]`` followed by the value axes.
+
+        Raises
+        ------
+        ValueError
+            If ``xi`` or ``nu`` does not have d entries, or an order is negative.
+        TypeError
+            If ``xi`` is complex or requires a gradient.
+
+        Examples
+        --------
+        >>> from knotwork.scipy.interpolate import NdBSpline
+        >>> t = [0, 0, 1, 1]
+        >>> spline = NdBSpline((t, t), [[0, 1], [10, 11]], k=1)  # 10 * x + y
+        >>> float(spline([0.5, 0.5])), float(spline([0.5, 0.5], nu=(1, 0)))
+        (5.5, 10.0)
+        """
         return self._compiled().evaluate(xi, nu, EXTEND if self._setting(extrapolate) else NAN)
 
     def derivative(self, nu: Sequence[int]) -> Self:
-        """Differentiate ``nu[i]`` times along axis ``i``."""
+        """Return a partial derivative as a new spline.
+
+        Parameters
+        ----------
+        nu
+            Its order along each of the d axes. An order above the degree gives zero.
+
+        Returns
+        -------
+        NdBSpline
+            Its degrees are lower by ``nu``, but at least 0.
+
+        Raises
+        ------
+        ValueError
+            If ``nu`` does not have d entries, an order is negative, or an inner knot is repeated
+            too often for that derivative to exist.
+
+        Examples
+        --------
+        >>> from knotwork.scipy.interpolate import NdBSpline
+        >>> t = [0, 0, 1, 1]
+        >>> spline = NdBSpline((t, t), [[0, 1], [10, 11]], k=1)  # 10 * x + y
+        >>> slope = spline.derivative((1, 0))
+        >>> slope.k, float(slope([0.5, 0.5]))
+        ((0, 1), 10.0)
+        """
         core = self._compiled().derivative(nu)
         result = self._around(core, self.extrapolate)
         result._degrees = core.degrees

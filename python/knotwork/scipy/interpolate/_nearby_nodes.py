@@ -9,11 +9,14 @@ import numpy as np
 from knotwork._arrays import NUMPY, Array, is_packed, kind_of
 
 _FEW_VALUES = 1 << 15
-"""So many are converted in about the time that it takes to cut them down."""
+"""Up to this size, converting the whole table is about as fast as cutting it down."""
 
 
 def nearby_nodes(grid: Sequence[Array], values: Array, xi: Array) -> tuple[Sequence[Array], Array]:
-    """Keep the ends of each axis, and the cells of the points. Any doubt leaves all as it is."""
+    """Return the grid and values cut down to the ends of each axis and the nodes near the points.
+
+    Input that is small, unusual or invalid comes back unchanged, for the interpolator to check.
+    """
     if type(values) not in (np.ndarray, np.memmap) or values.size <= _FEW_VALUES:
         return grid, values
     axes, columns = [*map(_plain, grid)], _columns(xi, len(grid))
@@ -25,7 +28,8 @@ def nearby_nodes(grid: Sequence[Array], values: Array, xi: Array) -> tuple[Seque
         rising = axis[::-1] if descends else axis
         if not np.all(rising[1:] > rising[:-1]):
             return grid, values
-        # A node takes its slope from either side, and the search may round an integer.
+        # Keep two nodes on each side: a point on a node may use either cell, and
+        # searchsorted may round a large integer into the next cell.
         around = np.searchsorted(rising, column.ravel())[:, None] + np.arange(-2, 2)
         nodes = np.unique(np.r_[0, 1, around.ravel(), count - 2, count - 1].clip(0, count - 1))
         kept.append(count - 1 - nodes[::-1] if descends else nodes)
@@ -38,7 +42,7 @@ def nearby_nodes(grid: Sequence[Array], values: Array, xi: Array) -> tuple[Seque
 
 
 def _plain(given: Array) -> Array | None:
-    """Return None for anything but real numbers that hide no mask, unit or computation."""
+    """Return a real NumPy array, or None for other input, such as masked or lazy arrays."""
     if kind_of(given) not in (None, NUMPY) or is_packed(given):
         return None
     with suppress(ValueError):

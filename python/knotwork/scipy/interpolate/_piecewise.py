@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array
-from knotwork._autograd import is_parameter
+from knotwork._torch import is_parameter
 from knotwork.scipy.interpolate._states import check_array
 
 Extrapolate: TypeAlias = bool | Literal["periodic"] | None
@@ -29,10 +29,11 @@ def derives_from(instance: object, name: str) -> bool:
 
 
 class Piecewise:
-    """The compiled object reads the very memory that ``c`` and ``x`` show, so writes take effect.
+    """Base of the piecewise classes. Its compiled object and ``c`` and ``x`` share their memory.
 
-    At least one of ``_core`` and ``_shown`` is set. Reading ``c`` or ``x`` makes views of the
-    core's storage. Assigning one drops the core, and the next call makes another that borrows them.
+    So a write to those arrays takes effect. At least one of ``_core`` (the compiled object) and
+    ``_shown`` (the arrays that users see) is set. Reading ``c`` or ``x`` makes views of the core's
+    storage. Assigning one drops the core, and the next call makes another that borrows them.
     """
 
     _core_type: ClassVar[Any]
@@ -43,11 +44,11 @@ class Piecewise:
     _shown: list[Array] | None = None
     """The coefficients, then each axis's breakpoints or knots."""
     _shows_tensors = False
-    """Whether those might come to want a gradient, which the core would know nothing of."""
+    """Whether any of those is a tensor, whose ``requires_grad`` must be checked at each call."""
     _shows_cells = False
-    """Whether the first is a view of the core's own storage, which lies cell by cell."""
+    """Whether ``c`` is a view of the core's storage, where each cell's coefficients adjoin."""
     _loans: tuple[Any, ...] = ()
-    """For tensors that show the core's own storage, and that their user may move elsewhere."""
+    """Checks that tensors viewing the core's storage have not been given other memory since."""
     _has_one_axis: ClassVar[bool] = False
     extrapolate: Extrapolate
 
@@ -105,15 +106,15 @@ class Piecewise:
         self._core, self._shows_cells, self._loans = None, False, ()
 
     def _lay_out_as_scipy(self) -> None:
-        """Give up the faster layout for C order, in which ``ravel`` and ``reshape`` give views."""
+        """Move ``c`` from the faster cell-by-cell layout to C order, so ``ravel`` is a view."""
         core, (c, *x) = self._core, self._show()
         if self._shows_cells:
             self._assign(_core.move(c, core.kind, core.device), x)
-            self._compiled()  # on this stream, for which others then wait
+            self._compiled()  # now, so that other CUDA streams wait for the copy on this one
 
     @property
     def c(self) -> Array:
-        """The coefficients."""
+        """The coefficients, with any value axes last. Writing to them changes the function."""
         self._lay_out_as_scipy()
         return self._show()[0]
 
@@ -122,15 +123,17 @@ class Piecewise:
         self._assign(c, self._show()[1:])
 
     def __copy__(self) -> Self:
-        self._lay_out_as_scipy()  # or else the two would come to have a `c` each
+        self._lay_out_as_scipy()  # first, or each copy would later make its own `c`
         other = object.__new__(type(self))
         other.__dict__.update(self.__dict__)
         return other
 
     def __getstate__(self) -> dict[str, Any]:
-        core = self._compiled()
+        core, (c, *x) = self._compiled(), self._show()
+        # A trainable `c` keeps its own dtype, but a pickle holds float64 or complex128.
+        c = _core.make_borrowable(_arrays.detached(c), None, self._core_type.__name__, "c")
         return _pickling.seal(
-            arrays=[_arrays.to_numpy(array) for array in self._show()],
+            arrays=[_arrays.to_numpy(array) for array in (c, *x)],
             kind=core.kind.name,
             device=core.device,
             attributes={k: v for k, v in self.__dict__.items() if k not in _NOT_PICKLED},

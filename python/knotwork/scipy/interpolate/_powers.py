@@ -4,7 +4,7 @@ from typing import Any
 
 from knotwork import _core, _pickling
 from knotwork._arrays import Array, detached, refuse_gradient
-from knotwork._autograd import is_parameter
+from knotwork._torch import is_parameter
 from knotwork.scipy.interpolate._piecewise import Piecewise
 
 
@@ -19,7 +19,7 @@ class Powers(Piecewise):
         if not is_parameter(c):
             self._core, self._shown = self._core_type.make(c, x, False, *axis), None
             return
-        from knotwork._autograd.tensors import TORCH, plain
+        from knotwork._torch.tensors import TORCH, plain
 
         call, device = self._core_type.__name__, c.get_device()
         self._core_type.make(plain(c), x, False, *axis)  # for its checks
@@ -30,7 +30,7 @@ class Powers(Piecewise):
         self._parameter = None
         if not is_parameter(c):
             return super()._assign(c, x)
-        from knotwork._autograd.tensors import plain
+        from knotwork._torch.tensors import plain
 
         super()._assign(plain(c), x)
         self._parameter = c, 0
@@ -38,7 +38,10 @@ class Powers(Piecewise):
     def _show(self) -> list[Array]:
         shown = super()._show()
         if self._parameter:
+            from knotwork._torch.memory import check_view
+
             c, axis = self._parameter
+            check_view(c, self._core_type.__name__, "c")
             shown[0] = c.movedim((axis, axis + 1), (0, 1)) if axis else c
         return shown
 
@@ -59,6 +62,6 @@ class Powers(Piecewise):
         return twin
 
     def _differentiably(self, x: Array, nu: Any, rule: _core.Extrapolate, axis: int = 0) -> Array:
-        from knotwork._autograd import ppoly
+        from knotwork._torch import ppoly
 
         return ppoly.evaluate(self._core_type, self._show(), x, nu, rule, axis)

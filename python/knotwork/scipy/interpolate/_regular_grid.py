@@ -9,7 +9,8 @@ import numpy as np
 
 from knotwork import _arrays, _core, _pickling, slicing
 from knotwork._arrays import Array, dtypes, to_bool, units
-from knotwork._grid import Space
+from knotwork._arrays.containers import columns_of
+from knotwork._grid import GridSpec
 from knotwork._times import as_array, as_times, of_unknown_zone
 from knotwork.scipy.interpolate._nearby_nodes import nearby_nodes
 from knotwork.scipy.interpolate._staged_values import StagedValues
@@ -68,7 +69,7 @@ def _as_axis(given: Array) -> np.ndarray[Any, Any]:
 
 
 def _flipped(values: Array, descending: list[bool]) -> Array:
-    """A view, where the library has negative strides."""
+    """Reverse the descending axes: as a view if the library has negative strides, else a copy."""
     whole, steps = [None] * len(descending), [-1 if descends else 1 for descends in descending]
     if _arrays.kind_of(values).name in ("numpy", "cupy"):
         return values[tuple(map(slice, whole, whole, steps))]
@@ -76,7 +77,7 @@ def _flipped(values: Array, descending: list[bool]) -> Array:
 
 
 def _suits_kernels(values: Array, dtype: str, rank: int, method: _Method) -> bool:
-    """Whether borrowed values would give the bits that a dense float64 copy does."""
+    """Whether reading the values in place gives exactly the results of a dense float64 copy."""
     if method.spline == "nearest":
         return dtype in ("float32", "complex64", *_WIDE)
     # The CPU's fastest linear kernels walk the last axis forward.
@@ -87,28 +88,60 @@ def _suits_kernels(values: Array, dtype: str, rank: int, method: _Method) -> boo
 
 
 class RegularGridInterpolator:
-    """Stands in for ``scipy.interpolate.RegularGridInterpolator``, on the CPU or a GPU.
+    """Interpolates values on a rectilinear grid of d axes, on the CPU or a GPU.
+    Stands in for ``scipy.interpolate.RegularGridInterpolator``.
+
+    ``knotwork.Interpolator`` has more methods, end conditions and rules for points outside.
 
     Parameters
     ----------
     points
-        The strictly monotone nodes of each of the d axes.
+        The strictly ascending or descending nodes of each axis, as numbers or times.
     values
-        An array whose first d axes are the grid's. Floats are borrowed, so writes take effect.
+        Real or complex values, whose first d axes are the grid's. Any further axes are value axes,
+        which make the function array-valued. Floats are in general shared and not copied, so later
+        writes show, except in an object made with ``"slinear"``, ``"cubic"`` or ``"quintic"``.
     method
-        ``"linear"``, ``"nearest"``, ``"slinear"``, ``"cubic"``, ``"quintic"`` or ``"pchip"``.
+        ``"linear"`` or ``"nearest"``; ``"slinear"``, ``"cubic"`` or ``"quintic"``, the not-a-knot
+        splines of degree 1, 3 and 5, which have derivatives and need 2, 4 and 6 nodes on each
+        axis; or ``"pchip"``, which is monotone between nodes, and needs 4 nodes and real values.
+        The splines' names may also end in ``_legacy``, and then have no derivatives.
     bounds_error
-        Whether a point outside the grid, or a NaN, raises. On a GPU, the check waits.
+        Whether a point outside the grid, or a NaN, raises. The check waits for a GPU to finish.
     fill_value
-        Otherwise, what a point outside gives. None extrapolates.
+        Otherwise, the one number that a point outside gives. None extrapolates.
     solver, solver_args
-        Accepted and not used: splines are fitted directly, to rounding error.
+        Not used, since splines are fitted directly, to rounding error. As in SciPy, only
+        ``"slinear"``, ``"cubic"`` and ``"quintic"`` accept them.
+
+    Attributes
+    ----------
+    grid
+        A read-only NumPy array for each axis. Descending axes are reversed, here and in ``values``.
+    values, method, bounds_error, fill_value
+        As above. These and ``grid`` may be assigned.
+
+    Raises
+    ------
+    ValueError
+        If an axis is not strictly monotone or is too short for ``method``, the shapes disagree,
+        ``method`` is unknown, ``fill_value`` is not one number, or a cubic, quintic or PCHIP is
+        given values that are not finite.
+    TypeError
+        If an array requires a gradient.
+
+    Examples
+    --------
+    >>> from knotwork.scipy.interpolate import RegularGridInterpolator
+    >>> f = RegularGridInterpolator(([0, 1], [0, 2]), [[0, 2], [10, 12]])  # 10 * x + y
+    >>> f([[0.5, 1], [1, 0.5]]).tolist()
+    [6.0, 10.5]
     """
 
     grid: tuple[np.ndarray[Any, Any], ...]
     values: Array
     _units: Mapping[int, str] = MappingProxyType({})
-    """Of the axes that were given with one."""
+    """The unit of each axis that was given as a quantity, by the index of the axis."""
 
     def __init__(
         self,
@@ -145,14 +178,14 @@ class RegularGridInterpolator:
         if name == "grid":
             value = self._keep_grid(value)
         if name in ("grid", "values", "bounds_error", "fill_value"):
-            self._splines: dict[str, tuple[Space, _Spline]] = {}
+            self._splines: dict[str, tuple[GridSpec, _Spline]] = {}
         super().__setattr__(name, value)
 
     def _keep_values(self, given: Array) -> Array:
         values = _arrays.filled(units.magnitude_of(given), _CALL, "values")
         dtype, kind = dtypes.held(values, _CALL, "values"), _arrays.kind_of(values)
         self._given_dtype, self._shares_tensor = dtypes.inexact(dtype), _arrays.is_tensor(values)
-        if kind is None or dtypes.is_exact(dtype) or kind.name == "jax":  # no writes to follow
+        if kind is None or dtypes.is_exact(dtype) or kind.name == "jax":  # no need to share
             return _core.make_borrowable(values, None, _CALL, "values")
         return _arrays.to_tidy(values, _CALL, "values") if kind is _arrays.NUMPY else values
 
@@ -163,7 +196,7 @@ class RegularGridInterpolator:
             self._units = named
         return tuple(_as_axis(bare) for bare, _ in parts)
 
-    def _spline_for(self, name: str) -> tuple[Space, _Spline]:
+    def _spline_for(self, name: str) -> tuple[GridSpec, _Spline]:
         method = _method_named(name)
         if name in self._splines:
             return self._splines[name]
@@ -173,26 +206,28 @@ class RegularGridInterpolator:
                     f"{_CALL}: method {name!r} needs {method.least_points} points in dimension "
                     f"{index}, but there are {np.size(axis)}"
                 )
-        space = self._space_for(method)
-        spline = self._new_spline(space, method)
-        # As in SciPy, only the fit of the object's own method is kept, and others see later writes.
-        if not method.has_fit or name == self.method == method.spline:
-            self._splines[name] = space, spline
-        return space, spline
+        spec = self._spec_for(method)
+        # As in SciPy, the spline of the object's own method is built once, from a copy of the
+        # values. Every other method sees later writes to them.
+        is_snapshot = name == self.method and method.has_derivatives
+        spline = self._new_spline(spec, method, is_snapshot)
+        if is_snapshot or not method.has_fit:
+            self._splines[name] = spec, spline
+        return spec, spline
 
-    def _new_spline(self, space: Space, method: _Method) -> _Spline:
+    def _new_spline(self, spec: GridSpec, method: _Method, is_snapshot: bool) -> _Spline:
         values, dtype = self.values, dtypes.held(self.values, _CALL, "values")
         result_dtype = self._given_dtype if method.keeps_dtype else dtypes.common(dtype, "float64")
-        if method.has_fit:
+        if method.has_fit or is_snapshot:
             values = _core.make_borrowable(values, None, _CALL, "values")
         elif not _suits_kernels(values, dtype, len(self.grid), method):
-            return StagedValues(space, values, result_dtype)
-        axes = space.axes(self.grid)
-        spline = _core.Interpolator.make(axes, values, None, space.compiled, copy=False)
+            return StagedValues(spec, values, result_dtype)
+        axes = spec.axes(self.grid)
+        spline = _core.Interpolator.make(axes, values, None, spec.compiled, copy=is_snapshot)
         spline.result_dtype = result_dtype
         return spline
 
-    def _space_for(self, method: _Method) -> Space:
+    def _spec_for(self, method: _Method) -> GridSpec:
         is_complex = self._given_dtype.startswith("complex")
         if method.spline == "pchip" and is_complex:
             raise ValueError(f"{_CALL}: method 'pchip' needs real values")
@@ -207,7 +242,7 @@ class RegularGridInterpolator:
             self.bounds_error, _CALL, "bounds_error"
         )
         outside = "error" if refuses else "extend" if self.fill_value is None else "fill"
-        return Space(
+        return GridSpec(
             _CALL,
             self.grid,
             method.spline,
@@ -222,7 +257,7 @@ class RegularGridInterpolator:
         )
 
     def _as_points(self, xi: Array, has_times: bool) -> Array:
-        """A flat array is rows of d coordinates, and with d = 1 a row is still needed."""
+        """Read ``xi`` as SciPy does: a flat array is rows of d coordinates, even if d is 1."""
         if self._units:
             xi = units.points_in(self._units, len(self.grid), xi, _CALL)
         if isinstance(xi, tuple):
@@ -248,14 +283,52 @@ class RegularGridInterpolator:
     def __call__(
         self, xi: Array, method: str | None = None, *, nu: Sequence[int] | None = None
     ) -> Array:
-        """Evaluate at points of shape (..., d), or a tuple of d arrays that broadcast."""
+        """Interpolate at points.
+
+        Parameters
+        ----------
+        xi
+            Points of shape (..., d), or a tuple of d arrays or numbers that broadcast. A 1-d array
+            is read as rows of d coordinates, so one point given that way has a result of length 1.
+        method
+            Overrides the object's method for this call. A cubic or quintic that is not the
+            object's own is fitted anew each time.
+        nu
+            The order of the derivative along each axis, for ``"slinear"``, ``"cubic"`` and
+            ``"quintic"``.
+
+        Returns
+        -------
+        array
+            One entry for each point, followed by the value axes. It is float64 or complex128, but
+            ``"nearest"``, ``"pchip"`` and the legacy methods keep the dtype of floating values.
+
+        Raises
+        ------
+        ValueError
+            If a point is outside the grid or NaN under ``bounds_error``, ``xi`` has the wrong
+            shape, or ``method`` is unknown or does not suit the grid or ``nu``.
+        TypeError
+            If ``xi`` is complex or requires a gradient.
+
+        Examples
+        --------
+        >>> from knotwork.scipy.interpolate import RegularGridInterpolator
+        >>> f = RegularGridInterpolator(([0, 1], [0, 2]), [[0, 2], [10, 12]])  # 10 * x + y
+        >>> f((0.5, [0, 1, 2])).tolist()
+        [5.0, 6.0, 7.0]
+        >>> f([[0.5, 1]], method="slinear", nu=(1, 0)).tolist()
+        [10.0]
+        """
         name = self.method if method is None else method
         if self._shares_tensor:
             _arrays.refuse_gradient(_CALL, "values", self.values)
-        space, spline = self._spline_for(name)
+        spec, spline = self._spline_for(name)
         if nu is not None and not _METHODS[name].has_derivatives:
             raise ValueError(f"{_CALL}: nu needs 'slinear', 'cubic' or 'quintic', not {name!r}")
-        return spline.evaluate(space.read_points(self._as_points(xi, bool(space.clocks))), nu, None)
+        if spec.splits_rows and not self._units:
+            xi = columns_of(xi, len(self.grid), least_axes=2)
+        return spline.evaluate(spec.read_points(self._as_points(xi, bool(spec.clocks))), nu, None)
 
     def __copy__(self) -> "RegularGridInterpolator":
         other = object.__new__(type(self))
@@ -263,7 +336,7 @@ class RegularGridInterpolator:
         return other
 
     def __getstate__(self) -> dict[str, Any]:
-        kind, device = _core.home_of((self.values,), _CALL, "values")
+        kind, device = _core.placement_of((self.values,), _CALL, "values")
         hidden = ("values", "_splines", "_given_dtype", "_shares_tensor")
         return _pickling.seal(
             values=_arrays.to_numpy(self.values),
@@ -299,9 +372,46 @@ def interpn(
     bounds_error: bool = True,
     fill_value: complex | None = np.nan,
 ) -> Array:
-    """Stands in for ``scipy.interpolate.interpn``: one call of `RegularGridInterpolator`.
+    """Interpolate values on a rectilinear grid, once. Stands in for ``scipy.interpolate.interpn``.
 
-    The further method ``"splinef2d"`` is the cubic, for real scalar values on two axes.
+    For several calls on the same values, make a `RegularGridInterpolator`, which fits only once.
+
+    Parameters
+    ----------
+    points
+        The strictly ascending or descending nodes of each of the d axes.
+    values
+        Real or complex values, whose first d axes are the grid's.
+    xi
+        Points of shape (..., d), or a tuple of d arrays or numbers that broadcast.
+    method
+        ``"linear"``, ``"nearest"``, ``"slinear"``, ``"cubic"``, ``"quintic"`` or ``"pchip"``, as
+        for `RegularGridInterpolator`. ``"splinef2d"`` is the cubic, for real 2-d values only, and
+        does not extrapolate.
+    bounds_error
+        Whether a point outside the grid, or a NaN, raises.
+    fill_value
+        Otherwise, the one number that a point outside gives. None extrapolates.
+
+    Returns
+    -------
+    array
+        One entry for each point, followed by any further axes of ``values``.
+
+    Raises
+    ------
+    ValueError
+        If a point is outside the grid under ``bounds_error``, an axis is not strictly monotone,
+        the shapes disagree, or ``method`` is unknown or does not suit the grid or the values.
+    TypeError
+        If ``xi`` is complex, or an array requires a gradient.
+
+    Examples
+    --------
+    >>> from knotwork.scipy.interpolate import interpn
+    >>> grid, values = ([0, 1], [0, 2]), [[0, 2], [10, 12]]  # 10 * x + y
+    >>> interpn(grid, values, [[0.5, 1], [5, 5]], bounds_error=False).tolist()
+    [6.0, nan]
     """
     if isinstance(method, str) and method == "splinef2d":
         values = _arrays.filled(units.magnitude_of(values), "interpn", "values")
@@ -317,4 +427,6 @@ def interpn(
         method = "cubic"
     elif isinstance(method, str) and method in ("linear", "nearest"):
         points, values = nearby_nodes(tuple(points), values, xi)
-    return RegularGridInterpolator(points, values, method, bounds_error, fill_value)(xi)
+    # An object made with "slinear" would copy the values, which a single call does not need.
+    own = "linear" if isinstance(method, str) and method == "slinear" else method
+    return RegularGridInterpolator(points, values, own, bounds_error, fill_value)(xi, method)

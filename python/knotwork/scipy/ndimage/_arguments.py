@@ -7,17 +7,17 @@ import numpy as np
 
 from knotwork import _arrays
 from knotwork._arrays import Array, Dims, dtypes, units
-from knotwork._warp import Boundary
+from knotwork._core import Boundary
 
 _BOUNDARIES = {
-    "constant": Boundary.FILL,
-    "grid-constant": Boundary.CONSTANT,
-    "nearest": Boundary.CLAMP,
-    "mirror": Boundary.MIRROR,
-    "reflect": Boundary.REFLECT,
-    "grid-mirror": Boundary.REFLECT,
-    "grid-wrap": Boundary.WRAP,
-    "wrap": Boundary.LOOP,
+    "constant": Boundary.fill,
+    "grid-constant": Boundary.constant,
+    "nearest": Boundary.clamp,
+    "mirror": Boundary.mirror,
+    "reflect": Boundary.reflect,
+    "grid-mirror": Boundary.reflect,
+    "grid-wrap": Boundary.wrap,
+    "wrap": Boundary.loop,
 }
 
 

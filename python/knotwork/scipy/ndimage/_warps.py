@@ -1,32 +1,19 @@
-"""SciPy's geometric transforms. Each maps the output's indices to coordinates in the input.
-
-``output`` is a dtype or an array, and by default the result has the input's dtype, kind and device.
-Tensors that require a gradient get one.
-A Dask input gives a lazy result, except in `map_coordinates`.
-"""
+"""SciPy's geometric transforms. Each maps the output's indices to coordinates in the input."""
 
 import warnings
 from collections.abc import Sequence
-from sys import modules
 from typing import Any
 
 import numpy as np
 
 from knotwork import _arrays, _core
 from knotwork._arrays import Array, Dims, to_bool, to_float
-from knotwork._autograd import is_parameter
-from knotwork._dask import check_known, is_lazy, refuse_out
-from knotwork._holes import refuse_holes, refuse_margin
-from knotwork._warp import Boundary, Options
+from knotwork._dask import check_known
 from knotwork.scipy.ndimage._arguments import (
-    asks_for_integers,
-    boundary_of,
-    degree_of,
     is_array,
     per_axis,
-    result_of,
-    samples_of,
 )
+from knotwork.scipy.ndimage._dispatch import run_warp
 
 
 def map_coordinates(
@@ -38,7 +25,60 @@ def map_coordinates(
     cval: complex = 0.0,
     prefilter: bool = True,
 ) -> Array:
-    """Sample ``input`` at ``coordinates``, whose first axis runs over the input's axes."""
+    """Sample an array at fractional indices. Stands in for ``scipy.ndimage.map_coordinates``.
+
+    PyTorch can differentiate the result in ``input`` and ``coordinates``.
+
+    Parameters
+    ----------
+    input
+        The samples, real or complex, with d axes.
+    coordinates
+        Indices of shape (d, n, ...): ``coordinates[i]`` holds those along axis ``i``.
+    output
+        The result's dtype, by default the input's, or an array to write to. Integers are rounded.
+        The arithmetic is float32 if input and output are both float32, halves or integers of up to
+        16 bits, so pass ``np.float64`` for SciPy's precision.
+    order
+        The degree of the B-spline, from 0 (nearest) and 1 (linear) to 5.
+    mode
+        What lies beyond the samples:
+
+        - ``"constant"``: ``cval``, for any point past the outer samples.
+        - ``"grid-constant"``: more samples of ``cval``, which are interpolated too.
+        - ``"nearest"``: more samples of the edge's value.
+        - ``"mirror"``: a reflection in which index -1 is index 1.
+        - ``"reflect"`` or ``"grid-mirror"``: a reflection in which index -1 is index 0.
+        - ``"grid-wrap"``: a repetition in which index -1 is the last sample.
+        - ``"wrap"``: a repetition in which the first sample and the last are at one place.
+    cval
+        The number for the two constant modes.
+    prefilter
+        False takes ``input`` to be coefficients already, as from `spline_filter`. Orders 0 and 1
+        need no filter.
+
+    Returns
+    -------
+    array
+        Of shape ``coordinates.shape[1:]``. It is ``output`` if that is an array.
+
+    Raises
+    ------
+    RuntimeError
+        If ``order`` or ``mode`` is unknown, or ``coordinates`` or ``output`` has the wrong shape.
+    ValueError
+        If ``input`` is empty, or the filter meets a NaN, inf or masked sample: fill it in, or use
+        order 1. On a GPU, such a sample raises only for integer output, and else spreads NaN.
+    TypeError
+        If a gradient would be lost: in ``cval``, or through an integer result or ``output`` array.
+
+    Examples
+    --------
+    >>> from knotwork.scipy.ndimage import map_coordinates
+    >>> rows, columns = [0.5, 1, 5], [0.5, 0.25, 0]
+    >>> map_coordinates([[0.0, 1], [10, 11]], [rows, columns], order=1, cval=-1).tolist()
+    [5.5, 10.25, -1.0]
+    """
     call = "map_coordinates"
     rank = len(_shape_of(call, input))
     if type(given := coordinates) is not np.ndarray:
@@ -48,8 +88,8 @@ def map_coordinates(
         raise RuntimeError(
             f"{call}: coordinates must have shape ({rank}, n, ...), but have {shape}"
         )
-    mapping = "coordinates", coordinates
-    return _warp(call, input, mapping, shape[1:], output, order, mode, cval, prefilter, given)
+    mapping = _core.Coordinates(coordinates)
+    return run_warp(call, input, mapping, shape[1:], output, order, mode, cval, prefilter, given)
 
 
 def affine_transform(
@@ -64,9 +104,51 @@ def affine_transform(
     prefilter: bool = True,
 ) -> Array:
     """Make each output index ``o`` from the input at ``matrix @ o + offset``.
+    Stands in for ``scipy.ndimage.affine_transform``.
 
-    ``matrix`` may be a diagonal. It may also hold the offset in a further column, with or without
-    the bottom row of a homogeneous matrix.
+    So the matrix is the inverse of the motion that the image undergoes. PyTorch can differentiate
+    the result in ``input``, ``matrix`` and ``offset``.
+
+    Parameters
+    ----------
+    input
+        The samples, real or complex, with d axes.
+    matrix
+        Of shape (d, number of output axes), or (d,) for a diagonal. Shape (d, d + 1), or the
+        homogeneous (d + 1, d + 1), holds the offset in its last column, and overrides ``offset``.
+    offset
+        One number, or one for each input axis.
+    output_shape
+        By default, the shape of ``output`` if that is an array, and else of ``input``.
+    output
+        The result's dtype, by default the input's, or an array to write to.
+    order
+        The degree of the B-spline, from 0 (nearest) and 1 (linear) to 5.
+    mode, cval
+        What lies beyond the samples: by default, the number ``cval``. See `map_coordinates`.
+    prefilter
+        False takes ``input`` to be coefficients already, as from `spline_filter`.
+
+    Returns
+    -------
+    array
+        Of shape ``output_shape``. It is lazy for a Dask input.
+
+    Raises
+    ------
+    RuntimeError
+        If ``order`` or ``mode`` is unknown, or the shapes disagree.
+    ValueError
+        If a homogeneous matrix does not end in the row (0, ..., 0, 1), or the filter for an order
+        from 2 meets a NaN or inf.
+    TypeError
+        If a gradient would be lost: in ``cval``, or through an integer result or ``output`` array.
+
+    Examples
+    --------
+    >>> from knotwork.scipy.ndimage import affine_transform
+    >>> affine_transform([0.0, 10, 20, 30], [[0.5]], offset=1, order=1).tolist()
+    [10.0, 15.0, 20.0, 25.0]
     """
     call = "affine_transform"
     shape = _shape_of(call, input)
@@ -95,8 +177,8 @@ def affine_transform(
     if not is_array(offset) or _arrays.shape_of(offset) not in ((), (rank,)):
         offset = per_axis(call, "offset", offset, rank)
     offset = _arrays.stacked(offset, call, "offset", _arrays.unmasked)
-    mapping = "affine", matrix, offset, ()
-    return _warp(call, input, mapping, shape, output, order, mode, cval, prefilter, transform)
+    mapping = _core.Affine(matrix, offset)
+    return run_warp(call, input, mapping, shape, output, order, mode, cval, prefilter, transform)
 
 
 def shift(
@@ -108,16 +190,54 @@ def shift(
     cval: complex = 0.0,
     prefilter: bool = True,
 ) -> Array:
-    """Move ``input`` by ``shift`` samples: one number, or one per axis."""
+    """Move an array by any distance along each axis. Stands in for ``scipy.ndimage.shift``.
+
+    PyTorch can differentiate the result in ``input`` and ``shift``.
+
+    Parameters
+    ----------
+    input
+        The samples, real or complex.
+    shift
+        The distance in samples, towards higher indices: one number, or one for each axis.
+    output
+        The result's dtype, by default the input's, or an array to write to.
+    order
+        The degree of the B-spline, from 0 (nearest) and 1 (linear) to 5.
+    mode, cval
+        What lies beyond the samples: by default, the number ``cval``. See `map_coordinates`.
+    prefilter
+        False takes ``input`` to be coefficients already, as from `spline_filter`.
+
+    Returns
+    -------
+    array
+        Of the input's shape. It is lazy for a Dask input.
+
+    Raises
+    ------
+    RuntimeError
+        If ``order`` or ``mode`` is unknown, or ``shift`` or ``output`` has the wrong shape.
+    ValueError
+        If the filter for an order from 2 meets a NaN or inf.
+    TypeError
+        If a gradient would be lost: in ``cval``, or through an integer result or ``output`` array.
+
+    Examples
+    --------
+    >>> from knotwork.scipy.ndimage import shift
+    >>> shift([10.0, 20, 30, 40], 0.5, order=1, mode="nearest").tolist()
+    [10.0, 15.0, 25.0, 35.0]
+    """
     call = "shift"
     shape = _shape_of(call, input)
     amounts = per_axis(call, "shift", shift, len(shape))
-    mapping: tuple[Any, ...]
+    mapping: _core.Mapping
     if _arrays.wants_gradient(*amounts):
-        mapping = "affine", np.ones(len(shape)), -_arrays.stacked(amounts, call, "shift"), ()
+        mapping = _core.Affine(np.ones(len(shape)), -_arrays.stacked(amounts, call, "shift"))
     else:
-        mapping = "shift", [to_float(amount, call, "shift") for amount in amounts]
-    return _warp(call, input, mapping, shape, output, order, mode, cval, prefilter, shift)
+        mapping = _core.Shift([to_float(amount, call, "shift") for amount in amounts])
+    return run_warp(call, input, mapping, shape, output, order, mode, cval, prefilter, shift)
 
 
 def zoom(
@@ -131,9 +251,50 @@ def zoom(
     *,
     grid_mode: bool = False,
 ) -> Array:
-    """Resize ``input`` by the factor ``zoom``, or one per axis, with no antialiasing.
+    """Resize an array by a factor, with no antialiasing. Stands in for ``scipy.ndimage.zoom``.
 
-    The outer samples stay in place or, with ``grid_mode``, the outer edges of their pixels.
+    PyTorch can differentiate the result in ``input``. For antialiasing, see ``knotwork.resize``.
+
+    Parameters
+    ----------
+    input
+        The samples, real or complex.
+    zoom
+        The factor: one number, or one for each axis.
+    output
+        The result's dtype, by default the input's, or an array to write to.
+    order
+        The degree of the B-spline, from 0 (nearest) and 1 (linear) to 5.
+    mode, cval
+        What lies beyond the samples: by default, the number ``cval``. See `map_coordinates`.
+    prefilter
+        False takes ``input`` to be coefficients already, as from `spline_filter`.
+    grid_mode
+        False keeps the outer samples in place, and True the outer edges of their pixels. True warns
+        under ``"constant"`` and ``"wrap"``, whose ``"grid-"`` forms suit it better.
+
+    Returns
+    -------
+    array
+        An axis of ``n`` samples gets ``round(n * zoom)``. It is lazy for a Dask input.
+
+    Raises
+    ------
+    RuntimeError
+        If ``order`` or ``mode`` is unknown, or ``zoom`` or ``output`` has the wrong shape.
+    ValueError
+        If a factor is negative or not finite, or the filter for an order from 2 meets a NaN or inf.
+    TypeError
+        If a gradient would be lost: in ``zoom`` or ``cval``, or through an integer result or
+        ``output`` array.
+
+    Examples
+    --------
+    >>> from knotwork.scipy.ndimage import zoom
+    >>> zoom([0.0, 8], 2.5, order=1).tolist()
+    [0.0, 2.0, 4.0, 6.0, 8.0]
+    >>> zoom([0.0, 8], 2, order=1, mode="nearest", grid_mode=True).tolist()
+    [0.0, 2.0, 6.0, 8.0]
     """
     call = "zoom"
     shape = _shape_of(call, input)
@@ -151,10 +312,10 @@ def zoom(
             f"lie beyond the input's",
             stacklevel=2,
         )
-    # A float32 factor is multiplied as one, which shows in the rounding.
+    # As in SciPy, a float32 factor is multiplied in float32, which can change the rounded size.
     shape = tuple(round(float(n * factor)) for n, factor in zip(shape, factors, strict=True))
-    mapping = "zoom", not grid_mode
-    return _warp(call, input, mapping, shape, output, order, mode, cval, prefilter)
+    mapping = _core.Zoom(_core.Align.centers if grid_mode else _core.Align.corners)
+    return run_warp(call, input, mapping, shape, output, order, mode, cval, prefilter)
 
 
 def rotate(
@@ -168,7 +329,50 @@ def rotate(
     cval: complex = 0.0,
     prefilter: bool = True,
 ) -> Array:
-    """Turn the plane of two ``axes`` by ``angle`` degrees. With ``reshape``, none is cut off."""
+    """Turn an array about its centre. Stands in for ``scipy.ndimage.rotate``.
+
+    PyTorch can differentiate the result in ``input`` and ``angle``.
+
+    Parameters
+    ----------
+    input
+        The samples, real or complex, with at least 2 axes.
+    angle
+        In degrees, anticlockwise for an image whose first row is at the top.
+    axes
+        The two axes of the plane that turns. Their order does not matter.
+    reshape
+        True sizes the result to hold the whole turned array, and False keeps the input's shape.
+    output
+        The result's dtype, by default the input's, or an array to write to.
+    order
+        The degree of the B-spline, from 0 (nearest) and 1 (linear) to 5.
+    mode, cval
+        What lies beyond the samples: by default, the number ``cval``. See `map_coordinates`.
+    prefilter
+        False takes ``input`` to be coefficients already, as from `spline_filter`.
+
+    Returns
+    -------
+    array
+        The turned array. It is lazy for a Dask input.
+
+    Raises
+    ------
+    RuntimeError
+        If ``order`` or ``mode`` is unknown, or ``output`` has the wrong shape.
+    ValueError
+        If ``axes`` are not two different axes of the input, ``angle`` is not finite, or the filter
+        for an order from 2 meets a NaN or inf.
+    TypeError
+        If a gradient would be lost: in ``cval``, or through an integer result or ``output`` array.
+
+    Examples
+    --------
+    >>> from knotwork.scipy.ndimage import rotate
+    >>> rotate([[1, 2, 3], [4, 5, 6]], 90, order=1).tolist()
+    [[3, 6], [2, 5], [1, 4]]
+    """
     call = "rotate"
     check_known(call, input)
     shape = _arrays.shape_of(input)
@@ -180,10 +384,15 @@ def rotate(
     plane = sorted(int(axis) % len(shape) for axis in axes)
     is_followed = _arrays.wants_gradient(angle)
     degrees = float(_arrays.detached(angle)) if is_followed else to_float(angle, call, "angle")
-    whole = _core.rotated_shape(shape, degrees, plane)
-    shape = whole if to_bool(reshape, call, "reshape") else shape
-    mapping = "rotation", angle if is_followed else degrees, plane
-    return _warp(call, input, mapping, shape, output, order, mode, cval, prefilter, angle)
+    rotation = _core.Rotation(degrees, plane)
+    whole = _core.rotated_shape(shape, rotation)
+    turned = whole if to_bool(reshape, call, "reshape") else shape
+    mapping: _core.Mapping = rotation
+    if is_followed:
+        from knotwork._torch import ndimage
+
+        mapping = ndimage.rotation(angle, plane, shape, turned)
+    return run_warp(call, input, mapping, turned, output, order, mode, cval, prefilter, angle)
 
 
 def _shape_of(call: str, input: Array) -> Dims:
@@ -203,57 +412,3 @@ def _check_bottom_row(call: str, row: Array) -> None:
         raise ValueError(
             f"{call}: the bottom row of a homogeneous matrix must be {expected}, but is {found}"
         )
-
-
-def _warp(
-    call: str,
-    input: Array,
-    mapping: tuple[Any, ...],
-    shape: Dims,
-    output: Any,
-    order: int,
-    mode: str,
-    cval: complex,
-    prefilter: bool,
-    trainable: Any = None,
-) -> Array:
-    """``trainable`` is what the user gave for the mapping."""
-    is_followed = _arrays.wants_gradient(input, cval, *mapping)
-    if is_followed and _arrays.wants_gradient(cval):
-        raise TypeError(f"{call}: cval requires a gradient, which this call would drop")
-    degree, boundary = degree_of(call, order), boundary_of(call, mode)
-    prefilter, cval = to_bool(prefilter, call, "prefilter"), _arrays.to_number(cval, call, "cval")
-    has_filter = prefilter and degree > 1
-    if has_filter and boundary is Boundary.CONSTANT:
-        refuse_margin(call, "cval", cval, "mode='constant'")
-    # The bindings take a bare tuple, which saves a small call a tenth of its time.
-    options = degree, prefilter, None, boundary, cval, (), False
-    if is_lazy(input) and mapping[0] != "coordinates":
-        from knotwork._dask import pieces
-
-        dtype, out = result_of(call, np.empty(0, input.dtype), output, shape)
-        refuse_out(call, out)
-        return pieces.warp(call, input, mapping, Options(*options), has_filter, shape, dtype)
-    if type(input) is not np.ndarray:
-        input = samples_of(call, input, output)
-    dtype, out = result_of(call, input, output, shape)
-    if has_filter:
-        refuse_holes(call, input, "order 1", to_integers=asks_for_integers(call, output))
-    if is_followed:
-        if out is not None:
-            raise TypeError(f"{call}: writing to an output array would drop the gradient")
-        from knotwork.torch import _ndimage
-
-        return _ndimage.warp(call, input, mapping, Options(*options), shape, dtype)
-    result = _core.warp(call, input, mapping, options, shape, dtype, out)
-    # As in training, so under no_grad.
-    is_tensor = "torch" in modules and out is None and _has_parameter(trainable)
-    return (
-        modules["torch"].from_numpy(result) if is_tensor and type(result) is np.ndarray else result
-    )
-
-
-def _has_parameter(given: Any) -> bool:
-    if not isinstance(given, list | tuple):
-        return is_parameter(given)
-    return any(_has_parameter(item) for item in given if type(item) is not float)

@@ -1,0 +1,44 @@
+"""Arguments on their way into and out of autograd."""
+
+from typing import Any
+
+from torch import Tensor
+
+from knotwork import _arrays, _core
+from knotwork._arrays import HOST, NUMPY, Array
+from knotwork._torch.internals import plain as plain
+from knotwork._torch.memory import check_memory
+
+TORCH = _arrays.kind_named("torch")
+
+
+def as_tensor(array: Array, device: int, call: str, what: str) -> Tensor:
+    """Copy anything else. Only numbers and lists change device, as in any other call."""
+    if not isinstance(array, Tensor):
+        if (kind := _arrays.kind_of(array)) is not None and _arrays.shape_of(array):
+            # Asking a lazy array for its device would compute it.
+            device = HOST if kind is NUMPY else _core.placement_of((array,), call, what)[1]
+        return _core.move(array, TORCH, device, call, what)
+    check_memory(array, call, what)
+    return array.to(_arrays.device_name(device)) if array.ndim == 0 and array.is_cpu else array
+
+
+def coordinates_of(
+    points: Array, rank: int, is_elementwise: bool, device: int, call: str
+) -> tuple[Tensor, ...]:
+    """Return a tensor for each axis."""
+    if isinstance(points, tuple):
+        return tuple(as_tensor(item, device, call, "points") for item in points)
+    rows = as_tensor(points, device, call, "points")
+    if is_elementwise:
+        return (rows,)
+    if rows.shape[-1:] != (rank,):
+        raise ValueError(
+            f"{call}: points must have shape (..., {rank}), but have shape {tuple(rows.shape)}"
+        )
+    return tuple(rows.unbind(-1))
+
+
+def refuse_out(call: str, out: Any) -> None:
+    if out is not None:
+        raise TypeError(f"{call}: out must be None, since this result needs a gradient")

@@ -1,0 +1,131 @@
+#include "api/interpolator/coefficient_table.h"
+
+#include <numeric>
+
+#include "api/interpolator/fit_checks.h"
+
+namespace knotwork {
+
+CoefficientTable::CoefficientTable(Executor& executor,
+                                   std::shared_ptr<const DeviceGrid> shared_grid,
+                                   const ArrayView& array, Given given,
+                                   const InterpolatorOptions* borrow_options)
+    : grid(std::move(shared_grid)),
+      storage(executor.new_storage()),
+      dtype(spec().table_dtype(array.dtype)) {
+  storage->share(grid->storage);
+  const ArrayView ordered = spec().to_kernel_order(array);
+  if (given == Given::kValues) {
+    spec().check_node_counts();
+    const FitChecks checks(spec(), array, executor.context());
+    if (spec().needs_fit()) {
+      fit(executor, ordered, checks.dtype());
+      checks.check_fitted(coefficients);
+      return;
+    }
+  }
+  if (borrow_options && !borrow_options->copy && dtype == array.dtype) {
+    storage->borrow(borrow_options->owner);
+    coefficients = ordered;
+    is_borrowed_ = true;
+  } else {
+    store(executor, ordered, dtype);
+  }
+}
+
+CoefficientTable::CoefficientTable(Executor& executor, const CoefficientTable& other, DType stored)
+    : grid(std::make_shared<DeviceGrid>(executor, other.grid->spec)),
+      storage(executor.new_storage()),
+      dtype(other.dtype),
+      invalid_points(other.invalid_points) {
+  storage->share(grid->storage);
+  Executor source(executor.call(), other.coefficients.device, executor.context());
+  source.use(other.storage);
+  store(executor, other.coefficients, stored);
+}
+
+void CoefficientTable::store(const Executor& executor, const ArrayView& source, DType stored) {
+  const MutableArrayView own = storage->allocate(source.shape, stored);
+  copy(source, own, executor.context());
+  coefficients = own;
+}
+
+void CoefficientTable::fit(const Executor& executor, const ArrayView& values, DType stored) {
+  const Dims shape =
+      concat(spec().extents(Given::kCoefficients), trailing_axes(values, spec().rank()).shape);
+  if (executor.wants_reference()) {
+    Executor host(executor.call(), Device::cpu(), executor.context());
+    const Scratch exact = host.scratch(shape, reference_dtype(stored));
+    DeviceGrid(host, grid->spec).fit(host, values, exact.view);
+    store(executor, exact.view, stored);
+  } else {
+    const MutableArrayView own = storage->allocate(shape, stored);
+    grid->fit(executor, values, own);
+    coefficients = own;
+  }
+}
+
+Query CoefficientTable::query(const Points& points) const {
+  return {spec().call, points, spec().rank(), coefficients.device, spec().rank() == 1};
+}
+
+SampleRequest CoefficientTable::request(const Query& query, const MutableArrayView& value,
+                                        const MutableArrayView* gradient) const {
+  return {query,
+          coefficients,
+          trailing_axes(coefficients, spec().rank()),
+          leading_axes(),
+          value,
+          gradient,
+          spec().options.fill,
+          invalid_points};
+}
+
+void CoefficientTable::check_derivative(const Orders& nu) const {
+  constexpr int kMostOnLogAxis = 64;
+  check_orders(spec().call, nu, spec().rank());
+  const std::int64_t total = std::accumulate(nu.begin(), nu.end(), std::int64_t{0});
+  if (total <= 2) return;
+  if (spec().skips_nan() || spec().has_pchip()) {
+    fail(spec().call, "with pchip or skipna, the orders in nu add up to at most 2, but these give ",
+         total);
+  }
+  for (int a = 0; a < nu.size(); ++a) {
+    if (grid->axes[a].is_log && nu[a] > kMostOnLogAxis) {
+      fail(spec().call, "the order on a log axis is at most ", kMostOnLogAxis, ", but is ", nu[a]);
+    }
+  }
+}
+
+void CoefficientTable::evaluate(const Points& points, const Orders& nu,
+                                const MutableArrayView& value, const MutableArrayView* gradient,
+                                const Context& context) const {
+  const Query checked = query(points);
+  check_derivative(nu);
+  const SampleRequest own = request(checked, value, gradient);
+  check_outputs(spec().call, own, coefficients.device);
+  if (invalid_points == InvalidPoints::kMarked) {
+    spec().check_inside(checked, context);
+    for (int a = 0; a < spec().rank() && spec().lacks_fill(value.dtype); ++a)
+      spec().check_have_values(a, checked.coordinates(a), value.dtype, context);
+  }
+  if (context.strategy != "reference") return run(own, nu, context);
+  Executor host(spec().call, Device::cpu(), context);
+  const CoefficientTable twin(host, *this, reference_dtype(coefficients.dtype));
+  twin.run(twin.request(checked, value, gradient), nu, context);
+}
+
+void CoefficientTable::run(SampleRequest request, const Orders& nu, const Context& context) const {
+  Executor executor(spec().call, coefficients.device, context);
+  executor.use(storage);
+  SampleProblem problem;
+  grid->describe(problem, coefficients.strides, nu);
+  if (!is_borrowed_ && !executor.wants_reference()) {
+    const std::int64_t points = element_count(request.query.shape());
+    if (const void* first = packed_.apply(executor, coefficients, points, problem))
+      request.components.data = first;
+  }
+  sample(executor, problem, request);
+}
+
+}  // namespace knotwork

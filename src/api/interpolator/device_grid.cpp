@@ -1,0 +1,86 @@
+#include "api/interpolator/device_grid.h"
+
+#include "api/arrays/copy.h"
+
+namespace knotwork {
+
+DeviceGrid::DeviceGrid(Executor& executor, std::shared_ptr<const GridSpec> on_host)
+    : spec(std::move(on_host)),
+      storage(executor.new_storage()),
+      solvers(spec->rank()),
+      transposed_solvers(spec->rank()) {
+  for (int a = 0; a < spec->rank(); ++a) {
+    const SplineAxis& axis = spec->axes[a];
+    axes.push_back(axis.for_kernel(storage->place(axis.knots()), storage->place(axis.buckets())));
+    if (const auto& system = spec->systems[a]) solvers[a].emplace(*system, *storage);
+    if (const auto& system = spec->transposes[a]) transposed_solvers[a].emplace(*system, *storage);
+  }
+}
+
+void DeviceGrid::fit(const Executor& executor, const ArrayView& values,
+                     const MutableArrayView& coefficients, int first) const {
+  Input latest = executor.input(values, coefficients.dtype, is_dense(values));
+  int last = spec->rank() - 1;
+  while (!spec->axes[last].needs_fit()) --last;
+  for (int a = 0; a <= last; ++a) {
+    if (!spec->axes[a].needs_fit()) continue;
+    const int axis = first + a;
+    Dims shape = latest.view.shape;
+    const std::int64_t nodes = std::exchange(shape[axis], coefficients.shape[axis]);
+    const Scratch next =
+        a == last ? Scratch{{}, coefficients} : executor.scratch(shape, coefficients.dtype);
+    if (const auto& solver = solvers[a]) {
+      solver->solve(executor, latest.view, next.view, axis);
+    } else {  // a periodic axis gains a last node, which repeats the first
+      copy(executor, latest.view, narrow(next.view, axis, 0, nodes));
+      copy(executor, select(latest.view, axis, 0), select(next.view, axis, nodes));
+    }
+    latest = {next.memory, next.view};
+  }
+}
+
+Scratch DeviceGrid::fit_transposed(const Executor& executor, Scratch coefficients) const {
+  Scratch latest = std::move(coefficients);
+  for (int a = 0; a < spec->rank(); ++a) {
+    Dims shape = latest.view.shape;
+    const std::int64_t nodes = shape[a] = spec->axes[a].node_count();
+    if (!spec->axes[a].needs_fit()) continue;
+    const Scratch next = executor.scratch(shape, latest.view.dtype);
+    if (const auto& solver = transposed_solvers[a]) {
+      solver->solve(executor, latest.view, next.view, a);
+    } else {
+      copy(executor, narrow(latest.view, a, 0, nodes), next.view);
+      copy(executor, select(latest.view, a, nodes), select(next.view, a, 0), true);
+    }
+    latest = next;
+  }
+  return latest;
+}
+
+SampleAxis DeviceGrid::sample_axis(int a, std::int64_t stride, int order) const {
+  const bool is_pchip = spec->is_pchip(a);
+  const int taps = is_pchip ? 1 : spec->axes[a].degree() + 1;
+  return {axes[a], {},      stride,
+          stride,  taps,    is_pchip || axes[a].is_log ? order : std::min(order, taps),
+          false,   is_pchip};
+}
+
+void DeviceGrid::describe(SampleProblem& problem, const Dims& strides, const Orders& nu) const {
+  problem.basis = Basis::kBSpline;
+  problem.rank = spec->rank();
+  problem.fill = spec->options.fill.real();
+  problem.skips_nan = spec->skips_nan();
+  problem.least_weight = spec->options.skipna.value_or(0);
+  for (int a = 0; a < problem.rank; ++a) {
+    SampleAxis& axis = problem.axes[a] = sample_axis(a, strides[a], nu[a]);
+    // If the other axes are cubic, an axis of one node reads it as all four taps, so that the tuned
+    // cubic kernels still serve.
+    if (spec->axes[a].node_count() == 1 && nu[a] == 0 && !problem.planned.order &&
+        spec->common_degree() == 3) {
+      axis.taps = 4;
+      axis.tap_stride = 0;
+    }
+  }
+}
+
+}  // namespace knotwork

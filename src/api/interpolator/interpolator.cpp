@@ -1,0 +1,210 @@
+#include "knotwork/interpolator.h"
+
+#include "api/arrays/copy.h"
+#include "api/checks.h"
+#include "api/interpolator/change_of_basis.h"
+#include "api/interpolator/on_grid.h"
+
+namespace knotwork {
+
+struct Interpolator::State : CoefficientTable {
+  using CoefficientTable::CoefficientTable;
+};
+
+namespace {
+
+constexpr std::string_view kInterpolator = "Interpolator";
+
+/// Some uniform axes store all their nodes, so a mistyped count could take all memory. This refuses
+/// one before the axes are built.
+void check_counts(std::string_view call, const Grid& grid, const Dims& shape) {
+  std::int64_t longest = 1 << 20;
+  for (const std::int64_t extent : shape) longest = std::max(longest, extent);
+  for (const auto& axis : grid) {
+    const auto* uniform = std::get_if<Uniform>(&axis);
+    if (uniform && uniform->count > longest + 1 && uniform->count <= INT32_MAX) {
+      fail(call, "an axis of ", uniform->count, " nodes needs as many values, but their shape is ",
+           shape);
+    }
+  }
+}
+
+template <typename State>
+std::shared_ptr<const State> make(const Grid& grid, const ArrayView& array, Given given,
+                                  KnotRule rule, const InterpolatorOptions& options,
+                                  const Context& context) {
+  Executor executor(options.like_scipy ? "RegularGridInterpolator" : kInterpolator, array.device,
+                    context);
+  check_counts(executor.call(), grid, array.shape);
+  const auto spec = std::make_shared<GridSpec>(executor, grid, options, rule);
+  spec->check_array(array, given);  // first, since a mistyped count could take long to factorise
+  spec->factorise();
+  return std::make_shared<State>(executor, std::make_shared<DeviceGrid>(executor, spec), array,
+                                 given, &options);
+}
+
+}  // namespace
+
+Interpolator::Interpolator(const Grid& grid, const ArrayView& values,
+                           const InterpolatorOptions& options, const Context& context)
+    : state_(make<State>(grid, values, Given::kValues, KnotRule::kFitted, options, context)) {}
+
+Interpolator Interpolator::from_coefficients(const Grid& grid, const ArrayView& coefficients,
+                                             const InterpolatorOptions& options,
+                                             const Context& context) {
+  return from_stored(grid, coefficients, KnotRule::kContinued, options, context);
+}
+
+Interpolator Interpolator::from_stored(const Grid& grid, const ArrayView& stored, KnotRule rule,
+                                       const InterpolatorOptions& options, const Context& context) {
+  return Interpolator(make<State>(grid, stored, Given::kCoefficients, rule, options, context));
+}
+
+Interpolator Interpolator::with_values(const ArrayView& values, const Context& context) const {
+  check_device(kInterpolator, "values", values.device, device());
+  state_->spec().check_array(values, Given::kValues);
+  Executor executor(kInterpolator, device(), context);
+  std::shared_ptr<const DeviceGrid> grid = state_->grid;
+  if (grid->spec->knot_rule == KnotRule::kContinued && grid->spec->has_two_bases()) {
+    const auto spec = std::make_shared<GridSpec>(*grid->spec, KnotRule::kFitted);
+    spec->factorise();
+    grid = std::make_shared<DeviceGrid>(executor, spec);
+  } else {
+    executor.use(grid->storage);
+  }
+  return Interpolator(std::make_shared<State>(executor, grid, values, Given::kValues, nullptr));
+}
+
+Interpolator Interpolator::to(Device target, const Context& context) const {
+  if (target.is_cuda() && device().is_cuda() && target != device()) {
+    return to(Device::cpu(), context).to(target);
+  }
+  Executor executor(kInterpolator, target, context);
+  return Interpolator(std::make_shared<State>(executor, *state_, state_->coefficients.dtype));
+}
+
+void Interpolator::operator()(const Points& points, const MutableArrayView& out,
+                              const Context& context) const {
+  state_->evaluate(points, Orders::filled(rank(), 0), out, nullptr, context);
+}
+
+void Interpolator::derivative_at(const Points& points, const Orders& nu,
+                                 const MutableArrayView& out, const Context& context) const {
+  state_->evaluate(points, nu, out, nullptr, context);
+}
+
+void Interpolator::value_and_gradient(const Points& points, const MutableArrayView& value,
+                                      const MutableArrayView& gradient,
+                                      const Context& context) const {
+  state_->evaluate(points, Orders::filled(rank(), 0), value, &gradient, context);
+}
+
+void Interpolator::hessian(const Points& points, const MutableArrayView& out,
+                           const Context& context) const {
+  check_output(kInterpolator, "out", out, concat(result_shape(points), {rank(), rank()}), dtype(),
+               device());
+  const Executor executor(kInterpolator, device(), context);
+  const bool is_apart =
+      !state_->query(points).may_overlap(out) && !may_overlap(state_->coefficients, out);
+  const Staging staging(executor, out, out.dtype, is_apart);
+  const auto entry = [&](int a, int b) {
+    return select(select(staging.view(), out.rank() - 1, b), out.rank() - 2, a);
+  };
+  for (int a = 0; a < rank(); ++a) {
+    for (int b = a; b < rank(); ++b) {
+      Orders nu = Orders::filled(rank(), 0);
+      ++nu[a];
+      ++nu[b];
+      derivative_at(points, nu, entry(a, b), context);
+      if (a != b) copy(executor, entry(a, b), entry(b, a));
+    }
+  }
+  staging.deliver();
+}
+
+Dims Interpolator::result_shape(const Points& points) const {
+  const Dims& shape = state_->coefficients.shape;
+  return state_->query(points).result_shape(shape.slice(rank(), shape.size()),
+                                            state_->leading_axes());
+}
+
+void Interpolator::on_grid(Targets targets, const MutableArrayView& out,
+                           const Context& context) const {
+  check_output(kInterpolator, "out", out, on_grid_shape(targets), dtype(), device());
+  evaluate_on_grid(*state_, targets, out, context);
+}
+
+Dims Interpolator::on_grid_shape(Targets targets) const {
+  const GridSpec& spec = state_->spec();
+  return shape_on_grid(spec, spec.to_given_order(state_->coefficients), targets);
+}
+
+int Interpolator::rank() const { return state_->spec().rank(); }
+DType Interpolator::dtype() const { return state_->dtype; }
+DType Interpolator::coefficient_dtype() const { return state_->coefficients.dtype; }
+Device Interpolator::device() const { return state_->coefficients.device; }
+
+Dims Interpolator::coefficient_shape() const {
+  const GridSpec& spec = state_->spec();
+  Dims shape = stored_shape();
+  std::ranges::copy(continued_extents(spec), shape.begin() + state_->leading_axes());
+  return shape;
+}
+
+void Interpolator::copy_coefficients(const MutableArrayView& out, const Context& context) const {
+  const GridSpec& spec = state_->spec();
+  if (spec.knot_rule == KnotRule::kContinued || !spec.has_two_bases())
+    return copy_stored(out, context);
+  check_castable(kInterpolator, "the coefficients", dtype(), out.dtype);
+  check_output(kInterpolator, "out", out, coefficient_shape(), out.dtype, out.device);
+  Executor executor(kInterpolator, device(), context);
+  executor.use(state_->storage);
+  check_knots_continue(executor, spec, state_->coefficients);
+  continue_knots(executor, spec, state_->coefficients, spec.to_kernel_order(out));
+}
+
+void Interpolator::copy_stored(const MutableArrayView& out, const Context& context) const {
+  Executor executor(kInterpolator, device(), context);
+  executor.use(state_->storage);
+  copy(state_->spec().to_given_order(state_->coefficients), out, context);
+}
+
+Dims Interpolator::stored_shape() const {
+  return state_->spec().to_given_order(state_->coefficients).shape;
+}
+
+KnotRule Interpolator::knot_rule() const { return state_->spec().knot_rule; }
+
+detail::Table Interpolator::lend(const Request& request, detail::Axis* axes, std::int64_t* strides,
+                                 const Context& context) const {
+  constexpr std::string_view kView = "Interpolator::view";
+  const GridSpec& spec = state_->spec();
+  if (request.dtype != dtype() || request.rank != rank()) {
+    fail(kView, "asked for ", request.dtype, " and rank ", request.rank, ", but this has ", dtype(),
+         " and rank ", rank());
+  }
+  const auto name = [](int degree) { return degree == kPchip ? "PCHIP" : join("degree ", degree); };
+  for (int a = 0; a < rank(); ++a) {
+    const int asked = request.degrees[request.degrees.size() == 1 ? 0 : a],
+              degree = int(spec.options.method[a]);
+    const bool is_single = spec.axes[a].node_count() == 1;
+    if (asked != degree && !is_single)
+      fail(kView, "asked for ", name(asked), ", but axis ", a, " has ", name(degree));
+    axes[a] = state_->grid->axes[a];
+    strides[a] = is_single ? 0 : state_->coefficients.strides[a];
+  }
+  const ArrayView components = trailing_axes(state_->coefficients, rank());
+  if (request.component == kScalar && components.size() != 1) {
+    fail(kView, "the values have shape ", components.shape, " at each node; use component_view");
+  }
+  const std::int64_t component = request.component == kScalar ? 0 : request.component;
+  if (component < 0 || component >= components.size()) {
+    fail(kView, "component ", component, " is not among the ", components.size(), " at each node");
+  }
+  Executor(kView, device(), context).lend(state_->storage);
+  const auto offset = LoopNest<1>(components.shape, components.strides).offsets(component).of[0];
+  return {advance(components.data, components.dtype, offset), spec.options.fill.real(),
+          spec.options.skipna.value_or(0), spec.skips_nan(), components.dtype != dtype()};
+}
+
+}  // namespace knotwork

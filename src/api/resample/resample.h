@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+
+#include "api/executor.h"
+#include "core/resample/tap_table.h"
+#include "knotwork/fill.h"
+
+namespace knotwork {
+
+struct ResampleStep {
+  int axis;
+  TapRule rule;
+  /// If set, this stands for the rule, of which only the two sizes count. It is not cached.
+  const TapTable* table = nullptr;
+};
+using ResampleSteps = detail::FixedVector<ResampleStep, kMaxGridRank>;
+
+template <typename Compare>
+void sort_by_axis(ResampleSteps& steps, Compare precedes) {
+  for (auto* step = steps.begin(); step != steps.end(); ++step) {
+    std::iter_swap(step,
+                   std::ranges::min_element(step, steps.end(), precedes, &ResampleStep::axis));
+  }
+}
+
+struct ResampleOptions {
+  /// Only the real part counts.
+  Fill fill = 0;
+  /// Whether each output is one input, bit for bit. The dtypes must then be the same.
+  bool copies = false;
+  /// Whether to take the steps one by one in the order given, storing each in the output's dtype.
+  bool is_stepwise = false;
+  /// The inverse of the damping that the input already has. See core/headroom.h.
+  double gain = 1;
+};
+
+/// Applies at least one step to real arrays that are not empty and do not overlap.
+void resample(Executor& executor, const ArrayView& input, const MutableArrayView& output,
+              const ResampleSteps& steps, const ResampleOptions& options);
+
+}  // namespace knotwork

@@ -1,0 +1,46 @@
+// The forward pass of the "unrolled" warp kernel: any degree on 1 to 3 axes.
+#include "cuda/warp/warp.cuh"
+
+namespace knotwork::cuda {
+
+namespace {
+
+template <typename Real, int Rank, int Taps>
+__global__ void __launch_bounds__(kThreads, sizeof(Real) * Taps > 16 ? 2
+                                            : Rank * Taps > 8        ? 3
+                                                                     : 4)
+    unrolled(const __grid_constant__ WarpProblem problem, const __grid_constant__ Tiles tiles) {
+  const Tiles::Item first = tiles.first_item(problem);
+  const std::int64_t first_image = problem.input.offset(first.batch, first.first_channel);
+  const std::int64_t first_result = first.first_channel * problem.output.channel_stride;
+  const int channels = tiles.channels_of(first);
+  GeneralRule<Real, Rank, Taps>::template march<false>(
+      problem, tiles, first, [&](const Tiles::Item& item, const auto& stencil) {
+        std::int64_t image = first_image, result = first_result + item.output;
+#pragma unroll 1
+        for (int left = channels; left > 0; --left) {
+          Real value;
+          const auto read = [&]<typename T>(Type<T>) {
+            value = stencil.value(problem, static_cast<const T*>(problem.input.data) + image);
+          };
+          if constexpr (Taps > 2) {
+            read(Type<Real>{});
+          } else {
+            visit_tuned<Real>(problem.input.dtype, read);
+          }
+          store_result(problem.output, result, value);
+          image += tiles.image_step, result += tiles.result_step;
+        }
+      });
+}
+
+}  // namespace
+
+void warp_unrolled(const WarpProblem& problem, Stream stream) {
+  const Tiles tiles(problem);
+  dispatch_warp(problem, [&]<typename Real, int Rank, int Taps>() {
+    launch(unrolled<Real, Rank, Taps>, tiles.shape(), stream, problem, tiles);
+  });
+}
+
+}  // namespace knotwork::cuda

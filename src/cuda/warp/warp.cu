@@ -1,0 +1,88 @@
+#include "core/warp/affine_grid.h"
+#include "core/warp/point.h"
+#include "cuda/backend.h"
+#include "cuda/warp/grid.cuh"
+
+namespace knotwork::cuda {
+
+namespace {
+
+struct WarpPortably : WarpProblem {
+  __device__ void operator()(std::int64_t index) const {
+    const WarpPoint point(*this, index);
+    for (std::int64_t channel = 0; channel < channels; ++channel) point.write(channel);
+  }
+};
+
+void warp_portable(const WarpProblem& problem, Stream stream) {
+  for_each(problem.batches * problem.point_count(), WarpPortably{problem}, stream);
+}
+
+bool unrolled_serves(const WarpProblem& problem) {
+  const DType dtype = problem.input.dtype;
+  const bool is_narrow =
+      dtype == dtype_of<std::uint8_t>() || (dtype.bytes == 2 && !problem.is_double);
+  return problem.is_tunable() && Tiles(problem).blocks <= INT32_MAX &&
+         (dtype == problem.working_dtype() || (is_narrow && problem.basis.taps <= 2));
+}
+
+bool unrolled_serves_back(const WarpBackProblem& problem) {
+  return problem.is_tunable_backwards() && problem.channels <= 1 << 30 &&
+         Tiles(problem, Tiles::kWindow).blocks <= INT32_MAX;
+}
+
+constexpr WarpKernel kKernels[] = {
+    {"grid", "a linear or nearest grid_sample with a float32 grid", grid_serves, nullptr,
+     warp_grid},
+    {"listed",
+     "a nearest or linear warp of one float image with up to 6 axes, at a list of indices",
+     listed_serves, nullptr, warp_listed},
+    {"unrolled", "a warp of floats with 1 to 3 axes", unrolled_serves, nullptr, warp_unrolled},
+    {"corners", "a nearest or linear warp of float32 or float64 with 4 to 6 axes", corners_serve,
+     nullptr, warp_corners},
+    {"nested", "a warp of float32 or float64 with 2 to 6 axes that is not linear", nested_serves,
+     nullptr, warp_nested},
+    {"portable", "nothing", [](const WarpProblem&) { return true; }, nullptr, warp_portable},
+};
+
+constexpr WarpBackKernel kBackKernels[] = {
+    {"grid", "a linear or nearest grid_sample with a float32 grid",
+     [](const WarpBackProblem& problem) {
+       return problem.is_float32_torch_grid() && unrolled_serves_back(problem);
+     },
+     nullptr, warp_back_grid},
+    {"unrolled", "a warp of degree 0, 1 or 3 with 2 or 3 axes", unrolled_serves_back, nullptr,
+     warp_back_unrolled},
+    {"portable", "nothing", [](const WarpBackProblem&) { return true; }, nullptr,
+     warp_back_portable},
+};
+
+/// A CUDA warp to each row, so that a thread works out its coordinate's `Line` only once.
+template <typename T>
+struct AffineGridRows : AffineGrid {
+  __device__ void operator()(std::int64_t index) const {
+    const std::int64_t row = index / kWarpSize;
+    // Each thread keeps to one coordinate, so three axes leave two lanes idle.
+    const int lane = int(index % kWarpSize), points = kWarpSize / rank;
+    if (lane >= points * rank) return;
+    const Line own = line(row, lane % rank);
+    T* const to = static_cast<T*>(grid) + row * x.extent * rank + lane % rank;
+    for (std::int64_t i = lane / rank; i < x.extent; i += points) {
+      to[i * rank] = T(own.start + own.rate * x.at(i));
+    }
+  }
+};
+
+}  // namespace
+
+std::span<const WarpKernel> warp_kernels() { return kKernels; }
+std::span<const WarpBackKernel> warp_back_kernels() { return kBackKernels; }
+
+template <>
+void run(const AffineGrid& routine, Stream stream) {
+  dispatch_float(routine.dtype, [&]<typename T>(Type<T>) {
+    for_each(routine.rows() * kWarpSize, AffineGridRows<T>{routine}, stream);
+  });
+}
+
+}  // namespace knotwork::cuda

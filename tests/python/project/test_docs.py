@@ -1,0 +1,80 @@
+"""The Python in the README and the manual runs."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[3]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCKS = {
+    page.name: blocks
+    for page in PAGES
+    if (blocks := re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+}
+
+
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+
+
+@pytest.mark.parametrize("page", BLOCKS)
+def test_the_examples_hold(page):
+    code = "\n".join(BLOCKS[page])
+    assert "assert" in code, "an example should check its own result"
+    exec(code, {})
+
+
+def test_the_python_reference_is_current():
+    script = runpy.run_path(str(ROOT / "scripts" / "python_reference.py"))
+    assert script["PAGE"].read_text("utf-8") == script["text"](), "run scripts/python_reference.py"
+
+
+def test_the_cpp_reference_has_every_public_name():
+    headers = "".join(path.read_text("utf-8") for path in ROOT.glob("include/knotwork/*.h"))
+    public = re.sub(r"namespace detail \{.*?\}  // namespace detail", "", headers, flags=re.DOTALL)
+    types = re.findall(r"^(?:class|struct|enum class|using) (\w+) [{:=]", public, re.MULTILINE)
+    functions = re.findall(r"^\w[\w:<>, ]* (\w+)\(", public, re.MULTILINE)
+    assert {"Interpolator", "resize"} <= {*types, *functions}
+    listed = re.findall(r"\w+", (ROOT / "docs" / "cpp_api.md").read_text("utf-8"))
+    assert {*types, *functions} <= set(listed)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", prose(target).lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], name
+
+
+def test_the_resize_gallery_draws_its_pictures(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(ROOT / "examples" / "resize_gallery.py"), run_name="__main__")
+    assert {path.name for path in tmp_path.iterdir()} == {
+        "resize_filters.png",
+        "resize_conventions.png",
+    }
+
+
+def test_the_ocean_keeps_every_valid_node(tmp_path, monkeypatch, capsys):
+    example = runpy.run_path(str(ROOT / "examples" / "ocean.py"))
+    if not Path(example["DATA"]).exists():
+        pytest.skip("needs the package ferret-datasets")
+    monkeypatch.chdir(tmp_path)
+    example["main"]()
+    assert "knotwork loses 0 of 718,725 valid nodes" in capsys.readouterr().out
+    assert (tmp_path / "ocean.png").exists()
+
+
+def test_the_warp_of_a_brain_is_recovered(tmp_path, monkeypatch):
+    pytest.importorskip("nibabel")
+    example = runpy.run_path(str(ROOT / "examples" / "brain.py"))
+    if not Path(example["DATA"]).exists():
+        pytest.skip("needs the package mricron-data")
+    monkeypatch.chdir(tmp_path)
+    assert example["main"]() < 0.5
+    assert (tmp_path / "brain.png").exists()
