@@ -4,6 +4,7 @@ Dates with a time zone are held as datetime64 in UTC, with a mark in the metadat
 So they are plain NumPy data, and the mark stays on through views, copies and pickles.
 """
 
+import contextlib
 import datetime
 import math
 import re
@@ -45,7 +46,7 @@ def read_times(given: Array, call: str) -> Times:
     if isinstance(given, list | tuple):
         return _joined([read_times(item, call) for item in given], call)
     if given is None or given is np.ma.masked or (isinstance(given, float) and math.isnan(given)):
-        return np.array("NaT", "M8")
+        return np.array("NaT", "M8[D]")
     if isinstance(given, str):
         return _from_text(given, call)
     if isinstance(given, datetime.date | datetime.timedelta):
@@ -101,7 +102,7 @@ def _in_utc(times: Times) -> Times:
 
 def _from_text(text: str, call: str) -> Times:
     if text.strip().lower() in ("", "nat"):
-        return np.array("NaT", "M8")
+        return np.array("NaT", "M8[D]")
     if not (match := _ISO.fullmatch(text.strip())):
         raise ValueError(f"{call}: text must be a date like '2024-01-31T12:00Z', but is {text!r}")
     whole = match["date"] + (match["time"] or "")
@@ -141,16 +142,18 @@ def _joined(parts: list[Times], call: str) -> Times:
         if not np.isnat(times := np.array([parts[i] for i in own]).view(parts[own[0]].dtype)).all()
     ]
     if not groups:
-        return np.full(shape, "NaT", parts[0].dtype if parts else "M8")
+        return np.full(shape, "NaT", parts[0].dtype if parts else "M8[D]")
     if len(sorts := sorted({_sort_of(times) for _, times in groups})) > 1:
         raise TypeError(f"{call}: coordinates cannot mix {' and '.join(sorts)}")
     joined = np.full(shape, "NaT", np.result_type(*(times.dtype.str for _, times in groups)))
     for own, times in groups:
-        joined[own] = times
+        with contextlib.suppress(OverflowError):  # NumPy before 2.5 wraps round instead
+            joined[own] = times
         if (lost := times[(joined[own].astype(times.dtype) != times) & ~np.isnat(times)]).size:
+            furthest = lost[abs(lost.astype(np.int64)).argmax()]
             raise ValueError(
                 f"{call}: the times are in several units, and {joined.dtype} cannot hold "
-                f"{lost[0]}; give them all in a coarser unit"
+                f"{furthest}; give them all in a coarser unit"
             )
     return _in_utc(joined) if is_zoned(groups[0][1]) else joined
 

@@ -3,6 +3,7 @@
 import copy
 import datetime
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -87,7 +88,7 @@ def test_zoned_and_naive_times_do_not_meet(call):
 
 def test_a_list_of_several_units_is_right_or_refused(call):
     axis = np.array(["2000-01-01", "2500-01-01"], "M8[s]")
-    for points in [FAR, FINE], [str(FAR), str(FINE)]:
+    for points in [FAR, FINE], [str(FAR), str(FINE)], [FINE.astype(FAR.dtype), FAR, FINE]:
         with pytest.raises(ValueError, match=r"datetime64\[ns\] cannot hold 2500-01-01"):
             call(axis, points)
     with pytest.raises(ValueError, match="cannot hold '2500"):
@@ -105,7 +106,9 @@ def test_an_axis_of_several_units_is_refused():
 def test_times_that_cannot_be_compared():
     f = kw.Interpolator([np.array([0, 3], "m8[M]")], [0, 3])
     assert f(np.timedelta64(1, "M")) == pytest.approx(1, 1e-15)
-    for point in np.timedelta64(30, "D"), np.timedelta64(1), FAR, [np.timedelta64(1, "M"), 2]:
+    with warnings.catch_warnings(action="ignore"):  # NumPy 2.5 deprecates it
+        unitless = np.timedelta64(1)
+    for point in np.timedelta64(30, "D"), unitless, FAR, [np.timedelta64(1, "M"), 2]:
         with pytest.raises(TypeError, match=r"Interpolator: coordinates .* must be times"):
             f(point)
     with pytest.raises(ValueError, match="text must be a date like"):
@@ -179,8 +182,9 @@ def test_dates_extrapolated_beyond_2262():
 @pytest.mark.parametrize("make", [kw.Interpolator, RegularGridInterpolator])
 def test_rows_keep_the_unit_and_the_zone_of_each_time(make):
     days = np.array(["2400-01-01", "2600-01-01"], "M8[D]")
-    f = make([days, FINE + np.arange(2)], [[0.0, 10], [2, 12]])
-    assert_allclose(f([[FAR, FINE + 1]]), [11], rtol=1e-5)
+    ticks = FINE + np.array([0, 1], "m8[ns]")
+    f = make([days, ticks], [[0.0, 10], [2, 12]])
+    assert_allclose(f([[FAR, ticks[1]]]), [11], rtol=1e-5)
     assert_allclose(make([ZONED, [0, 1]], HOURS[:, None] + [0, 1])([[NOON, 0.5]]), [11.5])
 
 
