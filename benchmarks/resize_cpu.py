@@ -80,6 +80,12 @@ def cases() -> Iterator[Result]:
         if size == LARGE and method == "linear":
             peers["OpenCV"] = with_opencv(x, size, method)
         yield compare(group, ours, peers, 1, check=check, cell="knotwork's filter")
+        if dtype == "uint8" and size == SMALL and method == "cubic":
+            like_torch, peers = (
+                partial(ours, like="torch", antialias=True),
+                {"PyTorch": peers["PyTorch"]},
+            )
+            yield compare(group, like_torch, peers, 1, check=check, cell="PyTorch's filter")
         if size == LARGE and method == "cubic":
             peers = {
                 "PyTorch": with_torch(x, size, method, False),

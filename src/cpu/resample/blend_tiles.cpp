@@ -25,11 +25,18 @@ int outputs_within(const TapTable::Interior& columns, std::int64_t pixels, int h
   return std::min(room, columns.most_within(room));
 }
 
+bool is_steep_shrink(const ResampleProblem& problem) {
+  const TapTable::Interior& columns = problem.columns.interior;
+  return (problem.channels == 3 || problem.channels == 4) && columns.slope > steepest_spread(3) &&
+         columns.width >= columns.slope && columns.span(1) <= kMostShrinkTaps;
+}
+
 bool shuffling_pays(const ResampleProblem& problem) {
   constexpr int kMostChannels = 4, kRowsToRepayShuffles = 32;
   return problem.input_dtype.bytes == 1 && problem.output_dtype.bytes == 1 && !problem.is_double &&
          problem.channels <= kMostChannels &&
-         problem.columns.interior.slope <= steepest_spread(int(problem.channels)) &&
+         (problem.columns.interior.slope <= steepest_spread(int(problem.channels)) ||
+          is_steep_shrink(problem)) &&
          problem.rows.inputs >= kRowsToRepayShuffles;
 }
 
@@ -39,6 +46,7 @@ BlendTiles::BlendTiles(const ResampleProblem& problem) {
   const TapTable::Interior &rows = problem.rows.interior, &columns = problem.columns.interior;
   const int line = kBandBytes / (problem.is_double ? 8 : 4);
   uses_shuffles = rows.slope <= 1 && rows.width <= kMostRingTaps && shuffling_pays(problem);
+  shrinks_steeply = uses_shuffles && is_steep_shrink(problem);
   across_first = uses_shuffles || (rows.slope < 1 && rows.width <= kMostRingTaps);
   is_transposed = problem.channels < kManyChannels && !uses_shuffles;
   band = is_transposed ? line : uses_shuffles ? kSpreadRows : 1;

@@ -8,8 +8,10 @@ namespace knotwork::cpu {
 
 /// The bytes of one column of a band: a cache line.
 inline constexpr int kBandBytes = 64;
-/// The rows of a band that goes across by byte shuffles (`ByteSpread`).
+/// The rows of a band that goes across by byte shuffles (`ByteSpread` or `ByteShrink`).
 inline constexpr int kSpreadRows = 4;
+/// The widest span of one output's taps that `ByteShrink` takes.
+inline constexpr int kMostShrinkTaps = 256;
 
 /// The steepest shrink that `ByteSpread` takes for pixels of `depth` channels, in samples per
 /// output: four adjacent elements must find two taps each within 16 bytes.
@@ -52,6 +54,8 @@ struct BlendTiles {
   /// Whether the pass across uses byte shuffles instead. That is for bytes, when the rows do not
   /// get fewer.
   bool uses_shuffles;
+  /// Whether those are `ByteShrink`'s.
+  bool shrinks_steeply;
   /// The pass across costs most, so it is made where there are fewer rows.
   bool across_first;
   /// The rows of a band, and of the ring buffer in which they wait for the pass down, a power of 2.

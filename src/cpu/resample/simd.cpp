@@ -20,6 +20,7 @@
 #define KNOTWORK_HAS_VECTORS ((HWY_TARGET & (HWY_AVX3 | HWY_AVX2 | HWY_NEON)) != 0)
 #if KNOTWORK_HAS_VECTORS
 #include "cpu/resample/byte_blend-inl.h"
+#include "cpu/resample/byte_shrink-inl.h"
 #include "cpu/resample/byte_spread-inl.h"
 #include "cpu/resample/once-inl.h"
 #include "cpu/resample/stack-inl.h"
@@ -35,10 +36,11 @@ template <typename Real>
 class TileBlender {
  public:
   TileBlender(const ResampleProblem& problem, const BlendTiles& tiles,
-              std::span<const ByteSpread> spreads)
+              std::span<const ByteSpread> spreads, std::span<const ByteShrink> shrinks)
       : problem_(problem),
         tiles_(tiles),
         spreads_(spreads),
+        shrinks_(shrinks),
         rows_(problem.rows),
         columns_(problem.columns),
         first_(Finish::of_first_stage(problem)),
@@ -127,9 +129,10 @@ class TileBlender {
   }
 
   /// Loads reach past the end of a row, so rows are copied unless a whole one follows them.
-  void spread_band(int top, int rows, Real* result) const {
+  template <typename Shuffles>
+  void spread_band(std::span<const Shuffles> by_column, int top, int rows, Real* result) const {
     if constexpr (std::is_same_v<Real, float>) {
-      const ByteSpread& spread = spreads_[tile_.begin / tiles_.width];
+      const Shuffles& spread = by_column[tile_.begin / tiles_.width];
       const std::int64_t stride = problem_.rows.input_stride,
                          line = tiles_.input_pitch * sizeof(Real);
       const auto* const input = static_cast<const std::uint8_t*>(input_at(top * stride));
@@ -184,8 +187,10 @@ class TileBlender {
         const void* input = input_at((all.first + made) * problem_.rows.input_stride);
         Real* result = ring + (made & mask) * tiles_.output_pitch;
         const int rows = std::min(tiles_.band, all.count - made);
-        if (tiles_.uses_shuffles) {
-          spread_band(all.first + made, rows, result);
+        if (tiles_.shrinks_steeply) {
+          spread_band(shrinks_, all.first + made, rows, result);
+        } else if (tiles_.uses_shuffles) {
+          spread_band(spreads_, all.first + made, rows, result);
         } else if (tiles_.is_transposed) {
           read_({input, problem_.rows.input_stride}, identity<Real>(), 0, rows, row_major_,
                 tiles_.input_pitch, tile_.count * depth_);
@@ -209,6 +214,7 @@ class TileBlender {
   const BlendTiles& tiles_;
   /// One for each column of tiles, if the pass across uses shuffles.
   std::span<const ByteSpread> spreads_;
+  std::span<const ByteShrink> shrinks_;
   SparseTaps<Real> rows_, columns_;
   Finish first_, last_;
   Blend<Real> read_, write_, blend_transposed_ = blend<Real, Real, Real>;
@@ -228,15 +234,20 @@ void run_blend(const ResampleProblem& problem) {
   const BlendTiles tiles(problem);
   const std::int64_t count = problem.planes.size * tiles.down * tiles.across * tiles.channel_tiles;
   std::vector<ByteSpread> spreads;
+  std::vector<ByteShrink> shrinks;
   for (int left = 0; tiles.uses_shuffles && left < problem.columns.outputs; left += tiles.width) {
     const SparseTaps<float> taps(problem.columns);
     const int right = std::min(left + tiles.width, int(problem.columns.outputs));
-    spreads.emplace_back(taps, Stretch::of(taps, left, right), tiles.depth,
-                         problem.columns.interior.slope <= 1);
+    const Stretch tile = Stretch::of(taps, left, right);
+    if (tiles.shrinks_steeply) {
+      shrinks.emplace_back(taps, tile, tiles.depth);
+    } else {
+      spreads.emplace_back(taps, tile, tiles.depth, problem.columns.interior.slope <= 1);
+    }
   }
   dispatch_float(problem.is_double ? kFloat64 : kFloat32, [&]<typename Real>(Type<Real>) {
     parallel_for(count, grain_for(tiles.operations), [&](std::int64_t begin, std::int64_t end) {
-      TileBlender<Real> blender(problem, tiles, spreads);
+      TileBlender<Real> blender(problem, tiles, spreads, shrinks);
       for (std::int64_t tile = begin; tile < end; ++tile) blender.make(tile);
     });
   });

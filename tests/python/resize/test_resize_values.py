@@ -164,7 +164,7 @@ def test_bytes_that_grow(check, channels, edge):
 @pytest.mark.parametrize("antialias", [False, True])
 def test_bytes_that_shrink_only_across(check, channels, antialias):
     """The ratios lie around the steepest that a shuffle reaches, for each depth of pixel."""
-    ratios = 1.1, 2.06, 2.99, 3, 3.02, 4, 4.02, 6, 6.02, 31
+    ratios = 1.1, 2.06, 2.99, 3, 3.02, 4, 4.02, 6, 6.02, 31, 63.4
     for (ratio, method), height in zip(product(ratios, ["linear", "cubic"]), cycle([34, 34, 45])):
         shape, size = (34, round(50 * ratio), channels), (height, 50)
         check(shape, size, (0, 1), "uint8", method=method, antialias=antialias)
