@@ -83,6 +83,7 @@ add_library(knotwork STATIC
   cpu/resample/spread.cpp
   cpu/sample/plan.cpp
   cpu/sample/sample.cpp
+  cpu/sample/scatter.cpp
   cpu/sample/splat.cpp
   cpu/solve.cpp
   cpu/spline_routines.cpp
@@ -118,17 +119,18 @@ knotwork_set_source_property(knotwork SOURCES ${CMAKE_CURRENT_BINARY_DIR}/api.cp
   PROPERTY COMPILE_DEFINITIONS KNOTWORK_VERSION="${PROJECT_VERSION}")
 # GCC vectorises a choice between floats only if comparing them cannot trap.
 knotwork_set_source_property(knotwork
-  SOURCES cpu/arrays/cast.cpp cpu/arrays/reduce.cpp cpu/arrays/search.cpp cpu/warp/backward.cpp
-          cpu/warp/block.cpp cpu/warp/nested.cpp cpu/warp/rows.cpp
+  SOURCES cpu/along.cpp cpu/arrays/cast.cpp cpu/arrays/reduce.cpp cpu/arrays/search.cpp
+          cpu/warp/backward.cpp cpu/warp/block.cpp cpu/warp/nested.cpp cpu/warp/rows.cpp
   PROPERTY COMPILE_OPTIONS -fno-trapping-math)
 knotwork_enable_warnings(knotwork)
 
 if(knotwork_highway)
-  target_sources(knotwork PRIVATE cpu/resample/blend_tiles.cpp cpu/resample/simd.cpp
-    cpu/sample/simd.cpp cpu/warp/grid_simd.cpp)
+  target_sources(knotwork PRIVATE cpu/along_merge.cpp cpu/resample/blend_tiles.cpp
+    cpu/resample/simd.cpp cpu/sample/simd.cpp cpu/warp/grid_simd.cpp)
   target_link_libraries(knotwork PRIVATE ${knotwork_highway})
   knotwork_set_source_property(knotwork
-    SOURCES cpu/resample/resample.cpp cpu/sample/sample.cpp cpu/warp/warp.cpp
+    SOURCES cpu/along.cpp cpu/resample/resample.cpp cpu/sample/sample.cpp cpu/sample/scatter.cpp
+            cpu/warp/warp.cpp
     PROPERTY COMPILE_DEFINITIONS KNOTWORK_HAS_HIGHWAY)
 endif()
 
@@ -161,17 +163,21 @@ if(knotwork_has_cuda)
     cuda/sample/even.cu
     cuda/sample/nested.cu
     cuda/sample/pairs.cu
+    cuda/sample/pchip.cu
     cuda/sample/plan.cu
     cuda/sample/planned.cu
     cuda/sample/powers.cu
     cuda/sample/quads.cu
     cuda/sample/sample.cu
+    cuda/sample/scatter.cu
+    cuda/sample/scatter_tiles.cu
     cuda/sample/splat.cu
     cuda/sample/teams.cu
     cuda/sample/tiles.cu
     cuda/sample/tiling.cu
     cuda/sample/unrolled.cu
     cuda/solve.cu
+    cuda/solve_tiles.cu
     cuda/spline_routines.cu
     cuda/table_routines.cu
     cuda/warp/backward.cu
@@ -182,6 +188,19 @@ if(knotwork_has_cuda)
     cuda/warp/prefilter.cu
     cuda/warp/unrolled.cu
     cuda/warp/warp.cu)
+  # nvcc takes several seconds over any file. The slowest stay apart, so that more cores still help.
+  knotwork_compile_together(knotwork cuda "^cuda/[a-z_]+\\.cu")
+  knotwork_compile_together(knotwork cuda_arrays
+    "^cuda/arrays/(copy|copy_packs|piecewise|reduce_short|search|sort)\\.cu")
+  knotwork_compile_together(knotwork cuda_resample
+    "^cuda/resample/(crowd|deep|direct|gather|long_axis|pick|resample|spread)\\.cu")
+  knotwork_compile_together(knotwork cuda_sample_linear
+    "^cuda/sample/(even|nested|pairs|planned|powers|teams)\\.cu")
+  knotwork_compile_together(knotwork cuda_sample_cubic "^cuda/sample/(pchip|quads|unrolled)\\.cu")
+  knotwork_compile_together(knotwork cuda_sample_grouped
+    "^cuda/sample/(plan|scatter|scatter_tiles|splat|tiles|tiling)\\.cu")
+  knotwork_compile_together(knotwork cuda_warp
+    "^cuda/warp/(corners|grid|listed|nested|prefilter|unrolled|warp)\\.cu")
   target_link_libraries(knotwork PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
   # One kernel reads bytes as subnormal floats, so those must survive a user's --use_fast_math.
   target_compile_options(knotwork PRIVATE

@@ -64,7 +64,7 @@ class SplineView {
   friend class Interpolator;
 
   template <bool Gradient, typename Real = T>
-  using Result = detail::Jet<Real, Gradient ? Rank : 0>;
+  using Result = detail::Jet<Real, Rank, Gradient>;
 
   static constexpr bool kMayBeWidened = sizeof(T) < sizeof(double) && ((Degrees > 1) || ...);
   using Widened = std::conditional_t<kMayBeWidened, double, T>;
@@ -87,8 +87,7 @@ class SplineView {
       const auto wide =
           spline<Gradient>(point, static_cast<const Widened*>(table_.coefficients), verdict);
       KNOTWORK_UNROLL
-      for (int term = 0; term <= (Gradient ? Rank : 0); ++term)
-        jet.terms[term] = T(wide.terms[term]);
+      for (int term = 0; term < jet.kTerms; ++term) jet.terms[term] = T(wide.terms[term]);
     } else {
       jet = spline<Gradient>(point, table, verdict);
     }

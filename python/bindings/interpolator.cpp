@@ -68,7 +68,7 @@ struct BoundInterpolator {
 
   BoundInterpolator with_values(nb::handle argument) const {
     Call call(kInterpolator, placement.of_copy());
-    const Operand operand = call.import(argument, "values");
+    const Operand operand = import_for_one_read(argument, kInterpolator, "values");
     const ArrayView values = call.read(operand);
     const Interpolator fitted =
         call.run([&] { return spline.with_values(values, call.context()); });

@@ -1,4 +1,5 @@
-// Hooks for `knotwork._torch`, which knows the shape of each result and supplies it.
+// Hooks for `knotwork._torch`, which knows the shape of each result, and supplies that or the
+// result itself.
 #include "knotwork/linear_maps.h"
 
 #include "grid.h"
@@ -34,14 +35,16 @@ struct BoundMaps {
   }
 
   template <auto Map>
-  void map_at_points(nb::handle argument, const nb::tuple& coordinates, nb::handle nu,
-                     nb::handle out) const {
+  nb::object map_at_points(nb::handle argument, const nb::tuple& coordinates, nb::handle nu,
+                           nb::handle shape) const {
     Call call(name, placement);
     const ArrayView given = call.read(argument, "an array");
     const Points points = call.read_points(coordinates);
     const Orders orders = to_orders(nu, maps.rank(), name);
-    const MutableArrayView result = written(call, out);
-    call.run([&] { (maps.*Map)(given, points, orders, result, call.context()); });
+    const Operand result =
+        call.allocate_as_own(to_dims(shape, name, "shape"), working_dtype(given.dtype));
+    call.run([&] { (maps.*Map)(given, points, orders, result.view, call.context()); });
+    return call.finish(result);
   }
 
   void value_and_gradient(nb::handle argument, const nb::tuple& coordinates, nb::handle out,

@@ -6,22 +6,23 @@ namespace knotwork {
 
 namespace {
 
-constexpr int kSegmentRows = 256;
-constexpr int kLongLine = 4 * kSegmentRows;
+constexpr int kLongLine = 4 * kCpuSegmentRows;
 /// With this many lines, there is enough parallel work without cutting them.
 constexpr std::int64_t kManyLines = 4096;
 
-}  // namespace
-
-BandedSystem::BandedSystem(BandedFactors factored) : factors(std::move(factored)) {
-  if (factors.size() > kLongLine) lead_in = factors.lead_in(kSegmentRows, kLongLine);
+std::optional<int> lead_in_on(Device device, const BandedFactors& factors) {
+  if (device.is_cuda()) return factors.lead_in(kGpuSegmentRows, kLongLine);
+  return factors.size() > kLongLine ? factors.lead_in(kCpuSegmentRows, kLongLine) : std::nullopt;
 }
 
-LineSolver::LineSolver(const BandedSystem& system, Storage& storage)
-    : factors_(storage.place(system.factors.rows())),
-      multipliers_(storage.place(system.factors.multipliers())),
-      rows_(system.factors.size()),
-      lead_in_(system.lead_in) {}
+}  // namespace
+
+LineSolver::LineSolver(const BandedFactors& factors, Storage& storage)
+    : factors_(factors.rows_at(storage.place(factors.stored_rows()))),
+      multipliers_(storage.place(factors.multipliers())),
+      rows_(factors.size()),
+      inner_rows_(factors.inner_rows()),
+      lead_in_(lead_in_on(storage.device(), factors)) {}
 
 void LineSolver::solve(const Executor& executor, const ArrayView& right_sides,
                        const MutableArrayView& solutions, int axis) const {
@@ -40,8 +41,9 @@ void LineSolver::solve(const Executor& executor, const ArrayView& right_sides,
                             .rows = rows_,
                             .source_length = static_cast<int>(right_sides.shape[axis]),
                             .destination_length = static_cast<int>(solutions.shape[axis]),
-                            .segment_rows = is_cut ? kSegmentRows : rows_,
-                            .lead_in = lead_in_.value_or(0)});
+                            .segment_rows = is_cut ? kCpuSegmentRows : rows_,
+                            .lead_in = lead_in_.value_or(rows_),
+                            .inner_rows = inner_rows_});
 }
 
 }  // namespace knotwork

@@ -5,29 +5,21 @@
 
 namespace knotwork {
 
-/// A factored banded system, on the host.
-struct BandedSystem {
-  explicit BandedSystem(BandedFactors factored);
-
-  BandedFactors factors;
-  /// How many rows early a sweep over one segment must start. None if lines must not be cut into
-  /// segments.
-  std::optional<int> lead_in;
-};
-
-/// A banded system placed on a device. It must not outlive the system or the storage.
+/// A banded system placed on a device. It must not outlive the factors or the storage.
 class LineSolver {
  public:
-  LineSolver(const BandedSystem& system, Storage& storage);
+  LineSolver(const BandedFactors& factors, Storage& storage);
 
   /// Solves every line along `axis`. The arrays are dense, distinct, and of one floating dtype.
   void solve(const Executor& executor, const ArrayView& right_sides,
              const MutableArrayView& solutions, int axis) const;
 
  private:
-  const FactorRow* factors_;
+  FactorRows factors_;
   const double* multipliers_;
   int rows_;
+  InnerRows inner_rows_;
+  /// How many rows early a sweep over one segment must start. None if lines must not be cut.
   std::optional<int> lead_in_;
 };
 

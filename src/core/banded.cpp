@@ -25,7 +25,7 @@ int BandedFactors::eliminate(int first_column, std::span<const double> entries,
   std::ranges::copy(entries, work);
   widen(before + 1);
   for (int j = 0; j < before; ++j) {
-    const FactorRow& above = rows_[first_column + j];
+    const FactorRow& above = rows_[stored_count() - before + j];
     const double* upper = multipliers_.data() + above.first + above.before;
     widen(j + 1 + int(above.after));
     for (int k = 0; k < above.after; ++k) work[j + 1 + k] -= work[j] * upper[k];
@@ -73,7 +73,7 @@ BandedFactors BandedFactors::transposed() const {
   // Transposing would move the row scales from before the sweeps to after them. Rescaling the
   // multipliers moves them back, so that the same two sweeps serve.
   const auto for_each_entry = [&](auto visit) {
-    for (int i = 0; i < size(); ++i) {
+    for (int i = 0; i < stored_count(); ++i) {
       check_interrupt(i);
       const FactorRow& row = rows_[i];
       for (int j = 0; j < row.before + row.after; ++j) {
@@ -84,6 +84,7 @@ BandedFactors BandedFactors::transposed() const {
   };
   BandedFactors result;
   result.band_ = band_;
+  result.repeated_ = repeated_;
   for (const FactorRow& row : rows_) {
     result.rows_.push_back({row.scale, 0, 0, 0, row.target, row.source});
   }
@@ -105,15 +106,24 @@ BandedFactors BandedFactors::transposed() const {
   return result;
 }
 
+InnerRows BandedFactors::inner_rows() const {
+  const auto band_of = [](const FactorRow& row) { return int(std::max(row.before, row.after)); };
+  int begin = stored_count() / 2, end = begin;
+  const int band = band_of(rows_[begin]);
+  while (begin > 0 && band_of(rows_[begin - 1]) <= band) --begin;
+  while (end < stored_count() && band_of(rows_[end]) <= band) ++end;
+  return {begin + band_, end + repeated_.repeats - band_, band};
+}
+
 std::optional<int> BandedFactors::lead_in(int segment_rows, int most) const {
   constexpr double kNegligible = 0x1p-70;
   int longest = 0;
-  for (std::int64_t cut = segment_rows; cut < size(); cut += segment_rows) {
+  for (std::int64_t cut = segment_rows; cut < stored_count(); cut += segment_rows) {
     for (const bool is_forward : {true, false}) {
       // influence[j] bounds the effect on the segment of an error j + 1 rows beyond those taken.
       std::array<double, kMaxBand + 1> influence{};
       std::fill_n(influence.begin(), band_, 1.0);
-      const std::int64_t available = is_forward ? cut : size() - cut;
+      const std::int64_t available = is_forward ? cut : stored_count() - cut;
       int taken = 0;
       for (int live = band_; live > 0 && taken < available; ++taken) {
         if (taken == most) return std::nullopt;
@@ -162,7 +172,8 @@ BandedFactors factorise_cyclic(const CyclicSystem& system) {
     return repeats + (i < period - i ? 2 * i : 2 * (period - i) - 1);
   };
   BandedFactors factors;
-  factors.reserve(system.length, 2 * system.width - 1);
+  const int steady = system.is_uniform ? BandedFactors::repeatable(period) : 0;
+  factors.reserve(system.length - steady, 2 * system.width - 1);
 
   std::vector<int> repeated(repeats);
   for (int j = 0; j < repeats; ++j) repeated[j] = j < middle ? j : j + period;
@@ -177,6 +188,10 @@ BandedFactors factorise_cyclic(const CyclicSystem& system) {
   std::vector<double> given(system.width), entries;
   std::vector<int> columns(system.width);
   for (int turn = 0; turn < period; ++turn) {
+    if (turn == BandedFactors::kSettlingRows && steady > 0) {
+      factors.repeat(steady);
+      turn += steady;
+    }
     const int i = turn % 2 == 0 ? turn / 2 : period - 1 - turn / 2;
     system.entries(i, given.data());
     for (int j = 0; j < system.width; ++j) columns[j] = row_of(system.first + i + j);

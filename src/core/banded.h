@@ -25,13 +25,25 @@ class BandedFactors {
   /// not wanted if that is -1.
   void add_row(int first_column, std::span<const double> entries, int source, int target);
 
+  /// A uniform system's factors have settled after this many rows.
+  static constexpr int kSettlingRows = kCpuSegmentRows;
+  /// How many rows of a uniform system may be left to `repeat`, once it has settled.
+  static int repeatable(int rows) { return std::max(rows / kSettlingRows - 2, 0) * kSettlingRows; }
+  /// Appends `count` rows that continue the last two, without storing them. Call it at most once.
+  void repeat(int count) { repeated_ = {nullptr, size(), count}; }
+
   /// The pivot that a row would have if it were added next, as a share of its greatest entry then.
   double pivot_of(int first_column, std::span<const double> entries) const;
 
-  int size() const { return static_cast<int>(rows_.size()); }
+  int size() const { return stored_count() + repeated_.repeats; }
   /// Whether every pivot so far is finite and nonzero.
   bool is_regular() const { return regular_; }
-  const std::vector<FactorRow>& rows() const { return rows_; }
+  const std::vector<FactorRow>& stored_rows() const { return rows_; }
+  /// All the rows, for a kernel that finds the stored ones at the given address.
+  FactorRows rows_at(const FactorRow* stored) const {
+    return {stored, repeated_.first_repeat, repeated_.repeats};
+  }
+  InnerRows inner_rows() const;
   const std::vector<double>& multipliers() const { return multipliers_; }
 
   /// The factors of the transposed map, from targets to sources.
@@ -42,10 +54,12 @@ class BandedFactors {
   std::optional<int> lead_in(int segment_rows, int most) const;
 
  private:
+  int stored_count() const { return static_cast<int>(rows_.size()); }
   /// Writes the next row, less multiples of those above it, to `work`. Returns its width.
   int eliminate(int first_column, std::span<const double> entries, double* work) const;
 
   std::vector<FactorRow> rows_;
+  FactorRows repeated_;
   std::vector<double> multipliers_;
   /// The furthest that a multiplier lies from the diagonal.
   int band_ = 1;
@@ -73,6 +87,8 @@ struct CyclicSystem {
   int length;
   /// Writes the entries of equation `i`, whose right-hand side is element `i` of a line.
   std::function<void(int i, double* entries)> entries;
+  /// Whether every equation has the same entries.
+  bool is_uniform = false;
 };
 
 BandedFactors factorise_cyclic(const CyclicSystem& system);

@@ -9,6 +9,9 @@
 namespace knotwork {
 
 inline constexpr int kMaxTunedRank = 4;
+/// The CPU reads up to this many fields as part of each row of taps. More fill vectors of their
+/// own.
+inline constexpr int kMostRowFields = 7;
 
 template <int Value>
 using Int = std::integral_constant<int, Value>;
@@ -25,16 +28,18 @@ void dispatch_float(DType dtype, Visit visit) {
   dtype == kFloat32 ? visit(Type<float>{}) : visit(Type<double>{});
 }
 
-/// Calls `visit.operator()<T, Rank, Gradient>()`. The problem's rank must be among `Ranks`.
+/// Whether one pass gives the Hessian of a cubic spline. More axes would cost too much build time.
+constexpr bool has_hessian_pass(int rank) { return rank == 2 || rank == 3; }
+
+/// Calls `visit.operator()<T, Rank, Derivatives>()`. The problem's rank must be among `Ranks`.
 template <int... Ranks, typename Visit>
 void dispatch_spline(const SampleProblem& problem, Visit visit) {
   dispatch_float(problem.dtype, [&]<typename T>(Type<T>) {
     dispatch_int<Ranks...>(problem.rank, [&]<int Rank>(Int<Rank>) {
-      if (problem.gradient.data) {
-        visit.template operator()<T, Rank, true>();
-      } else {
-        visit.template operator()<T, Rank, false>();
-      }
+      dispatch_int<0, 1, 2>(problem.derivatives(), [&]<int Derivatives>(Int<Derivatives>) {
+        if constexpr (Derivatives < 2 || has_hessian_pass(Rank))
+          visit.template operator()<T, Rank, Derivatives>();
+      });
     });
   });
 }

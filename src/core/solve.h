@@ -1,5 +1,6 @@
 #pragma once
 
+#include <climits>
 #include <cstdint>
 
 #include "core/loop_nest.h"
@@ -25,9 +26,36 @@ struct FactorRow {
   int target;
 };
 
+/// Lines are cut only at multiples of this many rows. A GPU needs far more pieces than a CPU.
+inline constexpr int kCpuSegmentRows = 256, kGpuSegmentRows = 32;
+
+/// The rows of a factored matrix. Far from the ends of a uniform axis they stop changing, so
+/// `repeats` rows from `first_repeat` on are not stored. Each continues the row two before it.
+struct FactorRows {
+  const FactorRow* stored = nullptr;
+  int first_repeat = INT_MAX, repeats = 0;
+
+  KNOTWORK_INLINE FactorRow operator[](int i) const {
+    if (i < first_repeat) return stored[i];
+    const int past = i - first_repeat;
+    if (past >= repeats) return stored[i - repeats];
+    const FactorRow* const model = stored + first_repeat - 2 + past % 2;
+    FactorRow row = *model;
+    row.source += (past / 2 + 1) * (model->source - model[-2].source);
+    row.target += (past / 2 + 1) * (model->target - model[-2].target);
+    return row;
+  }
+};
+
+/// The rows between the end conditions. Each has at most `band` multipliers on either side, and no
+/// wider row reads its result.
+struct InnerRows {
+  int begin, end, band;
+};
+
 /// Solves each line along the middle axis of dense (outer, length, inner) arrays.
 struct SolveProblem {
-  const FactorRow* factors;
+  FactorRows factors;
   const double* multipliers;
   const void* source;
   void* destination;
@@ -37,6 +65,7 @@ struct SolveProblem {
   /// Long lines are cut into segments that run independently. Each sweep starts `lead_in` rows
   /// early from zeros, by which time the true start would have no visible effect.
   int segment_rows, lead_in;
+  InnerRows inner_rows;
 
   /// The rows that a segment solves, within those that its sweeps visit.
   struct Segment {

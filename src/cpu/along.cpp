@@ -1,38 +1,77 @@
-// `interp_along` on the CPU. Neighbouring columns go together, so that they share cache lines and
-// their searches overlap.
+// `interp_along` on the CPU. Neighbouring columns go together, so that they share cache lines.
 #include "core/interpolator/along.h"
 
+#include <atomic>
+
+#include "cpu/along_merge.h"
 #include "cpu/backend.h"
 #include "cpu/threads.h"
+#include "cpu/vectorized.h"
 
 namespace knotwork::cpu {
 
 namespace {
 
-constexpr std::int64_t kTileColumns = 16, kTileResults = 256;
+constexpr std::int64_t kTileColumns = 16, kTileResults = 2048;
 
-template <typename T, typename Node>
-void run_tile(const AlongProblem& problem, std::int64_t first_column, std::int64_t begin) {
-  AlongColumn<Node> columns[kTileColumns];
-  const std::int64_t count = std::min(kTileColumns, problem.columns.size - first_column);
-  for (int k = 0; k < count; ++k) columns[k] = {problem, first_column + k};
-  for (std::int64_t j = begin; j < std::min(begin + kTileResults, problem.length); ++j) {
-    for (int k = 0; k < count; ++k) write_result<T>(columns[k], j);
+template <typename Node>
+bool has_disorder(const AlongProblem& problem, const AlongProblem::Offsets& offsets, int begin,
+                  int end) {
+  if constexpr (!std::is_void_v<Node>) {
+    if (problem.strides[AlongProblem::kNodes] == 1) {
+      return vectorized([&] {
+        return AlongColumn<Node>(problem, problem.nodes, offsets.of[AlongProblem::kNodes], 1)
+            .has_disorder(begin, end, 1);
+      });
+    }
   }
+  return AlongColumn<Node>(problem, offsets).has_disorder(begin, end, 1);
+}
+
+/// Writes the results in [begin, end) of one column.
+template <typename T, typename Node>
+void serve(const AlongProblem& problem, const AlongProblem::Offsets& offsets, std::int64_t begin,
+           std::int64_t end) {
+  if constexpr (!std::is_same_v<T, bool> && !std::is_void_v<Node>) {
+#ifdef KNOTWORK_HAS_HIGHWAY
+    const bool are_floats = problem.target_dtype == kFloat32 || problem.target_dtype == kFloat64;
+    if (are_floats && end - begin >= kMergedTargets && merge_column(problem, offsets, begin, end))
+      return;
+#endif
+  }
+  const AlongColumn<Node> column(problem, offsets);
+  for (std::int64_t j = begin; j < end; ++j) column.template write<T>(offsets, j);
 }
 
 }  // namespace
 
 template <>
 void run(const AlongProblem& problem) {
-  const std::int64_t down = ceil_div(problem.length, kTileResults);
-  const double results =
-      double(std::min(kTileColumns, problem.columns.size) * std::min(kTileResults, problem.length));
+  const std::int64_t columns = problem.columns.size,
+                     checked = problem.disorder ? problem.node_count : 0;
+  const std::int64_t results = problem.task == AlongProblem::kFindDisorder ? 0 : problem.length;
+  const std::int64_t down =
+      std::max(ceil_div(results, kTileResults), ceil_div(checked, 16 * kTileResults));
+  if (down == 0) return;
+  // A tile takes an equal share of the results, and of the nodes to check.
+  const std::int64_t tile_results = ceil_div(results, down), tile_nodes = ceil_div(checked, down);
+  const auto operations = double(std::min(kTileColumns, columns) * (8 * tile_results + tile_nodes));
   dispatch_along(problem, [&]<typename T, typename Node>(Type<T>, Type<Node>) {
-    for_each(ceil_div(problem.columns.size, kTileColumns) * down, 16 * results,
-             [&](std::int64_t tile) {
-               run_tile<T, Node>(problem, tile / down * kTileColumns, tile % down * kTileResults);
-             });
+    for_each(ceil_div(columns, kTileColumns) * down, operations, [&](std::int64_t tile) {
+      const std::int64_t first = tile / down * kTileColumns, share = tile % down;
+      const auto bound = [&](std::int64_t i) {
+        return int(std::min(std::max<std::int64_t>(i, 1), checked));
+      };
+      for (std::int64_t k = first; k < std::min(first + kTileColumns, columns); ++k) {
+        const AlongProblem::Offsets offsets = problem.columns.offsets(k);
+        if (problem.disorder && has_disorder<Node>(problem, offsets, bound(share * tile_nodes),
+                                                   bound((share + 1) * tile_nodes))) {
+          std::atomic_ref(*problem.disorder).store(true);
+        }
+        serve<T, Node>(problem, offsets, share * tile_results,
+                       std::min((share + 1) * tile_results, results));
+      }
+    });
   });
 }
 

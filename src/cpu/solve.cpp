@@ -60,7 +60,7 @@ void solve_bundle(const SolveProblem& problem, SolveProblem::Segment segment, Fr
                   Lanes<Width>* work) {
   const std::int64_t pitch = problem.inner;
   const int visited = segment.late - segment.early;
-  const FactorRow* const factors = problem.factors + segment.early;
+  const FactorRows factors = problem.factors;
   const double* const multipliers = problem.multipliers;
   // Rows that lie far apart defeat the processor's prefetcher, so the next bundle is prefetched
   // here.
@@ -73,7 +73,7 @@ void solve_bundle(const SolveProblem& problem, SolveProblem::Segment segment, Fr
   Lanes<Width> sum, latest;
   latest.set(0, [](int) { return 0.0; });
   for (int i = 0; i < visited; ++i) {
-    const FactorRow& row = factors[i];
+    const FactorRow row = factors[segment.early + i];
     if (const std::int64_t at = row.source * pitch; at >= 0) {
       fetch_next(from(0) + at);
       sum.set(row.scale, [&](int k) { return double(from(k)[at]); });
@@ -87,7 +87,7 @@ void solve_bundle(const SolveProblem& problem, SolveProblem::Segment segment, Fr
     work[i].assign(sum);
   }
   for (int i = visited - 1; i >= segment.begin - segment.early; --i) {
-    const FactorRow& row = factors[i];
+    const FactorRow row = factors[segment.early + i];
     sum.assign(work[i]);
     const double* const upper = multipliers + row.first + row.before;
     const int count = std::min(int(row.after), visited - 1 - i);

@@ -1,8 +1,10 @@
+// The solve engine. Nearly every system forgets its past within a few dozen rows, and goes to
+// cuda/solve_tiles.cu. The sweeps here serve the rest.
 #include "core/dispatch.h"
-#include "core/solve.h"
 #include "cuda/backend.h"
 #include "cuda/launch.cuh"
 #include "cuda/runtime/memory.h"
+#include "cuda/solve_tiles.h"
 
 namespace knotwork::cuda {
 
@@ -42,6 +44,7 @@ struct Sweep : SolveProblem {
 
 template <>
 void run(const SolveProblem& problem, Stream stream) {
+  if (problem.lead_in <= kLongestTiledLeadIn) return solve_in_tiles(problem, stream);
   dispatch_float(problem.dtype, [&]<typename T>(Type<T>) {
     const auto scratch = allocate_scratch(problem.rows * problem.lines() * sizeof(T), stream);
     T* const halfway = static_cast<T*>(scratch.get());

@@ -30,12 +30,26 @@ TEST_P(Engine, SolvesAnyBandAtLengthsAroundASegment) {
       }
       Executor executor("test", GetParam(), {});
       const auto storage = executor.new_storage();
-      const BandedSystem system(factors);
       const MutableArrayView found = blank({rows, kLines});
-      LineSolver(system, *storage).solve(executor, put(right_sides, {rows, kLines}), found, 0);
+      LineSolver(factors, *storage).solve(executor, put(right_sides, {rows, kLines}), found, 0);
       expect_near(get(found), solution);
     }
   }
+}
+
+// Running sums, of which no row forgets the first.
+TEST_P(Engine, SolvesASystemThatCannotBeCut) {
+  constexpr int kRows = 3000;
+  BandedFactors factors;
+  factors.add_row(0, std::array{1.0}, 0);
+  for (int row = 1; row < kRows; ++row) factors.add_row(row - 1, std::array{-1.0, 1.0}, row);
+  std::vector<double> sums(kRows);
+  std::iota(sums.begin(), sums.end(), 1);
+  Executor executor("test", GetParam(), {});
+  const MutableArrayView found = blank({kRows});
+  LineSolver(factors, *executor.new_storage())
+      .solve(executor, put(std::vector<double>(kRows, 1)), found, 0);
+  expect_near(get(found), sums, 0);
 }
 
 TEST_P(Engine, SolvesCyclicSystemsAndTheirTransposes) {
@@ -43,11 +57,11 @@ TEST_P(Engine, SolvesCyclicSystemsAndTheirTransposes) {
     for (const int period : {1, 2, 3, 4, 7, 8, 1500}) {
       const int length = period + width;
       const auto entry = [&](int i, int j) { return j == width / 2 ? width : std::sin(3 * i + j); };
-      const BandedSystem system(
+      const BandedFactors system(
           factorise_cyclic({period, 0, width, length, [&](int i, double* row) {
                               for (int j = 0; j < width; ++j) row[j] = entry(i, j);
                             }}));
-      const BandedSystem transposed(system.factors.transposed());
+      const BandedFactors transposed(system.transposed());
       const std::vector<double> x = random_numbers(period), y = random_numbers(length);
       Executor executor("test", GetParam(), {});
       const auto storage = executor.new_storage();
@@ -84,15 +98,14 @@ TEST_P(Engine, SamplesAnyDegree) {
       const auto storage = executor.new_storage();
       SampleProblem problem{};
       problem.rank = 1;
-      problem.axes[0] = {
-          axis.for_kernel(storage->place(axis.knots()), storage->place(axis.buckets())),
-          {},
-          1,
-          1,
-          degree + 1,
-          0,
-          false,
-          false};
+      problem.axes[0] = {axis.for_kernel([&](const auto& table) { return storage->place(table); }),
+                         {},
+                         1,
+                         1,
+                         degree + 1,
+                         0,
+                         false,
+                         false};
       const ArrayView table = put(means);
       const MutableArrayView value = blank({200}), slope = blank({200, 1});
       sample(executor, problem, {query, table, trailing_axes(table, 1), 0, value, &slope});

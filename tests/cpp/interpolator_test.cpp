@@ -72,8 +72,40 @@ TEST_P(Splines, EveryKernelMatchesTheReference) {
       }
     }
   }
-  // These are for plans, polynomials and vector values.
-  expect_every_kernel_reached("sample", {"planned", "powers", "channels"});
+  // These are for plans, polynomials, vector values and PCHIP.
+  expect_every_kernel_reached("sample", {"planned", "powers", "channels", "pchip"});
+}
+
+TEST_P(Splines, EveryKernelMatchesTheReferenceOnFieldsAndDerivatives) {
+  constexpr std::int64_t kCount = 131;
+  for (const Dims& counts : {Dims{9}, Dims{7, 6}, Dims{30, 21, 26}, Dims{9, 12, 11, 13}}) {
+    const int rank = counts.size();
+    const Dims shape = concat(counts, {3});
+    Grid grid;
+    for (const std::int64_t count : counts) grid.emplace_back(Uniform{0, 1, count});
+    const MutableArrayView points = put(random_numbers(kCount * rank, -0.05, 1.05),
+                                        rank == 1 ? Dims{kCount} : Dims{kCount, rank});
+    const DType dtype = rank % 2 == 0 ? kFloat64 : kFloat32;
+    const MutableArrayView value = blank({kCount, 3}, dtype),
+                           gradient = blank({kCount, 3, rank}, dtype),
+                           hessian = blank({kCount, 3, rank, rank}, dtype);
+    for (const Method method : {Method::kCubic, Method::kPchip}) {
+      SCOPED_TRACE(join(rank, " axes, method ", int(method)));
+      const Interpolator f(grid, put(random_numbers(element_count(shape)), shape, dtype),
+                           {.method = method});
+      const double tolerance = dtype == kFloat32 ? 1e-3 : 1e-11;
+      expect_every_kernel_to_agree(
+          gradient,
+          [&](const Context& context) { f.value_and_gradient(points, value, gradient, context); },
+          tolerance);
+      if (method == Method::kPchip) continue;
+      expect_every_kernel_to_agree(
+          hessian, [&](const Context& context) { f.hessian(points, hessian, context); },
+          100 * tolerance);
+    }
+  }
+  expect_every_kernel_reached("sample",
+                              {"planned", "powers", "channels", "even", "pairs", "teams"});
 }
 
 TEST_P(Splines, PointsMayComePerAxisWithAScalarOnTheHost) {

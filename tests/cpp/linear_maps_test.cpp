@@ -39,6 +39,20 @@ TEST_P(Transposes, TheStepsOfAnInterpolatorComposeAndHaveAdjoints) {
   expect_adjoint(lines, line_weights);
 }
 
+TEST_P(Transposes, ManyPointsOfACubicHaveAnAdjoint) {
+  constexpr std::int64_t kCount = 132'001;
+  const LinearMaps maps({Uniform{0, 1, 40}, Uniform{0, 1, 9}, Uniform{0, 1, 31}},
+                        {.method = Method::kCubic}, KnotRule::kFitted, GetParam());
+  const Dims shape = maps.coefficient_counts();
+  const MutableArrayView points =
+      put(random_numbers(3 * kCount, -0.01, 1.01), {kCount, 3}, kFloat32);
+  const MutableArrayView table = put(random_numbers(element_count(shape)), shape, kFloat32);
+  const MutableArrayView found = blank({kCount}, kFloat32), sums = blank(shape, kFloat32);
+  maps.sample(table, points, {0, 0, 0}, found);
+  maps.splat(found, points, {0, 0, 0}, sums);
+  EXPECT_NEAR(dot(get(table), get(sums)) / dot(get(found), get(found)), 1, 1e-6);
+}
+
 TEST_P(Transposes, APolynomialIsLinearInItsCoefficients) {
   const std::vector<double> breakpoints = {0, 1, 3};
   const PPoly p(put({0, 0, 0, 0}, {2, 2}), breakpoints, {.extrapolate = Extrapolate::kNaN});

@@ -28,6 +28,22 @@ TEST_P(Table, PchipStaysBetweenItsNodes) {
   expect_near(evaluate(f, put({0.5, 1.25, 2.5})), {0, 0.15625, 1});
 }
 
+TEST_P(Table, ManyColumnsOfAStraightLine) {
+  constexpr std::int64_t kColumns = 33'001, kNodes = 21;
+  const std::vector<double> levels = {0, 0.5, 3, 4.25, 7, 7.5, 11, 19.75, 20};
+  for (const int axis : {0, 1}) {
+    Dims shape{kColumns, kColumns}, result = shape;
+    shape[axis] = kNodes, result[axis] = std::ssize(levels);
+    std::vector<double> x(kColumns * kNodes), expected(kColumns * levels.size());
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] = double(axis == 0 ? i / kColumns : i % kNodes);
+    for (std::size_t i = 0; i < expected.size(); ++i)
+      expected[i] = levels[axis == 0 ? i / kColumns : i % levels.size()];
+    const MutableArrayView nodes = put(x, shape), out = blank(result);
+    interp_along(levels, nodes, nodes, out, {.axis = axis});
+    expect_near(get(out), expected, 0);
+  }
+}
+
 TEST_P(Table, APlanAndItsAdjointAgreeUnderEveryKernel) {
   const std::vector<double> uneven = {3, 2, 1.5, 0.2, 0, -1};
   const std::vector<double> values = random_numbers(378), cotangent = random_numbers(2709);

@@ -17,6 +17,9 @@ struct Axis {
   const double* nodes;
   /// Coordinates in bucket `b` lie in cells `buckets[b]` to `buckets[b + 1]`.
   const int* buckets;
+  /// On a uniform axis, the cells' ends if they differ from the computed ones by rounding. Else
+  /// null.
+  const double* edges;
   double first, last;
   /// A coordinate in [low, high] is inside: each end is widened by one ulp of the axis's own dtype.
   double low, high;
@@ -118,8 +121,27 @@ KNOTWORK_INLINE double wrapped(const Axis& axis, double x) {
 KNOTWORK_INLINE double log_of(double x) { return x <= 0 ? -HUGE_VAL : std::log(x); }
 KNOTWORK_INLINE double rate_of_log(double x) { return x > 0 ? 1 / x : 0; }
 
-/// Finds the cell of `x`. With `exact_nodes`, a uniform node gets a position of exactly 0 or 1.
-KNOTWORK_INLINE Location locate(const Axis& axis, double x, bool exact_nodes) {
+/// Compares `x` with the nearer end of its uniform cell, and mends a location on the wrong side.
+KNOTWORK_INLINE void settle_near_edge(const Axis& axis, double x, Location& at) {
+  const int edge = at.cell + (at.position > 0.5);
+  double at_edge = axis.edges ? axis.edges[edge] : uniform_node(axis, edge - axis.lead);
+  if (axis.lead == 0) at_edge = edge == 0 ? axis.first : edge == axis.cells ? axis.last : at_edge;
+  const double gap = std::fabs(x - at_edge) <= axis.snap ? 0 : x - at_edge;
+  const double found = at.position - (edge - at.cell);
+  if ((gap > 0 && found > 0) || (gap < 0 && found < 0)) return;
+  at.cell = gap < 0 ? (edge > 0 ? edge - 1 : 0) : (edge < axis.cells ? edge : edge - 1);
+  at.position = gap * axis.scale + (edge - at.cell);
+}
+
+/// Whether a result can jump at the end of a cell: a linear axis's, which drops a tap on a node, or
+/// a derivative that is not continuous.
+KNOTWORK_INLINE constexpr bool has_jumps(int degree, int order) {
+  return degree == 1 || (degree > 1 && order >= degree);
+}
+
+/// Finds the cell of `x`. If `is_exact`, rounding cannot move a point across the end of a uniform
+/// cell, and a point at an end gets a position of exactly 0 or 1.
+KNOTWORK_INLINE Location locate(const Axis& axis, double x, bool is_exact) {
   Location at{0, 0.0, 0.0, Verdict::kCompute, 1.0};
   if (kIsFastMath && (is_nan(x) || (axis.period != 0 && !is_finite(x))))
     return {0, axis.nodes ? axis.first : 0, 0.0, Verdict::kNaN, 1.0};
@@ -145,14 +167,10 @@ KNOTWORK_INLINE Location locate(const Axis& axis, double x, bool exact_nodes) {
     at.cell = uneven_cell(axis, x);
     at.position = x;
   } else {
-    double index = (x - axis.first) * axis.scale + axis.lead;
-    if (exact_nodes) {
-      const double nearest = std::rint(index);
-      if (std::fabs(x - uniform_node(axis, nearest)) <= axis.snap) index = nearest;
-      if (x == axis.last) index = axis.cells;
-    }
+    const double index = (x - axis.first) * axis.scale + axis.lead;
     at.cell = clamped_index(index, axis.cells);
     at.position = index - at.cell;
+    if (is_exact) settle_near_edge(axis, x, at);
   }
   return at;
 }

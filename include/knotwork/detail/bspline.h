@@ -18,9 +18,16 @@ KNOTWORK_INLINE void bspline_weights(Knots knot, double x, int degree, int order
     KNOTWORK_UNROLL
     for (int j = k - 1; j >= 0; --j) {
       const double left = knot(j + 1 - k), right = knot(j + 1);
-      const T share = right > left ? w[j] / T(right - left) : T(0);
-      w[j + 1] += (differentiate ? T(k) : T(x - left)) * share;
-      w[j] = (differentiate ? T(-k) : T(right - x)) * share;
+      T width = T(right - left), before = T(x - left), after = T(right - x);
+      if constexpr (sizeof(T) < sizeof(double)) {
+        // The same from a third as many float64 differences, which are slow on most GPUs.
+        const T below = j + 1 == k ? 0 : T(knot(0) - left), above = j == 0 ? 0 : T(right - knot(1));
+        width = T(knot(1) - knot(0)) + (below + above);
+        before = T(x - knot(0)) + below, after = T(knot(1) - x) + above;
+      }
+      const T share = width > 0 ? w[j] / width : T(0);
+      w[j + 1] += (differentiate ? T(k) : before) * share;
+      w[j] = (differentiate ? T(-k) : after) * share;
     }
   }
 }
@@ -44,7 +51,7 @@ KNOTWORK_INLINE void uniform_weights(T t, int degree, int order, T* w) {
   }
 }
 
-/// The closed form for the commonest case, at fraction `t` of a cell.
+/// The closed form for the commonest case, at fraction `t` of a cell. Needs `order <= 2`.
 template <typename T>
 KNOTWORK_INLINE void uniform_cubic_weights(T t, int order, T scale, T* w) {
   const T s = T(1) - t;
@@ -53,6 +60,11 @@ KNOTWORK_INLINE void uniform_cubic_weights(T t, int order, T scale, T* w) {
     w[1] = T(2.0 / 3) + t * t * (T(0.5) * t - T(1));
     w[2] = T(2.0 / 3) + s * s * (T(0.5) * s - T(1));
     w[3] = t * t * t * T(1.0 / 6);
+  } else if (order == 2) {
+    w[0] = s * scale * scale;
+    w[1] = (T(3) * t - T(2)) * scale * scale;
+    w[2] = (T(3) * s - T(2)) * scale * scale;
+    w[3] = t * scale * scale;
   } else {
     w[0] = T(-0.5) * s * s * scale;
     w[1] = t * (T(1.5) * t - T(2)) * scale;

@@ -43,48 +43,67 @@ KNOTWORK_INLINE Number pchip_end_slope(const Secant<Number>& outer, const Secant
   return have_one_sign(slope - most, most) ? most : slope;
 }
 
-/// The cell of a point along one PCHIP axis. Lengths are in units of the point's cell.
+/// Where a point lies on a PCHIP axis. Lengths are in units of the point's cell.
+struct PchipPlace {
+  /// The outer two taps, counted from the cell's first node.
+  int previous, next;
+  /// The widths of the cells on either side, or zero at an end.
+  double before, after;
+  double t, beyond;
+  /// The position's derivative by the coordinate.
+  double dt_dx;
+
+  PchipPlace() = default;
+  KNOTWORK_INLINE PchipPlace(const Axis& axis, const Location& at) {
+    const auto knot = [&](int i) { return axis.nodes[at.cell + i]; };
+    const double width = axis.nodes ? knot(1) - knot(0) : 1,
+                 scale = axis.nodes ? 1 / width : axis.scale;
+    const bool wraps = axis.period != 0, is_first = at.cell == 0,
+               is_last = at.cell == axis.cells - 1;
+    previous = !is_first ? -1 : wraps ? axis.cells - 1 : 0;
+    next = !is_last ? 2 : wraps ? 2 - axis.cells : 1;
+    before = is_first && !wraps ? 0 : axis.nodes ? (knot(0) - knot(-1)) * scale : 1;
+    after = is_last && !wraps ? 0 : axis.nodes ? (knot(2) - knot(1)) * scale : 1;
+    t = axis.nodes ? (at.position - knot(0)) / width : at.position;
+    const bool is_clamped = at.beyond != 0 && axis.outside != Outside::kLinear;
+    beyond = is_clamped ? 0 : at.beyond * scale;
+    dt_dx = is_clamped ? 0 : at.rate * scale;
+  }
+
+  KNOTWORK_INLINE int node(int tap) const {
+    return tap == 0 ? previous : tap == 3 ? next : tap - 1;
+  }
+};
+
+/// The cell of a point along one PCHIP axis.
 class PchipCell {
  public:
   static constexpr int kTaps = 4;
 
   PchipCell() = default;
   KNOTWORK_INLINE PchipCell(const Axis& axis, const Location& at, std::int64_t stride, int index)
-      : stride_(stride), index_(index), relative_curvature_(axis.is_log ? -at.rate : 0) {
-    const auto knot = [&](int i) { return axis.nodes[at.cell + i]; };
-    const double width = axis.nodes ? knot(1) - knot(0) : 1,
-                 scale = axis.nodes ? 1 / width : axis.scale;
-    const bool wraps = axis.period != 0, is_first = at.cell == 0,
-               is_last = at.cell == axis.cells - 1;
-    previous_ = !is_first ? -1 : wraps ? axis.cells - 1 : 0;
-    next_ = !is_last ? 2 : wraps ? 2 - axis.cells : 1;
-    before_ = is_first && !wraps ? 0 : axis.nodes ? (knot(0) - knot(-1)) * scale : 1;
-    after_ = is_last && !wraps ? 0 : axis.nodes ? (knot(2) - knot(1)) * scale : 1;
-    t_ = axis.nodes ? (at.position - knot(0)) / width : at.position;
-    const bool is_clamped = at.beyond != 0 && axis.outside != Outside::kLinear;
-    beyond_ = is_clamped ? 0 : at.beyond * scale;
-    dt_dx_ = is_clamped ? 0 : at.rate * scale;
-  }
+      : at_(axis, at),
+        stride_(stride),
+        index_(index),
+        relative_curvature_(axis.is_log ? -at.rate : 0) {}
 
   /// From the cell's first node to each of the four around the point.
-  KNOTWORK_INLINE std::int64_t offset(int tap) const {
-    return stride_ * (tap == 0 ? previous_ : tap == 3 ? next_ : tap - 1);
-  }
+  KNOTWORK_INLINE std::int64_t offset(int tap) const { return stride_ * at_.node(tap); }
 
   template <typename Number>
   KNOTWORK_HOST_DEVICE Number interpolate(const Number* y, Directions directions) const {
     const Secant<Number> own{1, y[2] - y[1]};
-    const Secant<Number> before{before_, (y[1] - y[0]) * (before_ > 0 ? 1 / before_ : 0)};
-    const Secant<Number> after{after_, (y[3] - y[2]) * (after_ > 0 ? 1 / after_ : 0)};
+    const Secant<Number> before{at_.before, (y[1] - y[0]) * (at_.before > 0 ? 1 / at_.before : 0)};
+    const Secant<Number> after{at_.after, (y[3] - y[2]) * (at_.after > 0 ? 1 / at_.after : 0)};
     const Number left = slope_between(before, own, after),
                  right = slope_between(after, own, before);
-    if (beyond_ != 0) {
-      const Number distance = as_variable<Number>(beyond_, directions);
-      return beyond_ < 0 ? y[1] + left * distance : y[2] + right * distance;
+    if (at_.beyond != 0) {
+      const Number distance = as_variable<Number>(at_.beyond, directions);
+      return at_.beyond < 0 ? y[1] + left * distance : y[2] + right * distance;
     }
     // Starting from the nearer node keeps both nodes, and a flat stretch, exact.
-    const Number t = as_variable<Number>(t_, directions), s = Number{1} - t;
-    const Number chord = t_ < 0.5 ? y[1] + own.slope * t : y[2] - own.slope * s;
+    const Number t = as_variable<Number>(at_.t, directions), s = Number{1} - t;
+    const Number chord = at_.t < 0.5 ? y[1] + own.slope * t : y[2] - own.slope * s;
     return chord + t * s * (s * (left - own.slope) - t * (right - own.slope));
   }
 
@@ -102,19 +121,18 @@ class PchipCell {
                                      [[maybe_unused]] Directions directions) const {
     if constexpr (std::is_same_v<Number, Dual>) {
       const bool first = directions.first == index_, second = directions.second == index_;
-      return {position, first ? dt_dx_ : 0, second ? dt_dx_ : 0,
-              first && second ? dt_dx_ * relative_curvature_ : 0};
+      return {position, first ? at_.dt_dx : 0, second ? at_.dt_dx : 0,
+              first && second ? at_.dt_dx * relative_curvature_ : 0};
     } else {
       return position;
     }
   }
 
+  PchipPlace at_;
   std::int64_t stride_;
-  int index_, previous_, next_;
-  /// The position's derivative by the coordinate is `dt_dx_`. Its second is that times
-  /// `relative_curvature_`, which is zero except on a log axis.
-  double relative_curvature_, dt_dx_;
-  double before_, after_, t_, beyond_;
+  int index_;
+  /// The position's second derivative, as a multiple of its first. Zero except on a log axis.
+  double relative_curvature_;
 };
 
 /// Reduces `count` axes, at most `Capacity`, from the last to the first. `node(offset)` is the

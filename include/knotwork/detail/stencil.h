@@ -6,41 +6,40 @@
 #include "knotwork/config.h"
 #include "knotwork/detail/axis.h"
 #include "knotwork/detail/bspline.h"
+#include "knotwork/detail/jet.h"
 
 namespace knotwork::detail {
 
-/// One axis's weights at one point and, if `Gradient`, their derivatives.
-template <typename T, int Degree, bool Gradient>
+/// One axis's weights at one point, and then those of each of its `Derivatives`.
+template <typename T, int Degree, int Derivatives = 0>
 struct Stencil {
   static constexpr int kTaps = Degree + 1;
 
-  T weights[kTaps];
-  T slopes[Gradient ? kTaps : 1];
+  T weights[1 + Derivatives][kTaps];
 
   /// Locates `x` and weighs the taps that start at the returned cell.
   KNOTWORK_INLINE int place(const Axis& axis, double x, int order, Verdict& verdict) {
-    const Location at = locate(axis, x, Degree == 1);
+    const Location at = locate(axis, x, has_jumps(Degree, order + Derivatives));
     verdict = worse(verdict, at.verdict);
-    spline_weights<kTaps>(axis, at, Degree, order, weights);
-    if constexpr (Gradient) spline_weights<kTaps>(axis, at, Degree, order + 1, slopes);
+    KNOTWORK_UNROLL
+    for (int n = 0; n <= Derivatives; ++n)
+      spline_weights<kTaps>(axis, at, Degree, order + n, weights[n]);
     return at.cell;
   }
 
-  /// The same without a branch, for order 0 at a coordinate within a uniform cubic axis.
-  KNOTWORK_INLINE int place_inside(const Axis& axis, double x) {
-    static_assert(Degree == 3);
-    const double index = (x - axis.first) * axis.scale;
-    const int cell = clamped_index(index, axis.cells);
-    uniform_cubic_weights(T(index - cell), 0, T(axis.scale), weights);
-    if constexpr (Gradient) uniform_cubic_weights(T(index - cell), 1, T(axis.scale), slopes);
-    return cell;
+  /// Weighs a point at fraction `t` of a uniform cell, with `rest` after it and `scale` to a unit.
+  KNOTWORK_INLINE void weigh_evenly(T t, T rest, T scale) {
+    static_assert(Derivatives == 0 || Degree == 1 || Degree == 3);
+    if constexpr (Degree == 1) {
+      weights[0][0] = rest, weights[0][1] = t;
+      if constexpr (Derivatives > 0) weights[1][0] = -scale, weights[1][1] = scale;
+    } else if constexpr (Degree == 3) {
+      KNOTWORK_UNROLL
+      for (int n = 0; n <= Derivatives; ++n) uniform_cubic_weights(t, n, scale, weights[n]);
+    } else {
+      uniform_weights(t, Degree, 0, weights[0]);
+    }
   }
-};
-
-/// A value, then its derivative along each of `Axes` axes.
-template <typename T, int Axes>
-struct Jet {
-  T terms[1 + Axes];
 };
 
 /// The sum of `weights[j] * tap(j)`. With two taps, one of weight zero is ignored, so that a point
@@ -89,34 +88,38 @@ struct OneUnlessNaN {
   }
 };
 
+/// Sums over the taps of one of `Rank` axes, given each tap's jet along the others.
+template <int Axis, int Rank, typename T, int Degree, int Derivatives, typename Inner>
+KNOTWORK_INLINE Jet<T, Rank, Derivatives> sum_along(const Stencil<T, Degree, Derivatives>& stencil,
+                                                    const Inner* taps) {
+  Jet<T, Rank, Derivatives> jet;
+  KNOTWORK_UNROLL_ALL
+  for (int index = 0; index < jet.kTerms; ++index) {
+    const Term term = Term::at(index, Rank);
+    const int rest = term.without(Axis).index(Rank - 1);
+    jet.terms[index] =
+        weighted_sum(stencil.weights[term.order(Axis)], [&](int j) { return taps[j].terms[rest]; });
+  }
+  return jet;
+}
+
 template <typename Reading = AsItIs, typename T>
 KNOTWORK_INLINE Jet<T, 0> contract(const T* first, const std::int64_t* /*strides*/) {
   return {{Reading::read(*first)}};
 }
 
 /// Contracts the coefficients at `first` with a stencil for each axis.
-template <typename Reading = AsItIs, typename T, int Degree, bool Gradient, typename... Inner>
-KNOTWORK_INLINE Jet<T, Gradient ? 1 + sizeof...(Inner) : 0> contract(
-    const T* first, const std::int64_t* strides, const Stencil<T, Degree, Gradient>& stencil,
+template <typename Reading = AsItIs, typename T, int Degree, int Derivatives, typename... Inner>
+KNOTWORK_INLINE Jet<T, 1 + sizeof...(Inner), Derivatives> contract(
+    const T* first, const std::int64_t* strides, const Stencil<T, Degree, Derivatives>& stencil,
     const Inner&... others) {
   constexpr int kRank = 1 + sizeof...(Inner);
-  Jet<T, Gradient ? kRank - 1 : 0> inner[Degree + 1];
+  decltype(contract<Reading>(first, strides, others...)) inner[Degree + 1];
   KNOTWORK_UNROLL
   for (int j = 0; j <= Degree; ++j) {
     inner[j] = contract<Reading>(first + j * strides[0], strides + 1, others...);
   }
-  const auto values = [&](int j) { return inner[j].terms[0]; };
-  Jet<T, Gradient ? kRank : 0> jet;
-  jet.terms[0] = weighted_sum(stencil.weights, values);
-  if constexpr (Gradient) {
-    jet.terms[1] = weighted_sum(stencil.slopes, values);
-    KNOTWORK_UNROLL
-    for (int term = 1; term < kRank; ++term) {
-      jet.terms[term + 1] =
-          weighted_sum(stencil.weights, [&](int j) { return inner[j].terms[term]; });
-    }
-  }
-  return jet;
+  return sum_along<0, kRank>(stencil, inner);
 }
 
 /// Whether the corners that are not NaN weigh enough, allowing for rounding in `T`.
@@ -137,7 +140,7 @@ KNOTWORK_INLINE auto contract_skipping_nan(double least_weight, const T* first,
       weighs_enough<T>(valid.terms[0], least_weight) ? valid.terms[0] : not_a_number<T>();
   jet.terms[0] /= weight;
   KNOTWORK_UNROLL
-  for (int term = 1; term < int(sizeof(jet) / sizeof(T)); ++term) {
+  for (int term = 1; term < jet.kTerms; ++term) {
     jet.terms[term] = (jet.terms[term] - jet.terms[0] * valid.terms[term]) / weight;
   }
   return jet;

@@ -67,6 +67,8 @@ def _untracked(tensor: Tensor) -> Tensor:
 
 def plain(tensor: Tensor) -> Tensor:
     """Return the same memory, free of autograd. One that `torch.vmap` has batched stays so."""
+    if not (is_wrapped(tensor) or is_watched()):
+        return tensor.detach()
     with outside_transforms():
         return _untracked(_untracked(tensor).detach())
 

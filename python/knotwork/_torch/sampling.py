@@ -16,7 +16,8 @@ from torch.autograd import forward_ad
 
 from knotwork._arrays import wants_gradient
 from knotwork._torch.internals import set_forward_mode
-from knotwork._torch.operator import Function, one_by_one
+from knotwork._torch.operator import Function, one_by_one, recorder
+from knotwork._torch.routes import route_of
 
 Orders: TypeAlias = tuple[int, ...]
 Points: TypeAlias = tuple[Tensor, ...]
@@ -52,10 +53,10 @@ class Stencils:
     call: Callable[[Tensor, Points], Tensor] | None = None
 
     def sample(self, table: Tensor, points: Points) -> Tensor:
-        return _Sample.apply(self, table, *points)
+        return _sample(self, table, *points)
 
     def splat(self, cotangent: Tensor, points: Points) -> Tensor:
-        return _Splat.apply(self, cotangent, *points)
+        return _splat(self, cotangent, *points)
 
     def along(self, axis: int) -> "Stencils":
         return Stencils(self.basis, tuple(n + (a == axis) for a, n in enumerate(self.nu)))
@@ -210,3 +211,19 @@ class _Splat(Function):  # type: ignore[misc]
     @staticmethod
     def vmap(info: Any, axes: Any, *arguments: Any) -> tuple[Tensor, int]:
         return one_by_one(_Splat.apply, info.batch_size, axes, *arguments)
+
+
+def _shortest_route(function: Any) -> Callable[..., Tensor]:
+    """`Function.apply` alone takes longer than a GPU needs for a million points."""
+
+    def forward(ctx: Any, *inputs: Any) -> Tensor:
+        output = function.forward(*inputs)
+        _remember(ctx, inputs, output)
+        return output
+
+    recorded = recorder(function.__name__, forward, function.backward)
+    routes = {"direct": function.forward, "autograd": recorded}
+    return lambda *inputs: routes.get(route_of(inputs[1:]), function.apply)(*inputs)
+
+
+_sample, _splat = _shortest_route(_Sample), _shortest_route(_Splat)

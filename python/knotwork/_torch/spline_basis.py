@@ -43,10 +43,12 @@ class SplineBasis(Basis):
         axis = spec.options["axis"]
         self.leading = axis + array_rank if axis < 0 else axis
 
+    def _shape(self, array: Tensor, count: int, extents: Dims) -> Dims:
+        """Return this array's shape, with ``extents`` for ``count`` of its axes."""
+        return (*array.shape[: self.leading], *extents, *array.shape[self.leading + count :])
+
     def _result(self, array: Tensor, count: int, extents: Dims) -> Tensor:
-        """Allocate an array like this one, with ``extents`` for ``count`` of its axes."""
-        shape = (*array.shape[: self.leading], *extents, *array.shape[self.leading + count :])
-        return array.new_empty(shape, dtype=working_dtype(array.dtype))
+        return array.new_empty(self._shape(array, count, extents), dtype=working_dtype(array.dtype))
 
     def _precise(self, array: Tensor) -> Tensor:
         """Widen what goes through a fit, or its transpose, that magnifies rounding errors."""
@@ -75,9 +77,9 @@ class SplineBasis(Basis):
         )
 
     def sample(self, table: Tensor, points: Points, nu: Orders) -> Tensor:
-        out = self._result(table, self._rank, shape_of(points))
-        self._core.sample(table, points, nu, out)
-        return out
+        return self._core.sample(
+            table, points, nu, self._shape(table, self._rank, shape_of(points))
+        )
 
     def gradient(self, table: Tensor, points: Points) -> Tensor:
         value = self._result(table, self._rank, shape_of(points))
@@ -86,10 +88,8 @@ class SplineBasis(Basis):
         return slopes
 
     def splat(self, cotangent: Tensor, points: Points, nu: Orders) -> Tensor:
-        cotangent = self._precise(cotangent)
-        out = self._result(cotangent, len(shape_of(points)), self._core.coefficient_counts)
-        self._core.splat(cotangent, points, nu, out)
-        return out
+        shape = self._shape(cotangent, max(x.ndim for x in points), self._core.coefficient_counts)
+        return self._core.splat(self._precise(cotangent), points, nu, shape)
 
     def _grid_shape(self, axes: list[Array]) -> Dims:
         pairs = zip(axes, self._core.node_counts, strict=True)

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "api/interpolator/fit_checks.h"
+#include "core/dispatch.h"
 
 namespace knotwork {
 
@@ -102,17 +103,52 @@ void CoefficientTable::evaluate(const Points& points, const Orders& nu,
                                 const Context& context) const {
   const Query checked = query(points);
   check_derivative(nu);
-  const SampleRequest own = request(checked, value, gradient);
+  serve(request(checked, value, gradient), nu, context);
+}
+
+bool CoefficientTable::has_hessian_pass() const {
+  const auto is_plain_cubic = [](const SplineAxis& axis) {
+    return axis.degree() == 3 && !axis.on_host().is_log;
+  };
+  return knotwork::has_hessian_pass(spec().rank()) &&
+         std::ranges::all_of(spec().axes, is_plain_cubic);
+}
+
+void CoefficientTable::hessian(const Points& points, const MutableArrayView& out,
+                               const Context& context) const {
+  const int rank = spec().rank();
+  if (has_hessian_pass()) {
+    const Query checked = query(points);
+    SampleRequest all = request(checked, out, nullptr);
+    all.is_hessian = true;
+    return serve(all, Orders::filled(rank, 0), context);
+  }
+  const auto entry = [&](int a, int b) { return select(out, out.rank() - 1, a * rank + b); };
+  for (int a = 0; a < rank; ++a) {
+    for (int b = a; b < rank; ++b) {
+      Orders nu = Orders::filled(rank, 0);
+      ++nu[a];
+      ++nu[b];
+      evaluate(points, nu, entry(a, b), nullptr, context);
+      if (a != b) copy(entry(a, b), entry(b, a), context);
+    }
+  }
+}
+
+void CoefficientTable::serve(const SampleRequest& own, const Orders& nu,
+                             const Context& context) const {
   check_outputs(spec().call, own, coefficients.device);
   if (invalid_points == InvalidPoints::kMarked) {
-    spec().check_inside(checked, context);
-    for (int a = 0; a < spec().rank() && spec().lacks_fill(value.dtype); ++a)
-      spec().check_have_values(a, checked.coordinates(a), value.dtype, context);
+    spec().check_inside(own.query, context);
+    for (int a = 0; a < spec().rank() && spec().lacks_fill(own.value.dtype); ++a)
+      spec().check_have_values(a, own.query.coordinates(a), own.value.dtype, context);
   }
   if (context.strategy != "reference") return run(own, nu, context);
   Executor host(spec().call, Device::cpu(), context);
   const CoefficientTable twin(host, *this, reference_dtype(coefficients.dtype));
-  twin.run(twin.request(checked, value, gradient), nu, context);
+  SampleRequest same = twin.request(own.query, own.value, own.gradient);
+  same.is_hessian = own.is_hessian;
+  twin.run(same, nu, context);
 }
 
 void CoefficientTable::run(SampleRequest request, const Orders& nu, const Context& context) const {

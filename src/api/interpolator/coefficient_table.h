@@ -20,6 +20,8 @@ struct CoefficientTable {
 
   void evaluate(const Points& points, const Orders& nu, const MutableArrayView& value,
                 const MutableArrayView* gradient, const Context& context) const;
+  /// `out` has each Hessian flattened along its last axis.
+  void hessian(const Points& points, const MutableArrayView& out, const Context& context) const;
 
   std::shared_ptr<const DeviceGrid> grid;
   std::shared_ptr<Storage> storage;
@@ -36,6 +38,8 @@ struct CoefficientTable {
   void check_derivative(const Orders& nu) const;
   SampleRequest request(const Query& query, const MutableArrayView& value,
                         const MutableArrayView* gradient) const;
+  bool has_hessian_pass() const;
+  void serve(const SampleRequest& own, const Orders& nu, const Context& context) const;
   void run(SampleRequest request, const Orders& nu, const Context& context) const;
 
   bool is_borrowed_ = false;

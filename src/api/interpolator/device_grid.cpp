@@ -10,8 +10,8 @@ DeviceGrid::DeviceGrid(Executor& executor, std::shared_ptr<const GridSpec> on_ho
       solvers(spec->rank()),
       transposed_solvers(spec->rank()) {
   for (int a = 0; a < spec->rank(); ++a) {
-    const SplineAxis& axis = spec->axes[a];
-    axes.push_back(axis.for_kernel(storage->place(axis.knots()), storage->place(axis.buckets())));
+    axes.push_back(
+        spec->axes[a].for_kernel([&](const auto& table) { return storage->place(table); }));
     if (const auto& system = spec->systems[a]) solvers[a].emplace(*system, *storage);
     if (const auto& system = spec->transposes[a]) transposed_solvers[a].emplace(*system, *storage);
   }

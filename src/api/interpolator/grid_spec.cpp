@@ -52,7 +52,7 @@ SplineAxis make_axis(const Executor& executor, const Grid::value_type& given, in
 
 /// How far a fit magnifies rounding errors: the greatest sum of |weight * coefficient| at a node,
 /// for values of size 1. The worst case is values that alternate in sign.
-double amplification_of(const SplineAxis& axis, const BandedSystem& system) {
+double amplification_of(const SplineAxis& axis, const BandedFactors& system) {
   const std::int64_t nodes = axis.node_count(), count = axis.coefficient_count();
   std::vector<double> signs(2 * nodes), coefficients(2 * count);
   for (std::int64_t i = 0; i < nodes; ++i) {
@@ -78,12 +78,9 @@ double amplification_of(const SplineAxis& axis, const BandedSystem& system) {
   return greatest;
 }
 
-/// Whether float32 can hold the steps between knots, and their inverses, with room to spare.
 bool has_ordinary_steps(const SplineAxis& axis) {
   const std::vector<double>& knots = axis.knots();
-  const auto is_extreme = [](double a, double b) {
-    return a < b && (b - a < 0x1p-40 || b - a > 0x1p100);
-  };
+  const auto is_extreme = [](double a, double b) { return a < b && !is_ordinary_step(b - a); };
   return std::ranges::adjacent_find(knots, is_extreme) == knots.end();
 }
 
@@ -193,7 +190,7 @@ bool GridSpec::is_too_fine_for_float32() const {
     double product = 1;
     for (int a = 0; a < rank(); ++a) {
       product *= uniform_amplification(axes[a].degree());
-      if (!systems[a] || axes[a].knots().empty()) continue;
+      if (!systems[a] || axes[a].is_uniform()) continue;
       is_too_fine_ |= axes[a].is_clamped() || !has_ordinary_steps(axes[a]) ||
                       !(amplification_of(axes[a], *systems[a]) <= kMostOnOneAxis);
     }

@@ -99,7 +99,7 @@ struct GridSpec {
   KnotRule knot_rule;
   std::vector<SplineAxis> axes;
   /// Absent where an axis needs no solve, or has too few nodes for one.
-  std::vector<std::optional<BandedSystem>> systems, transposes;
+  std::vector<std::optional<BandedFactors>> systems, transposes;
 
  private:
   mutable std::once_flag measured_;

@@ -102,6 +102,52 @@ std::optional<Outlier> find_flag(AlongProblem::Task task, const ArrayView& flagg
   return outlier;
 }
 
+/// Checks that the columns of `x` are in order. A kernel only says whether they are, which is much
+/// faster than finding out where they are not.
+class OrderCheck {
+ public:
+  OrderCheck(const Columns& columns, const ArrayView& x, const Context& context)
+      : executor_(kInterpAlong, x.device, context),
+        nodes_(columns.aligned(x)),
+        axis_(columns.axis()),
+        given_rank_(x.rank()),
+        flag_(executor_.scratch({}, kBool)) {
+    fill_with_zeros(executor_, flag_.view);
+  }
+
+  /// For `AlongProblem::disorder`.
+  bool* flag() const { return static_cast<bool*>(flag_.view.data); }
+
+  /// Makes a pass of its own over the nodes.
+  void run() const {
+    const MutableArrayView none(nullptr, kBool, nodes_.shape, nodes_.strides, nodes_.device);
+    AlongProblem problem =
+        describe(AlongProblem::kFindDisorder, nodes_, nodes_, nodes_, none, axis_);
+    problem.disorder = flag();
+    if (nodes_.size() > 0) executor_.run(problem);
+  }
+
+  /// Throws if the flag is set. Waits for the GPU.
+  void conclude() const {
+    bool is_set = false;
+    copy(flag_.view, {&is_set, kBool, {}, {}, Device::cpu()}, executor_.context());
+    const auto outlier = is_set ? find_flag(AlongProblem::kFlagDisorder, nodes_, nodes_,
+                                            nodes_.shape, axis_, executor_.context())
+                                : std::nullopt;
+    if (!outlier) return;
+    fail(kInterpAlong, "x must be finite and strictly monotone along axis ", axis_,
+         ", with NaN only at the ends, but has ", outlier->value, " at index ",
+         given_rank_ == 1 ? Dims{outlier->index[axis_]}
+                          : outlier->index.slice(nodes_.rank() - given_rank_, nodes_.rank()));
+  }
+
+ private:
+  Executor executor_;
+  ArrayView nodes_;
+  int axis_, given_rank_;
+  Scratch flag_;
+};
+
 void check_coordinates(const char* what, const ArrayView& array, Device device) {
   check_real(kInterpAlong, what, array.dtype);
   if (array.rank() > 1 || array.device.is_cuda())
@@ -136,18 +182,23 @@ void interp_along(const ArrayView& x_new, const ArrayView& x, const ArrayView& v
   }
   const Columns columns(x_new.shape, x.shape, values.shape, options.axis);
   const int axis = columns.axis();
-  if (const ArrayView given = columns.aligned(x); options.check) {
-    if (const auto outlier =
-            find_flag(AlongProblem::kFlagDisorder, given, given, given.shape, axis, context)) {
-      fail(kInterpAlong, "x must be finite and strictly monotone along axis ", axis,
-           ", with NaN only at the ends, but has ", outlier->value, " at index ",
-           x.rank() == 1 ? Dims{outlier->index[axis]}
-                         : outlier->index.slice(given.rank() - x.rank(), given.rank()));
-    }
+  // Where each column has nodes of its own, they are checked as they are read.
+  std::optional<OrderCheck> order;
+  if (options.check) order.emplace(columns, x, context);
+  const bool checks_as_it_goes =
+      out.size() > 0 && x.device == out.device && options.outside != Outside::kError &&
+      x.size() / columns.aligned(x).shape[axis] == out.size() / columns.shape()[axis];
+  if (order && !checks_as_it_goes) {
+    order->run();
+    order->conclude();
+    order.reset();
   }
   if (out.size() == 0) return;
 
-  const Input targets = executor.input(columns.aligned(x_new), x_new.dtype);
+  // Only beside integer nodes do integer targets keep more than float64 holds. Shared ones, such as
+  // a list of levels, are few to convert.
+  const bool converts = x.dtype.is_inexact() && x_new.dtype != kFloat32 && x_new.rank() <= 1;
+  const Input targets = executor.input(columns.aligned(x_new), converts ? kFloat64 : x_new.dtype);
   const Input nodes = executor.input(columns.aligned(x), x.dtype),
               table = executor.input(columns.aligned(values), dtype);
   if (options.outside == Outside::kError) {
@@ -168,8 +219,10 @@ void interp_along(const ArrayView& x_new, const ArrayView& x, const ArrayView& v
     problem.outside = options.outside;
     problem.fill = part == 0 ? options.fill.real() : options.fill.imag();
     problem.nan = part == 0 ? NAN : 0;
+    problem.disorder = order && part == 0 ? order->flag() : nullptr;
     executor.run(problem);
   }
+  if (order) order->conclude();
   staging.deliver();
 }
 

@@ -106,19 +106,12 @@ void Interpolator::hessian(const Points& points, const MutableArrayView& out,
   const Executor executor(kInterpolator, device(), context);
   const bool is_apart =
       !state_->query(points).may_overlap(out) && !may_overlap(state_->coefficients, out);
-  const Staging staging(executor, out, out.dtype, is_apart);
-  const auto entry = [&](int a, int b) {
-    return select(select(staging.view(), out.rank() - 1, b), out.rank() - 2, a);
-  };
-  for (int a = 0; a < rank(); ++a) {
-    for (int b = a; b < rank(); ++b) {
-      Orders nu = Orders::filled(rank(), 0);
-      ++nu[a];
-      ++nu[b];
-      derivative_at(points, nu, entry(a, b), context);
-      if (a != b) copy(executor, entry(a, b), entry(b, a));
-    }
-  }
+  const int last = out.rank() - 1;
+  const Staging staging(executor, out, out.dtype,
+                        is_apart && merged_stride(out, last - 1, last + 1));
+  MutableArrayView flat = select(staging.view(), last - 1, 0);
+  flat.shape[last - 1] *= rank();
+  state_->hessian(points, flat, context);
   staging.deliver();
 }
 

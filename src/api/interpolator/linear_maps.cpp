@@ -139,8 +139,9 @@ void LinearMaps::splat(const ArrayView& cotangent, const Points& points, const O
   executor.use(state_->grid->storage);
   std::vector<SampleAxis> axes(rank);
   for (int a = 0; a < rank; ++a) axes[a] = state_->grid->sample_axis(a, 0, nu[a]);
-  copy(splat_points(executor, Basis::kBSpline, axes, query, given).view, spec.to_kernel_order(out),
-       context);
+  const MutableArrayView ordered = spec.to_kernel_order(out);
+  const Scratch sums = splat_points(executor, Basis::kBSpline, axes, query, given, &ordered);
+  if (sums.view.data != ordered.data) copy(sums.view, ordered, context);
 }
 
 void LinearMaps::on_grid(const ArrayView& coefficients, Interpolator::Targets targets,

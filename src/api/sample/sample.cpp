@@ -29,7 +29,7 @@ class Output {
          DType dtype)
       : first_(request.leading),
         last_(first_ + request.query.shape().size()),
-        value_rank_(request.value.rank()),
+        value_rank_(request.value.rank() - request.is_hessian),
         staging_(executor, target, dtype,
                  merged_stride(target, first_, last_) && !request.query.may_overlap(target) &&
                      !may_overlap(target, request.table)) {}
@@ -87,6 +87,8 @@ Column make_column(const Executor& executor, const Query& query, int axis, doubl
 void check_outputs(std::string_view call, const SampleRequest& request, Device device) {
   const DType dtype = request.components.dtype;
   Dims shape = request.query.result_shape(request.components.shape, request.leading);
+  if (request.is_hessian)
+    shape.push_back(std::int64_t{request.query.rank()} * request.query.rank());
   check_output(call, "out", request.value, shape, dtype, device);
   if (request.gradient) {
     shape.push_back(request.query.rank());
@@ -100,6 +102,7 @@ void sample(const Executor& executor, SampleProblem& problem, const SampleReques
   const int reals = components.dtype.is_complex() ? 2 : 1;
   problem.dtype = real_dtype(components.dtype);
   problem.points = element_count(request.query.shape());
+  problem.is_hessian = request.is_hessian;
   problem.widens = !components.dtype.is_inexact() && request.value.dtype != components.dtype;
   if (!components.dtype.is_inexact() && request.invalid_points == InvalidPoints::kMarked)
     problem.fill_bits = fill_bits(request.fill, components.dtype);

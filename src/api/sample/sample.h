@@ -27,6 +27,8 @@ struct SampleRequest {
   /// The caller also sets `problem.fill` to its real part.
   Fill fill = 0;
   InvalidPoints invalid_points = InvalidPoints::kMarked;
+  /// Whether `value` is for the Hessian, which is flattened along a last axis.
+  bool is_hessian = false;
 };
 
 /// The coordinates minus `epoch`, in float64. For an epoch of zero, they stay as they are.

@@ -3,6 +3,7 @@
 #include "api/arrays/copy.h"
 #include "api/checks.h"
 #include "api/sample/sample.h"
+#include "core/sample/scatter.h"
 #include "core/views.h"
 
 namespace knotwork {
@@ -24,34 +25,6 @@ void splat_by_gathering(const Executor& executor, const SplatProblem& problem) {
   executor.run(GatherSplat{steps});
 }
 
-/// Plans the points a window at a time, which bounds the memory that their weights take.
-void splat_windows(const Executor& executor, PlanProblem plan, SplatProblem problem,
-                   std::int64_t points, std::int64_t nodes) {
-  // On a GPU each window passes over all the nodes, so it should not be much smaller than they are.
-  constexpr std::int64_t kLargestWindow = 1 << 23;
-  const std::int64_t passed = executor.device().is_cuda() ? nodes : 0;
-  const std::int64_t window =
-      std::min(points, std::clamp(passed, cached_points(executor.device()), kLargestWindow));
-  const Scratch order = executor.scratch({window}, kInt32);
-  const Scratch cells = executor.scratch({plan.rank, window}, kInt32);
-  const Scratch weights = executor.scratch({problem.weight_rows(), window}, kFloat64);
-  plan.pitch = window;
-  plan.order = static_cast<int*>(order.view.data);
-  plan.cells = static_cast<int*>(cells.view.data);
-  plan.weights = static_cast<double*>(weights.view.data);
-  problem.planned = {plan.order, plan.cells, plan.weights, window, window};
-  for (std::int64_t left = points; left > 0; left -= plan.points) {
-    plan.points = plan.slots = problem.points = std::min(window, left);
-    executor.run(plan);
-    splat(executor, problem);
-    problem.cotangent += plan.points * problem.channels;
-    for (int a = 0; a < plan.rank; ++a) {
-      Column& column = plan.axes[a].coordinates;
-      column.data = advance(column.data, column.dtype(), plan.points * column.stride);
-    }
-  }
-}
-
 }  // namespace
 
 void splat(const Executor& executor, const SplatProblem& problem) {
@@ -62,33 +35,48 @@ void splat(const Executor& executor, const SplatProblem& problem) {
 }
 
 Scratch splat_points(const Executor& executor, Basis basis, std::span<const SampleAxis> axes,
-                     const Query& query, const ArrayView& cotangent) {
-  PlanProblem plan{};
-  SplatProblem problem{};
-  plan.rank = query.rank();
-  plan.basis = problem.basis = basis;
-  plan.stores_every_tap = problem.stores_every_tap = true;
+                     const Query& query, const ArrayView& cotangent, const MutableArrayView* out) {
+  const Context& context = executor.context();
+  ScatterProblem problem{};
+  problem.basis = basis;
+  problem.rank = query.rank();
+  problem.is_repeatable = context.deterministic;
+  problem.is_portable = executor.wants_reference() || context.strategy == "portable";
+  // The stencils of B-splines overlap, and those of pieces do not.
+  const auto step_of = [&](const SampleAxis& axis) {
+    return basis == Basis::kPower ? axis.taps : 1;
+  };
   Dims extents;
-  for (int a = 0; a < plan.rank; ++a) {
-    plan.axes[a] = axes[a];
-    problem.add_axis(axes[a].grid.cells, axes[a].taps);
-    extents.push_back(problem.extents[a]);
-  }
-  Scratch sums =
-      executor.scratch(concat(extents, trailing_axes(cotangent, query.shape().size()).shape),
-                       widened(cotangent.dtype));
+  for (const SampleAxis& axis : axes)
+    extents.push_back(std::int64_t{axis.grid.cells - 1} * step_of(axis) + axis.taps);
+  const DType dtype =
+      problem.is_portable ? widened(cotangent.dtype) : working_dtype(cotangent.dtype);
+  const DType summed = executor.device().is_cuda() ? dtype : widened(dtype);
+  const bool is_in_place = out && out->dtype == summed && is_dense(*out) &&
+                           !query.may_overlap(*out) && !may_overlap(cotangent, *out);
+  const Dims shape = concat(extents, trailing_axes(cotangent, query.shape().size()).shape);
+  Scratch sums = is_in_place
+                     ? Scratch{{}, {out->data, summed, shape, dense_strides(shape), out->device}}
+                     : executor.scratch(shape, summed);
   fill_with_zeros(executor, sums.view);
   if (cotangent.size() == 0) return sums;
 
   std::vector<Input> copies;
-  for (int a = 0; a < plan.rank; ++a)
-    plan.axes[a].coordinates = make_column(executor, query, a, axes[a].grid.epoch, copies);
-  const Input given = executor.input(cotangent, sums.view.dtype, is_dense(cotangent));
-  const std::int64_t points = element_count(query.shape());
-  problem.cotangent = static_cast<const double*>(given.view.data);
-  problem.coefficients = static_cast<double*>(sums.view.data);
-  problem.channels = as_reals(cotangent).size() / points;
-  splat_windows(executor, plan, problem, points, element_count(extents));
+  const MutableArrayView reals = as_reals(sums.view);
+  for (int a = 0; a < problem.rank; ++a) {
+    SampleAxis& axis = problem.axes[a] = axes[a];
+    axis.coordinates = make_column(executor, query, a, axis.grid.epoch, copies);
+    axis.tap_stride = reals.strides[a];
+    axis.cell_stride = axis.tap_stride * step_of(axis);
+  }
+  const Input given = executor.input(cotangent, dtype, is_dense(cotangent));
+  problem.dtype = real_dtype(dtype);
+  problem.points = element_count(query.shape());
+  problem.channels = as_reals(cotangent).size() / problem.points;
+  problem.cotangent = given.view.data;
+  problem.sums = reals.data;
+  problem.sum_count = reals.size();
+  executor.run(problem);
   return sums;
 }
 

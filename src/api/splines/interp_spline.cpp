@@ -123,15 +123,15 @@ BSpline make_interp_spline(const ArrayView& x, const ArrayView& y,
   if (degree <= 1 && !options.knots && first.empty() && last.empty()) {
     copy(data.y.view, result.coefficients, context);
   } else {
-    const BandedSystem system(ends.periodic ? factorise_periodic_collocation(data.x, knots)
-                                            : factorise(data.x, knots, first, last));
-    if (!system.factors.is_regular()) {
+    const BandedFactors factors(ends.periodic ? factorise_periodic_collocation(data.x, knots)
+                                              : factorise(data.x, knots, first, last));
+    if (!factors.is_regular()) {
       fail(kInterpSpline, "the points and knots must determine a spline of degree ", degree,
            ", but its matrix is singular");
     }
     const Input sides = right_sides(executor, data, options, shape);
     const auto tables = executor.new_storage();
-    LineSolver(system, *tables).solve(executor, sides.view, result.coefficients, 0);
+    LineSolver(factors, *tables).solve(executor, sides.view, result.coefficients, 0);
     if (may_overflow) check_no_overflow(kInterpSpline, result.coefficients, context);
   }
   return detail::BSplineAccess::make(

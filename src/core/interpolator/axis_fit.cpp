@@ -18,12 +18,17 @@ class AxisFit {
         width_(2 * conditions_ + 1) {}
 
   BandedFactors between(Ends ends) {
-    factors_.reserve(axis_.coefficient_count(), width_);
+    const int steady = axis_.is_uniform() ? BandedFactors::repeatable(axis_.intervals()) : 0;
+    factors_.reserve(axis_.coefficient_count() - steady, width_);
     // Values alone make a totally positive matrix, which needs no pivoting. Nor do evenly spaced
     // nodes.
     const bool has_conditions = !(axis_.is_clamped() && ends == Ends::kNotAKnot);
     const int end_nodes = has_conditions && axis_.is_clamped() ? 2 * degree_ : 0;
     for (int node = 0; node <= axis_.intervals(); ++node) {
+      if (node == BandedFactors::kSettlingRows && steady > 0) {
+        factors_.repeat(steady);
+        node += steady;
+      }
       if (node == end_nodes) add_with_pivoting(factors_, waiting_);
       is_pivoting_ = node < end_nodes || node > axis_.intervals() - end_nodes;
       if (has_conditions && node == axis_.intervals()) add_end(ends, false);
@@ -35,11 +40,12 @@ class AxisFit {
   }
 
   BandedFactors around() const {
+    const auto entries = [&](int node, double* written) {
+      Row row;
+      std::ranges::copy(at_node(node, 0, row), written);
+    };
     BandedFactors factors = factorise_cyclic(
-        {axis_.intervals(), 0, width_, axis_.coefficient_count(), [&](int node, double* entries) {
-           Row row;
-           std::ranges::copy(at_node(node, 0, row), entries);
-         }});
+        {axis_.intervals(), 0, width_, axis_.coefficient_count(), entries, axis_.is_uniform()});
     // A last node that repeats the first is not used, so the transpose must write a zero there.
     if (axis_.intervals() < axis_.node_count()) {
       factors.add_row(factors.size(), std::array{1.0}, axis_.intervals(), -1);

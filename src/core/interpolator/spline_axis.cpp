@@ -5,12 +5,12 @@
 #include <cfloat>
 #include <cmath>
 #include <numeric>
-#include <span>
 #include <utility>
 
 #include "core/error.h"
 #include "core/huge_pages.h"
 #include "core/numbers.h"
+#include "core/sample/even_axis.h"
 #include "knotwork/detail/bspline.h"
 
 namespace knotwork {
@@ -94,11 +94,7 @@ SplineAxis::SplineAxis(const Uniform& uniform, const AxisSettings& settings, std
   }
   if (intervals_ == 0) return;
 
-  axis_.step = mean_step();
-  axis_.scale = intervals_ / (axis_.last - axis_.first);
-  axis_.origin = reversed_ ? axis_.last : axis_.first;
-  axis_.origin_index = reversed_ ? intervals_ : 0;
-  axis_.lead = degree_ % 2 == 0 ? 0.5 : 0;
+  set_step();
   if (!std::isfinite(axis_.scale) ||
       axis_.step < std::max(ulp(std::max(-axis_.first, axis_.last), kFloat64), 2 * axis_.snap)) {
     fail(name, "a step of ", axis_.step, " is too small to tell nodes near ", uniform.first,
@@ -142,7 +138,48 @@ SplineAxis::SplineAxis(GivenNodes given, const AxisSettings& settings, std::stri
   set_span(nodes.front(), nodes.back(), count, given.dtype, name);
   if (intervals_ == 0) return;
   close_seam(std::min(nodes[1] - nodes[0], nodes[count - 1] - nodes[count - 2]), given.dtype, name);
-  build_knots(std::move(nodes));
+  // Nearest keeps its knots even then, to break ties.
+  adopt_step(nodes) && degree_ > 0 ? keep_edges(std::move(nodes)) : build_knots(std::move(nodes));
+}
+
+void SplineAxis::set_step() {
+  axis_.step = mean_step();
+  axis_.scale = intervals_ / (axis_.last - axis_.first);
+  axis_.origin = reversed_ ? axis_.last : axis_.first;
+  axis_.origin_index = reversed_ ? intervals_ : 0;
+  axis_.lead = degree_ % 2 == 0 ? 0.5 : 0;
+}
+
+/// Makes the axis uniform if no node would then move by more than locating a point rounds anyway.
+/// Nodes that their own dtype or a large offset has rounded coarsely are uneven.
+bool SplineAxis::adopt_step(std::span<const double> nodes) {
+  // SciPy's linear tables keep its rounding, which is the same for any part of an axis.
+  if (!is_ordinary_step(mean_step()) || (settings_.like_scipy && degree_ == 1)) return false;
+  const detail::Axis uneven = axis_;
+  set_step();
+  const double tolerance = std::max(kEvenTolerance, 4 * DBL_EPSILON * intervals_);
+  for (int i = 0; i < node_count_; ++i) {
+    if (std::abs((nodes[i] - axis_.first) * axis_.scale - i) > tolerance) {
+      axis_ = uneven;
+      return false;
+    }
+  }
+  axis_.bucket_count = axis_.cells;
+  return true;
+}
+
+void SplineAxis::keep_edges(std::vector<double> nodes) {
+  if (intervals_ == node_count_) nodes.push_back(axis_.last);
+  if (degree_ % 2 == 0) {
+    nodes.push_back(axis_.last + axis_.step / 2);
+    for (int i = intervals_; i > 0; --i) nodes[i] = std::midpoint(nodes[i - 1], nodes[i]);
+    nodes.front() -= axis_.step / 2;
+  }
+  for (int i = 1; i < axis_.cells; ++i) {
+    if (nodes[i] == detail::uniform_node(axis_, i - axis_.lead)) continue;
+    edges_ = std::move(nodes);
+    return;
+  }
 }
 
 void SplineAxis::set_span(double first, double last, std::int64_t count, DType dtype,
@@ -238,6 +275,7 @@ SplineAxis SplineAxis::with_knots(std::optional<Ends> fitted) const {
 double SplineAxis::position(int node) const {
   if (intervals_ == 0) return axis_.first;
   if (!knots_.empty()) return nodes_.empty() ? knots_[degree_ + node] : nodes_[node];
+  if (!edges_.empty() && degree_ % 2 == 1) return edges_[node];
   return node == 0            ? axis_.first
          : node == intervals_ ? axis_.last
                               : detail::uniform_node(axis_, node);
@@ -255,13 +293,6 @@ void SplineAxis::build_buckets() {
   }
   axis_.widest_bucket = 1 + most;
   std::partial_sum(buckets_.begin(), buckets_.end(), buckets_.begin());
-}
-
-detail::Axis SplineAxis::for_kernel(const double* knots, const int* buckets) const {
-  detail::Axis axis = axis_;
-  axis.nodes = knots_.empty() ? nullptr : knots + degree_;
-  axis.buckets = buckets;
-  return axis;
 }
 
 double SplineAxis::distance(int from, int to) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -20,7 +21,10 @@ struct AxisSettings {
   std::optional<Ends> fitted = {};
 };
 
-/// The nodes of an uneven axis.
+/// Whether float32 can hold a step, and its inverse, with room to spare.
+inline bool is_ordinary_step(double step) { return step >= 0x1p-40 && step <= 0x1p100; }
+
+/// The nodes of an axis that was given as an array.
 struct GivenNodes {
   /// Measured from the epoch.
   std::vector<double> nodes;
@@ -69,12 +73,22 @@ class SplineAxis {
   /// The first and last nodes, as a caller would write them.
   std::pair<double, double> ends() const { return ends_; }
 
-  /// Both are empty on a uniform axis.
+  /// Whether points are located by arithmetic alone. Evenly spaced arrays qualify too.
+  bool is_uniform() const { return knots_.empty(); }
+  /// Empty on a uniform axis.
   const std::vector<double>& knots() const { return knots_; }
-  const std::vector<int>& buckets() const { return buckets_; }
-  /// The axis for a kernel that finds those two tables at the given addresses.
-  detail::Axis for_kernel(const double* knots, const int* buckets) const;
-  detail::Axis on_host() const { return for_kernel(knots_.data(), buckets_.data()); }
+  /// The axis for a kernel. `place(table)` returns the address at which that finds a vector.
+  template <typename Place>
+  detail::Axis for_kernel(Place place) const {
+    detail::Axis axis = axis_;
+    axis.nodes = knots_.empty() ? nullptr : place(knots_) + degree_;
+    axis.buckets = place(buckets_);
+    axis.edges = edges_.empty() ? nullptr : place(edges_);
+    return axis;
+  }
+  detail::Axis on_host() const {
+    return for_kernel([](const auto& table) { return table.data(); });
+  }
 
   /// Where a node is, measured from the epoch, or its logarithm.
   double position(int node) const;
@@ -86,6 +100,9 @@ class SplineAxis {
 
  private:
   void set_span(double first, double last, std::int64_t count, DType dtype, std::string_view name);
+  void set_step();
+  bool adopt_step(std::span<const double> nodes);
+  void keep_edges(std::vector<double> nodes);
   void close_seam(double end_step, DType dtype, std::string_view name);
   void build_knots(std::vector<double> nodes);
   void clamp_knots();
@@ -103,6 +120,8 @@ class SplineAxis {
   /// Kept only where they are not among the knots.
   std::vector<double> nodes_;
   std::vector<int> buckets_;
+  /// See `detail::Axis::edges`.
+  std::vector<double> edges_;
 };
 
 }  // namespace knotwork

@@ -6,6 +6,9 @@
 
 namespace knotwork {
 
+/// How far a short array's nodes may lie from their places, in steps, for it to count as uniform.
+inline constexpr double kEvenTolerance = 0x1p-40;
+
 /// A uniform axis, on which one multiplication locates a point. The few points outside it or within
 /// `margin` of a cell's end need `detail::locate`.
 struct EvenAxis {
@@ -18,7 +21,8 @@ struct EvenAxis {
   EvenAxis() = default;
   explicit EvenAxis(const detail::Axis& grid)
       : scale(grid.nodes ? 1 / grid.step : grid.scale),
-        margin(32 * DBL_EPSILON * std::max(-grid.first, grid.last) * scale) {}
+        margin(2 * kEvenTolerance +
+               (32 * DBL_EPSILON * std::max(-grid.first, grid.last) + 2 * grid.snap) * scale) {}
 
   /// A uniform nearest axis qualifies although it has `nodes`, which it keeps only to break ties
   /// exactly.

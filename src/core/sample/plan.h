@@ -16,10 +16,6 @@ struct PlanProblem {
   double* weights;
   int rank;
   SampleAxis axes[kMaxGridRank];
-  Basis basis = Basis::kBSpline;
-  /// Whether every tap has a row of weights. Derivatives and powers need that, since their weights
-  /// do not add up to 1, and so none can be inferred. Only a splat can read such a plan.
-  bool stores_every_tap = false;
 
   int key_bits() const {
     std::uint64_t keys = axes[0].grid.cells + static_cast<int>(detail::Verdict::kNaN);
@@ -49,11 +45,6 @@ struct PlanProblem {
       verdict = detail::worse(verdict, at.verdict);
       cells[a * pitch + slot] = at.cell;
       const int taps = axes[a].taps;
-      if (stores_every_tap) {
-        store_every_tap(axes[a], at, row);
-        row += taps * pitch;
-        continue;
-      }
       double w[kMaxGridTaps];
       detail::spline_weights<kMaxGridTaps>(axes[a].grid, at, taps - 1, 0, w);
       for (int j = taps - PlannedPoints::rows(taps); j < taps; ++j, row += pitch) *row = w[j];
@@ -62,18 +53,7 @@ struct PlanProblem {
   }
 
  private:
-  KNOTWORK_HOST_DEVICE void store_every_tap(const SampleAxis& axis, detail::Location at,
-                                            double* row) const {
-    if (basis == Basis::kPower) {
-      for (int j = 0; j < axis.taps; ++j) row[j * pitch] = power_weight(axis, at, j);
-    } else {
-      double w[kMaxGridTaps];
-      weigh_bsplines<kMaxGridTaps>(axis, at, axis.order, w);
-      for (int j = 0; j < axis.taps; ++j) row[j * pitch] = w[j];
-    }
-  }
   KNOTWORK_INLINE detail::Location locate(int a, std::int64_t point) const {
-    if (basis == Basis::kPower) return locate_piece(axes[a], axes[a].coordinates[point]);
     return detail::locate(axes[a].grid, axes[a].coordinates[point], axes[a].taps == 2);
   }
   KNOTWORK_INLINE int past_the_end(detail::Verdict verdict) const {

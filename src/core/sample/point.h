@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "core/dispatch.h"
 #include "core/interrupt.h"
 #include "core/sample/point_stencils.h"
@@ -21,12 +23,16 @@ class LinearSampler {
       : problem_(problem), index_(result_index(problem, point)), stencils_(problem, point) {}
 
   KNOTWORK_HOST_DEVICE void write(std::int64_t channel) {
-    problem_.value.at<T>(index_, channel) = result(channel);
-    if (!problem_.gradient.data) return;
-    for (int a = 0; a < problem_.rank; ++a) {
-      stencils_.weigh(a, problem_.axes[a].order + 1);
-      problem_.gradient.at<T>(index_, channel, a) = result(channel);
-      stencils_.weigh(a, problem_.axes[a].order);
+    const int rank = problem_.rank, derivatives = problem_.derivatives();
+    // One loop, since a GPU build inlines all that it calls.
+    for (int index = problem_.is_hessian ? 1 + rank : 0;
+         index < detail::term_count(rank, derivatives); ++index) {
+      const auto term = detail::Term::at(index, rank), before = std::exchange(weighed_, term);
+      for (int a = 0; derivatives > 0 && a < rank; ++a) {
+        if (term.order(a) != before.order(a))
+          stencils_.weigh(a, problem_.axes[a].order + term.order(a));
+      }
+      problem_.store(index_, channel, term, rank, result(channel));
     }
   }
 
@@ -40,6 +46,7 @@ class LinearSampler {
   const SampleProblem& problem_;
   std::int64_t index_;
   PointStencils stencils_;
+  detail::Term weighed_;
 };
 
 /// For PCHIP, and for skipping NaN. The orders of derivative add up to at most 2.

@@ -23,8 +23,8 @@ class PointStencils {
         problem.planned.read(row, axis.taps, point, weights_ + used);
         row += PlannedPoints::rows(axis.taps);
       } else {
-        at_[a] =
-            detail::locate(axis.grid, axis.coordinates[point], axis.taps == 2 || axis.is_pchip);
+        at_[a] = detail::locate(axis.grid, axis.coordinates[point],
+                                axis.has_jumps(problem.derivatives()));
         weigh(a, axis.order);
       }
       verdict_ = detail::worse(verdict_, at_[a].verdict);

@@ -7,6 +7,7 @@
 #include "core/sample/planned_points.h"
 #include "core/views.h"
 #include "knotwork/detail/axis.h"
+#include "knotwork/detail/jet.h"
 
 namespace knotwork {
 
@@ -51,6 +52,11 @@ struct SampleAxis {
   bool periodic;
   /// A PCHIP axis has one tap here, and is reduced after all the others.
   bool is_pchip;
+
+  /// Whether it must be located exactly, for results with so many more derivatives.
+  KNOTWORK_INLINE bool has_jumps(int derivatives = 0) const {
+    return is_pchip || detail::has_jumps(taps - 1, order + derivatives);
+  }
 };
 
 /// An output array, in the dtype of the coefficients.
@@ -58,7 +64,7 @@ struct SampleOutput {
   void* data;
   std::int64_t point_stride;
   std::int64_t channel_stride;
-  /// From one component of a gradient to the next.
+  /// From one component of a gradient, or one entry of a flattened Hessian, to the next.
   std::int64_t axis_stride;
 
   KNOTWORK_INLINE std::int64_t offset(std::int64_t point, std::int64_t channel, int axis) const {
@@ -90,10 +96,31 @@ struct SampleArrays {
   double least_weight = 0;
   /// If set, these take the place of the coordinates.
   PlannedPoints planned = {};
+  /// Whether `value` gets the Hessian instead. Only cubic splines of 2 or 3 axes, none of them
+  /// logarithmic, are asked for one.
+  bool is_hessian = false;
+
+  /// The highest order of derivative that is wanted, beyond the axes' own.
+  KNOTWORK_INLINE int derivatives() const { return is_hessian ? 2 : gradient.data != nullptr; }
 
   template <typename T>
   KNOTWORK_INLINE const T* channel(std::int64_t index) const {
     return static_cast<const T*>(coefficients) + index * channel_stride;
+  }
+
+  /// Writes one term of a result's jet to its place, or for a Hessian to both.
+  template <typename T>
+  KNOTWORK_INLINE void store(std::int64_t point, std::int64_t channel, detail::Term term, int rank,
+                             T result) const {
+    if (term.second >= 0) {
+      value.at<T>(point, channel, term.first * rank + term.second) = result;
+      if (term.first != term.second)
+        value.at<T>(point, channel, term.second * rank + term.first) = result;
+    } else if (term.first >= 0) {
+      gradient.at<T>(point, channel, term.first) = result;
+    } else {
+      value.at<T>(point, channel) = result;
+    }
   }
 
   template <typename T>
@@ -126,7 +153,7 @@ struct SampleProblem : SampleArrays {
            every_axis([](const SampleAxis& axis) { return axis.taps == 1 && !axis.is_pchip; });
   }
 
-  /// Whether tuned kernels can serve it. Only the portable one has integers, PCHIP, and some
+  /// Whether the tuned B-spline kernels can serve it. They lack integers, PCHIP and some
   /// derivatives.
   bool is_tunable() const {
     return dtype.is_inexact() && every_axis([&](const SampleAxis& axis) {
@@ -147,6 +174,11 @@ struct SampleProblem : SampleArrays {
   bool is_multilinear() const {
     return basis == Basis::kBSpline && !is_nearest() &&
            every_axis([](const SampleAxis& axis) { return axis.taps <= 2; }) && is_tunable();
+  }
+
+  /// Whether it asks for the values or gradient of a table whose axes are all PCHIP.
+  bool is_pchip() const {
+    return every_axis([](const SampleAxis& axis) { return axis.is_pchip && axis.order == 0; });
   }
 
   /// The same problem for `count` points from `first` on.

@@ -15,26 +15,17 @@ struct SplatProblem {
   int rank;
   /// There are at most `kMaxWeights` taps over all axes.
   int cells[kMaxGridRank], taps[kMaxGridRank];
-  /// Along each axis: how far the first coefficient advances from cell to cell, and the number of
-  /// coefficients.
-  int steps[kMaxGridRank], extents[kMaxGridRank];
-  /// As in the `PlanProblem`.
-  Basis basis = Basis::kBSpline;
-  bool stores_every_tap = false;
+  /// The number of coefficients along each axis.
+  int extents[kMaxGridRank];
 
-  /// Call this after setting `basis`. The stencils of B-splines overlap, and those of pieces do
-  /// not.
   void add_axis(int cell_count, int tap_count) {
     const int a = rank++;
     cells[a] = cell_count;
     taps[a] = tap_count;
-    steps[a] = basis == Basis::kPower ? tap_count : 1;
-    extents[a] = (cell_count - 1) * steps[a] + tap_count;
+    extents[a] = cell_count - 1 + tap_count;
   }
 
-  KNOTWORK_INLINE int rows(int a) const {
-    return stores_every_tap ? taps[a] : PlannedPoints::rows(taps[a]);
-  }
+  KNOTWORK_INLINE int rows(int a) const { return PlannedPoints::rows(taps[a]); }
   KNOTWORK_INLINE int weight_rows() const {
     int count = 0;
     for (int a = 0; a < rank; ++a) count += rows(a);
@@ -42,8 +33,7 @@ struct SplatProblem {
   }
   /// A weight of axis `a`, whose rows start at `row`.
   KNOTWORK_INLINE double weight(int a, int row, std::int64_t slot, int tap) const {
-    return stores_every_tap ? planned.weights[(row + tap) * planned.pitch + slot]
-                            : planned.weight(row, taps[a], slot, tap);
+    return planned.weight(row, taps[a], slot, tap);
   }
 
   KNOTWORK_INLINE std::int64_t stencil_size() const {
@@ -60,13 +50,9 @@ struct SplatProblem {
     std::int64_t nodes[kMaxGridRank + 1];
     int start[kMaxGridRank], tap[kMaxGridRank], first_weight[kMaxGridRank];
     for (int a = 0, row = 0, used = 0; a < rank; used += taps[a++]) {
-      start[a] = planned.cell(a, slot) * steps[a];
+      start[a] = planned.cell(a, slot);
       first_weight[a] = used;
-      if (stores_every_tap) {
-        for (int j = 0; j < taps[a]; ++j) weights[used + j] = weight(a, row, slot, j);
-      } else {
-        planned.read(row, taps[a], slot, weights + used);
-      }
+      planned.read(row, taps[a], slot, weights + used);
       row += rows(a);
     }
     for (int j = 0; j < taps[0]; ++j) {
@@ -154,20 +140,10 @@ struct GatherSplat : SplatByGathering {
 
   KNOTWORK_HOST_DEVICE void operator()(std::int64_t index) const {
     int node[kMaxGridRank], tap[kMaxGridRank] = {};
-    std::int64_t rest = index / channels, flat_tap = 0, end = stencil_size();
+    std::int64_t rest = index / channels;
     for (int a = rank - 1; a >= 0; rest /= extents[a--]) node[a] = int(rest % extents[a]);
-    if (basis == Basis::kPower) {
-      // A polynomial's coefficient is one tap of one cell. Renumber it so that `node - tap` is that
-      // cell, as for a B-spline.
-      for (int a = 0; a < rank; ++a) {
-        tap[a] = node[a] % taps[a];
-        node[a] = node[a] / taps[a] + tap[a];
-        flat_tap = flat_tap * taps[a] + tap[a];
-      }
-      end = flat_tap + 1;
-    }
     double total = 0;
-    for (; flat_tap < end; ++flat_tap) {
+    for (std::int64_t flat_tap = 0, end = stencil_size(); flat_tap < end; ++flat_tap) {
       std::int64_t cell = 0;
       bool exists = true;
       for (int a = 0; a < rank; ++a) {

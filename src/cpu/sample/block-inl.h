@@ -50,6 +50,10 @@ HWY_INLINE unsigned lane_bits(hn::Mask<decltype(kReals)> mask) {
   return bits[0];
 }
 
+HWY_INLINE hn::Mask<decltype(kReals)> have_one_sign(Reals a, Reals b) {
+  return hn::Or(hn::And(a > all(0), b > all(0)), hn::And(a < all(0), b < all(0)));
+}
+
 HWY_INLINE Reals look_up(const double* table, Reals index) {
   return hn::GatherIndex(kReals, table, to_index(index));
 }
@@ -102,9 +106,15 @@ struct Block {
   /// Axis after axis, a row for each tap.
   Row weights[kMaxWeights];
   Row slopes[kMaxWeights];
+  /// For the Hessian of a cubic of up to three axes.
+  Row curvatures[3 * 4];
   /// If false, every point is `kCompute`, and `verdict` is not set.
   bool has_verdicts;
   Row verdict;
+
+  HWY_INLINE const Row* of_order(int order) const {
+    return order == 0 ? weights : order == 1 ? slopes : curvatures;
+  }
 
   HWY_INLINE void resize(int count, int rank) {
     size = (count + kLanes - 1) / kLanes * kLanes;

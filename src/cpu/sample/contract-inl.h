@@ -1,5 +1,5 @@
-// Contracts the coefficients with a weighed block of points. Each contraction writes the values to
-// `results[0]` and any gradient to the rows after it.
+// Contracts the coefficients with a weighed block of points. Each contraction writes the terms of
+// a `detail::Jet` to the rows of `results`.
 #if defined(KNOTWORK_CPU_CONTRACT_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef KNOTWORK_CPU_CONTRACT_INL_H
 #undef KNOTWORK_CPU_CONTRACT_INL_H
@@ -7,6 +7,7 @@
 #define KNOTWORK_CPU_CONTRACT_INL_H
 #endif
 
+#include "core/dispatch.h"
 #include "cpu/sample/block-inl.h"
 #include "knotwork/detail/stencil.h"
 
@@ -16,11 +17,10 @@ namespace knotwork::cpu::HWY_NAMESPACE {
 struct alignas(64) Offsets {
   std::int64_t of[kBlock];
 
-  HWY_INLINE explicit Offsets(const Block& block) {
-    for (int p = 0; p < block.size; p += kLanes) {
-      hn::Store(to_index(block.offset.load(p)), kIndices, of + p);
-    }
+  HWY_INLINE Offsets(const Row& offsets, int size) {
+    for (int p = 0; p < size; p += kLanes) hn::Store(to_index(offsets.load(p)), kIndices, of + p);
   }
+  HWY_INLINE explicit Offsets(const Block& block) : Offsets(block.offset, block.size) {}
 };
 
 HWY_INLINE Reals read(detail::AsItIs /*reading*/, Reals taps) { return taps; }
@@ -51,8 +51,9 @@ class GatherContraction {
  public:
   static void run(const SampleProblem& problem, const Block& block, const T* first, Row* results) {
     const GatherContraction contraction(problem, block);
-    const int terms = problem.gradient.data ? 1 + problem.rank : 1;
-    for (int term = 0; term < terms; ++term) contraction.sum(0, 0, term - 1, first, results[term]);
+    const int rank = problem.rank, terms = detail::term_count(rank, problem.derivatives());
+    for (int term = problem.is_hessian ? 1 + rank : 0; term < terms; ++term)
+      contraction.sum(0, 0, detail::Term::at(term, rank), first, results[term]);
   }
 
  private:
@@ -62,21 +63,21 @@ class GatherContraction {
       : problem_(problem), block_(block), offsets_(block) {}
 
   /// Sums over axis `a`, whose weights start at `row`, and the later ones.
-  void sum(int a, int row, int differentiated, const T* first, Row& total) const {
+  void sum(int a, int row, detail::Term term, const T* first, Row& total) const {
     const SampleAxis& axis = problem_.axes[a];
-    const Row* weights = (a == differentiated ? block_.slopes : block_.weights) + row;
+    const Row* weights = block_.of_order(term.order(a)) + row;
     const int size = block_.size;
     if (axis.taps == 0) total.fill(size, 0);
     if (problem_.rank - a == kAxesBetweenInterrupts) check_interrupt();
     if (sizeof(T) == sizeof(double) && problem_.basis == Basis::kBSpline && axis.taps == 2)
-      return sum_linear(a, row, differentiated, first, total);
+      return sum_linear(a, row, term, first, total);
     if (a + 1 == problem_.rank) {
       sum_last(axis, weights, first, total);
       return;
     }
     for (int tap = axis.taps - 1; tap >= 0; --tap) {
       Row inner;
-      sum(a + 1, row + axis.taps, differentiated, first + tap * axis.tap_stride, inner);
+      sum(a + 1, row + axis.taps, term, first + tap * axis.tap_stride, inner);
       const bool starts = tap == axis.taps - 1;
       for (int p = 0; p < size; p += kLanes) {
         total.store(
@@ -85,9 +86,9 @@ class GatherContraction {
     }
   }
 
-  void sum_linear(int a, int row, int differentiated, const T* first, Row& total) const {
+  void sum_linear(int a, int row, detail::Term term, const T* first, Row& total) const {
     const SampleAxis& axis = problem_.axes[a];
-    const Row* weights = (a == differentiated ? block_.slopes : block_.weights) + row;
+    const Row* weights = block_.of_order(term.order(a)) + row;
     const int size = block_.size;
     const bool is_last = a + 1 == problem_.rank;
     Row taps[2];
@@ -99,10 +100,9 @@ class GatherContraction {
         asm("");  // or the compiler makes gathers of it
       }
     } else {
-      for (int j = 0; j < 2; ++j)
-        sum(a + 1, row + 2, differentiated, first + j * axis.tap_stride, taps[j]);
+      for (int j = 0; j < 2; ++j) sum(a + 1, row + 2, term, first + j * axis.tap_stride, taps[j]);
     }
-    const Reals weight = all(total_weight(axis, a == differentiated));
+    const Reals weight = all(total_weight(axis, term.order(a) > 0));
     for (int p = 0; p < size; p += kLanes) {
       Reals left = taps[0].load(p), right = taps[1].load(p);
       if (is_last) left = read(Reading{}, left), right = read(Reading{}, right);
@@ -175,28 +175,52 @@ void contract_skipping_nan(const SampleProblem& problem, const Block& block, con
 
 /// The "rows" kernel, for a spline whose last axis is dense. The outer axes are summed a point at a
 /// time, with a tap of the last axis in each lane; the last axis is then summed with a point in
-/// each lane.
-template <typename T, int Rank, int Taps, bool Gradient>
+/// each lane. The results of several fields follow one another.
+template <typename T, int Rank, int Taps, int Derivatives>
 class RowContraction {
  public:
   static void run(const SampleProblem& problem, const Block& block, const T* first, Row* results) {
     const RowContraction contraction(problem);
     const Offsets offsets(block);
+    const auto fields = int(problem.axes[Rank - 1].tap_stride);
     // A linear spline has too little arithmetic to hide the wait between the two steps.
     constexpr int kStep = Taps == 2 ? kBlock : kLanes;
     for (int start = 0; start < block.size; start += kStep) {
       const int count = kStep == kLanes ? kLanes : block.size;
-      Partial<kStep> partial;
-      contraction.sum_outer_axes(block, start, count, first, offsets.of, partial);
+      if (Taps > 2 && fields > 1) {
+        for (int p = start + kStep; p < std::min(start + 2 * kStep, block.size); ++p)
+          contraction.template fetch<0>(first + offsets.of[p] + Taps * fields / 2);
+      }
+      // A row of several fields is summed in runs of `Taps` numbers, whichever they belong to.
+      Partial<kStep> runs[kMostRowFields];
+#pragma GCC unroll 1
+      for (int run = 0; run < fields; ++run)
+        contraction.sum_outer_axes(block, start, count, first + run * Taps, offsets.of, runs[run]);
       for (int k = 0; k < count; k += kLanes) {
-        Reals jet[kResults];
-        contraction.sum_last_axis(block, start, k, partial, jet);
-        for (int term = 0; term < kResults; ++term) results[term].store(start + k, jet[term]);
+        Reals row[kTerms<0>][kMostRowFields * Taps];
+#pragma GCC unroll 1
+        for (int run = 0; run < fields; ++run) {
+          for (int term = 0; term < kTerms<0>; ++term)
+            load_interleaved<Taps>(kReals, runs[run].of[term] + k * Taps, row[term] + run * Taps);
+        }
+#pragma GCC unroll 1
+        for (int field = 0; field < fields; ++field) {
+#pragma GCC unroll 10
+          for (int index = kFirstResult; index < kResults; ++index) {
+            const auto term = detail::Term::at(index, Rank);
+            const Reals* const taps = row[term.without(Rank - 1).index(Rank - 1)] + field;
+            results[field * kResults + index].store(
+                start + k,
+                contraction.sum_last(block, start + k, term.order(Rank - 1), taps, fields));
+          }
+        }
       }
     }
   }
 
-  static constexpr int kResults = Gradient ? 1 + Rank : 1;
+  static constexpr int kResults = detail::term_count(Rank, Derivatives);
+  /// A Hessian is wanted alone.
+  static constexpr int kFirstResult = Derivatives == 2 ? 1 + Rank : 0;
 
   HWY_INLINE explicit RowContraction(const SampleProblem& problem) {
     for (int a = 0; a < Rank; ++a) {
@@ -205,12 +229,12 @@ class RowContraction {
     }
   }
 
-  /// Contracts the vector of points that starts at `p`.
-  HWY_INLINE void sum(const Block& block, int p, const T* first, const std::int64_t* offsets,
-                      Reals (&results)[kResults]) const {
+  /// The values of the vector of points that starts at `p`.
+  HWY_INLINE Reals sum(const Block& block, int p, const T* first,
+                       const std::int64_t* offsets) const {
     Partial<kLanes> partial;
     sum_outer_axes(block, p, kLanes, first, offsets, partial);
-    sum_last_axis(block, p, 0, partial, results);
+    return value_of(block, p, partial.of[0]);
   }
 
   /// Contracts the first `Points` of a block, and writes their values.
@@ -219,11 +243,8 @@ class RowContraction {
                            T* out) const {
     Partial<Points> partial;
     sum_outer_axes(block, 0, Points, first, offsets, partial);
-    for (int p = 0; p < Points; p += kLanes) {
-      Reals value[kResults];
-      sum_last_axis(block, 0, p, partial, value);
-      store_as(value[0], out + p);
-    }
+    for (int p = 0; p < Points; p += kLanes)
+      store_as(value_of(block, p, partial.of[0] + p * Taps), out + p);
   }
 
   /// Prefetches the rows of a stencil.
@@ -239,9 +260,9 @@ class RowContraction {
  private:
   static constexpr hn::CappedTag<double, Taps> kRun{};
   using Run = hn::Vec<decltype(kRun)>;
-  /// The value, and the derivatives along the outer axes from `Axis` on.
+  /// The terms of a jet along the outer axes from `Axis` on.
   template <int Axis>
-  static constexpr int kTerms = Gradient ? Rank - Axis : 1;
+  static constexpr int kTerms = detail::term_count(Rank - 1 - Axis, Derivatives);
 
   /// For each term, the sums at each point's taps of the last axis.
   template <int Points>
@@ -264,18 +285,6 @@ class RowContraction {
     }
   }
 
-  template <int Points>
-  HWY_INLINE void sum_last_axis(const Block& block, int start, int k,
-                                const Partial<Points>& partial, Reals (&results)[kResults]) const {
-    constexpr int kLastRow = (Rank - 1) * Taps;
-    for (int term = 0; term < kTerms<0>; ++term) {
-      results[term] = sum_last(partial.of[term] + k * Taps, block.weights + kLastRow, start + k,
-                               totals_[Rank - 1]);
-    }
-    if constexpr (Gradient)
-      results[Rank] = sum_last(partial.of[0] + k * Taps, block.slopes + kLastRow, start + k, 0);
-  }
-
   template <int Axis>
   HWY_INLINE void sum_outer(const Block& block, int p, const T* first, const std::int64_t* strides,
                             Run* jet) const {
@@ -295,11 +304,12 @@ class RowContraction {
       for (int j = 0; j < Taps; ++j) {
         Run inner[kTerms<Axis + 1>];
         sum_slab<Axis>(block, p, first, j, strides, inner);
-#pragma GCC unroll 4
-        for (int term = 0; term < kTerms<Axis>; ++term) {
-          const Row& row = (term == 1 ? block.slopes : block.weights)[Axis * Taps + j];
-          const Run weight = hn::Set(kRun, row.of[p]), value = inner[term > 0 ? term - 1 : 0];
-          jet[term] = j == 0 ? weight * value : hn::MulAdd(weight, value, jet[term]);
+#pragma GCC unroll 6
+        for (int index = 0; index < kTerms<Axis>; ++index) {
+          const auto term = detail::Term::at(index, Rank - 1 - Axis);
+          const Run weight = hn::Set(kRun, block.of_order(term.order(0))[Axis * Taps + j].of[p]);
+          const Run value = inner[term.without(0).index(Rank - 2 - Axis)];
+          jet[index] = j == 0 ? weight * value : hn::MulAdd(weight, value, jet[index]);
         }
       }
     } else {
@@ -317,14 +327,22 @@ class RowContraction {
     sum_outer<Axis + 1>(block, p, slab, strides, jet);
   }
 
-  HWY_INLINE static Reals sum_last(const double* partial, const Row* w, int p, double total) {
+  /// Over the last axis, whose taps lie `stride` apart.
+  HWY_INLINE Reals sum_last(const Block& block, int p, int order, const Reals* taps,
+                            int stride) const {
+    const Row* const w = block.of_order(order) + (Rank - 1) * Taps;
+    if constexpr (Taps == 2)
+      return sum_pair<T>(w[0].load(p), taps[0], w[1].load(p), taps[stride],
+                         all(order > 0 ? 0 : totals_[Rank - 1]));
+    Reals sum = w[0].load(p) * taps[0];
+    for (int j = 1; j < Taps; ++j) sum = hn::MulAdd(w[j].load(p), taps[j * stride], sum);
+    return sum;
+  }
+
+  HWY_INLINE Reals value_of(const Block& block, int p, const double* partial) const {
     Reals taps[Taps];
     load_interleaved<Taps>(kReals, partial, taps);
-    if constexpr (Taps == 2)
-      return sum_pair<T>(w[0].load(p), taps[0], w[1].load(p), taps[1], all(total));
-    Reals sum = w[0].load(p) * taps[0];
-    for (int j = 1; j < Taps; ++j) sum = hn::MulAdd(w[j].load(p), taps[j], sum);
-    return sum;
+    return sum_last(block, p, 0, taps, 1);
   }
 
   std::int64_t strides_[Rank];

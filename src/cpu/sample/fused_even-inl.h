@@ -37,7 +37,7 @@ class FusedEven {
     const bool is_float32 = problem.axes[0].coordinates.is_float32;
     const T* const table = problem.channel<T>(0);
     T* const out = static_cast<T*>(problem.value.data);
-    const RowContraction<T, Rank, std::max(Taps, 2), false> contraction(problem);
+    const RowContraction<T, Rank, std::max(Taps, 2), 0> contraction(problem);
     alignas(64) std::int64_t offsets[kStep];
 
     const std::int64_t stop = end - (end - begin) % kStep;
@@ -51,11 +51,8 @@ class FusedEven {
       } else if constexpr (Taps == 2) {
         contraction.template sum_step<kStep>(block, table, offsets, out + first);
       } else {
-        for (int p = 0; p < kStep; p += kLanes) {
-          Reals value[1];
-          contraction.sum(block, p, table, offsets, value);
-          store_as(value[0], out + first + p);
-        }
+        for (int p = 0; p < kStep; p += kLanes)
+          store_as(contraction.sum(block, p, table, offsets), out + first + p);
       }
     }
     return stop;

@@ -31,7 +31,7 @@ class FusedLinear {
   static std::int64_t run(const SampleProblem& problem, Block& block, std::int64_t begin,
                           std::int64_t end) {
     const Column& column = problem.axes[0].coordinates;
-    const RowContraction<T, Rank, 2, false> contraction(problem);
+    const RowContraction<T, Rank, 2, 0> contraction(problem);
     const T* const table = problem.channel<T>(0);
     T* const out = static_cast<T*>(problem.value.data);
     Step step;
@@ -86,7 +86,7 @@ class FusedLinear {
     }
 
     HWY_INLINE void search(const SampleProblem& problem,
-                           const RowContraction<T, Rank, 2, false>& contraction, const T* table) {
+                           const RowContraction<T, Rank, 2, 0>& contraction, const T* table) {
       const double* nodes[Rank];
       const int* starts[Rank];
       std::int64_t strides[Rank];

@@ -26,7 +26,8 @@ void sample_portable(const SampleProblem& problem) {
 
 #ifdef KNOTWORK_HAS_HIGHWAY
 bool rows_serves(const SampleProblem& problem) {
-  return problem.rank <= kMaxTunedRank && problem.axes[problem.rank - 1].tap_stride == 1 &&
+  return problem.rank <= kMaxTunedRank && row_fields(problem) > 0 &&
+         row_fields(problem) <= kMostRowFields &&
          (problem.is_spline_of_degree(1) || problem.is_spline_of_degree(3)) && !problem.skips_nan;
 }
 
@@ -47,21 +48,28 @@ bool gather_serves(const SampleProblem& problem) {
 }
 
 bool channels_serve(const SampleProblem& problem) {
-  return problem.basis == Basis::kBSpline && gather_serves(problem) && !problem.gradient.data &&
+  return problem.basis == Basis::kBSpline && gather_serves(problem) && problem.derivatives() == 0 &&
          !problem.skips_nan && problem.channel_stride == 1 && problem.value.channel_stride == 1 &&
          stencil_size(problem) <= kMaxListedTaps;
+}
+
+bool pchip_serves(const SampleProblem& problem) {
+  return problem.is_pchip() && problem.rank <= kMaxTunedRank;
 }
 #endif
 
 constexpr SampleKernel kKernels[] = {
 #ifdef KNOTWORK_HAS_HIGHWAY
     {"channels", "the values of a spline of at most 256 taps, with dense channels last",
-     channels_serve, [](const SampleProblem& problem) { return problem.channels >= 8; },
+     channels_serve, [](const SampleProblem& problem) { return problem.channels > kMostRowFields; },
      sample_channels},
-    {"rows", "a linear or cubic spline of 1 to 4 axes whose last axis is dense", rows_serves,
-     nullptr, sample_rows},
+    {"rows",
+     "a linear or cubic spline of 1 to 4 axes whose last axis is dense, with up to 7 fields",
+     rows_serves, nullptr, sample_rows},
     {"gather", "floats, no PCHIP axis, and at most 72 taps over all axes", gather_serves, nullptr,
      sample_gather},
+    {"pchip", "the values or gradient of a PCHIP table of 1 to 4 axes", pchip_serves, nullptr,
+     sample_pchip},
 #endif
     {"portable", "nothing", [](const SampleProblem&) { return true; }, nullptr, sample_portable},
 };

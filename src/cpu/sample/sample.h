@@ -42,12 +42,18 @@ inline int adjacent_axes(const SampleProblem& problem, int a) {
 
 /// Whether it asks for one value at each of some unplanned points, into a dense array.
 inline bool gives_one_dense_stream(const SampleProblem& problem) {
-  return !problem.gradient.data && problem.channels == 1 && !problem.planned.order &&
+  return problem.derivatives() == 0 && problem.channels == 1 && !problem.planned.order &&
          problem.value.point_stride == 1;
 }
 
 inline bool has_dense_points(const SampleProblem& problem) {
   return adjacent_axes(problem, 0) == problem.rank;
+}
+
+/// How many fields make up a dense row of taps along the last axis: one, or all. Else zero.
+inline std::int64_t row_fields(const SampleProblem& problem) {
+  const std::int64_t stride = problem.axes[problem.rank - 1].tap_stride;
+  return stride == 1 || (stride == problem.channels && problem.channel_stride == 1) ? stride : 0;
 }
 
 /// Fetches each tap across points.
@@ -56,5 +62,7 @@ void sample_gather(const SampleProblem& problem);
 void sample_rows(const SampleProblem& problem);
 /// Loads each tap across channels.
 void sample_channels(const SampleProblem& problem);
+/// Reduces one axis after another, across points.
+void sample_pchip(const SampleProblem& problem);
 
 }  // namespace knotwork::cpu

@@ -14,7 +14,9 @@
 #include "cpu/sample/coordinates-inl.h"
 #include "cpu/sample/fused_even-inl.h"
 #include "cpu/sample/fused_linear-inl.h"
+#include "cpu/sample/pchip-inl.h"
 #include "cpu/sample/planned-inl.h"
+#include "cpu/sample/scatter-inl.h"
 #include "cpu/sample/weigh_powers-inl.h"
 #include "cpu/sample/weigh_splines-inl.h"
 
@@ -45,6 +47,26 @@ HWY_INLINE void write(const SampleProblem& problem, const Block& block, Row& res
   int p = 0;
   for (; stride == 1 && p + kLanes <= count; p += kLanes) store_as(result.load(p), out + p);
   for (; p < count; ++p) out[p * stride] = static_cast<T>(result.of[p]);
+}
+
+/// Writes the terms of one channel's jets.
+template <typename T>
+HWY_INLINE void write_terms(const SampleProblem& problem, const Block& block, Row* results,
+                            std::int64_t channel, std::int64_t first, int count) {
+  const int rank = problem.rank;
+  const int entries =
+      problem.is_hessian ? rank * rank : detail::term_count(rank, problem.derivatives());
+  for (int entry = 0; entry < entries; ++entry) {
+    const bool is_slope = entry > 0 && !problem.is_hessian;
+    const SampleOutput& out = is_slope ? problem.gradient : problem.value;
+    int index = entry;
+    if (problem.is_hessian) {
+      const int row = entry / rank, column = entry % rank;
+      index = detail::Term{std::max(row, column), std::min(row, column)}.index(rank);
+    }
+    write(problem, block, results[index], &out.at<T>(0, channel, entry - is_slope),
+          out.point_stride, first, count);
+  }
 }
 
 template <typename T>
@@ -90,8 +112,7 @@ HWY_INLINE void weigh(const SampleProblem& problem, Block& block) {
     if (problem.basis == Basis::kPower) {
       weigh_powers(problem.axes[a], block.coordinates[a], block, block.weights + row);
     } else {
-      weigh_spline(problem.axes[a], problem.gradient.data != nullptr, block.coordinates[a], block,
-                   row);
+      weigh_spline(problem.axes[a], problem.derivatives(), block.coordinates[a], block, row);
     }
   }
 }
@@ -120,18 +141,19 @@ bool sample_few_inside(const SampleProblem& problem, Contraction<T> contract, st
   return true;
 }
 
-/// A null `contract` selects the "channels" kernel, which takes all channels at once.
+/// A null `contract` selects the "channels" kernel, which takes all channels at once. Any other
+/// takes `fields` of them.
 template <typename T>
-void sample_range(const SampleProblem& problem, Contraction<T> contract, Shortcut shortcut,
-                  std::int64_t begin, std::int64_t end) {
-  const int terms = problem.gradient.data ? 1 + problem.rank : 1;
+void sample_range(const SampleProblem& problem, Contraction<T> contract, int fields,
+                  Shortcut shortcut, std::int64_t begin, std::int64_t end) {
+  const int terms = detail::term_count(problem.rank, problem.derivatives());
   const bool screens = problem.basis == Basis::kPower && problem.rank > 1 &&
                        problem.axes[0].grid.outside == Outside::kFill;
   const bool has_nodes = problem.basis == Basis::kBSpline &&
                          std::any_of(problem.axes, problem.axes + problem.rank,
                                      [](const SampleAxis& axis) { return axis.taps == 2; });
   Block block;
-  Row results[1 + kMaxGridRank];
+  Row all_results[kMostRowFields * detail::term_count(3, 2)];
   for (std::int64_t first = begin; first < end; first += kBlock) {
     if (shortcut) first = shortcut(problem, block, first, end);
     if (first == end) break;
@@ -149,12 +171,9 @@ void sample_range(const SampleProblem& problem, Contraction<T> contract, Shortcu
     }
     for (std::int64_t channel = 0; channel < problem.channels; ++channel) {
       if (problem.planned.order) fetch_places<T>(problem, channel, first, count);
-      contract(problem, block, problem.channel<T>(channel), results);
-      for (int term = 0; term < terms; ++term) {
-        const SampleOutput& out = term == 0 ? problem.value : problem.gradient;
-        write(problem, block, results[term], &out.at<T>(0, channel, std::max(term - 1, 0)),
-              out.point_stride, first, count);
-      }
+      Row* const results = all_results + (fields > 1 ? channel * terms : 0);
+      if (results == all_results) contract(problem, block, problem.channel<T>(channel), results);
+      write_terms<T>(problem, block, results, channel, first, count);
       if (has_nodes)
         redo_spoiled_nodes<T>(problem, block, results + problem.skips_nan, terms, first, count,
                               channel);
@@ -172,8 +191,8 @@ inline std::int64_t channels_at_once(const SampleProblem& problem) {
 }
 
 template <typename T>
-void sample_with(const SampleProblem& problem, Contraction<T> contract,
-                 Shortcut shortcut = nullptr) {
+void sample_with(const SampleProblem& problem, Contraction<T> contract, Shortcut shortcut = nullptr,
+                 int fields = 1) {
   if (const std::int64_t group = channels_at_once(problem); group < problem.channels) {
     for (std::int64_t first = 0; first < problem.channels; first += group) {
       sample_with(problem.some_channels(first, std::min(group, problem.channels - first)),
@@ -182,7 +201,7 @@ void sample_with(const SampleProblem& problem, Contraction<T> contract,
     return;
   }
   parallel_for(problem.points, sample_grain(problem), [&](std::int64_t begin, std::int64_t end) {
-    sample_range(problem, contract, shortcut, begin, end);
+    sample_range(problem, contract, fields, shortcut, begin, end);
   });
 }
 
@@ -204,17 +223,58 @@ void run_channels(const SampleProblem& problem) {
 }
 
 void run_rows(const SampleProblem& problem) {
-  dispatch_spline<1, 2, 3, 4>(problem, [&]<typename T, int Rank, bool Gradient>() {
-    if (problem.is_spline_of_degree(1)) {
-      sample_with<T>(problem, RowContraction<T, Rank, 2, Gradient>::run,
+  const auto fields = int(row_fields(problem));
+  dispatch_spline<1, 2, 3, 4>(problem, [&]<typename T, int Rank, int Derivatives>() {
+    if (problem.is_spline_of_degree(3)) {
+      sample_with<T>(problem, RowContraction<T, Rank, 4, Derivatives>::run,
+                     fused_even_serves(problem) ? FusedEven<T, Rank, 4>::run : nullptr, fields);
+    } else if constexpr (Derivatives < 2) {
+      sample_with<T>(problem, RowContraction<T, Rank, 2, Derivatives>::run,
                      fused_linear_serves(problem) ? FusedLinear<T, Rank>::run
                      : fused_even_serves(problem) ? FusedEven<T, Rank, 2>::run
-                                                  : nullptr);
-    } else {
-      sample_with<T>(problem, RowContraction<T, Rank, 4, Gradient>::run,
-                     fused_even_serves(problem) ? FusedEven<T, Rank, 4>::run : nullptr);
+                                                  : nullptr,
+                     fields);
     }
   });
+}
+
+template <typename T>
+void sample_pchip_range(const SampleProblem& problem, std::int64_t begin, std::int64_t end) {
+  Block block;
+  Row results[1 + kMaxTunedRank];
+  for (std::int64_t first = begin; first < end; first += kBlock) {
+    const int count = static_cast<int>(std::min<std::int64_t>(kBlock, end - first));
+    read_coordinates(problem, first, count, block);
+    const PchipBlock located(problem, block);
+    for (std::int64_t channel = 0; channel < problem.channels; ++channel) {
+      located.reduce(0, problem.channel<T>(channel), block.offset, results);
+      write_terms<T>(problem, block, results, channel, first, count);
+    }
+  }
+}
+
+void run_pchip(const SampleProblem& problem) {
+  const auto range =
+      problem.dtype == kFloat32 ? sample_pchip_range<float> : sample_pchip_range<double>;
+  parallel_for(problem.points, sample_grain(problem),
+               [&](std::int64_t begin, std::int64_t end) { range(problem, begin, end); });
+}
+
+void run_scatter(const ScatterProblem& problem, Slab slab) {
+  auto* add = scatter_block;
+  dispatch_int<1, 2, 3, 4>(problem.channels == 1 ? problem.rank : 0, [&]<int Rank>(Int<Rank>) {
+    if (problem.is_spline_of_degree(1)) add = RowScatter<Rank, 2>::run;
+    if (problem.is_spline_of_degree(3)) add = RowScatter<Rank, 4>::run;
+  });
+  const std::int64_t unchecked = sample_grain(problem).items;
+  Block block;
+  for (std::int64_t first = 0; first < problem.points; first += kBlock) {
+    if (first % unchecked == 0) check_interrupt();
+    const int count = static_cast<int>(std::min<std::int64_t>(kBlock, problem.points - first));
+    read_coordinates(problem, first, count, block);
+    weigh(problem, block);
+    add(problem, slab, block, first, count);
+  }
 }
 
 const char* target_name() { return hwy::TargetName(HWY_TARGET); }
@@ -227,12 +287,18 @@ namespace knotwork::cpu {
 
 HWY_EXPORT(run_channels);
 HWY_EXPORT(run_gather);
+HWY_EXPORT(run_pchip);
 HWY_EXPORT(run_rows);
+HWY_EXPORT(run_scatter);
 HWY_EXPORT(target_name);
 
 void sample_channels(const SampleProblem& problem) { HWY_DYNAMIC_DISPATCH(run_channels)(problem); }
 void sample_gather(const SampleProblem& problem) { HWY_DYNAMIC_DISPATCH(run_gather)(problem); }
 void sample_rows(const SampleProblem& problem) { HWY_DYNAMIC_DISPATCH(run_rows)(problem); }
+void sample_pchip(const SampleProblem& problem) { HWY_DYNAMIC_DISPATCH(run_pchip)(problem); }
+void scatter_rows(const ScatterProblem& problem, Slab slab) {
+  HWY_DYNAMIC_DISPATCH(run_scatter)(problem, slab);
+}
 std::string simd_target() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
 
 }  // namespace knotwork::cpu

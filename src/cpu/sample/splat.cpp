@@ -13,14 +13,12 @@ namespace {
 template <int Rank, int Taps>
 class UnrolledStencil {
  public:
-  explicit UnrolledStencil(const SplatProblem& problem)
-      : planned_(problem.planned), stores_every_tap_(problem.stores_every_tap) {
+  explicit UnrolledStencil(const SplatProblem& problem) : planned_(problem.planned) {
     std::copy_n(problem.extents, Rank, extents_);
   }
 
   static bool serves(const SplatProblem& problem) {
-    return problem.basis == Basis::kBSpline &&
-           std::count(problem.taps, problem.taps + Rank, Taps) == Rank;
+    return std::count(problem.taps, problem.taps + Rank, Taps) == Rank;
   }
 
   template <typename Add>
@@ -32,9 +30,7 @@ class UnrolledStencil {
       cells[a] = planned_.cell(a, slot);
       KNOTWORK_UNROLL_ALL
       for (int j = 0; j < Taps; ++j) {
-        weights[a][j] = stores_every_tap_
-                            ? planned_.weights[(a * Taps + j) * planned_.pitch + slot]
-                            : planned_.weight(a * PlannedPoints::rows(Taps), Taps, slot, j);
+        weights[a][j] = planned_.weight(a * PlannedPoints::rows(Taps), Taps, slot, j);
         if (a == 0 && (cells[0] + j < low || cells[0] + j >= high)) weights[a][j] = 0;
       }
     }
@@ -58,7 +54,6 @@ class UnrolledStencil {
   }
 
   PlannedPoints planned_;
-  bool stores_every_tap_;
   int extents_[Rank];
 };
 
@@ -70,10 +65,9 @@ void splat_slab(const SplatProblem& problem, int low, int high) {
     return std::lower_bound(problem.planned.cells, problem.planned.cells + problem.points, cell) -
            problem.planned.cells;
   };
-  const int step = problem.steps[0];
   const std::int64_t channels = problem.channels,
-                     begin = first_slot(std::max(low - problem.taps[0] + step, 0) / step),
-                     end = first_slot(std::min((high - 1) / step + 1, problem.cells[0]));
+                     begin = first_slot(std::max(low - problem.taps[0] + 1, 0)),
+                     end = first_slot(std::min(high, problem.cells[0]));
   const Stencil stencil(problem);
   const std::int64_t unchecked = grain_for(double(problem.stencil_size() * channels)).items;
   const auto add_all = [&](auto count) {

@@ -8,6 +8,7 @@
 
 #include <cstring>
 
+#include "core/sample/even_axis.h"
 #include "cpu/sample/block-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -32,17 +33,23 @@ HWY_INLINE void store_uniform_cubic_slopes(Reals t, Reals scale, int p, Row* w) 
 /// A block of points located along one B-spline axis.
 class SplineLocations {
  public:
-  /// Overwrites `x`.
-  HWY_INLINE SplineLocations(const SampleAxis& axis, Row& x, Block& block)
+  /// For results with so many more `derivatives`. Overwrites `x`.
+  HWY_INLINE SplineLocations(const SampleAxis& axis, int derivatives, Row& x, Block& block)
       : grid_(axis.grid), degree_(axis.taps - 1), size_(block.size), position_(x) {
     if (grid_.is_log) take_logarithms();
     apply_outside_rule(block);
-    Row cell;
-    grid_.nodes ? locate_uneven(cell) : locate_uniform(cell);
+    grid_.nodes ? locate_uneven(cell_) : locate_uniform(cell_, axis.has_jumps(derivatives));
     const Reals stride = all(double(axis.cell_stride));
     for (int p = 0; p < size_; p += kLanes) {
-      block.offset.store(p, hn::MulAdd(cell.load(p), stride, block.offset.load(p)));
+      block.offset.store(p, hn::MulAdd(cell_.load(p), stride, block.offset.load(p)));
     }
+  }
+
+  HWY_INLINE Reals cell(int p) const { return cell_.load(p); }
+  HWY_INLINE Reals beyond(int p) const { return any_beyond_ ? beyond_.load(p) : all(0); }
+  HWY_INLINE Reals rate(int p) const { return grid_.is_log ? rate_.load(p) : all(1); }
+  HWY_INLINE Reals knot(int i, int p) const {
+    return grid_.nodes ? knots_[degree_ - 1 + i].load(p) : all(i);
   }
 
   HWY_INLINE void weigh(int order, Row* weights) const {
@@ -96,21 +103,35 @@ class SplineLocations {
     return hn::Min(hn::IfThenElseZero(x > all(0), hn::Floor(x)), all(count - 1));
   }
 
-  HWY_INLINE void locate_uniform(Row& cell) {
+  HWY_INLINE void locate_uniform(Row& cells, bool is_exact) {
     const detail::Axis grid = grid_;
+    const Reals clear = all(0.5 - (is_exact ? EvenAxis(grid).margin : 0));
     for (int p = 0; p < size_; p += kLanes) {
-      const Reals x = position_.load(p);
-      Reals index = (x - all(grid.first)) * all(grid.scale) + all(grid.lead);
-      if (degree_ == 1) {
-        const Reals nearest = hn::Round(index);
-        const Reals node = (nearest - all(grid.origin_index)) * all(grid.step) + all(grid.origin);
-        index = hn::IfThenElse(hn::Abs(x - node) <= all(grid.snap), nearest, index);
-        index = hn::IfThenElse(x == all(grid.last), all(grid.cells), index);
-      }
-      const Reals floor = clamped_floor(index, grid.cells);
-      cell.store(p, floor);
-      position_.store(p, index - floor);
+      const Reals x = position_.load(p),
+                  index = (x - all(grid.first)) * all(grid.scale) + all(grid.lead);
+      Reals cell = clamped_floor(index, grid.cells), t = index - cell;
+      if (is_exact && !hn::AllTrue(kReals, hn::Abs(t - all(0.5)) < clear))
+        settle_near_edges(x, cell, t);
+      cells.store(p, cell);
+      position_.store(p, t);
     }
+  }
+
+  HWY_INLINE void settle_near_edges(Reals x, Reals& cell, Reals& t) const {
+    const detail::Axis& grid = grid_;
+    const Reals edge = cell + hn::IfThenElseZero(t > all(0.5), all(1));
+    Reals at_edge =
+        (edge - all(grid.lead) - all(grid.origin_index)) * all(grid.step) + all(grid.origin);
+    if (grid.edges) at_edge = look_up(grid.edges, edge);
+    if (grid.lead == 0) {
+      at_edge = hn::IfThenElse(edge == all(0), all(grid.first), at_edge);
+      at_edge = hn::IfThenElse(edge == all(grid.cells), all(grid.last), at_edge);
+    }
+    const Reals gap = hn::IfThenZeroElse(hn::Abs(x - at_edge) <= all(grid.snap), x - at_edge);
+    const auto is_right = have_one_sign(gap, t - (edge - cell));
+    const Reals mended = clamped_floor(edge - hn::IfThenElseZero(gap < all(0), all(1)), grid.cells);
+    t = hn::IfThenElse(is_right, t, gap * all(grid.scale) + (edge - mended));
+    cell = hn::IfThenElse(is_right, cell, mended);
   }
 
   void locate_uneven(Row& cell) {
@@ -170,10 +191,6 @@ class SplineLocations {
     }
   }
 
-  HWY_INLINE Reals knot(int i, int p) const {
-    return grid_.nodes ? knots_[degree_ - 1 + i].load(p) : all(i);
-  }
-
   HWY_INLINE void weigh_in_cell(int order, Row* w) const {
     if (degree_ == 1 && order == 0) {
       for (int p = 0; p < size_; p += kLanes) {
@@ -229,15 +246,16 @@ class SplineLocations {
   const int size_;
   Row& position_;
   bool any_beyond_ = false;
-  Row beyond_, rate_;
+  Row cell_, beyond_, rate_;
   Row knots_[2 * kMaxSimdDegree];
 };
 
 /// Locates and weighs a block along one axis, whose weights start at `row`. Overwrites `x`.
-inline void weigh_spline(const SampleAxis& axis, bool gradient, Row& x, Block& block, int row) {
-  const SplineLocations locations(axis, x, block);
-  locations.weigh(axis.order, block.weights + row);
-  if (gradient) locations.weigh(axis.order + 1, block.slopes + row);
+inline void weigh_spline(const SampleAxis& axis, int derivatives, Row& x, Block& block, int row) {
+  const SplineLocations locations(axis, derivatives, x, block);
+  Row* const of_order[] = {block.weights, block.slopes, block.curvatures};
+#pragma GCC unroll 1
+  for (int n = 0; n <= derivatives; ++n) locations.weigh(axis.order + n, of_order[n] + row);
 }
 
 }  // namespace knotwork::cpu::HWY_NAMESPACE

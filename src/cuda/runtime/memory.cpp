@@ -18,6 +18,32 @@ namespace {
 
 thread_local Allocator* scratch_allocator = nullptr;
 
+/// Without a reserve, every wait would hand the pool's idle memory back to the driver.
+constexpr std::uint64_t kLeastReserve = std::uint64_t{256} << 20;
+
+/// Keeps a pool's reserve in step with its large objects. A table that is refitted at every step
+/// then finds room for its successor and its scratch memory, which take milliseconds to map anew.
+class Reserve {
+ public:
+  static constexpr std::size_t kLargeObject = kLeastReserve / 32;
+
+  void count(cudaMemPool_t pool, std::int64_t change) noexcept {
+    const std::lock_guard lock(mutex_);
+    if (most_idle_ == 0) {
+      std::size_t free = 0, total = 0;
+      cudaMemGetInfo(&free, &total);
+      most_idle_ = total / 16;
+    }
+    in_objects_ += change;
+    std::uint64_t kept = kLeastReserve + in_objects_ + std::min(3 * in_objects_, most_idle_);
+    cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::uint64_t in_objects_ = 0, most_idle_ = 0;
+};
+
 struct Resources {
   std::once_flag made;
   /// Null if the device has none, as a virtual GPU may not.
@@ -25,6 +51,7 @@ struct Resources {
   cudaStream_t cleanup = nullptr;
   /// For uploads that must not queue behind the caller's work.
   cudaStream_t upload = nullptr;
+  mutable Reserve reserve;
 };
 
 cudaMemPool_t make_pool(int device) {
@@ -35,8 +62,7 @@ cudaMemPool_t make_pool(int device) {
   properties.location = {cudaMemLocationTypeDevice, device};
   cudaMemPool_t pool = nullptr;
   check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
-  // Without a reserve, every wait would hand the scratch memory back to the driver.
-  std::uint64_t reserve = std::uint64_t{256} << 20;
+  std::uint64_t reserve = kLeastReserve;
   check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &reserve),
         "configure a memory pool");
   return pool;
@@ -108,12 +134,15 @@ std::shared_ptr<void> allocate_shared(std::size_t bytes, const void* contents, S
   Stream filling =
       capturing || (contents && upload_would_wait(bytes, stream)) ? own.upload : stream;
 
-  const auto release = [cleanup = own.cleanup](void* data) {
+  const std::int64_t counted = own.pool && bytes >= Reserve::kLargeObject ? std::int64_t(bytes) : 0;
+  const auto release = [&own, counted](void* data) {
     const RelaxedCaptureMode relaxed_to_free;
-    cudaFreeAsync(data, cleanup);
+    cudaFreeAsync(data, own.cleanup);
+    if (counted > 0) own.reserve.count(own.pool, -counted);
   };
   auto memory = own.pool ? std::shared_ptr<void>(allocate(bytes, own.pool, filling), release)
                          : allocate_without_pool(bytes);
+  if (counted > 0) own.reserve.count(own.pool, counted);
   if (contents) transfer(memory.get(), contents, bytes, filling);
   if (capturing) {
     synchronize(filling);

@@ -20,14 +20,16 @@ constexpr int kPointsPerThread = ((Degree == 0 ? Rank <= 3 : Rank * sizeof(T) <=
 
 template <typename T, int Rank, int Degree>
 struct EvenPoint {
-  detail::Stencil<T, Degree, false> stencils[Rank];
+  detail::Stencil<T, Degree> stencils[Rank];
   int offset;
   bool is_placed, is_filled;
 
-  __device__ __forceinline__ void place(const RankedProblem<Rank>& problem, const double* x) {
+  __device__ __forceinline__ void place(const RankedProblem<Rank>& problem, const Coordinate* x) {
     int cell[Rank];
     is_filled = false;
-    is_placed = problem.place_evenly(x, stencils, cell) || place_outside(problem, x, cell);
+    unsigned unplaced = problem.place_evenly(x, stencils, cell);
+    if (unplaced != 0) unplaced &= ~place_outside(problem, x, cell);
+    is_placed = unplaced == 0;
     offset = 0;
 #pragma unroll
     for (int a = 0; a < Rank; ++a)
@@ -36,30 +38,24 @@ struct EvenPoint {
 
  private:
   /// A coordinate that is filled or clamped is placed in the end cell, with all its weight at the
-  /// end.
-  __device__ __forceinline__ bool place_outside(const RankedProblem<Rank>& problem, const double* x,
-                                                int* cell) {
-    double held[Rank];
-    bool is_before[Rank], is_after[Rank];
+  /// end. Returns a bit for each such axis.
+  __device__ __forceinline__ unsigned place_outside(const RankedProblem<Rank>& problem,
+                                                    const Coordinate* given, int* cell) {
+    unsigned placed = 0;
 #pragma unroll
     for (int a = 0; a < Rank; ++a) {
       const detail::Axis& grid = problem.axes[a].grid;
+      const double x = problem.exact(given[a]);
       const bool fills = grid.outside == Outside::kFill;
       const bool ends = grid.period == 0 && (fills || grid.outside == Outside::kClamp);
-      is_before[a] = ends & (x[a] < grid.low), is_after[a] = ends & (x[a] > grid.high);
-      is_filled |= fills & (is_before[a] | is_after[a]);
-      held[a] = is_before[a]  ? grid.first + grid.step / 4
-                : is_after[a] ? grid.last - grid.step / 4
-                              : x[a];
+      const bool is_before = x<grid.low, is_after = x> grid.high;
+      if (!(ends & (is_before | is_after))) continue;
+      placed |= 1U << a;
+      is_filled |= fills;
+      cell[a] = is_before ? 0 : grid.cells - 1;
+      stencils[a].weigh_evenly(T(is_after), T(is_before), 0);
     }
-    const bool holds = problem.place_evenly(held, stencils, cell);
-    if constexpr (Degree == 1) {
-#pragma unroll
-      for (int a = 0; a < Rank; ++a) {
-        if (is_before[a] | is_after[a]) stencils[a] = {{T(is_before[a]), T(is_after[a])}, {}};
-      }
-    }
-    return holds;
+    return placed;
   }
 };
 
@@ -78,7 +74,7 @@ __global__ void __launch_bounds__(kThreads,
   std::int64_t strides[Rank];
   problem.get_strides(strides);
   wait_for_previous_kernel();
-  double x[kPoints][Rank];
+  Coordinate x[kPoints][Rank];
   problem.read(indices, x);
 
   EvenPoint<T, Rank, Degree> points[kPoints];
@@ -101,15 +97,16 @@ __global__ void __launch_bounds__(kThreads,
     unplaced |= unsigned{!points[k].is_placed} << k;
     if (points[k].is_placed)
       problem.value.template at<T>(indices[k], 0) =
-          points[k].is_filled ? T(problem.fill) : results[k];
+          points[k].is_filled ? problem.template in<T>(problem.fill, problem.float_fill)
+                              : results[k];
   }
 
 #pragma unroll 1
   for (; unplaced != 0; unplaced &= unplaced - 1) {
     const unsigned point = first + (__ffs(unplaced) - 1) * kThreads;
-    double again[1][Rank];
+    Coordinate again[1][Rank];
     problem.read({point}, again);
-    detail::Stencil<T, Degree, false> stencils[Rank];
+    detail::Stencil<T, Degree> stencils[Rank];
     auto verdict = detail::Verdict::kCompute;
     const std::int64_t offset = problem.place(again[0], stencils, verdict, problem.own_grids());
     problem.write(point, 0, verdict, contract<Rank>(table + offset, strides, stencils));
@@ -126,7 +123,7 @@ bool even_serves(const SampleProblem& problem) {
   }
   return degree <= 1 && problem.is_spline_of_degree(degree) &&
          problem.every_axis([&](const SampleAxis& axis) {
-           return EvenAxis::describes(axis) &&
+           return is_even(problem, axis) &&
                   axis.grid.cells * std::abs(axis.cell_stride) < INT32_MAX / problem.rank;
          });
 }

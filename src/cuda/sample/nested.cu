@@ -13,7 +13,8 @@ struct SplineSource : SampleArrays {
   __device__ __forceinline__ PointNote<T> list(std::int64_t point, int a,
                                                ListedTap<T>* taps) const {
     const SampleAxis& axis = axes[a];
-    const detail::Location at = detail::locate(axis.grid, axis.coordinates[point], axis.taps == 2);
+    const detail::Location at =
+        detail::locate(axis.grid, axis.coordinates[point], axis.has_jumps());
     with_taps(axis.taps, [&]<int Taps>(Int<Taps>) {
       T w[Taps];
       detail::spline_weights<Taps>(axis.grid, at, Taps - 1, axis.order, w);
@@ -52,7 +53,7 @@ bool nested_serves(const SampleProblem& problem) {
   }
   return problem.basis == Basis::kBSpline && problem.rank >= 2 && problem.rank <= kMaxNestedRank &&
          span < INT_MAX && problem.is_tunable() && !problem.is_nearest() && !problem.skips_nan &&
-         !problem.planned.order && !problem.gradient.data;
+         !problem.planned.order && problem.derivatives() == 0;
 }
 
 void sample_nested(const SampleProblem& problem, Stream stream) {

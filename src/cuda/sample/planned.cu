@@ -29,7 +29,7 @@ struct SamplePlanned : RankedProblem<Rank> {
     const PlannedPoints& plan = this->planned;
     const std::int64_t slot = std::exchange(item.point, plan.order[item.point]);
     if (fetches_results) fetch_results(slot);
-    detail::Stencil<T, Degree, false> stencils[Rank];
+    detail::Stencil<T, Degree> stencils[Rank];
     auto verdict = detail::Verdict::kCompute;
     std::int64_t offset = 0;
 #pragma unroll
@@ -38,9 +38,9 @@ struct SamplePlanned : RankedProblem<Rank> {
       if (a == 0) verdict = PlannedPoints::take_verdict(cell, this->axes[a].grid.cells);
       offset += cell * this->axes[a].cell_stride;
       if (Degree == 1 && this->nearest >> a & 1) {
-        stencils[a] = {{1}, {}};
+        stencils[a] = {{{1}}};
       } else {
-        plan.read(row, Degree + 1, slot, stencils[a].weights);
+        plan.read(row, Degree + 1, slot, stencils[a].weights[0]);
         row += PlannedPoints::rows(Degree + 1);
       }
     }

@@ -33,14 +33,14 @@ struct SamplePowers : RankedProblem<Rank> {
 
   __device__ void operator()(std::int64_t index) const {
     const SampleItem item(*this, this->channels, index);
-    double x[1][Rank];
+    Coordinate x[1][Rank];
     this->read({item.point}, x);
     Point point;
     auto verdict = detail::Verdict::kCompute;
     const double* first = this->template channel<double>(item.channel);
 #pragma unroll
     for (int a = 0; a < Rank; ++a) {
-      const detail::Location at = locate_piece(this->axes[a], x[0][a]);
+      const detail::Location at = locate_piece(this->axes[a], this->exact(x[0][a]));
       point.offsets[a] = at.position;
       verdict = detail::worse(verdict, at.verdict);
       first += at.cell * this->axes[a].cell_stride;
@@ -55,7 +55,7 @@ struct SamplePowers : RankedProblem<Rank> {
       value = LastTaps > 0 && LastTaps % 2 == 0 && paired ? sum<0, true>(first, point)
                                                           : sum<0, false>(first, point);
     }
-    this->write(item.point, item.channel, verdict, detail::Jet<double, 0>{{value}});
+    this->write(item.point, item.channel, verdict, detail::Jet<double, Rank>{{value}});
   }
 
   __device__ __forceinline__ static double weight(const SampleAxis& axis, int power,

@@ -4,8 +4,8 @@
 namespace knotwork::cuda {
 
 void sample_quads(const SampleProblem& problem, Stream stream) {
-  dispatch_spline<2, 3, 4>(problem, [&]<typename T, int Rank, bool Gradient>() {
-    sample_as_teams<T, Rank, 3, Gradient>(problem, stream);
+  dispatch_spline<2, 3, 4>(problem, [&]<typename T, int Rank, int Derivatives>() {
+    sample_as_teams<T, Rank, 3, Derivatives>(problem, stream);
   });
 }
 

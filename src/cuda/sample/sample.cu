@@ -47,6 +47,10 @@ bool quads_serve(const SampleProblem& problem) {
          problem.rank <= kMaxTunedRank;
 }
 
+bool pchip_serves(const SampleProblem& problem) {
+  return problem.is_pchip() && problem.rank <= kMaxTunedRank;
+}
+
 constexpr SampleKernel kKernels[] = {
     {"powers", "a piecewise polynomial of 1 to 4 axes", powers_serve, nullptr, sample_powers},
     {"planned", "a plan for a linear or cubic spline of 1 to 4 axes", planned_serves, nullptr,
@@ -57,13 +61,15 @@ constexpr SampleKernel kKernels[] = {
      unrolled_serves, unrolled_pays, sample_unrolled},
     {"pairs", "a linear spline of 2 to 6 axes, or its gradient up to 4", pairs_serve, nullptr,
      sample_pairs},
-    {"tiles", "a cubic spline of 3 axes that splits into at most 1024 tiles of shared memory",
+    {"tiles", "a cubic spline of 3 or 4 axes that splits into at most 1024 tiles of shared memory",
      tiles_serve, tiles_pay, sample_tiles},
     {"quads", "a cubic spline of 2 to 4 axes", quads_serve, nullptr, sample_quads},
     {"teams", "the values of a spline of 2 axes and degree 2, 4 or 5, or of 3 and degree 2 or 4",
      teams_serve, nullptr, sample_teams},
     {"nested", "the values of a spline of 2 to 6 axes, up to degree 5, that is not linear",
      nested_serves, nullptr, sample_nested},
+    {"pchip", "the values or gradient of a PCHIP table of 1 to 4 axes", pchip_serves, nullptr,
+     sample_pchip},
     {"portable", "nothing", [](const SampleProblem&) { return true; }, nullptr, sample_portable},
 };
 

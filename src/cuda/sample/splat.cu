@@ -15,12 +15,12 @@ __global__ void __launch_bounds__(kThreads)
   const bool counts = slot == thread_index() && problem.planned.cell(0, slot) < problem.cells[0];
   std::int64_t first_node = 0;
   for (int a = 0; a < problem.rank; ++a)
-    first_node = first_node * problem.extents[a] + problem.planned.cell(a, slot) * problem.steps[a];
+    first_node = first_node * problem.extents[a] + problem.planned.cell(a, slot);
   if (!counts) first_node = -1;
   const bool leads = __shfl_up_sync(kAllLanes, first_node, 1) != first_node || lane == 0;
   const int followers = __ffs(__ballot_sync(kAllLanes, leads) >> lane >> 1 | 1U << (31 - lane)) - 1;
   const int last = problem.rank - 1;
-  const int runs = problem.taps[last] > 0 ? int(problem.stencil_size() / problem.taps[last]) : 0;
+  const int runs = int(problem.stencil_size() / problem.taps[last]);
   const int last_row = problem.weight_rows() - problem.rows(last);
   for (std::int64_t channel = blockIdx.y; channel < problem.channels; channel += gridDim.y) {
     const double given =

@@ -14,15 +14,16 @@ namespace knotwork::cuda {
 template <int Degree>
 inline constexpr int kTeamSize = int(std::bit_ceil(unsigned{Degree + 1}));
 
-template <typename T, int Degree, bool Gradient>
-__device__ __forceinline__ detail::Stencil<T, Degree, Gradient> stencil_of(
-    int owner, const detail::Stencil<T, Degree, Gradient>& own) {
+template <typename T, int Degree, int Derivatives>
+__device__ __forceinline__ detail::Stencil<T, Degree, Derivatives> stencil_of(
+    int owner, const detail::Stencil<T, Degree, Derivatives>& own) {
   constexpr int kTeam = kTeamSize<Degree>;
-  detail::Stencil<T, Degree, Gradient> result;
+  detail::Stencil<T, Degree, Derivatives> result;
 #pragma unroll
-  for (int j = 0; j <= Degree; ++j) {
-    result.weights[j] = __shfl_sync(kAllLanes, own.weights[j], owner, kTeam);
-    if constexpr (Gradient) result.slopes[j] = __shfl_sync(kAllLanes, own.slopes[j], owner, kTeam);
+  for (int n = 0; n <= Derivatives; ++n) {
+#pragma unroll
+    for (int j = 0; j <= Degree; ++j)
+      result.weights[n][j] = __shfl_sync(kAllLanes, own.weights[n][j], owner, kTeam);
   }
   return result;
 }
@@ -37,7 +38,7 @@ __device__ __forceinline__ void transpose_within_team(Jet (&items)[Team]) {
     for (int j = 0; j < Team; ++j) {
       if (j & bit) continue;
 #pragma unroll
-      for (int term = 0; term < int(std::extent_v<decltype(Jet::terms)>); ++term) {
+      for (int term = 0; term < Jet::kTerms; ++term) {
         auto &low = items[j].terms[term], &high = items[j | bit].terms[term];
         const auto received = __shfl_xor_sync(kAllLanes, upper ? low : high, bit);
         low = upper ? received : low;
@@ -55,13 +56,13 @@ __device__ __forceinline__ bool has_few_cells(std::int64_t offset) {
 }
 
 /// The whole CUDA warp must take part. Each thread gets the result for its own offset and stencils.
-template <int Rank, typename T, int Degree, bool Gradient>
-__device__ __forceinline__ detail::Jet<T, Gradient ? Rank : 0> contract_as_team(
+template <int Rank, typename T, int Degree, int Derivatives>
+__device__ __forceinline__ detail::Jet<T, Rank, Derivatives> contract_as_team(
     const T* table, std::int64_t offset, const std::int64_t* strides,
-    const detail::Stencil<T, Degree, Gradient>* own) {
+    const detail::Stencil<T, Degree, Derivatives>* own) {
   constexpr int kOuter = Rank - 1, kTeam = kTeamSize<Degree>;
   const T* const own_tap = table + min(int(threadIdx.x % kTeam), Degree) * strides[kOuter];
-  detail::Jet<T, Gradient ? kOuter : 0> partial[kTeam];
+  detail::Jet<T, kOuter, Derivatives> partial[kTeam];
   // Only in this case do a team's shuffles cost more than the loads that they save. Both ways add
   // in the same order.
   if (Rank == 2 && Degree > 1 && has_few_cells(offset)) {
@@ -71,7 +72,7 @@ __device__ __forceinline__ detail::Jet<T, Gradient ? Rank : 0> contract_as_team(
   } else {
 #pragma unroll
     for (int owner = 0; owner < kTeam; ++owner) {
-      detail::Stencil<T, Degree, Gradient> theirs[kOuter];
+      detail::Stencil<T, Degree, Derivatives> theirs[kOuter];
 #pragma unroll
       for (int a = 0; a < kOuter; ++a) theirs[a] = stencil_of(owner, own[a]);
       partial[owner] =
@@ -79,21 +80,10 @@ __device__ __forceinline__ detail::Jet<T, Gradient ? Rank : 0> contract_as_team(
     }
     transpose_within_team(partial);
   }
-
-  detail::Jet<T, Gradient ? Rank : 0> jet;
-#pragma unroll
-  for (int term = 0; term < (Gradient ? Rank : 1); ++term) {
-    jet.terms[term] =
-        detail::weighted_sum(own[kOuter].weights, [&](int j) { return partial[j].terms[term]; });
-  }
-  if constexpr (Gradient) {
-    jet.terms[Rank] =
-        detail::weighted_sum(own[kOuter].slopes, [&](int j) { return partial[j].terms[0]; });
-  }
-  return jet;
+  return detail::sum_along<kOuter, Rank>(own[kOuter], partial);
 }
 
-template <typename T, int Rank, int Degree, bool Gradient>
+template <typename T, int Rank, int Degree, int Derivatives>
 __global__ void __launch_bounds__(kThreads)
     teams_kernel(const __grid_constant__ RankedProblem<Rank> problem,
                  const __grid_constant__ StagedAxes<Rank> staged) {
@@ -102,8 +92,8 @@ __global__ void __launch_bounds__(kThreads)
   std::int64_t strides[Rank];
   problem.get_strides(strides);
 
-  problem.for_each_item([&](const SampleItem& item, const double* x, bool exists) {
-    detail::Stencil<T, Degree, Gradient> own[Rank];
+  problem.for_each_item([&](const SampleItem& item, const Coordinate* x, bool exists) {
+    detail::Stencil<T, Degree, Derivatives> own[Rank];
     auto verdict = detail::Verdict::kCompute;
     const std::int64_t cell = problem.place(x, own, verdict, grid_of);
 #pragma unroll 1
@@ -118,9 +108,9 @@ __global__ void __launch_bounds__(kThreads)
   });
 }
 
-template <typename T, int Rank, int Degree, bool Gradient>
+template <typename T, int Rank, int Degree, int Derivatives>
 void sample_as_teams(const SampleProblem& problem, Stream stream) {
-  launch_staged(teams_kernel<T, Rank, Degree, Gradient>, RankedProblem<Rank>(problem), stream);
+  launch_staged(teams_kernel<T, Rank, Degree, Derivatives>, RankedProblem<Rank>(problem), stream);
 }
 
 }  // namespace knotwork::cuda

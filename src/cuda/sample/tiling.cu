@@ -1,4 +1,4 @@
-// Groups points by tile, for the "tiles" sample kernel.
+// Groups points by tile, for the "tiles" sample kernel and its transpose.
 #include <cub/block/block_scan.cuh>
 
 #include "cuda/sample/tiling.cuh"
@@ -7,16 +7,17 @@ namespace knotwork::cuda {
 
 namespace {
 
-constexpr int kRank = Tiling::kRank;
 constexpr int kQueueThreads = 512;
-constexpr int kPointsPerThread = 4;
+/// As many as the registers hold.
+constexpr int queued_per_thread(int rank) { return rank == 3 ? 3 : 2; }
 
 /// Divides by multiplying, which is exact while the dividend times the divisor is below 2^31.
 struct Divisors {
-  unsigned reciprocals[kRank];
+  unsigned reciprocals[Tiling::kMostAxes];
 
   explicit Divisors(const Tiling& tiling) {
-    for (int a = 0; a < kRank; ++a) reciprocals[a] = unsigned(ceil_div(1U << 31, tiling.cells[a]));
+    for (int a = 0; a < Tiling::kMostAxes; ++a)
+      reciprocals[a] = unsigned(ceil_div(1U << 31, tiling.cells[a]));
   }
   __device__ int divide(int a, int cell) const { return __umulhi(2 * cell, reciprocals[a]); }
 };
@@ -40,41 +41,71 @@ __global__ void __launch_bounds__(Tiling::kMaxTiles)
   if (tile == 0) queues.first_parts[Tiling::kMaxTiles] = parts;
 }
 
-/// A block counts its points by tile, and then claims one run of each queue. `Folds` is for
-/// axes that are periodic or logarithmic, which take more registers.
-template <int Tiles, bool Fills, bool Folds>
-__global__ void __launch_bounds__(kQueueThreads, at_most_resident(Folds ? 1 : 4, kQueueThreads))
-    queue_kernel(const __grid_constant__ RankedProblem<kRank> problem, const Tiling tiling,
-                 const Divisors divisors, const TileQueues queues) {
-  __shared__ int counts[Tiles];
-  const auto count = static_cast<unsigned>(problem.points);
-  const unsigned first = blockIdx.x * kQueueThreads * kPointsPerThread + threadIdx.x;
-  unsigned points[kPointsPerThread];
-#pragma unroll
-  for (int k = 0; k < kPointsPerThread; ++k) points[k] = min(first + k * kQueueThreads, count - 1);
-  double x[kPointsPerThread][kRank];
-  problem.read(points, x);
-  for (int tile = threadIdx.x; tile < Tiles; tile += kQueueThreads) counts[tile] = 0;
+/// How the cell of a point is found. It must be the one that `RankedProblem::place` gives.
+enum class Locator : std::uint8_t {
+  kBuckets,
+  /// For float32 tables on uniform axes.
+  kSplit,
+  /// Also for axes that are periodic or logarithmic, which take more registers.
+  kGeneral,
+};
 
-  int tiles[kPointsPerThread] = {}, ranks[kPointsPerThread];
+template <Locator How, int Rank, int Points>
+__device__ __forceinline__ void find_tiles(const RankedProblem<Rank>& problem, const Tiling& tiling,
+                                           const Divisors& divisors, bool is_split,
+                                           const unsigned (&points)[Points], int* tiles) {
+  Coordinate x[Points][Rank];
+  problem.read(points, x);
 #pragma unroll
-  for (int a = 0; a < kRank; ++a) {
+  for (int a = 0; a < Rank; ++a) {
     const detail::Axis& axis = problem.axes[a].grid;
     const auto add_axis = [&](auto cell_of) {
 #pragma unroll
-      for (int k = 0; k < kPointsPerThread; ++k) {
-        tiles[k] = tiles[k] * tiling.counts[a] + divisors.divide(a, cell_of(axis, x[k][a]));
+      for (int k = 0; k < Points; ++k) {
+        EvenPlace<float> at{};
+        if (How == Locator::kSplit || (How == Locator::kGeneral && is_split)) {
+          at = problem.template place_on<float>(a, x[k][a]);
+          if (!at.is_inside) asm volatile("");  // or the compiler does the rest for every point
+        }
+        const int cell = at.is_inside ? at.cell : cell_of(axis, problem.exact(x[k][a]));
+        tiles[k] = tiles[k] * tiling.counts[a] + divisors.divide(a, cell);
       }
     };
-    if constexpr (Folds) {
+    if constexpr (How == Locator::kGeneral) {
       add_axis(
           [](const detail::Axis& along, double q) { return detail::locate(along, q, false).cell; });
-    } else if (axis.nodes) {
+    } else if (How == Locator::kBuckets && axis.nodes) {
       add_axis([](const detail::Axis& along, double q) { return detail::uneven_cell(along, q); });
     } else {
       add_axis([](const detail::Axis& along, double q) { return detail::bucket_of(along, q); });
     }
   }
+}
+
+/// A block counts its points by tile. Unless it `only_counts`, it then claims one run of each
+/// queue.
+template <int Rank, Locator How>
+__global__ void __launch_bounds__(kQueueThreads,
+                                  at_most_resident(How == Locator::kGeneral ? 1 : 4, kQueueThreads))
+    queue_kernel(const __grid_constant__ RankedProblem<Rank> problem, const Tiling tiling,
+                 const Divisors divisors, const TileQueues queues, bool is_split,
+                 bool only_counts) {
+  constexpr int kPointsPerThread = queued_per_thread(Rank);
+  __shared__ int counts[Tiling::kMaxTiles];
+  const auto count = static_cast<unsigned>(problem.points);
+  const unsigned first = blockIdx.x * kQueueThreads * kPointsPerThread + threadIdx.x;
+  unsigned points[kPointsPerThread];
+#pragma unroll
+  for (int k = 0; k < kPointsPerThread; ++k) points[k] = min(first + k * kQueueThreads, count - 1);
+  int tiles[kPointsPerThread] = {}, ranks[kPointsPerThread];
+  // Each branch is compiled for its own dtype of coordinates.
+  if (How != Locator::kGeneral && problem.all_float32) {
+    find_tiles<How>(problem, tiling, divisors, is_split, points, tiles);
+  } else {
+    asm volatile("");
+    find_tiles<How>(problem, tiling, divisors, is_split, points, tiles);
+  }
+  for (int tile = threadIdx.x; tile < tiling.tiles(); tile += kQueueThreads) counts[tile] = 0;
   __syncthreads();
 #pragma unroll
   for (int k = 0; k < kPointsPerThread; ++k) {
@@ -82,40 +113,50 @@ __global__ void __launch_bounds__(kQueueThreads, at_most_resident(Folds ? 1 : 4,
   }
   __syncthreads();
   wait_for_previous_kernel();
-  for (int tile = threadIdx.x; tile < Tiles; tile += kQueueThreads) {
+  for (int tile = threadIdx.x; tile < tiling.tiles(); tile += kQueueThreads) {
     if (counts[tile] == 0) continue;
     counts[tile] = atomicAdd(&queues.lengths[tile], counts[tile]);
-    if (Fills)
-      counts[tile] += Tiles == Tiling::kFewTiles ? tile * queues.capacity : queues.starts[tile];
+    if (!only_counts) counts[tile] += queues.starts ? queues.starts[tile] : tile * queues.capacity;
   }
+  if (only_counts) return;
   __syncthreads();
 #pragma unroll
   for (int k = 0; k < kPointsPerThread; ++k) {
     const unsigned point = first + k * kQueueThreads;
-    if (Fills && point < count) queues.points[counts[tiles[k]] + ranks[k]] = point;
+    if (point < count) queues.points[counts[tiles[k]] + ranks[k]] = point;
   }
 }
 
 }  // namespace
 
-void fill_queues(const RankedProblem<kRank>& problem, const Tiling& tiling,
+template <int Rank>
+void fill_queues(const RankedProblem<Rank>& problem, DType dtype, const Tiling& tiling,
                  const TileQueues& queues, int quota, Stream stream) {
-  const auto blocks = unsigned(ceil_div(problem.points, kQueueThreads * kPointsPerThread));
+  const auto blocks = unsigned(ceil_div(problem.points, kQueueThreads * queued_per_thread(Rank)));
   const bool folds = std::ranges::any_of(problem.axes, [](const SampleAxis& axis) {
     return axis.grid.is_log || axis.grid.period != 0;
   });
-  const auto pass = [&]<int Tiles, bool Fills>(Int<Tiles>, std::bool_constant<Fills>) {
-    launch(folds ? queue_kernel<Tiles, Fills, true> : queue_kernel<Tiles, Fills, false>,
-           {blocks, kQueueThreads, 0, can_start_early()}, stream, problem, tiling, Divisors(tiling),
-           queues);
+  const bool is_split = problem.all_even && dtype == kFloat32;
+  const auto kernel = folds      ? queue_kernel<Rank, Locator::kGeneral>
+                      : is_split ? queue_kernel<Rank, Locator::kSplit>
+                                 : queue_kernel<Rank, Locator::kBuckets>;
+  const auto pass = [&](bool only_counts) {
+    launch(kernel, {blocks, kQueueThreads, 0, can_start_early()}, stream, problem, tiling,
+           Divisors(tiling), queues, is_split, only_counts);
   };
   // Unlike a memset, this kernel overlaps with the reading of the points.
   launch(clear_lengths, {1, tiling.has_few() ? Tiling::kFewTiles : Tiling::kMaxTiles}, stream,
          queues.lengths);
-  if (tiling.has_few()) return pass(Int<Tiling::kFewTiles>{}, std::true_type{});
-  pass(Int<Tiling::kMaxTiles>{}, std::false_type{});
-  launch(lay_out_queues, {1, Tiling::kMaxTiles}, stream, queues, quota);
-  pass(Int<Tiling::kMaxTiles>{}, std::true_type{});
+  if (!tiling.has_few()) {
+    pass(true);
+    launch(lay_out_queues, {1, Tiling::kMaxTiles}, stream, queues, quota);
+  }
+  pass(false);
 }
+
+template void fill_queues(const RankedProblem<3>&, DType, const Tiling&, const TileQueues&, int,
+                          Stream);
+template void fill_queues(const RankedProblem<4>&, DType, const Tiling&, const TileQueues&, int,
+                          Stream);
 
 }  // namespace knotwork::cuda

@@ -5,21 +5,21 @@ namespace knotwork::cuda {
 
 namespace {
 
-template <typename T, int Rank, int Degree, bool Gradient>
+template <typename T, int Rank, int Degree, int Derivatives>
 __global__ void __launch_bounds__(kThreads)
     unrolled_kernel(const __grid_constant__ RankedProblem<Rank> problem,
                     const __grid_constant__ StagedAxes<Rank> staged) {
   const auto grid_of = staged.load(problem);
-  problem.for_each_item([&](const SampleItem& item, const double* x, bool exists) {
-    detail::Stencil<T, Degree, Gradient> stencils[Rank];
+  problem.for_each_item([&](const SampleItem& item, const Coordinate* x, bool exists) {
+    detail::Stencil<T, Degree, Derivatives> stencils[Rank];
     auto verdict = detail::Verdict::kCompute;
     const std::int64_t offset = problem.place(x, stencils, verdict, grid_of);
     if (exists) problem.template serve<T>(item, offset, stencils, verdict);
   });
 }
 
-constexpr bool is_built(int rank, int degree, bool gradient) {
-  if (gradient) return rank == 1 && (degree == 1 || degree == 3);
+constexpr bool is_built(int rank, int degree, int derivatives) {
+  if (derivatives > 0) return rank == 1 && (degree == 1 || degree == 3);
   return degree <= 5 && rank <= (degree == 0 ? kMaxPairedRank : degree == 1 ? 3 : 1);
 }
 
@@ -35,7 +35,7 @@ bool unrolled_serves(const SampleProblem& problem) {
   // The derivative of a nearest table is zero even at a NaN, which a weight of zero would not give.
   const bool is_derivative =
       !problem.every_axis([](const SampleAxis& axis) { return axis.order == 0; });
-  return !problem.planned.order && is_built(problem.rank, degree, has_gradient) &&
+  return !problem.planned.order && is_built(problem.rank, degree, problem.derivatives()) &&
          (problem.is_multilinear() || problem.is_spline_of_degree(degree)) &&
          !(problem.skips_nan && has_gradient) && !(degree == 0 && is_derivative);
 }
@@ -50,10 +50,10 @@ bool unrolled_pays(const SampleProblem& problem) {
 }
 
 void sample_unrolled(const SampleProblem& problem, Stream stream) {
-  dispatch_spline<1, 2, 3, 4, 5, 6>(problem, [&]<typename T, int Rank, bool Gradient>() {
+  dispatch_spline<1, 2, 3, 4, 5, 6>(problem, [&]<typename T, int Rank, int Derivatives>() {
     dispatch_int<0, 1, 2, 3, 4, 5>(degree_of(problem), [&]<int Degree>(Int<Degree>) {
-      if constexpr (is_built(Rank, Degree, Gradient))
-        launch_staged(unrolled_kernel<T, Rank, Degree, Gradient>, RankedProblem<Rank>(problem),
+      if constexpr (is_built(Rank, Degree, Derivatives))
+        launch_staged(unrolled_kernel<T, Rank, Degree, Derivatives>, RankedProblem<Rank>(problem),
                       stream);
     });
   });

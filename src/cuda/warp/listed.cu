@@ -23,7 +23,7 @@ LoopNest<2> list_of(const WarpProblem& problem) {
 /// A point that is on the image, or that an edge clamps to it or fills.
 template <typename Real, int Rank, int Taps>
 struct UnfoldedPoint {
-  detail::Stencil<Real, Taps - 1, false> stencils[Rank];
+  detail::Stencil<Real, Taps - 1> stencils[Rank];
   int offset = 0;
   bool is_on_image = true;
 
@@ -37,7 +37,7 @@ struct UnfoldedPoint {
       const auto cell = axis.cell_at<Real, int>(problem.basis, Taps, held);
       // The last sample has no cell of its own.
       const int first = min(cell.first, int(axis.folding.length()) - Taps);
-      problem.basis.weigh(Taps, 0, first < cell.first ? 1 : cell.t, stencils[a].weights);
+      problem.basis.weigh(Taps, 0, first < cell.first ? 1 : cell.t, stencils[a].weights[0]);
       offset += first * int(axis.stride);
     }
     if (!is_on_image) offset = 0;

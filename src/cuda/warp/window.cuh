@@ -3,7 +3,7 @@
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 
-#include "cuda/warp/atomic_sums.cuh"
+#include "cuda/atomic_sums.cuh"
 #include "cuda/warp/warp.cuh"
 
 namespace knotwork::cuda {

@@ -83,3 +83,63 @@ def test_one_target_drops_the_axis(library):
 def test_bad_columns(xp, x, options, message):
     with pytest.raises(ValueError, match=message):
         kw.interp_along([0.5], xp.put(np.array(x)), xp.put(np.ones((2, 3))), **options)
+
+
+def in_order(rng, order, x):
+    if order == "shuffled":
+        return x
+    ascending = np.sort(x, axis=-1)
+    if order == "nearly sorted":
+        return ascending + rng.normal(size=x.shape) * np.ptp(x) / 50
+    return ascending[..., ::-1] if order == "descending" else ascending
+
+
+@pytest.mark.parametrize("order", ["sorted", "descending", "nearly sorted", "shuffled"])
+@pytest.mark.parametrize(("nodes", "count"), [(2, 9), (37, 137), (3000, 8), (1000, 5001)])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_targets_in_any_order(xp, rng, order, nodes, count, dtype):
+    x = np.cumsum(rng.uniform(0.1, 1, (4, nodes)), axis=-1).astype(dtype)
+    x_new = in_order(rng, order, rng.uniform(-0.1, 1.1, (4, count)) * x.max()).astype(dtype)
+    x[1::2], values = x[1::2, ::-1], rng.random((4, nodes)).astype(dtype)
+    x_new[:, ::5] = x[:, [nodes // 2]]
+    x_new[2, 3] = np.nan
+    found = xp.get(kw.interp_along(*map(xp, (x_new, x, values)), fill=-7))
+    assert_close(found, column_by_column(x_new, x, values, "fill"), np.finfo(dtype).eps * 2)
+    assert (found[:, ::5] == values[:, [nodes // 2]]).all()
+
+
+@pytest.mark.parametrize("axis", [0, -1])
+@pytest.mark.parametrize("dtypes", ["ff", "fd", "df", "dd"])
+@pytest.mark.parametrize("outside", ["fill", "linear"])
+def test_many_columns_give_what_few_do(xp, rng, axis, dtypes, outside):
+    x = np.cumsum(rng.uniform(0.1, 1, (70_001, 19)), axis=-1) * rng.choice([1, -1], (70_001, 1))
+    x[::3, -4:] = x[::5, :2] = x[::77] = np.nan
+    x, values = x.astype(dtypes[0]), rng.normal(size=x.shape).astype(dtypes[1])
+    values[::11, 7] = np.nan
+    levels = np.r_[np.linspace(-9, 9, 11), x[97, 8], np.nextafter(float(x[97, 8]), 0)]
+
+    def call(picked):
+        moved = (xp(np.moveaxis(a[picked], -1, axis).copy()) for a in (x, values))
+        found = kw.interp_along(levels, *moved, axis=axis, outside=outside)
+        return np.moveaxis(xp.get(found), axis, -1)
+
+    few = np.r_[0:70_001:97, 70_000]
+    np.testing.assert_array_equal(call(slice(None))[few], call(few))
+    for column, found in zip(few[:40], call(few), strict=False):
+        one_by_one = [
+            kw.interp_along(z, x[column], values[column], outside=outside) for z in levels
+        ]
+        np.testing.assert_allclose(found, one_by_one, 1e-6 if dtypes[1] == "f" else 1e-12)
+
+
+@pytest.mark.parametrize("axis", [0, -1])
+@pytest.mark.parametrize("nodes", [3, 50, 2100])
+def test_disorder_is_found_anywhere(xp, axis, nodes):
+    for place in {0, 1, 47, 48, 49, 512, 513, 2047, 2048, nodes - 1} & {*range(nodes)}:
+        is_end = place in (0, nodes - 1)
+        for wrong in np.inf, place + 1 - 2 * (place > 0), *([] if is_end else [np.nan]):
+            x = np.tile(np.arange(nodes, dtype="float32"), (21, 1))
+            x[19, place] = wrong
+            given = xp(np.moveaxis(x, -1, axis).copy())
+            with pytest.raises(ValueError, match="strictly monotone"):
+                kw.interp_along([1], given, given, axis=axis)

@@ -31,8 +31,8 @@ def check_every_kernel(xp, each_kernel, rng, check):
 
             reached |= each_kernel(check(each_way, grid, values, degree))
     kernels = _core.kernel_launches(0 if xp.on_gpu else -1)
-    # That one is for piecewise polynomials.
-    assert {name for engine, name in kernels.keys() - reached if engine == "sample"} <= {"powers"}
+    missed = {name for engine, name in kernels.keys() - reached if engine == "sample"}
+    assert missed <= {"powers", "pchip"}  # they are not for B-splines
 
 
 def test_nodes(xp, each_kernel, rng):

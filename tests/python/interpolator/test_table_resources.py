@@ -14,7 +14,7 @@ from knotwork.scipy.interpolate import RegularGridInterpolator, interpn
 # Prints the most memory that the call holds.
 MEASURE = """
 import re, sys
-import numpy as np, knotwork as kw
+import numpy as np, numpy.ma, knotwork as kw  # np.unique would import numpy.ma
 from knotwork.scipy.interpolate import interpn
 
 def in_use(field):
