@@ -10,9 +10,11 @@ from pathlib import Path
 
 import knotwork as kw
 from benchmarks import (
+    columns,
     compiled,
     compilers,
     cubic,
+    fields,
     growth,
     long_cubic,
     ocean,
@@ -20,6 +22,7 @@ from benchmarks import (
     plans,
     ppoly,
     records,
+    refits,
     report,
     resize_awkward,
     resize_cpu,
@@ -30,6 +33,7 @@ from benchmarks import (
     sweep_images,
     sweep_points,
     tables,
+    training,
     warps,
 )
 from knotwork import _core
@@ -43,6 +47,13 @@ ROWS = {
     "gpu/table-2d": partial(tables.on_gpu, tables.TWO_D, 10**7, bar=15),
     "gpu/table-4d": partial(tables.on_gpu, tables.FOUR_D, 10**7, bar=15),
     "gpu/table-6d": partial(tables.on_gpu, tables.SIX_D, 10**6, bar=30),
+    "gpu/fields": partial(fields.on_device, "cupy"),
+    "gpu/cubic-4d": fields.four_axes_on_gpu,
+    "gpu/fit": refits.refits,
+    "gpu/new": refits.new_tables,
+    "gpu/columns": columns.on_gpu,
+    "gpu/training": partial(training.on_device, "cuda"),
+    "gpu/table-growth": partial(growth.of_tables, "cupy", 10**6),
     "gpu/plan": partial(plans.on_device, "cupy", 10**6),
     "gpu/long-cubic": long_cubic.on_gpu,
     "gpu/prefilter": warps.prefilter,
@@ -78,6 +89,10 @@ ROWS = {
     "cpu/cubic-box": cubic.box_on_cpu,
     "cpu/table": tables.on_cpu,
     "cpu/fit": tables.fit_on_cpu,
+    "cpu/fields": partial(fields.on_device, "numpy"),
+    "cpu/columns": columns.on_cpu,
+    "cpu/training": partial(training.on_device, "cpu"),
+    "cpu/table-growth": partial(growth.of_tables, "numpy", 5 * 10**5),
     "cpu/plan": partial(plans.on_device, "numpy", 250_000),
     "cpu/ocean": ocean.on_cpu,
     "cpu/long-cubic": long_cubic.on_cpu,
@@ -102,7 +117,8 @@ ROWS = {
 def machine(row: str) -> str:
     facts = dict(_core.configuration())
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or ["CPU"]
-    host = f"{processor[0]}, {len(os.sched_getaffinity(0))} cores, {facts['SIMD target']}"
+    cores = len(os.sched_getaffinity(0))
+    host = f"{processor[0]}, {cores} core{'s' * (cores > 1)}, {facts['SIMD target']}"
     return f"{facts['cuda:0']}; {host}" if row.startswith("gpu") else host
 
 

@@ -8,21 +8,25 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 
 import knotwork as kw
-from benchmarks.measure import Contender, Result, compare, time_in_turns
+from benchmarks.measure import Contender, Result, compare, no_wait, time_in_turns, wait_for_gpu
 from knotwork.scipy import interpolate, ndimage
 
 LEVEL = 1 / 1.2
 """The bar for a time that should equal its peer's."""
 
 
-def tenfold(group: str, make: Callable[[int], Contender], size: int) -> Result:
+def tenfold(
+    group: str, make: Callable[[int], Contender], size: int, cell: str = "", **timing: Any
+) -> Result:
     """Ten times the size may take twelve times as long."""
-    times = time_in_turns({"small": make(size), "large": make(10 * size)}, least_calls=1)
-    return Result(group, "", times["large"], {"a tenth, ten times": 10 * times["small"]}, LEVEL)
+    times = time_in_turns({"small": make(size), "large": make(10 * size)}, least_calls=1, **timing)
+    return Result(group, cell, times["large"], {"a tenth, ten times": 10 * times["small"]}, LEVEL)
 
 
 def zero_background() -> Iterator[Result]:
@@ -103,6 +107,49 @@ def interrupts() -> Iterator[Result]:
                 call()
         waited = time.perf_counter() - start - delay
         yield Result("Ctrl-C, against a second", name, 1e6 * waited, {"a second": 1e6}, 1)
+
+
+def of_tables(library: str, size: int) -> Iterator[Result]:
+    """`size` counts points, or a table's values."""
+    import torch
+
+    xp = import_module(library)
+    rng = xp.random.default_rng(0)
+
+    def at_points(call: str, rank: int, *fields: int, method: str = "cubic") -> Any:
+        f = kw.Interpolator(
+            [kw.Uniform(0, 1, 24)] * rank, rng.random((24,) * rank + fields), method=method
+        )
+        return lambda count: partial(getattr(f, call), rng.random((count, rank)))
+
+    def refit(count: int) -> Contender:
+        values = rng.random((count // 100, 1000))
+        f = kw.Interpolator([range(n) for n in values.shape], values, method="cubic")
+        return partial(f.with_values, values)
+
+    def columns(count: int) -> Contender:
+        x = xp.cumsum(0.5 + rng.random((count // 10, 50)), -1)
+        return partial(kw.interp_along, xp.linspace(2, 25, 20), x, x)
+
+    def backward(count: int) -> Contender:
+        values = torch.as_tensor(rng.random((24,) * 3)).requires_grad_()
+        f = kw.Interpolator([kw.Uniform(0, 1, 24)] * 3, values, method="cubic")
+        results = f(torch.as_tensor(rng.random((count, 3))))
+        return partial(torch.autograd.grad, results, values, results.detach(), retain_graph=True)
+
+    jobs = {
+        "3 fields": at_points("__call__", 3, 3),
+        "4 axes": at_points("__call__", 4),
+        "hessian": at_points("hessian", 3),
+        "PCHIP": at_points("value_and_gradient", 3, method="pchip"),
+        "refit": refit,
+        "interp_along": columns,
+        "gradient in the values": backward,
+    }
+    for name, make in jobs.items():
+        yield tenfold(
+            "ten times the work", make, size, name, wait=no_wait if xp is np else wait_for_gpu
+        )
 
 
 def on_cpu() -> Iterator[Result]:

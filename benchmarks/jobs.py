@@ -2,6 +2,8 @@
 
 from benchmarks.summary import Cells, Job
 
+THREE_AXES = r"\((\d+, ){2}\d+\)"
+
 TABLES = [
     Job(
         "A linear table on 2 uneven axes",
@@ -23,6 +25,30 @@ TABLES = [
     Job("A 256³ cubic spline, too large for the GPU's cache", Cells("gpu/cubic-big")),
     Job("100 fields at the same points, in one call of a `kw.Plan`", Cells("plan", "fields")),
     Job("Linear and cubic tables, point by point inside `@njit`", Cells("cpu/njit")),
+]
+
+REAL_TABLES = [
+    Job("A cubic on axes from `linspace`, `arange` or `range`", Cells("fields", "evenly")),
+    Job("A cubic with three fields", Cells("fields", "3 fields")),
+    Job("A cubic's Hessian", Cells("fields", "hessian")),
+    Job("PCHIP", Cells("fields", "PCHIP$")),
+    Job("PCHIP with its gradient", Cells("fields", "PCHIP with")),
+    Job("A cubic on 4 axes", Cells("gpu/cubic-4d")),
+    Job("Refitting a cubic of 2 to 4 axes (`with_values`)", Cells("gpu/fit", "large|small")),
+    Job("Refitting a cubic of 1 to 3 million nodes in a line", Cells("gpu/fit", "long")),
+    Job("Making a cubic on a long `Uniform` axis", Cells("gpu/new")),
+    Job(
+        "Moving an atmosphere to new levels (`interp_along`)",
+        Cells("gpu/columns"),
+        Cells("cpu/columns", "atmo"),
+    ),
+    Job("Interpolating columns at sorted targets", Cells("cpu/columns", "sorted")),
+    Job(
+        "A training step of a linear 3-d table, repeatable", Cells("training", "linear", THREE_AXES)
+    ),
+    Job(
+        "That of a cubic one, against PyTorch's linear step", Cells("training", "cubic", THREE_AXES)
+    ),
 ]
 
 POLYNOMIALS = [
@@ -173,6 +199,7 @@ THREADS = [
 
 SUBJECTS = {
     "tables": TABLES,
+    "real tables": REAL_TABLES,
     "polynomials": POLYNOMIALS,
     "resizes": RESIZES,
     "warps": WARPS,

@@ -14,6 +14,11 @@ OTHER_FLOORS = ("gpu/ppoly", "gpu/cubic-host", "gpu/sweep")
 PEER_NAMES = {
     "a tenth, ten times": "linear growth",
     "computed first": "computing it first",
+    "Uniform": "`Uniform`",
+    "spline_filter": "`spline_filter`",
+    "value_and_gradient": "`value_and_gradient`",
+    "with_values": "`with_values`",
+    "np.interp in @njit": "`np.interp` in `@njit`",
     "interp": "`interp`",
     "the fastest": "the fastest of each",
     "unplanned": "unplanned calls",
