@@ -98,18 +98,6 @@ class ByteShrink {
     float unit;
   };
 
-  template <typename D>
-  HWY_INLINE static hn::Vec<D> load_blocks(D whole, const std::uint8_t* from, std::int64_t stride) {
-    constexpr int kBlocks = hn::MaxLanes(D()) / 16;
-    if constexpr (kBlocks == 1) {
-      return hn::LoadU(whole, from);
-    } else {
-      const hn::Half<D> half;
-      return hn::Combine(whole, load_blocks(half, from + kBlocks / 2 * stride, stride),
-                         load_blocks(half, from, stride));
-    }
-  }
-
   /// Writes two pairs of pixels, with each channel's two samples side by side.
   HWY_INLINE void widen(const std::uint8_t* pixels, std::int64_t stride, int index,
                         std::int16_t* to) const {
