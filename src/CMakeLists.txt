@@ -22,10 +22,13 @@ add_library(knotwork STATIC
   api/interpolator/one_shot.cpp
   api/interpolator/one_shot_entry.cpp
   api/interpolator/plan.cpp
+  api/resample/nonlinear.cpp
+  api/resample/part.cpp
   api/resample/pass.cpp
   api/resample/resample.cpp
   api/resample/resize.cpp
   api/resample/tap_cache.cpp
+  api/resample/windows.cpp
   api/runtime.cpp
   api/sample/packed_cubic.cpp
   api/sample/query.cpp
@@ -46,11 +49,14 @@ add_library(knotwork STATIC
   api/storage.cpp
   api/warp/affine_grid.cpp
   api/warp/backward.cpp
+  api/warp/bounds.cpp
   api/warp/geometry.cpp
   api/warp/mappings.cpp
+  api/warp/options.cpp
   api/warp/prefilter.cpp
   api/warp/setup.cpp
   api/warp/steps.cpp
+  api/warp/transform.cpp
   api/warp/warp.cpp
   core/arrays/copy.cpp
   core/banded.cpp
@@ -78,6 +84,7 @@ add_library(knotwork STATIC
   cpu/arrays/sort.cpp
   cpu/memory.cpp
   cpu/one_shot.cpp
+  cpu/resample/labels.cpp
   cpu/resample/long_axis.cpp
   cpu/resample/resample.cpp
   cpu/resample/spread.cpp
@@ -92,9 +99,11 @@ add_library(knotwork STATIC
   cpu/warp/backward.cpp
   cpu/warp/block.cpp
   cpu/warp/crowding.cpp
+  cpu/warp/labels.cpp
   cpu/warp/nested.cpp
   cpu/warp/prefilter.cpp
   cpu/warp/rows.cpp
+  cpu/warp/runs.cpp
   cpu/warp/slabs.cpp
   cpu/warp/warp.cpp)
 add_library(knotwork::knotwork ALIAS knotwork)
@@ -121,12 +130,13 @@ knotwork_set_source_property(knotwork SOURCES ${CMAKE_CURRENT_BINARY_DIR}/api.cp
 knotwork_set_source_property(knotwork
   SOURCES cpu/along.cpp cpu/arrays/cast.cpp cpu/arrays/reduce.cpp cpu/arrays/search.cpp
           cpu/warp/backward.cpp cpu/warp/block.cpp cpu/warp/nested.cpp cpu/warp/rows.cpp
+          cpu/warp/runs.cpp
   PROPERTY COMPILE_OPTIONS -fno-trapping-math)
 knotwork_enable_warnings(knotwork)
 
 if(knotwork_highway)
   target_sources(knotwork PRIVATE cpu/along_merge.cpp cpu/resample/blend_tiles.cpp
-    cpu/resample/simd.cpp cpu/sample/simd.cpp cpu/warp/grid_simd.cpp)
+    cpu/resample/simd.cpp cpu/sample/simd.cpp cpu/warp/frames_simd.cpp cpu/warp/grid_simd.cpp)
   target_link_libraries(knotwork PRIVATE ${knotwork_highway})
   knotwork_set_source_property(knotwork
     SOURCES cpu/along.cpp cpu/resample/resample.cpp cpu/sample/sample.cpp cpu/sample/scatter.cpp
@@ -145,10 +155,13 @@ if(knotwork_has_cuda)
     cuda/arrays/reduce_short.cu
     cuda/arrays/search.cu
     cuda/arrays/sort.cu
+    cuda/resample/argmax.cu
+    cuda/resample/crops.cu
     cuda/resample/crowd.cu
     cuda/resample/deep.cu
     cuda/resample/direct.cu
     cuda/resample/gather.cu
+    cuda/resample/labels.cu
     cuda/resample/long_axis.cu
     cuda/resample/march.cu
     cuda/resample/pick.cu
@@ -181,7 +194,9 @@ if(knotwork_has_cuda)
     cuda/spline_routines.cu
     cuda/table_routines.cu
     cuda/warp/backward.cu
+    cuda/warp/byte_frames.cu
     cuda/warp/corners.cu
+    cuda/warp/frames.cu
     cuda/warp/grid.cu
     cuda/warp/listed.cu
     cuda/warp/nested.cu
@@ -201,6 +216,7 @@ if(knotwork_has_cuda)
     "^cuda/sample/(plan|scatter|scatter_tiles|splat|tiles|tiling)\\.cu")
   knotwork_compile_together(knotwork cuda_warp
     "^cuda/warp/(corners|grid|listed|nested|prefilter|unrolled|warp)\\.cu")
+  knotwork_compile_together(knotwork cuda_frames "^cuda/warp/(byte_frames|frames)\\.cu")
   target_link_libraries(knotwork PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
   # One kernel reads bytes as subnormal floats, so those must survive a user's --use_fast_math.
   target_compile_options(knotwork PRIVATE

@@ -62,7 +62,8 @@ enum class Edge : std::uint8_t {
 /// A library whose defaults, rounding and sizing to follow.
 enum class Like : std::uint8_t { kTorch, kPillow, kOpenCV, kOnnx, kJax };
 
-/// A fractional crop of one axis, in pixel edges: the whole of an axis of n samples is {0, n}.
+/// A fractional crop of one axis, in pixel edges: the whole of an axis of n samples is {0, n}. If
+/// `low` is the greater, the result is flipped.
 struct Window {
   double low, high;
 };
@@ -70,6 +71,13 @@ struct Window {
 /// Up to one item for each axis of an array.
 template <typename T>
 using AxisList = detail::FixedVector<T, kMaxArrayRank>;
+
+/// What one axis has in place of the options that all share.
+struct AxisOptions {
+  std::optional<Filter> method = {};
+  std::optional<bool> antialias = {};
+  std::optional<Edge> edge = {};
+};
 
 struct ResizeOptions {
   /// The axes to resize, counted from the end if negative. None means all.
@@ -90,6 +98,21 @@ struct ResizeOptions {
   std::optional<Like> like = {};
   /// If set, it starts the error messages, for a wrapper that has its own name.
   std::string_view name = {};
+  /// None, or one for each resized axis.
+  AxisList<AxisOptions> per_axis = {};
+  /// In place of `window`, a window for each item of the first axis: (items, resized axes, 2). It
+  /// may be on the host, wherever the input is.
+  std::optional<ArrayView> windows = {};
+  /// The input holds integers, and each output is the one whose taps weigh most. A tie goes to the
+  /// lowest.
+  bool labels = false;
+  /// If set, NaNs are left out, and a result is NaN where less than this weight is left.
+  std::optional<double> skipna = {};
+  /// If set, `out` lacks this axis, and gets the index of the greatest result along it.
+  std::optional<int> argmax = {};
+  /// Whether a spline refuses a NaN or an infinity among the samples that it filters. A GPU keeps
+  /// the damage near the hole, so it looks only if the result holds integers.
+  bool check = false;
 };
 
 /// The axes that the options resize in an array of this rank, counted from the front.
@@ -99,6 +122,8 @@ Dims scaled_shape(const Dims& shape, const ResizeOptions& options);
 
 /// The dtype to give `out`: the input's, unless `options.like` makes integers floating.
 DType resized_dtype(DType input, const ResizeOptions& options);
+/// Under `options.argmax`: the narrowest unsigned integer that can index an axis of this length.
+DType argmax_dtype(std::int64_t length);
 /// Likewise for `resize_adjoint`, whose result is always floating.
 DType resize_adjoint_dtype(DType cotangent);
 

@@ -58,7 +58,20 @@ struct Rotation {
   std::array<int, 2> axes = {0, 1};
 };
 
-using Mapping = std::variant<Coordinates, SamplingGrid, Affine, Shift, Zoom, Rotation>;
+/// Output index `o` reads at `coordinates[o]`, or else at `matrix * [o + displacement[o], 1]`. The
+/// output has the input's axes. Further leading axes of an array run over the first axes of the
+/// input, and may have length 1.
+struct Transform {
+  /// The d warped axes, in the order that every coordinate uses. None means all.
+  AxisList<int> axes = {};
+  /// (d, d + 1), or (d + 1, d + 1) to divide by the last row, with the fill value where that is 0.
+  /// It may be on the host, wherever the input is.
+  std::optional<ArrayView> matrix = {};
+  /// (the output's warped axes..., d).
+  std::optional<ArrayView> coordinates = {}, displacement = {};
+};
+
+using Mapping = std::variant<Coordinates, SamplingGrid, Affine, Shift, Zoom, Rotation, Transform>;
 
 /// What lies beyond the samples, with SciPy's name for it.
 enum class Boundary : std::uint8_t {
@@ -69,6 +82,9 @@ enum class Boundary : std::uint8_t {
   kReflect,   ///< index -1 is index 0
   kWrap,      ///< "grid-wrap": index -1 is the last
   kLoop,      ///< "wrap": the first sample and the last are at one place
+  /// ITK's rule: as `kClamp`, or for a spline `kMirror`, from -1/2 up to but not including n - 1/2,
+  /// and the fill value beyond.
+  kPixelFill,
 };
 
 struct WarpOptions {
@@ -88,6 +104,19 @@ struct WarpOptions {
   bool like_torch = false;
   /// Starts the error messages of `warp`, for a wrapper that has its own name.
   std::string_view name = "warp";
+  /// If set, it stands for `degree` and `keys`: a nearest, linear, cubic, Lanczos or spline filter
+  /// of `resize`.
+  std::optional<Filter> method = {};
+  /// If set, it stands for `fill`, and broadcasts against the axes that are not warped. It may be
+  /// on the host, wherever the input is.
+  std::optional<ArrayView> fills = {};
+  /// Whether the filter widens where the mapping shrinks the input, on up to 3 axes.
+  bool antialias = false;
+  /// The input holds integers, and each output is the one whose linear taps weigh most. A tie goes
+  /// to the lowest.
+  bool labels = false;
+  /// As in `ResizeOptions`.
+  bool check = false;
 };
 
 /// `out` may have any dtype, but is complex if the input is. Integers are rounded half away from
@@ -100,7 +129,9 @@ void warp(const ArrayView& input, const Mapping& mapping, const MutableArrayView
 struct WarpGradients {
   /// With the input's shape. It is the transpose of the warp, and so reads no input values.
   std::optional<MutableArrayView> input = {};
-  /// With the shape of the stored coordinates, or else (d, the output's warped axes).
+  /// With the shape of the stored coordinates, or else (d, the output's warped axes). For a
+  /// `Transform`, it is (the axes of the input that the mapping runs over, the output's warped
+  /// axes, d), and is the gradient in where each output reads.
   std::optional<MutableArrayView> coordinates = {};
 };
 
@@ -108,6 +139,11 @@ struct WarpGradients {
 void warp_backward(const ArrayView& input, const Mapping& mapping, const ArrayView& cotangent,
                    const WarpGradients& gradients, const WarpOptions& options = {},
                    const Context& context = {});
+
+/// The transpose of the warp from the shape of `out` to that of `cotangent`. `out` is floating, and
+/// the fill value plays no part.
+void warp_adjoint(const ArrayView& cotangent, const Mapping& mapping, const MutableArrayView& out,
+                  const WarpOptions& options = {}, const Context& context = {});
 
 /// The smallest output that holds all of a rotated input.
 Dims rotated_shape(const Dims& shape, const Rotation& rotation);

@@ -114,12 +114,16 @@ void bind_resize_options(nb::module_& module) {
               Field{"tie", &Filter::tie}, Field{"a", &Filter::a}, Field{"lobes", &Filter::lobes},
               Field{"degree", &Filter::degree});
   bind_struct(module, "Window", Window{}, Field{"low", &Window::low}, Field{"high", &Window::high});
+  bind_struct(module, "AxisOptions", AxisOptions{}, Field{"method", &AxisOptions::method},
+              Field{"antialias", &AxisOptions::antialias}, Field{"edge", &AxisOptions::edge});
   bind_struct(module, "ResizeOptions", ResizeOptions{}, Field{"axes", &ResizeOptions::axes},
               Field{"scale", &ResizeOptions::scale}, Field{"window", &ResizeOptions::window},
               Field{"method", &ResizeOptions::method},
               Field{"antialias", &ResizeOptions::antialias}, Field{"align", &ResizeOptions::align},
               Field{"edge", &ResizeOptions::edge}, Field{"fill", &ResizeOptions::fill},
-              Field{"like", &ResizeOptions::like});
+              Field{"like", &ResizeOptions::like}, Field{"per_axis", &ResizeOptions::per_axis},
+              Field{"labels", &ResizeOptions::labels}, Field{"skipna", &ResizeOptions::skipna},
+              Field{"argmax", &ResizeOptions::argmax}, Field{"check", &ResizeOptions::check});
   bind_struct(module, "OutputChunk", OutputChunk{}, Field{"input_shape", &OutputChunk::input_shape},
               Field{"output_shape", &OutputChunk::output_shape},
               Field{"first", &OutputChunk::first}, Field{"shape", &OutputChunk::shape});
@@ -133,12 +137,15 @@ void bind_warp_options(nb::module_& module) {
       .value("mirror", Boundary::kMirror)
       .value("reflect", Boundary::kReflect)
       .value("wrap", Boundary::kWrap)
-      .value("loop", Boundary::kLoop);
+      .value("loop", Boundary::kLoop)
+      .value("pixel_fill", Boundary::kPixelFill);
   bind_struct(module, "WarpOptions", WarpOptions{}, Field{"degree", &WarpOptions::degree},
               Field{"prefilter", &WarpOptions::prefilter},
               Field{"boundary", &WarpOptions::boundary}, Field{"fill", &WarpOptions::fill},
               Field{"keys", &WarpOptions::keys}, Field{"nu", &WarpOptions::nu},
-              Field{"like_torch", &WarpOptions::like_torch});
+              Field{"like_torch", &WarpOptions::like_torch}, Field{"method", &WarpOptions::method},
+              Field{"antialias", &WarpOptions::antialias}, Field{"labels", &WarpOptions::labels},
+              Field{"check", &WarpOptions::check});
   bind_struct(module, "SplineFilterOptions", SplineFilterOptions{},
               Field{"degree", &SplineFilterOptions::degree},
               Field{"edge", &SplineFilterOptions::edge}, Field{"axes", &SplineFilterOptions::axes},

@@ -48,19 +48,35 @@ Dims memory_format(const ArrayView& batch) {
   return order;
 }
 
+/// Takes the axis of classes out of the shape of a resized array, and out of its order in memory.
+/// Returns the dtype of their indices.
+DType drop_classes(const char* call, const Dims& from, int given, Dims& shape, Dims& order) {
+  const int axis = checked_axis(call, given, shape.size());
+  if (shape[axis] != from[axis])
+    fail(call, "argmax needs axis ", axis, " as it is; leave it out of `axes`");
+  shape.erase(axis);
+  order.erase(int(std::ranges::find(order, axis) - order.begin()));
+  for (std::int64_t& other : order) other -= other > axis;
+  return argmax_dtype(from[axis]);
+}
+
 /// A new result has the input's order in memory or, with `keeps_format`, its PyTorch memory format.
 nb::object run_resize(const char* name, const Operand& operand, nb::handle size,
-                      ResizeOptions options, bool is_adjoint, nb::handle out, bool keeps_format) {
+                      ResizeOptions options, bool is_adjoint, nb::handle out, bool keeps_format,
+                      nb::handle windows) {
   options.name = name;
   Call call(name, Placement::of(operand, {}));
   const ArrayView input = call.read(operand);
-  const Dims shape = sized_shape(name, input.shape, size, options, is_adjoint);
-  const DType dtype =
-      is_adjoint ? resize_adjoint_dtype(input.dtype) : resized_dtype(input.dtype, options);
+  if (!windows.is_none())
+    options.windows = call.read_in_place(import_for_one_read(windows, name, "window"));
+  Dims shape = sized_shape(name, input.shape, size, options, is_adjoint);
+  Dims order = keeps_format ? memory_format(input) : memory_order(input);
+  const DType dtype = is_adjoint ? resize_adjoint_dtype(input.dtype)
+                      : options.argmax
+                          ? drop_classes(name, input.shape, *options.argmax, shape, order)
+                          : resized_dtype(input.dtype, options);
   const Operand result =
-      out.is_none()
-          ? call.allocate(shape, dtype, keeps_format ? memory_format(input) : memory_order(input))
-          : call.output(out, shape, dtype);
+      out.is_none() ? call.allocate(shape, dtype, order) : call.output(out, shape, dtype);
   if (result.view.shape != shape) {
     fail(name, "out must have shape ", shape, ", but has ", result.view.shape);
   }
@@ -72,10 +88,10 @@ nb::object run_resize(const char* name, const Operand& operand, nb::handle size,
 
 nb::object resize_array(const char* name, nb::handle array, nb::handle size,
                         const ResizeOptions& options, bool is_adjoint, nb::handle out,
-                        bool keeps_format) {
+                        bool keeps_format, nb::handle windows) {
   const char* what = is_adjoint ? "the cotangent" : "x";
   return run_resize(name, import_for_one_read(array, name, what), size, options, is_adjoint, out,
-                    keeps_format);
+                    keeps_format, windows);
 }
 
 /// Returns None unless `tensor` is a batch that needs neither autograd nor the dispatcher, and
@@ -88,7 +104,7 @@ nb::object resize_if_direct(nb::handle tensor, nb::handle size, const ResizeOpti
   for (const nb::handle item : nb::borrow<nb::tuple>(size)) {
     if (int extent = 0; !nb::try_cast(item, extent, false) || extent <= 0) return nb::none();
   }
-  return run_resize("interpolate", operand, size, options, false, nb::none(), true);
+  return run_resize("interpolate", operand, size, options, false, nb::none(), true, nb::none());
 }
 
 nb::tuple resized_shape(nb::handle shape, nb::handle size, const ResizeOptions& options) {
@@ -110,7 +126,8 @@ nb::object run_resize_chunk(const ResizeOptions& options, const OutputChunk& chu
 
 void bind_resize(nb::module_& module) {
   const auto any = nb::arg().none();
-  module.def("resize", resize_array, nb::arg(), any, any, nb::arg(), nb::arg(), any, nb::arg());
+  module.def("resize", resize_array, nb::arg(), any, any, nb::arg(), nb::arg(), any, nb::arg(),
+             nb::arg("windows") = nb::none());
   module.def("resize_if_direct", resize_if_direct);
   module.def("resized_shape", resized_shape, nb::arg(), any, nb::arg());
   module.def("resize_input_chunk", resize_input_chunk);

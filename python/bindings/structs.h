@@ -72,7 +72,7 @@ void bind_struct(nb::module_& module, const char* name, const Struct& defaults,
         ((made.*fields.member = Converter<T>::read(given)), ...);
         new (self) Struct(std::move(made));
       },
-      (nb::arg(fields.name) = fields.of(defaults))...);
+      (nb::arg(fields.name).none() = fields.of(defaults))...);
   (bound.def_prop_ro(fields.name, [=](const Struct& self) { return fields.of(self); }), ...);
   bound.def("__reduce__", [=](const Struct& self) {
     return nb::make_tuple(nb::type<Struct>(), nb::make_tuple(fields.of(self)...));

@@ -29,6 +29,13 @@ struct GivenAffine {
   AxisList<int> axes;
 };
 
+struct GivenTransform {
+  AxisList<int> axes;
+  nb::object matrix = nb::none(), coordinates = nb::none(), displacement = nb::none();
+  /// `WarpOptions::fills`, which as an array belongs here.
+  nb::object fills = nb::none();
+};
+
 /// The arrays of a warp. They are all imported first, so that lists go where the others are.
 class WarpArrays {
  public:
@@ -41,6 +48,14 @@ class WarpArrays {
     } else if (const auto* const affine = as<GivenAffine>()) {
       first_ = import_for_one_read(affine->matrix, name, "the matrix");
       second_ = import_for_one_read(affine->offset, name, "the offset");
+    } else if (const auto* const transform = as<GivenTransform>()) {
+      const auto import = [&](const nb::object& own, const char* what, Operand& operand) {
+        if (!own.is_none()) operand = import_for_one_read(own, name, what);
+      };
+      import(transform->matrix, "the matrix", first_);
+      import(transform->coordinates, "the coordinates", second_);
+      import(transform->displacement, "the displacement", second_);
+      import(transform->fills, "fill", fills_);
     }
   }
 
@@ -48,7 +63,21 @@ class WarpArrays {
     return input.kind ? Placement::of(input, {}) : Placement::among(std::array{first_, second_});
   }
 
-  Mapping read_mapping(Call& call) const {
+  /// A new result has the input's order in memory under a transform, and else that of its axes.
+  Dims order_of_result(const ArrayView& view) const {
+    return as<GivenTransform>() ? memory_order(view) : Dims{};
+  }
+
+  /// Also gives `options` any array of fill values.
+  Mapping read_mapping(Call& call, WarpOptions& options) const {
+    if (const auto* const given = as<GivenTransform>()) {
+      Transform transform{given->axes};
+      if (!given->matrix.is_none()) transform.matrix = call.read_in_place(first_);
+      if (!given->coordinates.is_none()) transform.coordinates = call.read(second_);
+      if (!given->displacement.is_none()) transform.displacement = call.read(second_);
+      if (!given->fills.is_none()) options.fills = call.read_in_place(fills_);
+      return transform;
+    }
     if (as<GivenCoordinates>()) return Coordinates{call.read(first_)};
     if (const auto* const grid = as<GivenGrid>())
       return SamplingGrid{call.read(first_), grid->align};
@@ -69,8 +98,17 @@ class WarpArrays {
   }
 
   nb::handle mapping_;
-  Operand first_, second_;
+  Operand first_, second_, fills_;
 };
+
+Operand make_result(const char* name, Call& call, nb::handle out, const Dims& shape, DType dtype,
+                    const Dims& order) {
+  if (out.is_none()) return call.allocate(shape, dtype, order);
+  Operand result = call.output(out, shape, dtype);
+  if (result.view.shape != shape)
+    fail(name, "out must have shape ", shape, ", but has ", result.view.shape);
+  return result;
+}
 
 /// Makes one chunk of the output, or all of it if `chunk` is null.
 nb::object run_warp(const char* name, nb::handle array, nb::handle mapping, WarpOptions options,
@@ -79,8 +117,10 @@ nb::object run_warp(const char* name, nb::handle array, nb::handle mapping, Warp
   const WarpArrays arrays(name, array, mapping);
   Call call(name, arrays.placement());
   const ArrayView input = call.read(arrays.input);
-  const Mapping where = arrays.read_mapping(call);
-  const Operand result = call.output(out, shape, dtype ? to_dtype(*dtype, name) : input.dtype);
+  const Mapping where = arrays.read_mapping(call, options);
+  const Operand result =
+      make_result(name, call, out, shape, dtype ? to_dtype(*dtype, name) : input.dtype,
+                  arrays.order_of_result(input));
   call.run(input.size() + result.view.size(), [&] {
     chunk ? warp_chunk(input, where, result.view, *chunk, options, call.context())
           : warp(input, where, result.view, options, call.context());
@@ -105,7 +145,23 @@ InputChunk chunk_read_by_warp(const char* name, nb::handle mapping, WarpOptions 
   options.name = name;
   const WarpArrays arrays(name, nb::float_(0), mapping);
   Call call(name, arrays.placement());
-  return warp_input_chunk(chunk, arrays.read_mapping(call), options);
+  const Mapping where = arrays.read_mapping(call, options);
+  return warp_input_chunk(chunk, where, options);
+}
+
+nb::object run_adjoint(nb::handle array, nb::handle mapping, WarpOptions options, nb::handle shape,
+                       nb::handle out) {
+  constexpr const char* kName = "warp_adjoint";
+  const WarpArrays arrays(kName, array, mapping);
+  Call call(kName, arrays.placement());
+  const ArrayView cotangent = call.read(arrays.input);
+  const Mapping where = arrays.read_mapping(call, options);
+  const Operand result =
+      make_result(kName, call, out, to_dims(shape, kName, "input_size"),
+                  resize_adjoint_dtype(cotangent.dtype), arrays.order_of_result(cotangent));
+  call.run(cotangent.size() + result.view.size(),
+           [&] { warp_adjoint(cotangent, where, result.view, options, call.context()); });
+  return call.finish(result);
 }
 
 void compute_gradients(Call& call, const ArrayView& input, const Mapping& where,
@@ -168,14 +224,13 @@ nb::object grid_sample_backward_if_direct(nb::handle cotangent, nb::handle batch
 }
 
 /// Writes to the gradients that are not None.
-void run_backward(nb::handle array, nb::handle mapping, const WarpOptions& options,
-                  nb::handle cotangent, nb::handle of_input, nb::handle of_coordinates,
-                  bool deterministic) {
+void run_backward(nb::handle array, nb::handle mapping, WarpOptions options, nb::handle cotangent,
+                  nb::handle of_input, nb::handle of_coordinates, bool deterministic) {
   constexpr const char* kName = "warp_backward";
   const WarpArrays arrays(kName, array, mapping);
   Call call(kName, arrays.placement());
   const ArrayView input = call.read(arrays.input);
-  const Mapping where = arrays.read_mapping(call);
+  const Mapping where = arrays.read_mapping(call, options);
   const ArrayView given = call.read(import_for_one_read(cotangent, kName, "the cotangent"));
   const auto writable = [&](nb::handle gradient) -> std::optional<MutableArrayView> {
     if (gradient.is_none()) return std::nullopt;
@@ -215,10 +270,15 @@ void bind_warp(nb::module_& module) {
               Field{"align", &GivenGrid::align});
   bind_struct(module, "Affine", GivenAffine{}, Field{"matrix", &GivenAffine::matrix},
               Field{"offset", &GivenAffine::offset}, Field{"axes", &GivenAffine::axes});
+  bind_struct(
+      module, "Transform", GivenTransform{}, Field{"axes", &GivenTransform::axes},
+      Field{"matrix", &GivenTransform::matrix}, Field{"coordinates", &GivenTransform::coordinates},
+      Field{"displacement", &GivenTransform::displacement}, Field{"fills", &GivenTransform::fills});
 
   const auto given = nb::arg();
   const auto any = nb::arg().none();
   module.def("warp", run_whole_warp, given, any, given, given, given, any, any);
+  module.def("warp_adjoint", run_adjoint, any, given, given, given, any);
   module.def("grid_sample_if_direct", grid_sample_if_direct);
   module.def("grid_sample_backward_if_direct", grid_sample_backward_if_direct);
   module.def("warp_input_chunk", chunk_read_by_warp);

@@ -3,8 +3,8 @@
 - `Interpolator` fits a spline to values on a grid. `Uniform` is an evenly spaced axis for it.
 - `Plan` interpolates many sets of values to the same points.
 - `interp_along` interpolates columns that each have their own coordinates.
-- `resize` and `resize_adjoint` resize images, volumes and signals. `Nearest`, `Cubic`, `Lanczos`
-  and `Spline` tune their filters.
+- `resize` and `warp` resample images, volumes, signals and labels, and `resize_adjoint` and
+  `warp_adjoint` are their transposes. `Nearest`, `Cubic`, `Lanczos` and `Spline` tune filters.
 - `get_num_threads`, `set_num_threads`, `strategy` and `show_config` concern how calls run.
 
 `knotwork.scipy`, `knotwork.torch`, `knotwork.xarray`, `knotwork.numpy`, `knotwork.interpolation`
@@ -24,12 +24,14 @@ Examples
 from knotwork import _core
 from knotwork import numpy as numpy
 from knotwork import slicing as slicing
+from knotwork._filters import Cubic, Lanczos, Nearest, Spline
 from knotwork._grid import Uniform
 from knotwork._interp_along import interp_along
 from knotwork._interpolator import Interpolator
 from knotwork._plan import Plan
-from knotwork._resize import Cubic, Lanczos, Nearest, Spline, resize, resize_adjoint
+from knotwork._resize import resize, resize_adjoint
 from knotwork._runtime import get_num_threads, set_num_threads, show_config, strategy
+from knotwork._warp import warp, warp_adjoint
 
 __all__ = [
     "Cubic",
@@ -46,6 +48,8 @@ __all__ = [
     "set_num_threads",
     "show_config",
     "strategy",
+    "warp",
+    "warp_adjoint",
 ]
 __version__: str = _core.version()
 

@@ -15,8 +15,8 @@ def _members(choices: Any) -> dict[Any, Any]:
 
 
 def choose(call: str, what: str, choice: object, choices: Any) -> Any:
-    """Return a member of the enum ``choices``."""
-    members = _members(choices)
+    """Return a member of the enum ``choices``, or a value of that dict."""
+    members = choices if type(choices) is dict else _members(choices)
     if type(choice) is not str:
         _arrays.check_memory(choice, call, what)
     if choice not in list(members):

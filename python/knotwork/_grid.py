@@ -1,6 +1,5 @@
 """The grid and options that interpolators and plans share."""
 
-import numbers
 import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array, dtypes, to_bool, units
 from knotwork._arrays.containers import columns_of
 from knotwork._choices import choose
+from knotwork._holes import least_weight
 from knotwork._times import Clock, as_array, as_times, of_unknown_zone
 
 
@@ -133,8 +133,7 @@ class GridSpec:
         self.splits_rows = len(self.grid) > 1 and any(map(_has_wide_integers, self.grid))
         self.reads_points = bool(self.clocks or self.units or self.splits_rows)
 
-        if not isinstance(skipna, numbers.Real | np.bool_):
-            raise TypeError(f"{call}: skipna must be a bool or a weight, but is {skipna!r}")
+        weight = least_weight(call, skipna)
         if not hasattr(axis, "__index__"):
             raise TypeError(f"{call}: axis takes integers, not {axis!r}")
         is_switch = isinstance(skipna, bool | np.bool_)
@@ -159,7 +158,7 @@ class GridSpec:
             outsides,
             self.options["fill"],
             self._periods(self.options["period"]),
-            (0.0 if skipna else None) if is_switch else float(skipna),
+            weight,
             self.options["axis"],
             self.options["check"],
             like_scipy,

@@ -1,130 +1,22 @@
 """Resizing images, volumes and signals, and its transpose."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from knotwork import _arrays, _core
-from knotwork._arrays import Array, Dims, GradientError, dtypes, to_number, units
+from knotwork._arrays import Array, Dims, GradientError, to_number, units
 from knotwork._dask import is_lazy
-from knotwork._holes import refuse_holes, refuse_margin
-from knotwork._resize_options import Filter, has_prefilter, read_options
-
-
-@dataclass(frozen=True)
-class Nearest(Filter):
-    """A ``method`` for `resize`: copy one sample, chosen by the rounding rule ``tie``.
-
-    Parameters
-    ----------
-    tie : str
-        ``"up"`` or ``"down"`` takes the closer sample, and at a tie the higher or the lower index.
-        ``"floor"`` or ``"ceil"`` always rounds the position that way. ``"nearest"`` uses ``"up"``.
-
-    Raises
-    ------
-    ValueError
-        From `resize`, if ``tie`` is none of those.
-
-    Examples
-    --------
-    >>> import knotwork as kw
-    >>> x = [10, 20, 30, 40]  # the two outputs lie at indices 0.5 and 2.5
-    >>> [kw.resize(x, 2, method=kw.Nearest(tie)).tolist() for tie in ("up", "down")]
-    [[20, 40], [10, 30]]
-    """
-
-    tie: str
-    _method, _parameter = "nearest", "tie"
-
-
-@dataclass(frozen=True)
-class Cubic(Filter):
-    """A ``method`` for `resize`: Keys's cubic convolution, with the parameter ``a``.
-
-    Parameters
-    ----------
-    a : float
-        The filter's slope at a distance of one sample; more negative is sharper. ``"cubic"`` uses
-        -0.5, which is Catmull-Rom. OpenCV and PyTorch use -0.75.
-
-    Raises
-    ------
-    ValueError, TypeError
-        From `resize`, if ``a`` is not finite, or not a real number.
-
-    Examples
-    --------
-    >>> import knotwork as kw
-    >>> step = [0.0, 0.0, 32.0, 32.0]
-    >>> kw.resize(step, 7, method=kw.Cubic(-0.75), align="corners", edge="clamp").tolist()
-    [0.0, -3.0, 0.0, 16.0, 32.0, 35.0, 32.0]
-    """
-
-    a: float
-    _method, _parameter = "cubic", "a"
-
-
-@dataclass(frozen=True)
-class Lanczos(Filter):
-    """A ``method`` for `resize`: the windowed sinc ``sinc(t) * sinc(t / lobes)``.
-
-    Parameters
-    ----------
-    lobes : int
-        The filter's radius, from 2 to 5. More lobes are sharper, ring more and take longer.
-        ``"lanczos"`` uses 3, and OpenCV 4.
-
-    Raises
-    ------
-    ValueError, TypeError
-        From `resize`, if ``lobes`` is out of that range, or not an integer.
-
-    Examples
-    --------
-    >>> import knotwork as kw
-    >>> spike = [0.0, 0.0, 16.0, 0.0, 0.0]
-    >>> y = kw.resize(spike, 9, method=kw.Lanczos(2), align="corners", edge="clamp")
-    >>> y[1::2].round(6).tolist()  # halfway between the samples
-    [-1.0, 9.0, 9.0, -1.0]
-    """
-
-    lobes: int
-    _method, _parameter = "lanczos", "lobes"
-
-
-@dataclass(frozen=True)
-class Spline(Filter):
-    """A ``method`` for `resize`: the B-spline through the samples, as in ``scipy.ndimage.zoom``.
-
-    It defaults to ``edge="reflect"`` and no antialiasing. From degree 2, the input must be finite
-    and ``edge`` cannot be ``"drop"``.
-
-    Parameters
-    ----------
-    degree : int
-        From 0 to 5. ``"spline"`` uses 3.
-
-    Raises
-    ------
-    ValueError, TypeError
-        From `resize`, if ``degree`` is out of that range, or not an integer.
-
-    Examples
-    --------
-    >>> import knotwork as kw
-    >>> y = kw.resize([1.0, 5.0, 2.0], 5, method=kw.Spline(5), align="corners")
-    >>> y[::2].round(6).tolist()  # it passes through the samples
-    [1.0, 5.0, 2.0]
-    """
-
-    degree: int
-    _method, _parameter = "spline", "degree"
-
-
-Method: TypeAlias = str | Nearest | Cubic | Lanczos | Spline
+from knotwork._filters import Method
+from knotwork._holes import refuse_holes
+from knotwork._picking import needs_picking, pick
+from knotwork._resize_options import (
+    read_options,
+    read_outcome,
+    read_scalar_fill,
+    refuse_holey_margin,
+)
 
 
 def resize(
@@ -133,18 +25,22 @@ def resize(
     *,
     scale: float | Sequence[float] | None = None,
     axes: int | Sequence[int] | None = None,
-    method: Method | None = None,
-    antialias: bool | None = None,
+    method: Method | Sequence[Method | None] | None = None,
+    antialias: bool | Sequence[bool | None] | None = None,
     align: str | None = None,
-    edge: str | None = None,
+    edge: str | Sequence[str | None] | None = None,
     fill: complex = 0,
-    window: Sequence[Sequence[float]] | Sequence[float] | None = None,
+    window: Sequence[Sequence[float]] | Sequence[float] | Array | None = None,
     like: str | None = None,
+    labels: bool = False,
+    skipna: bool | float = False,
+    argmax: int | None = None,
     out: Array | None = None,
 ) -> Array:
     """Resize some axes of an array, such as an image, a volume or a signal.
 
     PyTorch can differentiate the result in ``x``. The defaults below hold when ``like`` is None.
+    ``method``, ``antialias`` and ``edge`` may each be a list, with one for each resized axis.
 
     Parameters
     ----------
@@ -173,12 +69,23 @@ def resize(
         (``c b``), ``"reflect"`` (``b a``), ``"wrap"`` (``c d``) or ``"constant"``.
     fill : number
         The value under ``edge="constant"``.
-    window : pair or sequence of pairs, optional
+    window : pair, sequence of pairs or array, optional
         A fractional crop: one ``(low, high)`` for each resized axis, whose whole is ``(0, n)``.
+        With ``low > high``, the result is flipped. Shape (N, d, 2) gives each item of the first
+        axis its own, and may be on the host, wherever ``x`` is.
     like : str, optional
         ``"torch"``, ``"pillow"``, ``"opencv"``, ``"onnx"`` or ``"jax"``: take that library's
         defaults for whatever is None, and its rounding and sizing. With the first three, a single
         ``scale`` needs ``axes`` if ``x`` has over two.
+    labels : bool
+        Whether ``x`` holds integer labels. Each output is then the one whose taps weigh most, and
+        a tie goes to the lowest. The method must have no negative weights, as linear and area do.
+    skipna : bool or float
+        Whether to leave out NaNs, and divide by the weight that is left. A number from 0 to 1 is
+        the least such weight, below which the result is NaN. It needs the same methods.
+    argmax : int, optional
+        An axis of classes. The result is then the index of the greatest resized value along it, as
+        the narrowest unsigned integer that fits, and the resized array is never made.
     out : array, optional
         To write to, of the input's dtype or a floating one, which gets integers unrounded. It must
         not overlap ``x``.
@@ -210,24 +117,27 @@ def resize(
         raise ValueError("resize: give either size or scale")
     if type(x) is not np.ndarray:
         x = units.magnitude_of(x)
-    given = "resize", x, axes, scale, window, method, antialias, align, edge, like
-    is_opaque = isinstance(x, np.ndarray) and x.dtype.char not in _NUMBERS
-    if is_opaque and (isinstance(method, Nearest) or method == "nearest"):
-        return _pick(x, size, read_options(*given, fill=-1), fill, out)
-    fill = to_number(fill, "resize", "fill")
-    if fill.imag and not _is_complex(x):
-        raise TypeError(f"resize: fill must be real, as the input is, but is {fill}")
-    options = read_options(*given, fill)
-    has_filter = has_prefilter(method)
-    if has_filter and edge == "constant":
-        refuse_margin("resize", "fill", fill, "another edge")
+    call = "resize"
+    options, windows = read_options(
+        call, x, axes, scale, window, method, antialias, align, edge, like
+    )
+    if needs_picking(x, method):
+        picks = _Resize(size, options.replace(fill=-1), False, windows)
+        return pick(call, x, picks.apply, fill, out)
+    if type(fill) is not int or fill != 0:
+        options = options.replace(fill=read_scalar_fill(call, x, fill))
+        refuse_holey_margin(call, options)
+    if labels is not False or skipna is not False or argmax is not None:
+        options = read_outcome(call, options, labels, skipna, argmax)
     if is_lazy(x):
         from knotwork._dask import chunks
 
-        return chunks.resize(x, size, options, has_filter, out)
-    if has_filter:
-        x = _without_holes("resize", x)
-    return _run(x, size, options, False, out)
+        return chunks.resize(x, size, options, windows, out)
+    if options.labels:
+        x = _arrays.unmasked(x, call, "the input")
+    if argmax is not None:
+        x = _arrays.detached(x)
+    return _run(x, _Resize(size, options, False, windows), out)
 
 
 def resize_adjoint(
@@ -236,12 +146,12 @@ def resize_adjoint(
     *,
     scale: float | Sequence[float] | None = None,
     axes: int | Sequence[int] | None = None,
-    method: Method | None = None,
-    antialias: bool | None = None,
+    method: Method | Sequence[Method | None] | None = None,
+    antialias: bool | Sequence[bool | None] | None = None,
     align: str | None = None,
-    edge: str | None = None,
+    edge: str | Sequence[str | None] | None = None,
     fill: complex = 0,
-    window: Sequence[Sequence[float]] | Sequence[float] | None = None,
+    window: Sequence[Sequence[float]] | Sequence[float] | Array | None = None,
     like: str | None = None,
     out: Array | None = None,
 ) -> Array:
@@ -280,13 +190,14 @@ def resize_adjoint(
     [1.0, 1.0, 3.0, 3.0]
     """
     call = "resize_adjoint"
-    fill = to_number(fill, call, "fill")
-    options = read_options(
-        call, cotangent, axes, scale, window, method, antialias, align, edge, like, fill
+    to_number(fill, call, "fill")
+    options, windows = read_options(
+        call, cotangent, axes, scale, window, method, antialias, align, edge, like
     )
-    if has_prefilter(method):
-        cotangent = _without_holes(call, cotangent)
-    return _run(cotangent, input_size, options, True, out)
+    if options.check:
+        cotangent = _arrays.filled(cotangent, call, "the input")
+        refuse_holes(call, cotangent, "the linear method")
+    return _run(cotangent, _Resize(input_size, options, True, windows), out)
 
 
 _NAMES = {False: "resize", True: "resize_adjoint"}
@@ -298,53 +209,35 @@ class _Resize(NamedTuple):
     size: Any
     options: _core.ResizeOptions
     is_adjoint: bool
+    windows: Array
 
-    def apply(self, x: Array) -> Array:
-        return _core.resize(
-            _NAMES[self.is_adjoint], x, self.size, self.options, self.is_adjoint, None, False
-        )
+    def apply(self, x: Array, out: Array = None) -> Array:
+        size, options, is_adjoint, windows = self
+        return _core.resize(_NAMES[is_adjoint], x, size, options, is_adjoint, out, False, windows)
 
     def transposed(self, shape: Dims) -> "_Resize":
         size = [shape[axis] for axis in self.options.axes] or shape
-        return _Resize(size, self.options.replace(fill=0), not self.is_adjoint)
+        return _Resize(
+            size, self.options.replace(fill=0, check=False), not self.is_adjoint, self.windows
+        )
 
 
-def _run(x: Array, size: Any, options: _core.ResizeOptions, is_adjoint: bool, out: Array) -> Array:
+def _run(x: Array, call: _Resize, out: Array) -> Array:
     try:
-        return _core.resize(_NAMES[is_adjoint], x, size, options, is_adjoint, out, False)
+        return call.apply(x, out)
     except GradientError:
-        if not _arrays.wants_gradient(x):
+        if not _arrays.wants_gradient(x) or _arrays.wants_gradient(call.windows):
             raise
     from knotwork._torch.linear import apply_linear
+    from knotwork._torch.skipna import resize_skipping_nan
     from knotwork._torch.tensors import refuse_out
 
-    refuse_out(_NAMES[is_adjoint], out)
-    return apply_linear(x, _Resize(size, options, is_adjoint))
-
-
-def _is_complex(x: Array) -> bool:
-    """Read the declared dtype where there is one, so that a lazy array is not computed."""
-    is_declared = hasattr(x, "dtype") and str(x.dtype) != "object"
-    return "complex" in (str(x.dtype) if is_declared else dtypes.held(x, "resize", "the input"))
-
-
-def _without_holes(call: str, x: Array) -> Array:
-    x = _arrays.filled(x, call, "the input")
-    refuse_holes(call, x, "the linear method")
-    return x
-
-
-_NUMBERS = "?" + np.typecodes["AllInteger"] + "efdFD"
-
-
-def _pick(x: Array, size: Any, options: _core.ResizeOptions, fill: Any, out: Array | None) -> Array:
-    """Resize what kernels cannot hold, such as text and dates, by resizing its indices."""
-    places = _run(np.arange(x.size).reshape(x.shape), size, options, False, None)
-    if out is not None and out.shape != places.shape:
-        raise ValueError(f"resize: out must have shape {places.shape}, but has {out.shape}")
-    result = x.take(places, out=out)
-    if (filled := places < 0).any():
-        if _arrays.is_masked(fill) and not np.ma.isMaskedArray(result):
-            raise TypeError(f"resize: a masked fill for {x.dtype} needs a masked array")
-        result[filled] = fill
-    return result
+    name = _NAMES[call.is_adjoint]
+    refuse_out(name, out)
+    if call.windows is not None:  # a copy, which the caller cannot change before the backward pass
+        call = call._replace(windows=_arrays.to_numpy(call.windows, name, "window"))
+    if call.options.skipna is None:
+        return apply_linear(x, call)
+    return resize_skipping_nan(
+        x, call.options, lambda y, options: _run(y, call._replace(options=options), None)
+    )

@@ -2,6 +2,7 @@
 
 #include <cfloat>
 
+#include "core/fill.h"
 #include "core/huge_pages.h"
 #include "core/views.h"
 
@@ -64,6 +65,16 @@ void check_castable(std::string_view call, std::string_view what, DType from, DT
   if (!is_number(from) || !is_number(to) || (from.is_complex() && !to.is_complex())) {
     fail<DTypeError>(call, what, " has dtype ", from, ", which cannot be cast to ", to);
   }
+}
+
+void check_labels(std::string_view call, DType labels, DType out, const Fill& fill) {
+  if (labels.is_inexact()) {
+    fail<DTypeError>(call, "labels must be integers, but have dtype ", labels, "; cast them first");
+  }
+  if (out != labels)
+    fail<DTypeError>(call, "out must have the labels' dtype ", labels, ", but has ", out);
+  if (!holds(labels, fill))
+    fail(call, "fill must be a label of dtype ", labels, ", but is ", fill.real());
 }
 
 std::bitset<kMaxArrayRank + 1> listed_axes(std::string_view call, const Dims& axes, int rank) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "api/executor.h"
+#include "knotwork/fill.h"
 #include "knotwork/routines.h"
 
 // Checks that many calls share. `what` names the argument in the error.
@@ -29,6 +30,9 @@ void check_result(std::string_view call, const ArrayView& out, const Dims& shape
 /// Throws unless the dtypes are equal, or both are numbers and the cast is not from complex to
 /// real.
 void check_castable(std::string_view call, std::string_view what, DType from, DType to);
+
+/// Checks that an array holds labels, that `out` has their dtype, and that this holds `fill`.
+void check_labels(std::string_view call, DType labels, DType out, const Fill& fill);
 
 /// Whether each axis is listed. None may be listed twice.
 std::bitset<kMaxArrayRank + 1> listed_axes(std::string_view call, const Dims& axes, int rank);

@@ -57,6 +57,7 @@ std::vector<KernelRecord> kernel_records(Device device) {
   if (!device.is_cuda()) {
     add("sample", cpu::sample_kernels());
     add("resample", cpu::resample_kernels());
+    add("resample_labels", cpu::label_kernels());
     add("warp", cpu::warp_kernels());
     add("warp_backward", cpu::warp_back_kernels());
   } else if constexpr (kHasCuda) {
@@ -65,6 +66,9 @@ std::vector<KernelRecord> kernel_records(Device device) {
     add("resample", std::span(&cuda::direct_kernel(), 1));
     add("resample", cuda::resample_kernels());
     add("resample_volume", std::span(&cuda::volume_kernel(), 1));
+    add("resample_labels", cuda::label_kernels());
+    add("resample_argmax", std::span(&cuda::argmax_kernel(), 1));
+    add("resample_crops", std::span(&cuda::crops_kernel(), 1));
     add("warp", cuda::warp_kernels());
     add("warp_backward", cuda::warp_back_kernels());
   }

@@ -9,6 +9,7 @@
 #include "core/sample/sample.h"
 
 namespace knotwork {
+struct LabelProblem;
 struct WarpBackProblem;
 struct WarpProblem;
 }  // namespace knotwork
@@ -16,6 +17,7 @@ struct WarpProblem;
 namespace knotwork::cpu {
 
 using SampleKernel = knotwork::SampleKernel<>;
+using LabelKernel = Kernel<LabelProblem>;
 using WarpKernel = Kernel<WarpProblem>;
 using WarpBackKernel = Kernel<WarpBackProblem>;
 using ResampleKernel = knotwork::ResampleKernel<>;
@@ -25,6 +27,7 @@ std::shared_ptr<void> allocate(std::size_t bytes);
 std::span<const SampleKernel> sample_kernels();
 /// The last is the portable one.
 std::span<const ResampleKernel> resample_kernels();
+std::span<const LabelKernel> label_kernels();
 std::span<const WarpKernel> warp_kernels();
 std::span<const WarpBackKernel> warp_back_kernels();
 /// Whether some ten thousand points meet one sample, as judged from one point in a thousand.

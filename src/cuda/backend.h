@@ -8,7 +8,10 @@
 #include "cuda/runtime/device.h"
 
 namespace knotwork {
+struct ArgmaxProblem;
 struct CopyProblem;
+struct CropsProblem;
+struct LabelProblem;
 struct WarpBackProblem;
 struct WarpProblem;
 }  // namespace knotwork
@@ -20,6 +23,9 @@ using SampleKernel = knotwork::SampleKernel<Stream>;
 using CopyKernel = Kernel<CopyProblem, Stream>;
 using FormulaKernel = Kernel<FormulaProblem, Stream>;
 using VolumeKernel = Kernel<VolumeProblem, Stream>;
+using LabelKernel = Kernel<LabelProblem, Stream>;
+using ArgmaxKernel = Kernel<ArgmaxProblem, Stream>;
+using CropsKernel = Kernel<CropsProblem, Stream>;
 using WarpKernel = Kernel<WarpProblem, Stream>;
 using WarpBackKernel = Kernel<WarpBackProblem, Stream>;
 using ResampleKernel = knotwork::ResampleKernel<Stream>;
@@ -28,12 +34,17 @@ std::span<const CopyKernel> copy_kernels();
 std::span<const SampleKernel> sample_kernels();
 /// The last is the portable one.
 std::span<const ResampleKernel> resample_kernels();
+std::span<const LabelKernel> label_kernels();
 std::span<const WarpKernel> warp_kernels();
 std::span<const WarpBackKernel> warp_back_kernels();
 /// The resample kernel that needs no tables, and so is considered before they are made.
 const FormulaKernel& direct_kernel();
 /// The resample kernel that takes three axes at once.
 const VolumeKernel& volume_kernel();
+/// The resample kernel that keeps only the index of the greatest class.
+const ArgmaxKernel& argmax_kernel();
+/// The resample kernel that gives each image a window of its own.
+const CropsKernel& crops_kernel();
 
 /// For the problems that have no choice of kernels. Each is specialised beside its code.
 template <typename Problem>

@@ -19,7 +19,6 @@ from knotwork._arrays import Array, Dims
 from knotwork._core import OutputChunk
 from knotwork._dask import check_known, refuse_out
 from knotwork._dask.graphs import from_tasks, keys_of, unmasked
-from knotwork._holes import refuse_holes
 
 Runs: TypeAlias = list[tuple[int, int]]
 """Along one axis, the (begin, end) of each run of samples that a chunk of the output reads."""
@@ -29,19 +28,21 @@ _ROOMY_CHUNK_BYTES = 16 << 20
 """Enlarging and merging make chunks no larger than this, or than those of the input."""
 
 
-def resize(
-    x: Array, size: Any, options: _core.ResizeOptions, has_filter: bool, out: Array
-) -> Array:
+def resize(x: Array, size: Any, options: _core.ResizeOptions, windows: Array, out: Array) -> Array:
     refuse_out("resize", out)
     check_known("resize", x)
     if x.dtype.kind == "O":
         raise TypeError("resize: a Dask array must hold numbers, but its dtype is object")
+    if options.argmax is not None:
+        return _argmax(
+            resize(x, size, options.replace(argmax=None), windows, None), x.shape, options
+        )
     shape = _core.resized_shape(x.shape, size, options)
     if not shape:
         return x
+    if windows is not None:
+        return _in_windows(x, size, options, _arrays.to_numpy(windows, "resize", "window"))
     make = partial(_resize_chunk, options)
-    if has_filter:
-        make = partial(_without_holes, "resize", "the linear method", make)
     return _in_chunks("resize", x, shape, lambda box: _core.resize_input_chunk(box, options), make)
 
 
@@ -50,7 +51,6 @@ def warp(
     x: Array,
     mapping: "_core.Mapping",
     options: _core.WarpOptions,
-    has_filter: bool,
     shape: Dims,
     dtype: str | None,
 ) -> Array:
@@ -59,18 +59,42 @@ def warp(
             matrix=_arrays.to_numpy(mapping.matrix, call, "the matrix"),
             offset=_arrays.to_numpy(mapping.offset, call, "the offset"),
         )
+    if isinstance(mapping, _core.Transform):
+        mapping = mapping.replace(
+            matrix=_arrays.to_numpy(mapping.matrix, call, "the matrix"),
+            fills=None if mapping.fills is None else _arrays.to_numpy(mapping.fills, call, "fill"),
+        )
+    check_known(call, x)
     reads = partial(_core.warp_input_chunk, call, mapping, options)
-    make = partial(_warp_chunk, call, mapping, options, dtype)
-    if has_filter:
-        make = partial(_without_holes, call, "order 1", make)
-    return _in_chunks(call, x, shape, reads, make)
+    return _in_chunks(call, x, shape, reads, partial(_warp_chunk, call, mapping, options, dtype))
 
 
-def _without_holes(
-    call: str, linear: str, make: Callable[..., Array], box: OutputChunk, samples: Array
-) -> Array:
-    refuse_holes(call, samples, linear, is_chunk=True)
-    return make(box, samples)
+def _argmax(resized: Array, before: Dims, options: _core.ResizeOptions) -> Array:
+    axis = options.argmax or 0
+    if options.labels:
+        raise ValueError("resize: give either labels, for a map of them, or argmax, for scores")
+    indices = resized.argmax(axis)
+    if resized.shape[axis] != before[axis]:
+        raise ValueError(f"resize: argmax needs axis {axis} as it is; leave it out of `axes`")
+    return indices.astype(np.min_scalar_type(before[axis] - 1))
+
+
+def _in_windows(x: Array, size: Any, options: _core.ResizeOptions, windows: Array) -> Array:
+    # On no samples, the eager call checks all but the windows' values.
+    unread = np.broadcast_to(np.zeros((), x.dtype), x.shape)
+    nothing = [0] * len(options.axes)
+    _core.resize("resize", unread, nothing, options, False, None, False, windows)
+    items = [
+        resize(
+            x[i : i + 1],
+            size,
+            options.replace(window=[_core.Window(*own) for own in item]),
+            None,
+            None,
+        )
+        for i, item in enumerate(windows.tolist())
+    ]
+    return da.concatenate(items) if items else resize(x, size, options, None, None)
 
 
 # Unlike those of the extension, these functions can be pickled.

@@ -18,7 +18,8 @@ class DirectSample:
     """Holds the options of one scheme, as the bindings take them."""
 
     def __init__(self, scheme: Scheme) -> None:
-        self.scheme, self.align, self.options = scheme, _core.Align[scheme.kind], options_of(scheme)
+        self.scheme, self.align = scheme, _core.Align[scheme.kind]
+        self.options = options_of(scheme).replace(check=scheme.prefilter)
 
     def sample(self, x: Tensor, grid: Tensor, deterministic: bool | None) -> Tensor | None:
         """Return None if the full operator is needed, to convert, refuse or trace an input."""

@@ -131,13 +131,6 @@ def grid_sample(
         normalized = to_bool(normalized, "grid_sample", "normalized")
     if deterministic is not None:
         deterministic = to_bool(deterministic, "grid_sample", "deterministic")
-    if (
-        mode == "spline"
-        and isinstance(input, Tensor)
-        and input.is_cpu
-        and not is_dynamo_compiling()
-    ):
-        refuse_holes("grid_sample", input, "'bicubic'")
     if normalized:
         result = _DIRECT[mode, padding_mode, corners].sample(input, grid, deterministic)
         if result is not None:
@@ -147,6 +140,8 @@ def grid_sample(
             f"grid_sample: the input and the grid must be tensors, but are a "
             f"{type(input).__name__} and a {type(grid).__name__}"
         )
+    if mode == "spline" and input.is_cpu and not is_dynamo_compiling():
+        refuse_holes("grid_sample", input, "'bicubic'")
     shape, points = input.shape, grid.shape
     if (
         len(shape) < 3

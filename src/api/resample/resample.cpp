@@ -90,7 +90,12 @@ class Resampler {
   PassOptions whole_;
 };
 
-/// Damps the steps that overshoot, and returns the gain that undoes it.
+bool is_mean(const ResampleStep& step) {
+  return step.table ? step.table->is_linear() : step.rule.is_mean();
+}
+
+}  // namespace
+
 double make_headroom(ResampleSteps& steps) {
   constexpr double kGain = 4;
   double gain = 1;
@@ -101,12 +106,6 @@ double make_headroom(ResampleSteps& steps) {
   }
   return gain;
 }
-
-bool is_mean(const ResampleStep& step) {
-  return step.table ? step.table->is_linear() : step.rule.is_mean();
-}
-
-}  // namespace
 
 void resample(Executor& executor, const ArrayView& input, const MutableArrayView& output,
               const ResampleSteps& steps, const ResampleOptions& options) {

@@ -4,6 +4,7 @@
 
 #include "api/executor.h"
 #include "core/resample/tap_table.h"
+#include "core/views.h"
 #include "knotwork/fill.h"
 
 namespace knotwork {
@@ -34,6 +35,14 @@ struct ResampleOptions {
   /// The inverse of the damping that the input already has. See core/headroom.h.
   double gain = 1;
 };
+
+/// Damps the steps that overshoot, and returns the gain that undoes it.
+double make_headroom(ResampleSteps& steps);
+
+/// The narrower of float32 and float64 that suits arithmetic between two dtypes.
+inline DType precision_of(DType from, DType to) {
+  return needs_double(real_dtype(from)) || needs_double(real_dtype(to)) ? kFloat64 : kFloat32;
+}
 
 /// Applies at least one step to real arrays that are not empty and do not overlap.
 void resample(Executor& executor, const ArrayView& input, const MutableArrayView& output,

@@ -21,12 +21,24 @@ class BackwardWarp : public WarpSetup {
  public:
   using WarpSetup::WarpSetup;
 
-  void backward(const ArrayView& input, const ArrayView& cotangent,
-                const WarpGradients& gradients) const {
-    if (steps_ && gradients.input) {
-      if (steps_->empty()) return copy(cotangent, *gradients.input, executor_.context());
-      return resample_steps(cotangent, *gradients.input, 0, true);
+  void backward(const ArrayView& input, const ArrayView& cotangent, WarpGradients gradients) {
+    Dims origin;
+    const ArrayView part =
+        cropped(input, gradients.input ? gradients.input->dtype : cotangent.dtype, origin);
+    if (gradients.input && part.shape != input.shape) {
+      fill_with_zeros(Executor(executor_.call(), input.device, executor_.context()),
+                      *gradients.input);
+      for (int a = 0; a < input.rank(); ++a)
+        gradients.input = narrow(*gradients.input, a, origin[a], part.shape[a]);
     }
+    if (!steps_ || !gradients.input) return scatter(part, cotangent, gradients);
+    if (steps_->steps.empty()) return copy(cotangent, *gradients.input, executor_.context());
+    resample_steps(cotangent, *gradients.input, 0, true);
+  }
+
+ private:
+  void scatter(const ArrayView& input, const ArrayView& cotangent, const WarpGradients& gradients) {
+    if (gradients.input) geometry_.group_axes_for(*gradients.input, cotangent);
     DType dtype =
         arithmetic_dtype(executor_, cotangent,
                          gradients.input ? ArrayView(*gradients.input) : input, amplification());
@@ -40,7 +52,7 @@ class BackwardWarp : public WarpSetup {
     WarpBackProblem problem;
     problem.wants_slopes = problem.wants_sums = false;
     problem.is_repeatable = executor_.context().deterministic;
-    Input source;
+    Input source, fills;
     std::optional<SubnormalFlush> flush;
     std::optional<Staging> slopes;
     std::optional<ArrayView> layout;
@@ -61,9 +73,12 @@ class BackwardWarp : public WarpSetup {
     }
     if (layout && options_.degree > 0) {
       if (is_filtered_) flush.emplace(executor_, input);
-      source = coefficients(input, prefilter(dtype, options_.fill.real()), order_like(output));
+      fills = flattened_fills(filling(), input.shape, kFloat64);
+      source =
+          coefficients(input, prefilter(dtype, options_.fill.real()), fills, order_like(output));
       if (source.view.dtype != dtype) source = executor_.input(source.view, dtype);
-      describe(problem, source.view, output, dtype, options_.fill.real(), &*layout);
+      describe(problem, source.view, output, dtype, &*layout);
+      describe_fill(problem, options_.fill, fills);
     }
     if (gradients.input) {
       // One pass makes both gradients, so subnormals are flushed only if neither the input nor the
@@ -78,7 +93,6 @@ class BackwardWarp : public WarpSetup {
     if (slopes) slopes->deliver();
   }
 
- private:
   /// Whether an element of the input's gradient adds up too many terms for float32.
   bool is_crowded(const ArrayView& gradient, const ArrayView& cotangent) const {
     constexpr double kMostTerms = 4096;
@@ -97,7 +111,7 @@ class BackwardWarp : public WarpSetup {
     const Dims shape = flattened(gradient, geometry_.input_order()).shape;
     WarpProblem problem;
     describe(problem, stand_in(is_filtered_ ? prefilter(kFloat32, 0).padded(shape) : shape),
-             flattened(cotangent, geometry_.output_order()), kFloat32, 0, nullptr);
+             flattened(cotangent, geometry_.output_order()), kFloat32, nullptr);
     return cpu::has_crowded_sample(problem);
   }
 
@@ -118,11 +132,11 @@ class BackwardWarp : public WarpSetup {
 
     const int end = flat.rank();
     if (options_.degree == 0 || !problem.wants_slopes) {
-      describe(problem, sums.view, output, dtype, 0, slopes);
+      describe(problem, sums.view, output, dtype, slopes);
     } else if (source.strides.slice(2, end) != sums.view.strides.slice(2, end)) {
       run(executor_, problem);
       problem.wants_slopes = false;
-      describe(problem, sums.view, output, dtype, 0, nullptr);
+      describe(problem, sums.view, output, dtype, nullptr);
     }
     problem.sums = images_of(sums.view);
     problem.sum_count = sums.view.size();
@@ -133,37 +147,59 @@ class BackwardWarp : public WarpSetup {
   }
 };
 
-}  // namespace
-
-void warp_backward(const ArrayView& input, const Mapping& mapping, const ArrayView& cotangent,
-                   const WarpGradients& gradients, const WarpOptions& options,
-                   const Context& context) {
-  constexpr std::string_view kCall = "warp_backward";
-  Executor executor(kCall, working_device(input.device, context), context);
-  check_real(kCall, "the input", input.dtype);
-  check_real(kCall, "the cotangent", cotangent.dtype);
-  check_device(kCall, "the cotangent", cotangent.device, input.device);
-  const BackwardWarp setup(executor, mapping, input.shape, cotangent.shape, input.device, options,
-                           gradients.coordinates.has_value());
+void run_backward(std::string_view call, const ArrayView& input, const Mapping& mapping,
+                  const ArrayView& cotangent, const WarpGradients& gradients,
+                  const WarpOptions& options, const Context& context) {
+  Executor executor(call, working_device(input.device, context), context);
+  check_real(call, "the input", input.dtype);
+  check_real(call, "the cotangent", cotangent.dtype);
+  check_device(call, "the cotangent", cotangent.device, input.device);
+  if (options.labels) fail(call, "a warp of labels is not linear, and has no transpose");
+  BackwardWarp setup(executor, mapping,
+                     {input.shape, cotangent.shape, input.device, cotangent.strides}, options,
+                     gradients.coordinates.has_value());
   const auto for_each_gradient = [&](auto visit) {
     if (gradients.input) visit(*gradients.input, "the input's gradient", input.shape);
     if (gradients.coordinates)
       visit(*gradients.coordinates, "the coordinates' gradient", setup.geometry().slope_shape());
   };
   for_each_gradient([&](const MutableArrayView& gradient, const char* what, const Dims& shape) {
-    check_real(kCall, what, gradient.dtype);
-    check_output(kCall, what, gradient, shape, kFloat64, input.device);
+    check_real(call, what, gradient.dtype);
+    check_output(call, what, gradient, shape, kFloat64, input.device);
     if (may_overlap(gradient, cotangent) || setup.geometry().may_overlap(gradient) ||
         (gradients.coordinates && may_overlap(gradient, input))) {
-      fail(kCall, what, " must not overlap what the call reads");
+      fail(call, what, " must not overlap what the call reads");
     }
   });
   if (cotangent.size() == 0) {
     for_each_gradient([&](const MutableArrayView& gradient, auto&&...) {
-      fill_with_zeros(Executor(kCall, input.device, context), gradient);
+      fill_with_zeros(Executor(call, input.device, context), gradient);
     });
   } else if (gradients.input || gradients.coordinates) {
     setup.backward(input, cotangent, gradients);
+  }
+}
+
+}  // namespace
+
+void warp_backward(const ArrayView& input, const Mapping& mapping, const ArrayView& cotangent,
+                   const WarpGradients& gradients, const WarpOptions& options,
+                   const Context& context) {
+  run_backward("warp_backward", input, mapping, cotangent, gradients, options, context);
+}
+
+void warp_adjoint(const ArrayView& cotangent, const Mapping& mapping, const MutableArrayView& out,
+                  const WarpOptions& options, const Context& context) {
+  constexpr std::string_view kCall = "warp_adjoint";
+  check_number(kCall, "the cotangent", cotangent.dtype);
+  check_output(kCall, "out", out, out.shape, cotangent.dtype.is_complex() ? kComplex128 : kFloat64,
+               cotangent.device);
+  if (shares_elements(cotangent, out)) fail(kCall, "out must not overlap the cotangent");
+  for (int part = 0; part < 1 + out.dtype.is_complex(); ++part) {
+    const MutableArrayView target = complex_part(out, part);
+    if (part == 1 && !cotangent.dtype.is_complex())
+      return fill_with_zeros(Executor(kCall, out.device, context), target);
+    run_backward(kCall, target, mapping, complex_part(cotangent, part), {target}, options, context);
   }
 }
 

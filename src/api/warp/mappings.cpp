@@ -11,16 +11,6 @@ namespace knotwork {
 
 namespace {
 
-void check_warped_axes(std::string_view call, int count) {
-  if (count > kMaxGridRank)
-    fail(call, "at most ", kMaxGridRank, " axes can be warped, not ", count);
-}
-
-void check_equal_ranks(std::string_view call, const Dims& from, const Dims& to) {
-  if (from.size() != to.size())
-    fail(call, "the output must have ", from.size(), " axes, but has shape ", to);
-}
-
 /// A rotation's axes in ascending order, and its cosine and sine, which are exact at right angles.
 struct Turn {
   int first, second;
@@ -57,18 +47,29 @@ Dims rotated_shape(const Dims& shape, const Rotation& rotation) {
   return result;
 }
 
+void WarpGeometry::check_warped_axes(int count) const {
+  if (count > kMaxGridRank)
+    fail(executor_.call(), "at most ", kMaxGridRank, " axes can be warped, not ", count);
+}
+
+void WarpGeometry::check_equal_ranks() const {
+  if (shapes_.from.size() != shapes_.to.size())
+    fail(executor_.call(), "the output must have ", shapes_.from.size(), " axes, but has shape ",
+         shapes_.to);
+}
+
 void WarpGeometry::take_field(const ArrayView& array, std::string_view what) {
   check_real(executor_.call(), what, array.dtype);
-  check_device(executor_.call(), what, array.device, device_);
-  check_warped_axes(executor_.call(), rank());
+  check_device(executor_.call(), what, array.device, shapes_.device);
+  check_warped_axes(rank());
   slope_shape_ = array.shape;
   source_.kind = align_ ? CoordinateSource::kNormalised : CoordinateSource::kIndices;
   field_ = executor_.input(array, needs_double(array.dtype) ? kFloat64 : kFloat32,
-                           point_rank() <= kTunedPointRank || is_dense(array));
+                           !needs_dense_points() || is_dense(array));
 }
 
 void WarpGeometry::take(const Coordinates& coordinates) {
-  const Dims expected = concat({rank()}, to_);
+  const Dims expected = concat({rank()}, shapes_.to);
   if (coordinates.array.shape != expected) {
     fail(executor_.call(), "the coordinates must have shape ", expected, ", but have ",
          coordinates.array.shape);
@@ -78,32 +79,32 @@ void WarpGeometry::take(const Coordinates& coordinates) {
 
 void WarpGeometry::take(const SamplingGrid& grid) {
   const Dims& shape = grid.array.shape;
-  if (from_.size() < 3 || shape.size() < 2 || shape[0] != from_[0] ||
-      shape.back() != from_.size() - 2) {
+  if (shapes_.from.size() < 3 || shape.size() < 2 || shape[0] != shapes_.from[0] ||
+      shape.back() != shapes_.from.size() - 2) {
     fail(executor_.call(),
          "an input (N, C, ...) with d more axes needs a grid (N, ..., d), but they ",
-         "have shapes ", from_, " and ", shape);
+         "have shapes ", shapes_.from, " and ", shape);
   }
-  const Dims expected = concat(from_.slice(0, 2), shape.slice(1, shape.size() - 1));
-  if (to_ != expected)
-    fail(executor_.call(), "the output must have shape ", expected, ", not ", to_);
+  const Dims expected = concat(shapes_.from.slice(0, 2), shape.slice(1, shape.size() - 1));
+  if (shapes_.to != expected)
+    fail(executor_.call(), "the output must have shape ", expected, ", not ", shapes_.to);
   if (grid.align && grid.align != Align::kCenters && grid.align != Align::kCorners)
     fail(executor_.call(), "a grid is aligned by centres or by corners");
-  kept_ = 2, is_grid_ = true, align_ = grid.align;
+  kept_ = 2, batch_axes_ = mapped_axes_ = 1, form_ = kGrid, align_ = grid.align;
   take_field(grid.array, "the grid");
 }
 
 void WarpGeometry::take(const Affine& affine) {
   const std::string_view call = executor_.call();
   if (!affine.axes.empty()) {
-    const auto listed = listed_axes(call, affine.axes, from_.size());
+    const auto listed = listed_axes(call, affine.axes, shapes_.from.size());
     AxisList<int> warped;
-    for (int a = 0; a < from_.size(); ++a) {
+    for (int a = 0; a < shapes_.from.size(); ++a) {
       if (listed[a]) warped.push_back(a);
     }
     keep_other_axes(warped);
   }
-  check_warped_axes(call, std::max(rank(), point_rank()));
+  check_warped_axes(std::max(rank(), point_rank()));
   const ArrayView& matrix = affine.matrix;
   const bool is_diagonal = matrix.shape == Dims{rank()} && rank() == point_rank();
   if (!is_diagonal && matrix.shape != Dims{rank(), point_rank()}) {
@@ -120,12 +121,11 @@ void WarpGeometry::take(const Affine& affine) {
        {std::pair("the matrix", matrix), std::pair("the offset", offset)}) {
     check_real(call, what, array.dtype);
     if (!array.device.is_cuda()) continue;
-    check_device(call, what, array.device, device_);
-    if (executor_.device().is_cuda() && !device_matrix_.memory) {
-      device_matrix_ = executor_.scratch(rows.shape, kFloat64);
-      fill_with_zeros(executor_, rows = device_matrix_.view);
-      source_.kind = CoordinateSource::kDeviceMatrix;
-      source_.device_matrix = static_cast<const CoordinateSource::MatrixRow*>(rows.data);
+    check_device(call, what, array.device, shapes_.device);
+    if (executor_.device().is_cuda() && !device_matrices_.memory) {
+      device_matrices_ = executor_.scratch(rows.shape, kFloat64);
+      fill_with_zeros(executor_, rows = device_matrices_.view);
+      source_.matrices = static_cast<const CoordinateSource::MatrixRow*>(rows.data);
     }
   }
   MutableArrayView rates = narrow(rows, 1, 1 + unit_axes(point_rank()), point_rank());
@@ -136,13 +136,13 @@ void WarpGeometry::take(const Affine& affine) {
 
 void WarpGeometry::take_diagonal(const std::vector<double>& diagonal,
                                  const std::vector<double>& offsets) {
-  check_equal_ranks(executor_.call(), from_, to_);
+  check_equal_ranks();
   take(Affine{diagonal, offsets});
 }
 
 void WarpGeometry::take(const Shift& shift) {
-  if (shift.by.size() != from_.size()) {
-    fail(executor_.call(), "the shift must have one entry for each of ", from_.size(),
+  if (shift.by.size() != shapes_.from.size()) {
+    fail(executor_.call(), "the shift must have one entry for each of ", shapes_.from.size(),
          " axes, but has ", shift.by.size());
   }
   std::vector<double> offsets;
@@ -154,9 +154,9 @@ void WarpGeometry::take(const Zoom& zoom) {
   if (zoom.align != Align::kCorners && zoom.align != Align::kCenters)
     fail(executor_.call(), "a zoom is aligned by centres or by corners");
   std::vector<double> steps, offsets;
-  for (int a = 0; a < std::min(from_.size(), to_.size()); ++a) {
+  for (int a = 0; a < std::min(shapes_.from.size(), shapes_.to.size()); ++a) {
     const bool by_corners = zoom.align == Align::kCorners;
-    const auto length = double(from_[a]), count = double(to_[a]);
+    const auto length = double(shapes_.from[a]), count = double(shapes_.to[a]);
     double step = count > by_corners ? (length - by_corners) / (count - by_corners) : 1;
     // Outputs that lie on the end samples must not be rounded to beyond them.
     const double first = by_corners ? 0 : (count / length - 1) / 2, last = count - 1 - first;
@@ -170,13 +170,13 @@ void WarpGeometry::take(const Zoom& zoom) {
 }
 
 void WarpGeometry::take(const Rotation& rotation) {
-  const auto [first, second, cosine, sine] = Turn(executor_.call(), rotation, from_.size());
-  check_equal_ranks(executor_.call(), from_, to_);
+  const auto [first, second, cosine, sine] = Turn(executor_.call(), rotation, shapes_.from.size());
+  check_equal_ranks();
   const auto middle = [](std::int64_t length) { return double(length - 1) / 2; };
-  const double y = middle(to_[first]), x = middle(to_[second]);
+  const double y = middle(shapes_.to[first]), x = middle(shapes_.to[second]);
   const double matrix[] = {cosine, sine, -sine, cosine};
-  const double offsets[] = {middle(from_[first]) - std::fma(cosine, y, sine * x),
-                            middle(from_[second]) - std::fma(-sine, y, cosine * x)};
+  const double offsets[] = {middle(shapes_.from[first]) - std::fma(cosine, y, sine * x),
+                            middle(shapes_.from[second]) - std::fma(-sine, y, cosine * x)};
   take(Affine{{&matrix[0], {2, 2}}, ArrayView(&offsets[0], {2}), {first, second}});
 }
 

@@ -82,6 +82,18 @@ double amplification(const Prefilter& filter) {
   return std::pow(uniform_amplification(filter.degree), filter.axes.size());
 }
 
+/// A prefilter has one degree and one edge. This is the place of a step that needs another.
+std::optional<int> spline_unlike_the_first(const ResampleSteps& steps) {
+  const TapRule* first = nullptr;
+  for (int k = 0; k < steps.size(); ++k) {
+    const TapRule& rule = steps[k].rule;
+    if (rule.shape != TapRule::kBSpline) continue;
+    if (!first) first = &rule;
+    if (rule.parameter != first->parameter || rule.edge != first->edge) return k;
+  }
+  return std::nullopt;
+}
+
 void deliver(const Executor& executor, const Scratch& result, const MutableArrayView& out) {
   if (result.memory) copy(result.view, out, executor.context());
 }
@@ -99,7 +111,14 @@ void Prefilter::make_headroom(DType values) {
 
 Scratch Prefilter::apply(const Executor& executor, const ArrayView& values,
                          const Dims& order) const {
-  return run_passes(executor, *this, values, order, nullptr, margin(), false);
+  if (!fills || edge != Edge::kConstant)
+    return run_passes(executor, *this, values, order, nullptr, margin(), false);
+  const Scratch whole = scratch_in_order(executor, padded(values.shape), dtype, order);
+  copy(executor, broadcast(*fills, whole.view.shape), whole.view);
+  MutableArrayView inside = whole.view;
+  for (const int axis : axes) inside = narrow(inside, axis, margin(), values.shape[axis]);
+  copy(executor, values, inside);
+  return run_passes(executor, *this, whole.view, order, nullptr, 0, false);
 }
 
 void Prefilter::apply(const Executor& executor, const ArrayView& values,
@@ -125,7 +144,20 @@ void Prefilter::transpose(Executor& executor, const ArrayView& cotangent,
   resample(executor, filtered.view, out, padding, {});
 }
 
-int prefilter_reach(int degree) { return degree < 2 ? 0 : PrefilterPoles(degree, kFloat64).reach; }
+int prefilter_reach(int degree, DType dtype) {
+  return degree < 2 ? 0 : PrefilterPoles(degree, dtype).reach;
+}
+
+void refuse_holes(const Executor& executor, const ArrayView& values, const Dims* origin,
+                  DType result) {
+  if (!values.dtype.is_inexact() || (values.device.is_cuda() && result.is_inexact())) return;
+  if (!find_non_finite(permute(values, memory_order(values)), executor.context())) return;
+  Outlier hole = find_non_finite(values, executor.context()).value_or(Outlier{});
+  for (int a = 0; origin && a < values.rank(); ++a) hole.index[a] += (*origin)[a];
+  fail(executor.call(), "a spline fit needs finite values, but ",
+       origin ? join("the one at index ", hole.index) : "one", " is ", hole.value,
+       "; fill it in first, or use the linear method, which is order 1");
+}
 
 DType arithmetic_dtype(const Executor& executor, const ArrayView& from, const ArrayView& to,
                        double amplification) {
@@ -159,6 +191,16 @@ Scratch scratch_in_order(const Executor& executor, const Dims& shape, DType dtyp
 
 void resample_values(Executor& executor, const ArrayView& input, const MutableArrayView& output,
                      ResampleSteps steps, const ResampleOptions& options) {
+  if (const auto other = spline_unlike_the_first(steps)) {
+    const ResampleStep step = steps[*other];
+    steps.erase(*other);
+    Dims shape = input.shape;
+    shape[step.axis] = output.shape[step.axis];
+    const Scratch between = scratch_in_order(
+        executor, shape, precision_of(input.dtype, output.dtype), memory_order(output));
+    resample_values(executor, input, between.view, {step}, options);
+    return resample_values(executor, between.view, output, steps, options);
+  }
   Prefilter filter{0, {}, {}, {}, options.fill.real()};
   for (auto& [axis, rule, table] : steps) {
     if (rule.shape != TapRule::kBSpline) continue;

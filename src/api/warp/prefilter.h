@@ -20,6 +20,8 @@ struct Prefilter {
   double fill = 0;
   /// What each axis multiplies the coefficients by. See core/headroom.h.
   double damping = 1;
+  /// If set, it stands for `fill`, and broadcasts against the values.
+  const ArrayView* fills = nullptr;
 
   /// Sets `damping`, if values of this dtype need it.
   void make_headroom(DType values);
@@ -38,9 +40,15 @@ struct Prefilter {
   void transpose(Executor& executor, const ArrayView& cotangent, const MutableArrayView& out) const;
 };
 
-/// The distance, in samples, beyond which a value's effect on the coefficients is below float64's
-/// rounding.
-int prefilter_reach(int degree);
+/// The distance, in samples, beyond which a value's effect on the coefficients is below the
+/// rounding of float32 or float64.
+int prefilter_reach(int degree, DType dtype);
+
+/// Refuses a NaN or an infinity among the values that a spline is about to filter, as
+/// `ResizeOptions::check` says. `origin` is where they start in the caller's array, if that is
+/// known.
+void refuse_holes(const Executor& executor, const ArrayView& values, const Dims* origin,
+                  DType result);
 
 /// The inverse of `permute`.
 inline MutableArrayView unpermute(const MutableArrayView& view, const Dims& order) {
@@ -70,8 +78,7 @@ class SubnormalFlush {
 Scratch scratch_in_order(const Executor& executor, const Dims& shape, DType dtype,
                          const Dims& order);
 
-/// Like `resample`, with a prefilter on the axes whose taps are a B-spline's. Those all have one
-/// degree and one edge.
+/// Like `resample`, with a prefilter on the axes whose taps are a B-spline's.
 void resample_values(Executor& executor, const ArrayView& input, const MutableArrayView& output,
                      ResampleSteps steps, const ResampleOptions& options);
 

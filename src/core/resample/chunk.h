@@ -33,6 +33,10 @@ struct AxisChunk {
                           Beyond beyond);
 
   std::int64_t size() const { return end - begin - (gap_end - gap_begin); }
+  /// Itself, or if it has a gap, the whole axis.
+  AxisChunk as_one_run(std::int64_t length) const {
+    return gap_end < end ? of_run(0, length) : *this;
+  }
   /// The rule for `count` of the outputs of `whole`, from this chunk of its inputs.
   TapRule apply_to(TapRule whole, std::int64_t first, std::int64_t count) const;
 };

@@ -142,18 +142,25 @@ struct TapRule {
     const double u = std::fabs(offset) / stretch;
     switch (shape) {
       case kBox: return u < 0.5 || (u == 0.5 && offset > 0);
-      case kHamming: return u < 1 ? sinc(u) * hamming(u) : 0;
-      case kCubic:
-        if (u < 1) return (u - 1) * (((parameter + 2) * u - 1) * u - 1);
-        return u < 2 ? parameter * (u - 1) * (u - 2) * (u - 2) : 0;
-      case kLanczos: return u < parameter ? sinc(u) * sinc(u / parameter) : 0;
-      case kBSpline: return bspline(u);
       case kArea: return std::clamp(radius() - std::fabs(offset), 0.0, std::min(stretch, pitch));
       case kTwoTapArea: {
         const double second =
             std::max(0.0, (taps.phase + to_double(step) - pitch) / to_double(step));
         return sample == taps.origin ? 1 - second : second;
       }
+      default: return profile(u);
+    }
+  }
+
+  /// A continuous filter at `u` times its stretch from its middle, up to a constant factor.
+  KNOTWORK_HOST_DEVICE double profile(double u) const {
+    switch (shape) {
+      case kHamming: return u < 1 ? sinc(u) * hamming(u) : 0;
+      case kCubic:
+        if (u < 1) return (u - 1) * (((parameter + 2) * u - 1) * u - 1);
+        return u < 2 ? parameter * (u - 1) * (u - 2) * (u - 2) : 0;
+      case kLanczos: return u < parameter ? sinc(u) * sinc(u / parameter) : 0;
+      case kBSpline: return bspline(u);
       default: return u < 1 ? 1 - u : 0;
     }
   }

@@ -6,13 +6,14 @@
 #include "core/extremes.h"
 #include "core/inlining.h"
 #include "core/warp/folding.h"
+#include "core/warp/lanczos.h"
 #include "knotwork/detail/bspline.h"
 #include "knotwork/warp.h"
 
 // How a coordinate becomes the taps and weights of one axis of a warp.
 namespace knotwork {
 
-inline constexpr int kMaxWarpTaps = 6;
+inline constexpr int kMaxWarpTaps = 2 * kMostLanczosLobes;
 
 /// The first tap of a coordinate, which may lie beyond the axis, and its offset in its cell.
 template <typename Real, typename Index>
@@ -33,12 +34,35 @@ struct WarpBasis {
   Boundary boundary;
   bool like_torch, is_keys;
   double keys;
-  /// What the weights of Keys's cubic are multiplied by. See core/headroom.h.
+  /// What the weights of Keys's cubic and of Lanczos are multiplied by. See core/headroom.h.
   float damping = 1;
   /// Whether a coordinate that would give NaN gives the fill value, as it must for integers.
   bool fills_nan = false;
+  bool is_lanczos = false;
+  /// Whether nearest finds its sample and then folds that, as a resize does. SciPy folds first, so
+  /// that a mirror turns its ties round.
+  bool rounds_first = false;
+  /// From this offset in a cell on, nearest takes the next sample. The default gives SciPy's
+  /// floor(x + 1/2).
+  double rounds_up_from = 0.5 - 0x1p-54;
+  /// A coordinate this close to the edge of `kPixelFill` counts as on it.
+  double slack = 0;
 
-  /// The weights of the `order`-th derivative at offset `t`, leftmost first.
+  template <typename Position>
+  KNOTWORK_INLINE double nearest(Position x) const {
+    if (like_torch) return std::rint(x);
+    const double cell = std::floor(x);
+    return cell + (x - cell >= rounds_up_from ? 1 : 0);
+  }
+
+  /// The weights of the `order`-th derivative at offset `t`, leftmost first, of any basis.
+  KNOTWORK_OUT_OF_LINE void weigh_any(int order, double t, double* w) const {
+    if (!is_lanczos) return weigh(taps, order, t, w);
+    lanczos_weights(taps / 2, order, t, w);
+    for (int k = 0; k < taps; ++k) w[k] *= damping;
+  }
+
+  /// Likewise, of any but Lanczos.
   template <typename Real>
   KNOTWORK_INLINE void weigh(int count, int order, Real t, Real* w) const {
     if (count == 4 && is_keys) return weigh_keys(order, t, w);
@@ -76,6 +100,8 @@ struct WarpScale {
   Position factor, shift;
   /// No tap of a coordinate strictly between these needs folding.
   Position low, high;
+  /// If only part of the input is at hand, the coordinate in the whole at which that starts.
+  Position origin;
 };
 
 struct WarpAxis {
@@ -129,8 +155,8 @@ struct WarpAxis {
     };
     using Wider = decltype(Real{} + x);
     if (taps % 2 == 0) return cell(std::floor(x), Wider(x) - Wider(std::floor(x)));
+    if (taps == 1) return cell(basis.nearest(x), 0);
     const double centred = double(x) + 0.5;
-    if (taps == 1 && basis.like_torch) return cell(std::rint(x), 0);
     return cell(std::floor(centred), centred - std::floor(centred));
   }
 
@@ -144,6 +170,10 @@ struct WarpAxis {
   /// Brings any coordinate to within a stencil of the samples.
   KNOTWORK_OUT_OF_LINE Folded fold(const WarpBasis& basis, double x) const {
     const double first = -margin, last = double(folding.length() - 1 - margin);
+    const double nudged = x + basis.slack;
+    if (basis.boundary == Boundary::kPixelFill && !(nudged >= -0.5 && nudged < last + 0.5))
+      return {0, 0, detail::Verdict::kFill};
+    if (basis.rounds_first) x = basis.nearest(x);
     const bool has_flat_ends =
         basis.like_torch && basis.taps == 2 && basis.boundary != Boundary::kConstant;
     Folded folded = x >= first && x <= last ? Folded{x, 1} : fold_outside(basis, x, first, last);
@@ -156,11 +186,12 @@ struct WarpAxis {
     constexpr Folded kFilled{0, 0, detail::Verdict::kFill}, kNaN{0, 0, detail::Verdict::kNaN};
     const Boundary boundary = basis.boundary;
     if (boundary == Boundary::kFill) return kFilled;
-    const bool repeats = boundary != Boundary::kConstant && boundary != Boundary::kClamp;
+    const bool repeats = boundary >= Boundary::kMirror && boundary <= Boundary::kLoop;
     if (std::isnan(x) || (std::isinf(x) && (repeats || !basis.like_torch)))
       return basis.fills_nan ? kFilled : kNaN;
     if (!repeats) {
-      const double reach = boundary == Boundary::kClamp && basis.taps <= 2 ? 0 : basis.taps / 2.0;
+      const double reach =
+          boundary != Boundary::kConstant && basis.taps <= 2 ? 0 : basis.taps / 2.0;
       if (x >= first - reach && x <= last + reach) return {x, 1};
       if (boundary == Boundary::kConstant) return kFilled;
       return {x < first ? first - reach : last + reach, 0};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <type_traits>
 
@@ -30,6 +31,17 @@ class Folding {
   KNOTWORK_INLINE Index operator()(Index index) const {
     while (!contains(index)) index = Index(index < 0 ? below_ : above_) + sign_ * index;
     return index;
+  }
+
+  /// With which the edge repeats the axis, or zero if it does not.
+  KNOTWORK_INLINE std::int64_t period() const {
+    return sign_ > 0 ? length_ : -sign_ * (above_ - below_);
+  }
+
+  /// An index near the axis, around which all within `reach` read what they do around `index`.
+  KNOTWORK_INLINE std::int64_t nearby(double index, double reach) const {
+    if (sign_ != 0) return std::int64_t(std::fmod(index, double(period())));
+    return std::int64_t(std::fmin(std::fmax(index, -reach - 1), double(length_) + reach + 1));
   }
 
  private:

@@ -1,14 +1,16 @@
 #pragma once
 
 #include "core/dispatch.h"
+#include "core/labels.h"
 #include "core/warp/warp.h"
 
 // The taps of one point of a tuned warp. With rank and taps as constants, they stay in registers.
 namespace knotwork {
 
-/// A point's index on each of three axes.
+/// A point's index on each of three axes, and its batch.
 struct PointIndex {
   int of[kTunedPointRank];
+  std::int64_t batch = 0;
 
   KNOTWORK_INLINE std::int64_t offset(const WarpProblem& problem,
                                       std::int64_t PointAxis::* stride) const {
@@ -28,20 +30,45 @@ KNOTWORK_INLINE void with_coordinates(const WarpProblem& problem, const PointInd
     for (int a = 0; a < Rank; ++a) x[a] = problem.stored_coordinate<float>(a, field);
     return visit(x);
   }
-  double x[Rank];
-  const auto compute = [&](const CoordinateSource::MatrixRow* matrix) {
+  const CoordinateSource& source = problem.source;
+  double x[Rank], point[kTunedPointRank];
+  const auto start = [&] {
     KNOTWORK_UNROLL_ALL
-    for (int a = 0; a < Rank; ++a)
-      x[a] = problem.source.computed_coordinate(matrix, a, index.of, kTunedPointRank);
+    for (int b = 0; b < kTunedPointRank; ++b) point[b] = index.of[b] + source.first_point[b];
   };
-  if (problem.source.is_stored()) {
+  const auto multiply = [&](const CoordinateSource::MatrixRow& row) {
+    return source.product(row, kTunedPointRank, [&](int b) { return point[b]; });
+  };
+  if (source.is_stored()) {
     KNOTWORK_UNROLL_ALL
-    for (int a = 0; a < Rank; ++a) x[a] = problem.stored_coordinate<double>(a, field);
-  } else if (problem.source.kind == CoordinateSource::kDeviceMatrix) {
-    compute(problem.source.device_matrix);
+    for (int a = 0; a < Rank; ++a) {
+      x[a] = source.stored<double>(a, field);
+      if (source.is_normalised()) x[a] = problem.axes[a].unnormalised(x[a]);
+    }
+  } else if (source.is_affine() && !source.matrices) {
+    start();
+    KNOTWORK_UNROLL_ALL
+    for (int a = 0; a < Rank; ++a) x[a] = multiply(source.matrix[a]);
   } else {
-    compute(problem.source.matrix);
+    start();
+    KNOTWORK_UNROLL_ALL
+    for (int a = 0; a < Rank; ++a) {
+      double& own = point[kTunedPointRank - Rank + a];
+      x[a] = own = source.has_field() ? own + source.displacement(a, field) : own;
+    }
+    if (source.kind != source.kDisplacements) {
+      const CoordinateSource::MatrixRow* const rows = source.matrix_of(index.batch);
+      KNOTWORK_UNROLL_ALL
+      for (int a = 0; a < Rank; ++a) x[a] = multiply(rows[a]);
+      if (source.is_projective) {
+        const double divisor = multiply(rows[Rank]);
+        KNOTWORK_UNROLL_ALL
+        for (int a = 0; a < Rank; ++a) x[a] /= divisor;
+      }
+    }
   }
+  KNOTWORK_UNROLL_ALL
+  for (int a = 0; a < Rank; ++a) x[a] -= problem.axes[a].scale64.origin;
   visit(x);
 }
 
@@ -106,19 +133,51 @@ struct WarpStencil {
 
   KNOTWORK_INLINE bool has_taps() const { return verdict == detail::Verdict::kCompute; }
 
+  /// `image` is that of this batch and channel.
   template <typename T>
-  KNOTWORK_INLINE Real value(const WarpProblem& problem, const T* image) const {
-    if (!has_taps()) return verdict == detail::Verdict::kFill ? Real(problem.fill) : Real(NAN);
-    return finish(problem, contract(image));
+  KNOTWORK_INLINE Real value(const WarpProblem& problem, const T* image, std::int64_t batch,
+                             std::int64_t channel) const {
+    if (has_taps()) return finish(problem, contract(image), batch, channel);
+    return verdict == detail::Verdict::kFill ? Real(problem.fill_of(batch, channel)) : Real(NAN);
   }
 
   /// The value, from what `contract` gives.
-  KNOTWORK_INLINE Real finish(const WarpProblem& problem, Real sum) const {
+  KNOTWORK_INLINE Real finish(const WarpProblem& problem, Real sum, std::int64_t batch,
+                              std::int64_t channel) const {
     if (fill_weight != 0) {
-      const auto fill = Real(problem.damped_fill);
+      const auto fill = Real(problem.fill_of(batch, channel) * problem.damping);
       sum = Taps == 2 && sum == contract_constant(fill) ? fill : sum + fill_weight * fill;
     }
     return problem.restore<Taps>(sum);
+  }
+
+  /// The label whose taps weigh most. The stencil must be linear, and have taps.
+  template <typename Word>
+  KNOTWORK_INLINE Word label(const Word* image, Word fill, Word flip) const {
+    constexpr int kCorners = 1 << Rank;
+    Word labels[kCorners];
+    bool is_flat = fill_weight == 0;
+    KNOTWORK_UNROLL_ALL
+    for (int k = 0; k < kCorners; ++k) {
+      int offset = 0;
+      KNOTWORK_UNROLL_ALL
+      for (int a = 0; a < Rank; ++a) offset += offsets[a][k >> a & 1];
+      labels[k] = fetch(image + offset);
+      is_flat &= labels[k] == labels[0];
+    }
+    if (is_flat) return labels[0];
+    Real products[kCorners];
+    KNOTWORK_UNROLL_ALL
+    for (int k = 0; k < kCorners; ++k) {
+      products[k] = weights[0][k & 1];
+      KNOTWORK_UNROLL_ALL
+      for (int a = 1; a < Rank; ++a) products[k] *= weights[a][k >> a & 1];
+    }
+    return flip ^ heaviest_label<Word>([&](auto visit) {
+             KNOTWORK_UNROLL_ALL
+             for (int k = 0; k < kCorners; ++k) visit(flip ^ labels[k], products[k]);
+             if (fill_weight != 0) visit(flip ^ fill, fill_weight);
+           });
   }
 
   /// The weighted sum of the taps, without the fill value's part. If it `Skips`, taps of weight

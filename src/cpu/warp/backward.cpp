@@ -33,8 +33,8 @@ class WarpBack {
       for (int p = 0; p < run.count; ++p)
         given[p] = cotangent[p * problem_.points[2].output_stride];
       if (Taps > 1 && writes_slopes) {
-        const Real* const image =
-            static_cast<const Real*>(problem_.input.data) + problem_.input.offset(run.batch, c);
+        const Real* const image = static_cast<const Real*>(problem_.input.data) +
+                                  problem_.input.offset(run.first.batch, c);
         block.prefetch_ahead(image);
         if constexpr (Taps == 2) {
           if (has_pairs_) add_slopes(block, pairs, image, given, run.count, slopes);
@@ -48,7 +48,7 @@ class WarpBack {
       }
       if (!adds) continue;
       Real* const sums =
-          static_cast<Real*>(problem_.sums.data) + problem_.sums.offset(run.batch, c);
+          static_cast<Real*>(problem_.sums.data) + problem_.sums.offset(run.first.batch, c);
       block.prefetch_ahead(sums);
       // Either way, an element gets the same terms in the same order.
       const auto add = [&](auto is_owned, bool border_alone) {
@@ -98,7 +98,7 @@ class WarpBack {
     const std::int64_t stride = problem_.points[2].slope_stride;
     for (int a = 0; a < Rank; ++a) {
       Real* const to = static_cast<Real*>(problem_.slopes.data) +
-                       problem_.slopes.offset(run.batch, a) +
+                       problem_.slopes.offset(run.first.batch, a) +
                        run.first.offset(problem_, &PointAxis::slope_stride);
       const Real unit = problem_.unit<Real>(a);
       for (int p = 0; p < run.count; ++p) to[p * stride] = slopes[a][p] * unit;

@@ -7,33 +7,6 @@ namespace {
 
 constexpr int kSize = PointRun::kLongest;
 
-template <typename Position>
-KNOTWORK_WARP_LOOP void read(const WarpProblem& problem, const PointRun& run, int a,
-                             Position* __restrict x) {
-  const int count = run.count;
-  if (!problem.source.is_stored()) {
-    const auto& row = problem.source.matrix[a];
-    const double start = problem.source.whole_coordinate(row, run.first.of, kTunedPointRank - 1);
-    const double first = run.first.of[2] + problem.source.first_point[2],
-                 origin = problem.source.origin[a];
-    for (int p = 0; p < count; ++p)
-      x[p] = Position(start + (first + p) * row[kTunedPointRank] - origin);
-    return;
-  }
-  const Position* const from = static_cast<const Position*>(problem.source.field.data) + run.field +
-                               a * problem.source.field.channel_stride;
-  const auto gather = [&](auto stride) {
-    for (int p = 0; p < count; ++p) x[p] = from[p * std::int64_t{stride}];
-  };
-  const std::int64_t stride = problem.points[2].field_stride;
-  stride == 1   ? gather(Int<1>{})
-  : stride == 2 ? gather(Int<2>{})
-  : stride == 3 ? gather(Int<3>{})
-                : gather(stride);
-  for (int p = 0; p < count && problem.source.is_normalised(); ++p)
-    x[p] = problem.axes[a].unnormalised(x[p]);
-}
-
 /// A linear axis that is clamped or padded with zeros needs no per-point stencils at its border. A
 /// point beyond it takes the outermost cell, with weights to suit.
 template <typename Position, typename Real>
@@ -85,14 +58,17 @@ KNOTWORK_WARP_LOOP void weigh_as(const WarpProblem& problem, int a, const Positi
   const Boundary boundary = problem.basis.boundary;
   if constexpr (Taps == 2) {
     const bool is_clamped_or_zero =
-        boundary == Boundary::kClamp || (boundary == Boundary::kConstant && problem.fill == 0);
+        boundary == Boundary::kClamp ||
+        (boundary == Boundary::kConstant && problem.fills_with_zeros() && !problem.labels);
     if (is_clamped_or_zero && high >= 1 && high < 0x1p24)
       return weigh_without_border(problem, axis, x, count, with_slopes, out, places);
   }
   const Position top = overrun ? std::nextafter(high, low) - Position(overrun) : high;
   // A finite coordinate beyond these certainly gives the fill value. They leave room for rounding.
   constexpr Position kLargest = std::numeric_limits<Position>::max();
-  const Position reach = boundary == Boundary::kFill       ? Position(Taps - 1) / 2
+  const Position reach = boundary == Boundary::kFill ? Position(Taps - 1) / 2
+                         : boundary == Boundary::kPixelFill
+                             ? Position((Taps - 1) / 2) + Position(0.75)
                          : boundary == Boundary::kConstant ? Taps
                                                            : INFINITY;
   const Position far_low = low - reach, far_high = (high + reach) * Position(1 + 0x1p-20);
@@ -100,12 +76,8 @@ KNOTWORK_WARP_LOOP void weigh_as(const WarpProblem& problem, int a, const Positi
 
   // Each choice of the basis gets loops of its own, with no branch left in them.
   const auto weigh = [&](bool is_torch_or_keys) {
-    const WarpBasis basis{Taps,
-                          boundary,
-                          is_torch_or_keys,
-                          is_torch_or_keys,
-                          problem.basis.keys,
-                          problem.basis.damping};
+    WarpBasis basis = problem.basis;
+    basis.like_torch = basis.is_keys = is_torch_or_keys;
     Real offsets[kSize];
     for (int p = 0; p < count; ++p) {
       const bool is_within = (x[p] > low) & (x[p] < top);
@@ -143,7 +115,7 @@ void RunWeights<Real, Taps>::weigh(const WarpProblem& problem, const PointRun& r
                  [&]<typename Position>(Type<Position>) {
                    Position x[kSize];
                    std::fill_n(x + ((run.count - 1) & -8), 8, Position(0));
-                   read(problem, run, a, x);
+                   read_coordinates(problem, run, a, x);
                    weigh_as(problem, a, x, run.count, overrun, with_slopes, *this, places);
                  });
 }

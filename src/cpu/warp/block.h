@@ -33,7 +33,7 @@ struct RunWeights {
 template <typename Stencil>
 KNOTWORK_WARP_LOOP void place(const WarpProblem& problem, const PointRun& run, int p,
                               Stencil& stencil) {
-  const PointIndex index{{run.first.of[0], run.first.of[1], run.first.of[2] + p}};
+  const PointIndex index{{run.first.of[0], run.first.of[1], run.first.of[2] + p}, run.first.batch};
   new (&stencil) Stencil(problem, index, run.field + p * problem.points[2].field_stride);
 }
 
@@ -84,13 +84,14 @@ struct WarpBlock : RunPlaces {
     for (int i = border_alone ? inside_count : 0; i < inside_count; ++i) {
       const int p = inside[i];
       Stencil stencil;
+      stencil.fill_weight = 0;
       KNOTWORK_UNROLL_ALL
       for (int a = 0; a < Rank; ++a) {
         KNOTWORK_UNROLL_ALL
         for (int k = 0; k < Taps; ++k) {
           stencil.offsets[a][k] = k * strides[a];
           stencil.weights[a][k] = axes[a].weights[k][p];
-          stencil.slopes[a][k] = axes[a].slopes[k][p];
+          if constexpr (WithSlopes) stencil.slopes[a][k] = axes[a].slopes[k][p];
         }
       }
       visit(p, stencil, bases[p]);

@@ -82,15 +82,6 @@ class NearestRun {
   }
 
  private:
-  template <typename Mask>
-  HWY_INLINE static std::uint64_t bits_of(Mask mask) {
-    std::uint8_t bytes[8] = {};
-    hn::StoreMaskBits(kFloats, mask, bytes);
-    std::uint16_t bits = 0;  // a wider load would wait for the store
-    std::memcpy(&bits, bytes, kWidth > 8 ? 2 : 1);
-    return bits;
-  }
-
   int count_;
   /// The bytes from a sample to one that a later row of points is likely to read.
   std::size_t ahead_;

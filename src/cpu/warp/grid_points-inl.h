@@ -24,6 +24,16 @@ using Floats = hn::Vec<decltype(kFloats)>;
 
 HWY_INLINE Floats each(float x) { return hn::Set(kFloats, x); }
 
+/// A bit for each lane.
+template <typename Mask>
+HWY_INLINE std::uint64_t bits_of(Mask mask) {
+  std::uint8_t bytes[8] = {};
+  hn::StoreMaskBits(kFloats, mask, bytes);
+  std::uint16_t bits = 0;  // a wider load would wait for the store
+  std::memcpy(&bits, bytes, kWidth > 8 ? 2 : 1);
+  return bits;
+}
+
 /// One number for each point of a run.
 struct alignas(64) Numbers {
   float of[kSize];

@@ -20,7 +20,7 @@ void sample_runs(const WarpProblem& problem, std::int64_t begin, std::int64_t en
     Run points(problem, run);
     for (std::int64_t c = 0; c < problem.channels; ++c) {
       const float* const image =
-          static_cast<const float*>(problem.input.data) + problem.input.offset(run.batch, c);
+          static_cast<const float*>(problem.input.data) + problem.input.offset(run.first.batch, c);
       float* const to =
           static_cast<float*>(problem.output.data) + run.output + c * problem.output.channel_stride;
       points.sample(image, to, problem.points[2].output_stride);
@@ -41,16 +41,18 @@ Reach visit_backwards(const WarpBackProblem& problem, const PointRun& run, bool 
     if constexpr (!std::is_same_v<Run, NearestRun>) {
       const auto* const images = static_cast<const float*>(problem.input.data);
       if (writes_slopes)
-        points.add_slopes(images + problem.input.offset(run.batch, c), given, slopes);
+        points.add_slopes(images + problem.input.offset(run.first.batch, c), given, slopes);
     }
     if (!owned.meets(reached)) continue;
-    float* const sums = static_cast<float*>(problem.sums.data) + problem.sums.offset(run.batch, c);
+    float* const sums =
+        static_cast<float*>(problem.sums.data) + problem.sums.offset(run.first.batch, c);
     owned.covers(reached) ? points.scatter(given, sums, [](int) { return true; })
                           : points.scatter(given, sums, [&](int at) { return owned.holds(at); });
   }
   for (int a = 0; a < 2 && writes_slopes; ++a) {
     for (float& slope : slopes[a].of) slope *= problem.unit<float>(a);
-    slopes[a].write(static_cast<float*>(problem.slopes.data) + problem.slopes.offset(run.batch, a) +
+    slopes[a].write(static_cast<float*>(problem.slopes.data) +
+                        problem.slopes.offset(run.first.batch, a) +
                         run.first.offset(problem, &PointAxis::slope_stride),
                     problem.points[2].slope_stride, run.count);
   }

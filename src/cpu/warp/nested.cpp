@@ -27,8 +27,8 @@ class NestedBlock : RunPlaces {
     for (std::int64_t channel = 0; channel < problem_.channels; ++channel) {
       double results[kSize];
       sum(0, problem_.input.offset(batch_, channel), results);
-      for (int p = 0; p < count_; ++p)
-        results[p] = zones[p] == kInside ? results[p] : problem_.fill;
+      const double fill = problem_.fill_of(batch_, channel);
+      for (int p = 0; p < count_; ++p) results[p] = zones[p] == kInside ? results[p] : fill;
       const std::int64_t image = output.offset(batch_, channel);
       for (int p = 0; p < count_; ++p) {
         if (output.dtype == kFloat32) {
@@ -77,10 +77,17 @@ class NestedBlock : RunPlaces {
       });
       return;
     }
-    const double start =
-        problem_.source.whole_coordinate<kMaxGridRank>(problem_.source.matrix[a], index, last);
+    if (!problem_.source.is_affine()) {
+      std::int64_t own[kMaxGridRank];
+      std::copy_n(index, last + 1, own);
+      for (int k = 0; k < length; ++k, ++own[last], field += problem_.points[last].field_stride)
+        x[k] = problem_.coordinate<kMaxGridRank>(a, own, batch_, field);
+      return;
+    }
+    const auto& row = problem_.source.matrix_of(batch_)[a];
+    const double start = problem_.source.at_index<kMaxGridRank>(row, index, last);
     const double first = double(index[last]) + problem_.source.first_point[last];
-    const double rate = problem_.source.matrix[a][1 + last], origin = problem_.source.origin[a];
+    const double rate = row[1 + last], origin = problem_.axes[a].scale64.origin;
     for (int k = 0; k < length; ++k) x[k] = start + (first + k) * rate - origin;
   }
 
@@ -116,8 +123,8 @@ class NestedBlock : RunPlaces {
 }  // namespace
 
 bool nested_serves(const WarpProblem& problem) {
-  return problem.basis.taps <= 2 && !problem.is_tunable() && problem.is_int_indexed_value() &&
-         has_vectors();
+  return problem.basis.taps <= 2 && !problem.is_tiled() && problem.is_polynomial() &&
+         problem.is_int_indexed_value() && has_vectors();
 }
 
 void warp_nested(const WarpProblem& problem) {

@@ -10,34 +10,6 @@ namespace {
 
 constexpr int kSize = PointRun::kLongest;
 
-template <typename Real>
-KNOTWORK_WARP_LOOP void store_run(const WarpImages<void>& output, std::int64_t offset,
-                                  std::int64_t stride, const Real* values, int count) {
-  if (output.dtype == kBool) {
-    for (int i = 0; i < count; ++i)
-      store_warped(output.data, kBool, offset + i * stride, values[i]);
-    return;
-  }
-  visit_real(output.dtype, [&]<typename T>(Type<T>) {
-    std::conditional_t<std::is_class_v<T>, double, T> converted[kSize];
-    for (int i = 0; i < count; ++i) {
-      if constexpr (std::is_integral_v<T> && sizeof(T) <= 2) {
-        // `rounded_to`, in a form that vectorises.
-        constexpr Real kLowest = std::numeric_limits<T>::min(),
-                       kHighest = std::numeric_limits<T>::max();
-        constexpr Real kNearlyHalf = Real(0.5) - std::numeric_limits<Real>::epsilon() / 4;
-        const Real x =
-            !std::isnan(values[i]) ? std::min(std::max(values[i], kLowest), kHighest) : 0;
-        converted[i] = T(int(x + std::copysign(kNearlyHalf, x)));
-      } else {
-        converted[i] = rounded_to<std::remove_extent_t<decltype(converted)>>(values[i]);
-      }
-    }
-    T* const to = static_cast<T*>(output.data) + offset;
-    for (int i = 0; i < count; ++i) to[i * stride] = T(converted[i]);
-  });
-}
-
 template <typename T, typename Real, int Rank, int Taps>
 class RowWarp {
  public:
@@ -46,13 +18,13 @@ class RowWarp {
 
   KNOTWORK_WARP_LOOP void by_points(const PointRun& run) const {
     const Block block(problem_, run, has_rows_ ? kLanes - Taps : 0);
-    const Real fill = Real(problem_.fill);
     const WarpImages<void>& output = problem_.output;
     const std::int64_t stride = problem_.points[2].output_stride;
     const bool is_direct = output.dtype == dtype_of<Real>() && stride == 1;
     for (std::int64_t channel = 0; channel < problem_.channels; ++channel) {
       const T* const image = image_of(run, channel);
       const std::int64_t offset = run.output + channel * output.channel_stride;
+      const auto fill = Real(problem_.fill_of(run.first.batch, channel));
       block.prefetch_ahead(image);
       Real buffer[kSize];
       Real* const results = is_direct ? static_cast<Real*>(output.data) + offset : buffer;
@@ -64,7 +36,7 @@ class RowWarp {
                   : sum_inside<false>(block, image, results);
       }
       for (int i = 0; i < block.border_count; ++i)
-        results[block.border[i]] = value_of(block.border_stencils[i], image);
+        results[block.border[i]] = value_of(block.border_stencils[i], run, channel);
       if (!is_direct) store_run(output, offset, stride, results, run.count);
     }
   }
@@ -79,10 +51,14 @@ class RowWarp {
         if (stencil.has_taps()) {
           sum_channels(stencil, image_of(run, first), count, results);
           if (stencil.fill_weight != 0 || problem_.gain != 1) {
-            for (int c = 0; c < count; ++c) results[c] = stencil.finish(problem_, results[c]);
+            for (int c = 0; c < count; ++c)
+              results[c] = stencil.finish(problem_, results[c], run.first.batch, first + c);
           }
         } else {
-          std::fill_n(results, count, value_of(stencil, image_of(run, 0)));
+          for (int c = 0; c < count; ++c)
+            results[c] = stencil.verdict == detail::Verdict::kFill
+                             ? Real(problem_.fill_of(run.first.batch, first + c))
+                             : Real(NAN);
         }
         store_run(problem_.output,
                   run.output + p * problem_.points[2].output_stride +
@@ -99,11 +75,13 @@ class RowWarp {
   using Row [[gnu::vector_size(kLanes * sizeof(Real))]] = Real;
 
   const T* image_of(const PointRun& run, std::int64_t channel) const {
-    return static_cast<const T*>(problem_.input.data) + problem_.input.offset(run.batch, channel);
+    return static_cast<const T*>(problem_.input.data) +
+           problem_.input.offset(run.first.batch, channel);
   }
 
-  KNOTWORK_WARP_LOOP Real value_of(const Stencil& stencil, const T* image) const {
-    return stencil.value(problem_, image);
+  KNOTWORK_WARP_LOOP Real value_of(const Stencil& stencil, const PointRun& run,
+                                   std::int64_t channel) const {
+    return stencil.value(problem_, image_of(run, channel), run.first.batch, channel);
   }
 
   static void sum_pairs(const Block& block, const T* image, int count, Real fill,

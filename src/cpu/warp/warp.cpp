@@ -1,7 +1,7 @@
 #include "cpu/warp/warp.h"
 
 #include "core/warp/affine_grid.h"
-#include "core/warp/point.h"
+#include "core/warp/footprint.h"
 #include "cpu/backend.h"
 
 namespace knotwork::cpu {
@@ -9,12 +9,35 @@ namespace knotwork::cpu {
 namespace {
 
 double point_cost(const WarpProblem& problem) {
-  return 64 + 8 * problem.stencil_size() * double(problem.channels);
+  const double stretch =
+      problem.antialias ? std::pow(most_stretch(problem.rank) / 4, problem.rank) : 1;
+  return 64 + 8 * stretch * problem.stencil_size() * double(problem.channels);
+}
+
+/// Calls `visit(point)` with each `FootprintPoint` of a range.
+template <typename Visit>
+void for_each_footprint(const WarpProblem& problem, std::int64_t begin, std::int64_t end,
+                        Visit visit) {
+  const std::int64_t points = problem.point_count();
+  std::optional<Stretch> known;
+  for (std::int64_t flat = begin; flat < end; ++flat) {
+    if (flat % points == 0) known.reset();
+    const FootprintPoint point(problem, flat, known ? &*known : nullptr);
+    if (!known && problem.source.is_affine() && point.stretch()) known = *point.stretch();
+    visit(point);
+  }
 }
 
 void warp_portable(const WarpProblem& problem) {
-  for_each(problem.batches * problem.point_count(), point_cost(problem),
-           [&](std::int64_t index) { write_portably(problem, index); });
+  parallel_for(problem.batches * problem.point_count(),
+               grain_for(point_cost(problem), problem.antialias ? 16 : 1),
+               [&](std::int64_t begin, std::int64_t end) {
+                 if (problem.antialias)
+                   return for_each_footprint(problem, begin, end,
+                                             [](const auto& point) { point.write(); });
+                 for (std::int64_t index = begin; index < end; ++index)
+                   write_portably(problem, index);
+               });
 }
 
 void warp_back_portable(const WarpBackProblem& problem) {
@@ -27,11 +50,17 @@ void warp_back_portable(const WarpBackProblem& problem) {
   dispatch_float(problem.working_dtype(), [&]<typename Real>(Type<Real>) {
     Real* const sums = static_cast<Real*>(problem.sums.data);
     for_each(problem.batches, double(points) * point_cost(problem), [&](std::int64_t batch) {
+      const auto scatter = [&](const auto& point) {
+        point.scatter(problem, [&](std::int64_t at, double term) { sums[at] += Real(term); });
+      };
+      if (problem.antialias) {
+        return for_each_footprint(
+            problem, batch * points, (batch + 1) * points,
+            [&](const FootprintPoint& point) { check_interrupt(), scatter(point); });
+      }
       for (std::int64_t index = batch * points; index < (batch + 1) * points; ++index) {
         check_interrupt(index);
-        WarpPoint(problem, index).scatter(problem, [&](std::int64_t at, double term) {
-          sums[at] += Real(term);
-        });
+        scatter(WarpPoint(problem, index));
       }
     });
   });
@@ -62,7 +91,12 @@ constexpr WarpKernel kKernels[] = {
 #ifdef KNOTWORK_HAS_HIGHWAY
     {"grid", kGridNeeds, grid_serves,
      [](const WarpProblem& problem) { return !has_many_channels(problem); }, warp_grid},
+    {"frames", "a warp of images with dense rows, and 1, 3 or 4 channels to a pixel", frames_serve,
+     nullptr, warp_frames},
 #endif
+    {"labels", "labels with 2 or 3 axes",
+     [](const WarpProblem& problem) { return problem.has_tunable_labels() && has_vectors(); },
+     nullptr, warp_labels},
     {"rows", "a warp of floats with 1 to 3 axes", rows_serve, nullptr, warp_rows},
     {"nested", "a nearest or linear warp of over 3 axes", nested_serves, nullptr, warp_nested},
     {"portable", "nothing", [](const WarpProblem&) { return true; }, nullptr, warp_portable},
@@ -82,8 +116,7 @@ constexpr WarpBackKernel kBackKernels[] = {
 }  // namespace
 
 void write_portably(const WarpProblem& problem, std::int64_t point) {
-  const WarpPoint located(problem, point);
-  for (std::int64_t channel = 0; channel < problem.channels; ++channel) located.write(channel);
+  WarpPoint(problem, point).write();
 }
 
 std::span<const WarpKernel> warp_kernels() { return kKernels; }

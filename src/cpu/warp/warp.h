@@ -10,6 +10,9 @@ void warp_rows(const WarpProblem& problem);
 void warp_back_rows(const WarpBackProblem& problem);
 void warp_grid(const WarpProblem& problem);
 void warp_back_grid(const WarpBackProblem& problem);
+bool frames_serve(const WarpProblem& problem);
+void warp_frames(const WarpProblem& problem);
+void warp_labels(const WarpProblem& problem);
 bool nested_serves(const WarpProblem& problem);
 void warp_nested(const WarpProblem& problem);
 /// Every channel of one point.
@@ -19,6 +22,13 @@ void write_portably(const WarpProblem& problem, std::int64_t point);
 inline bool has_many_channels(const WarpProblem& problem) {
   constexpr int kManyChannels = 16;
   return problem.input.channel_stride == 1 && problem.channels >= kManyChannels;
+}
+
+/// The channels that lie side by side as one pixel, or 1 if each has a plane.
+inline int pixel_channels(const WarpProblem& problem) {
+  return problem.input.channel_stride == 1
+             ? int(std::min<std::int64_t>(problem.channels, INT32_MAX))
+             : 1;
 }
 
 /// These kernels are large, so on x86 they are built for AVX2 alone.
@@ -40,7 +50,6 @@ inline bool has_vectors() {
 struct PointRun {
   static constexpr int kLongest = 64;
 
-  std::int64_t batch;
   PointIndex first;
   int count;
   /// Offsets of the first point in channel 0.
@@ -55,9 +64,10 @@ struct PointRun {
   PointRun(const WarpProblem& problem, std::int64_t flat) {
     const std::int64_t width = problem.points[2].extent, height = problem.points[1].extent;
     const std::int64_t per_row = ceil_div(width, kLongest), row = flat / per_row;
-    batch = row / height / problem.points[0].extent;
+    const std::int64_t batch = row / height / problem.points[0].extent;
     first = {{int(row / height % problem.points[0].extent), int(row % height),
-              int(flat % per_row) * kLongest}};
+              int(flat % per_row) * kLongest},
+             batch};
     count = int(std::min<std::int64_t>(kLongest, width - first.of[2]));
     output = problem.output.offset(batch, 0) + first.offset(problem, &PointAxis::output_stride);
     field = problem.source.field.offset(batch, 0) + first.offset(problem, &PointAxis::field_stride);
@@ -72,11 +82,28 @@ struct PointRun {
     output += kLongest * along.output_stride, field += kLongest * along.field_stride;
   }
 
+  /// The first point's place among all, as the portable kernel counts them.
+  std::int64_t flat_point(const WarpProblem& problem) const {
+    std::int64_t flat = first.batch;
+    for (int b = 0; b < kTunedPointRank; ++b) flat = flat * problem.points[b].extent + first.of[b];
+    return flat;
+  }
+
   static Grain grain(const WarpProblem& problem) {
     const auto points = double(std::min<std::int64_t>(problem.points[2].extent, kLongest));
     return grain_for(points * (8 + problem.stencil_size() * double(problem.channels)));
   }
 };
+
+/// Coordinate `a` of a run's points. As floats, they must be stored as floats.
+void read_coordinates(const WarpProblem& problem, const PointRun& run, int a, float* x);
+void read_coordinates(const WarpProblem& problem, const PointRun& run, int a, double* x);
+
+/// Writes results to an output of any dtype, `stride` apart.
+void store_run(const WarpImages<void>& output, std::int64_t offset, std::int64_t stride,
+               const float* values, int count);
+void store_run(const WarpImages<void>& output, std::int64_t offset, std::int64_t stride,
+               const double* values, int count);
 
 /// A range of offsets within an image, both ends included. By default it is empty.
 struct Reach {

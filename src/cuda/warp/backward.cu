@@ -1,6 +1,6 @@
 // The backward pass of the warp kernels: `slopes` makes the gradient in the coordinates, and
 // `scatter` that in the image.
-#include "core/warp/point.h"
+#include "core/warp/footprint.h"
 #include "cuda/warp/grid.cuh"
 #include "cuda/warp/window.cuh"
 
@@ -10,9 +10,11 @@ namespace {
 
 template <typename Real, typename LaunchPass>
 void sum_in_passes(const WarpBackProblem& problem, Stream stream, LaunchPass launch_pass) {
+  const double stretch =
+      problem.antialias ? std::pow(2 * most_stretch(problem.rank), problem.rank) : 1;
   sum_atomically(static_cast<Real*>(problem.sums.data), problem.sum_count,
-                 double(problem.point_count()) * problem.stencil_size(), problem.is_repeatable,
-                 stream, launch_pass);
+                 double(problem.point_count()) * problem.stencil_size() * stretch,
+                 problem.is_repeatable, stream, launch_pass);
 }
 
 struct SlopesPortably : WarpBackProblem {
@@ -21,12 +23,12 @@ struct SlopesPortably : WarpBackProblem {
   }
 };
 
-template <typename Real>
+template <typename Real, typename Point>
 struct ScatterPortably : WarpBackProblem {
   AtomicSums<Real> adder;
 
   __device__ void operator()(std::int64_t index) const {
-    const WarpPoint point(*this, index);
+    const Point point(*this, index);
     adder.take([&](auto add) { point.scatter(*this, add); });
   }
 };
@@ -39,9 +41,9 @@ class SlopeWriter {
                                          const Tiles::Item& first)
       : channels_(opaque(tiles.channels_of(first))),
         images_(opaque(static_cast<const Real*>(problem.input.data) +
-                       problem.input.offset(first.batch, first.first_channel))),
+                       problem.input.offset(first.index.batch, first.first_channel))),
         out_(opaque(static_cast<Real*>(problem.slopes.data) +
-                    problem.slopes.offset(first.batch, 0))) {}
+                    problem.slopes.offset(first.index.batch, 0))) {}
 
   /// `given` is the cotangent of the thread's first channel.
   template <bool InTeams, typename Stencil>
@@ -108,14 +110,14 @@ __global__ void __launch_bounds__(kThreads)
         if (Rule::kTaps == 1 && problem.wants_slopes && item.first_channel == 0) {
           Real* const slopes = static_cast<Real*>(problem.slopes.data) + item.slope;
 #pragma unroll
-          for (int a = 0; a < Rank; ++a) slopes[problem.slopes.offset(item.batch, a)] = 0;
+          for (int a = 0; a < Rank; ++a) slopes[problem.slopes.offset(item.index.batch, a)] = 0;
         }
 #pragma unroll 1
         for (auto c = item.first_channel; c < item.end_channel && stencil.has_taps();
              c += tiles.team()) {
           const Real given = __ldg(static_cast<const Real*>(problem.output.data) + item.output +
                                    c * problem.output.channel_stride);
-          const std::int64_t image = problem.sums.offset(item.batch, c);
+          const std::int64_t image = problem.sums.offset(item.index.batch, c);
           sums.take([&](auto add) {
             stencil.scatter(given, [&](int offset, Real term) { add(image + offset, term); });
           });
@@ -139,7 +141,7 @@ __global__ void __launch_bounds__(kThreads, Rule::kTaps == 2 ? 4 : 2)
     const int channels = opaque(min(per_round, end - start));
     const float* const cotangent = opaque(static_cast<const float*>(problem.output.data) +
                                           start * problem.output.channel_stride);
-    Sum* const images = opaque(sums + problem.sums.offset(first.batch, start));
+    Sum* const images = opaque(sums + problem.sums.offset(first.index.batch, start));
     rule.template march<WithSlopes>(
         problem, tiles, first, [&](const Tiles::Item& item, const auto& stencil) {
           const float* given = cotangent + item.output;
@@ -210,7 +212,9 @@ void warp_back_portable(const WarpBackProblem& problem, Stream stream) {
   if (!problem.wants_sums) return;
   dispatch_float(problem.working_dtype(), [&]<typename Real>(Type<Real>) {
     sum_in_passes<Real>(problem, stream, [&](const AtomicSums<Real>& sums) {
-      for_each(points, ScatterPortably<Real>{problem, sums}, stream);
+      if (problem.antialias)
+        return for_each(points, ScatterPortably<Real, FootprintPoint>{problem, sums}, stream);
+      for_each(points, ScatterPortably<Real, WarpPoint>{problem, sums}, stream);
     });
   });
 }

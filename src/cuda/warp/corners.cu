@@ -22,7 +22,10 @@ struct Corners : PlacedWarp {
         read(x);
       } else {
 #pragma unroll
-        for (int a = 0; a < Rank; ++a) x[a] = coordinate<kMostPlacedAxes>(a, place.index, 0);
+        for (int a = 0; a < Rank; ++a)
+          x[a] = source.at_index<kMostPlacedAxes>(source.matrix_of(place.batch)[a], place.index,
+                                                  point_rank) -
+                 axes[a].scale64.origin;
       }
       visit(x);
     });
@@ -30,7 +33,8 @@ struct Corners : PlacedWarp {
 #pragma unroll 1
     for (std::int64_t c = 0; c < channels; ++c) {
       const Real* const image = static_cast<const Real*>(input.data) + input.offset(place.batch, c);
-      store_result(output, target + output.offset(place.batch, c), stencil.value(*this, image));
+      store_result(output, target + output.offset(place.batch, c),
+                   stencil.value(*this, image, place.batch, c));
     }
   }
 };
@@ -38,7 +42,8 @@ struct Corners : PlacedWarp {
 }  // namespace
 
 bool corners_serve(const WarpProblem& problem) {
-  return PlacedWarp::serves(problem) && problem.rank > 3 && problem.basis.taps <= 2;
+  return PlacedWarp::serves(problem) && problem.rank > 3 && problem.basis.taps <= 2 &&
+         (problem.source.is_stored() || problem.source.is_affine());
 }
 
 void warp_corners(const WarpProblem& problem, Stream stream) {

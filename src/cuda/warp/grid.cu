@@ -16,7 +16,7 @@ __global__ void __launch_bounds__(kThreads)
 
   const int channels = opaque(tiles.channels_of(first));
   const T* const images = opaque(static_cast<const T*>(problem.input.data) +
-                                 problem.input.offset(first.batch, first.first_channel));
+                                 problem.input.offset(first.index.batch, first.first_channel));
   T* const results = opaque(static_cast<T*>(problem.output.data) +
                             first.first_channel * problem.output.channel_stride);
   rule.template march<false>(

@@ -103,7 +103,7 @@ __global__ void __launch_bounds__(kThreads, 4) listed(const __grid_constant__ Wa
     double again[1][Rank];
     read(point, again);
     const WarpStencil<Real, Rank, Taps> stencil(problem, [&](auto visit) { visit(again[0]); });
-    write(point, stencil.value(problem, image));
+    write(point, stencil.value(problem, image, 0, 0));
   }
 }
 
@@ -114,7 +114,8 @@ bool listed_serves(const WarpProblem& problem) {
   const auto holds_a_cell = [&](const WarpAxis& axis) {
     return axis.folding.length() >= problem.basis.taps;
   };
-  return problem.source.is_stored() && !problem.source.is_normalised() && problem.basis.taps <= 2 &&
+  return problem.source.kind == CoordinateSource::kIndices && problem.is_polynomial() &&
+         !problem.fills.data && problem.basis.taps <= 2 &&
          std::all_of(problem.axes, problem.axes + problem.rank, holds_a_cell) &&
          problem.rank <= kMostAxes && problem.batches * problem.channels == 1 &&
          problem.input.dtype == real && problem.output.dtype == real &&

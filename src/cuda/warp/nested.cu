@@ -13,7 +13,8 @@ struct WarpSource : PlacedWarp {
     const Place place = place_of(point);
     const WarpAxis& axis = axes[a];
     const auto cell = axis.locate<Real, int>(
-        basis, basis.taps, coordinate<kMostPlacedAxes>(a, place.index, field_offset(place)));
+        basis, basis.taps,
+        coordinate<kMostPlacedAxes>(a, place.index, place.batch, field_offset(place)));
     Real fill_weight = 0;
     with_taps(basis.taps, [&]<int Taps>(Int<Taps>) {
       Real w[Taps];
@@ -38,10 +39,11 @@ struct WarpSource : PlacedWarp {
       return static_cast<const Real*>(problem.input.data) + problem.input.offset(batch, channel);
     }
     __device__ void write(std::int64_t channel, Real sum, PointNote<Real> note) const {
-      if (note.fill_weight != 0) sum += note.fill_weight * Real(problem.damped_fill);
+      const double fill = problem.fill_of(batch, channel);
+      if (note.fill_weight != 0) sum += note.fill_weight * Real(fill * problem.damping);
       sum = restored(sum, Real(problem.gain));
       if (note.verdict != detail::Verdict::kCompute)
-        sum = note.verdict == detail::Verdict::kFill ? Real(problem.fill) : Real(NAN);
+        sum = note.verdict == detail::Verdict::kFill ? Real(fill) : Real(NAN);
       store_result(problem.output, offset + problem.output.offset(batch, channel), sum);
     }
   };

@@ -13,7 +13,8 @@ struct PlacedWarp : WarpProblem {
 
   static bool serves(const WarpProblem& problem) {
     return std::max(problem.rank, problem.point_rank) <= kMostPlacedAxes &&
-           problem.is_int_indexed_value() && problem.batches * problem.point_count() < INT32_MAX &&
+           problem.is_polynomial() && problem.is_int_indexed_value() &&
+           problem.batches * problem.point_count() < INT32_MAX &&
            problem.input.dtype == problem.working_dtype();
   }
 
@@ -46,7 +47,7 @@ struct PlacedWarp : WarpProblem {
   }
 
   __device__ __forceinline__ std::int64_t field_offset(const Place& place) const {
-    return source.is_stored()
+    return source.has_field()
                ? source.field.offset(place.batch, 0) + offset_of(place, &PointAxis::field_stride)
                : 0;
   }

@@ -1,4 +1,5 @@
-// The forward pass of the "unrolled" warp kernel: any degree on 1 to 3 axes.
+// The forward pass of the "unrolled" warp kernel, for any degree on 1 to 3 axes, and its twin for
+// labels.
 #include "cuda/warp/warp.cuh"
 
 namespace knotwork::cuda {
@@ -11,7 +12,7 @@ __global__ void __launch_bounds__(kThreads, sizeof(Real) * Taps > 16 ? 2
                                                                      : 4)
     unrolled(const __grid_constant__ WarpProblem problem, const __grid_constant__ Tiles tiles) {
   const Tiles::Item first = tiles.first_item(problem);
-  const std::int64_t first_image = problem.input.offset(first.batch, first.first_channel);
+  const std::int64_t first_image = problem.input.offset(first.index.batch, first.first_channel);
   const std::int64_t first_result = first.first_channel * problem.output.channel_stride;
   const int channels = tiles.channels_of(first);
   GeneralRule<Real, Rank, Taps>::template march<false>(
@@ -21,7 +22,9 @@ __global__ void __launch_bounds__(kThreads, sizeof(Real) * Taps > 16 ? 2
         for (int left = channels; left > 0; --left) {
           Real value;
           const auto read = [&]<typename T>(Type<T>) {
-            value = stencil.value(problem, static_cast<const T*>(problem.input.data) + image);
+            value = stencil.value(
+                problem, static_cast<const T*>(problem.input.data) + image, first.index.batch,
+                first.first_channel + std::int64_t{channels - left} * tiles.team());
           };
           if constexpr (Taps > 2) {
             read(Type<Real>{});
@@ -34,7 +37,32 @@ __global__ void __launch_bounds__(kThreads, sizeof(Real) * Taps > 16 ? 2
       });
 }
 
+template <typename Word, int Rank>
+__global__ void __launch_bounds__(kThreads, 3)
+    labels(const __grid_constant__ WarpProblem problem, const __grid_constant__ Tiles tiles) {
+  const Word flip = sign_flip<Word>(problem.input.dtype);
+  GeneralRule<double, Rank, 2>::template march<false>(
+      problem, tiles, tiles.first_item(problem), [&](const Tiles::Item& item, const auto& stencil) {
+#pragma unroll 1
+        for (auto c = item.first_channel; c < item.end_channel; c += tiles.team()) {
+          const Word* const image = static_cast<const Word*>(problem.input.data) +
+                                    problem.input.offset(item.index.batch, c);
+          const Word fill = problem.fill_label<Word>(item.index.batch, c);
+          static_cast<Word*>(problem.output.data)[item.output + c * problem.output.channel_stride] =
+              stencil.has_taps() ? stencil.label(image, fill, flip) : fill;
+        }
+      });
+}
+
 }  // namespace
+
+void warp_labels(const WarpProblem& problem, Stream stream) {
+  const Tiles tiles(problem);
+  visit_unsigned(problem.input.dtype.bytes, [&]<typename Word>(Type<Word>) {
+    launch(problem.rank == 2 ? labels<Word, 2> : labels<Word, 3>, tiles.shape(), stream, problem,
+           tiles);
+  });
+}
 
 void warp_unrolled(const WarpProblem& problem, Stream stream) {
   const Tiles tiles(problem);

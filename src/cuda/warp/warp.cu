@@ -1,5 +1,6 @@
 #include "core/warp/affine_grid.h"
-#include "core/warp/point.h"
+#include "core/warp/footprint.h"
+#include "core/warp/pack_matrices.h"
 #include "cuda/backend.h"
 #include "cuda/warp/grid.cuh"
 
@@ -7,15 +8,19 @@ namespace knotwork::cuda {
 
 namespace {
 
+template <typename Point>
 struct WarpPortably : WarpProblem {
-  __device__ void operator()(std::int64_t index) const {
-    const WarpPoint point(*this, index);
-    for (std::int64_t channel = 0; channel < channels; ++channel) point.write(channel);
-  }
+  __device__ void operator()(std::int64_t index) const { Point(*this, index).write(); }
 };
 
 void warp_portable(const WarpProblem& problem, Stream stream) {
-  for_each(problem.batches * problem.point_count(), WarpPortably{problem}, stream);
+  const std::int64_t points = problem.batches * problem.point_count();
+  if (problem.antialias) return for_each(points, WarpPortably<FootprintPoint>{problem}, stream);
+  for_each(points, WarpPortably<WarpPoint>{problem}, stream);
+}
+
+bool labels_serve(const WarpProblem& problem) {
+  return problem.has_tunable_labels() && Tiles(problem).blocks <= INT32_MAX;
 }
 
 bool unrolled_serves(const WarpProblem& problem) {
@@ -34,6 +39,11 @@ bool unrolled_serves_back(const WarpBackProblem& problem) {
 constexpr WarpKernel kKernels[] = {
     {"grid", "a linear or nearest grid_sample with a float32 grid", grid_serves, nullptr,
      warp_grid},
+    {"bytes", "a warp of uint8 images with dense rows, and 1, 3 or 4 channels to a pixel",
+     byte_frames_serve, frames_pay, warp_byte_frames},
+    {"frames", "a nearest, linear or cubic warp of images of float32, float16, uint8 or uint16",
+     frames_serve, frames_pay, warp_frames},
+    {"labels", "labels with 2 or 3 axes", labels_serve, nullptr, warp_labels},
     {"listed",
      "a nearest or linear warp of one float image with up to 6 axes, at a list of indices",
      listed_serves, nullptr, warp_listed},
@@ -77,6 +87,11 @@ struct AffineGridRows : AffineGrid {
 
 std::span<const WarpKernel> warp_kernels() { return kKernels; }
 std::span<const WarpBackKernel> warp_back_kernels() { return kBackKernels; }
+
+template <>
+void run(const PackMatrices& routine, Stream stream) {
+  for_each(routine.items(), routine, stream);
+}
 
 template <>
 void run(const AffineGrid& routine, Stream stream) {

@@ -13,6 +13,12 @@ namespace knotwork::cuda {
 
 bool grid_serves(const WarpProblem& problem);
 void warp_grid(const WarpProblem& problem, Stream stream);
+bool frames_serve(const WarpProblem& problem);
+bool frames_pay(const WarpProblem& problem);
+void warp_frames(const WarpProblem& problem, Stream stream);
+bool byte_frames_serve(const WarpProblem& problem);
+void warp_byte_frames(const WarpProblem& problem, Stream stream);
+void warp_labels(const WarpProblem& problem, Stream stream);
 bool listed_serves(const WarpProblem& problem);
 void warp_listed(const WarpProblem& problem, Stream stream);
 void warp_unrolled(const WarpProblem& problem, Stream stream);
@@ -73,6 +79,7 @@ struct Tiles {
       bits[b] += more, left -= more;
     };
     give(2, std::max(row_bits_for(problem, work) - team_bits, 2));
+    if (getenv("KW_MID")) give(1, atoi(getenv("KW_MID"))), give(0, left);
     for (const int b : {1, 0, 2}) give(b, left);
     bits[0] += left;
 
@@ -112,7 +119,7 @@ struct Tiles {
     PointIndex index;
     /// The points that are left, with this one.
     int count;
-    std::int64_t batch, first_channel, end_channel;
+    std::int64_t first_channel, end_channel;
     /// Offsets of the point in channel 0.
     std::int64_t output, field, slope;
   };
@@ -133,7 +140,7 @@ struct Tiles {
       thread >>= bits[b];
     }
     const std::int64_t group_start = groups.take(block) * group_channels;
-    item.batch = block;
+    item.index.batch = block;
     item.first_channel = group_start + (threadIdx.x & (team() - 1));
     item.end_channel = min(group_start + group_channels, problem.channels);
     item.output =
@@ -183,6 +190,7 @@ struct Tiles {
 
   /// The row of a tile is a CUDA warp, unless a squarer patch touches fewer sectors.
   static int row_bits_for(const WarpProblem& problem, Work work) {
+    if (getenv("KW_ROW")) return atoi(getenv("KW_ROW"));
     if (work == kWindow) return problem.rank == 3 ? 4 : 5;
     if (!problem.is_transposed_plane()) return 5;
     return problem.basis.taps > 2 ? 2 : 3;
@@ -206,7 +214,7 @@ struct GeneralRule {
     for (; item.count > 0; item = tiles.moved(item, 1)) {
       const int planes = std::abs(problem.source.field.channel_stride) == 1 ? 1 : Rank;
 #pragma unroll 1
-      for (int a = 0; problem.source.is_stored() && item.count > 1 && a < planes; ++a) {
+      for (int a = 0; problem.source.has_field() && item.count > 1 && a < planes; ++a) {
         const std::int64_t next =
             item.field + tiles.advance.field_stride + a * problem.source.field.channel_stride;
         prefetch(static_cast<const char*>(problem.source.field.data) +

@@ -48,6 +48,11 @@ def native():
     f, plan = kw.Interpolator([X, Y], TABLE), kw.Plan([X, Y], ROWS)
     options = {"fill": 2.5, "period": [None, 4.5], "skipna": False, "check": True}
     sizing = {"antialias": True, "edge": "constant", "fill": 2.5}
+    warping = {"antialias": False, "labels": False, "fill": 2.5}
+    mappings = [
+        {"matrix": POWERS[:2, :3] / 9, "displacement": TABLES / 50},
+        {"coordinates": abs(TABLES) / 20},
+    ]
     return [
         call(kw.Uniform, 0.5, 4.5, 5, log=False),
         call(kw.Interpolator, [X, Y], TABLE, copy=True, **options),
@@ -73,6 +78,15 @@ def native():
         call(kw.resize, TABLE, (7, 6), out=blank(7, 6), **sizing),
         call(kw.resize, TABLE, (7, 6), method="spline"),
         call(kw.resize, TABLE, (3, 2), method="nearest"),
+        call(kw.resize, TABLE, (3, 2), labels=False, skipna=False),
+        call(kw.resize, TABLES, 3, axes=1, window=ROWS[[0, 1, 1, 2, 3], None]),
+        call(kw.resize_adjoint, TABLES, 4, axes=1, window=ROWS[[0, 1, 1, 2, 3], None]),
+        *(call(kw.warp, TABLE, out=blank(5, 4), **mapping, **warping) for mapping in mappings),
+        call(kw.warp, TABLE, **mappings[0], method="spline"),
+        *(
+            call(kw.warp_adjoint, TABLE, (3, 2), out=blank(3, 2), **mapping, **warping)
+            for mapping in mappings
+        ),
         call(kw.resize_adjoint, TABLE, (3, 2), out=blank(3, 2), **sizing),
         call(kw.resize_adjoint, TABLE, (3, 2), method="spline"),
     ]

@@ -12,7 +12,6 @@ from knotwork._holes import refuse_holes, refuse_margin
 from knotwork._mappings import arrays_of
 from knotwork._torch import is_parameter
 from knotwork.scipy.ndimage._arguments import (
-    asks_for_integers,
     boundary_of,
     degree_of,
     result_of,
@@ -44,19 +43,19 @@ def run_warp(
     has_filter = prefilter and degree > 1
     if has_filter and boundary is _core.Boundary.constant:
         refuse_margin(call, "cval", cval, "mode='constant'")
-    options = _core.WarpOptions(degree, prefilter, boundary, cval)
+    options = _core.WarpOptions(degree, prefilter, boundary, cval, check=has_filter)
     if is_lazy(input) and not isinstance(mapping, _core.Coordinates):
         from knotwork._dask import chunks
 
         dtype, out = result_of(call, np.empty(0, input.dtype), output, shape)
         refuse_out(call, out)
-        return chunks.warp(call, input, mapping, options, has_filter, shape, dtype)
+        return chunks.warp(call, input, mapping, options, shape, dtype)
     if type(input) is not np.ndarray:
         input = samples_of(call, input, output)
     dtype, out = result_of(call, input, output, shape)
-    if has_filter:
-        refuse_holes(call, input, "order 1", to_integers=asks_for_integers(call, output))
     if is_followed:
+        if has_filter:
+            refuse_holes(call, input, "order 1")
         if out is not None:
             raise TypeError(f"{call}: writing to an output array would drop the gradient")
         from knotwork._torch import ndimage
