@@ -76,5 +76,17 @@ def test_the_warp_of_a_brain_is_recovered(tmp_path, monkeypatch):
     if not Path(example["DATA"]).exists():
         pytest.skip("needs the package mricron-data")
     monkeypatch.chdir(tmp_path)
-    assert example["main"]() < 0.5
+    before, after = example["main"]()
+    assert after.error < 0.5 < 4 < before.error
+    assert after.dice.shape == (116,)
+    assert before.dice.mean() < 0.7 < 0.98 < after.dice.mean()
+    assert after.dice.min() > 0.9
     assert (tmp_path / "brain.png").exists()
+
+
+def test_the_brain_example_counts_dice_rightly():
+    pytest.importorskip("nibabel")
+    torch = pytest.importorskip("torch")
+    dice = runpy.run_path(str(ROOT / "examples" / "brain.py"))["dice"]
+    found, wanted = torch.tensor([[0, 1, 1, 1, 2, 0, 0], [1, 1, 0, 0, 2, 3, 0]], dtype=torch.uint8)
+    assert dice(found, wanted).tolist() == pytest.approx([2 / 5, 1, 0])
