@@ -10,7 +10,7 @@ import numpy as np
 import knotwork as kw
 from benchmarks import npp
 from benchmarks.compilers import torch_compile
-from benchmarks.measure import Result, compare, gpu_rates, on_host, wait_for_gpu
+from benchmarks.measure import Result, compare, gpu_rates, wait_for_gpu
 from benchmarks.warps import check_nearly_all
 
 METHODS = {"nearest": "nearest", "linear": "linear", "cubic": kw.Cubic(-0.75)}
@@ -31,7 +31,7 @@ def waves(xp: Any, shape: tuple[int, ...], dtype: str) -> Any:
     """Return smooth frames that fade to 0 at their edges, so that NPP's own cubic and edge pass."""
     count, y, x, channel = xp.ogrid[tuple(slice(n) for n in shape)]
     fade = xp.sin(np.pi * y / (shape[1] - 1)) * xp.sin(np.pi * x / (shape[2] - 1))
-    return (fade * (128 + 120 * xp.sin(x / 23 + y / 31 + channel + count))).astype(dtype)
+    return (fade * (128 + 120 * xp.sin(x / 230 + y / 310 + channel + count))).astype(dtype)
 
 
 def check_frames(found: Any, theirs: Any, name: str) -> None:
@@ -104,7 +104,7 @@ def on_cpu() -> Iterator[Result]:
                     {"OpenCV": theirs},
                     1,
                     cell=f"{shape[0]}p, {method}, {cell}",
-                    check=lambda found, own, name: check_frames(on_host(found), own, name),
+                    check=check_frames,
                     least_calls=1,
                 )
 

@@ -16,7 +16,8 @@ These are all the public names; `help()` says more about each. `scripts/python_r
 this page.
 """
 MODULES = {
-    "knotwork": "[Splines](splines.md), [Real tables](tables.md) and [Resizing](resize.md)",
+    "knotwork": "[Splines](splines.md), [Real tables](tables.md), [Resizing](resize.md) and "
+    "[Warps](warps.md)",
     "knotwork.scipy.interpolate": "[Compatibility](compatibility.md#scipyinterpolate)",
     "knotwork.scipy.ndimage": "[Warps](warps.md)",
     "knotwork.torch": "[Resizing](resize.md#pytorch) and [Warps](warps.md#grid_sample)",

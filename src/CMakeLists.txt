@@ -208,7 +208,7 @@ if(knotwork_has_cuda)
   knotwork_compile_together(knotwork cuda_arrays
     "^cuda/arrays/(copy|copy_packs|piecewise|reduce_short|search|sort)\\.cu")
   knotwork_compile_together(knotwork cuda_resample
-    "^cuda/resample/(crowd|deep|direct|gather|long_axis|pick|resample|spread)\\.cu")
+    "^cuda/resample/(argmax|crops|crowd|deep|direct|gather|labels|long_axis|pick|resample|spread)\\.cu")
   knotwork_compile_together(knotwork cuda_sample_linear
     "^cuda/sample/(even|nested|pairs|planned|powers|teams)\\.cu")
   knotwork_compile_together(knotwork cuda_sample_cubic "^cuda/sample/(pchip|quads|unrolled)\\.cu")

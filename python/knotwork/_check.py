@@ -21,6 +21,7 @@ from knotwork import (
     resize_adjoint,
     slicing,
     strategy,
+    warp,
 )
 from knotwork import numpy as knp
 from knotwork._arrays import HOST, Array
@@ -128,6 +129,27 @@ def _volumes(method: str, rng: np.random.Generator, upload: Upload) -> list[Arra
     return [f(x, (10, 6, 13), axes=(1, 2, 3), method=method) for f in (resize, resize_adjoint)]
 
 
+def _crops(dtype: str, rng: np.random.Generator, upload: Upload) -> list[Array]:
+    x = upload((256 * rng.random((5, 38, 52, 3))).astype(dtype))
+    ends = rng.uniform(0, 15, (5, 2, 2)) + np.array([0, 20])
+    return [resize(x, (19, 26), axes=(1, 2), window=rng.permuted(ends, axis=2))]
+
+
+def _labels(rng: np.random.Generator, upload: Upload) -> list[Array]:
+    labels, scores = upload(rng.integers(0, 3, (7, 9, 40))), upload(rng.random((6, 9, 40), "f"))
+    return [
+        resize(labels, (10, 13, 71), labels=True),
+        warp(labels, matrix=np.eye(3, 4) + rng.uniform(-0.2, 0.2, (3, 4)), labels=True),
+        resize(scores, (20, 71), axes=(1, 2), argmax=0),
+    ]
+
+
+def _frames(method: str, dtype: str, rng: np.random.Generator, upload: Upload) -> list[Array]:
+    x = upload((256 * rng.random((2, 38, 53, 3))).astype(dtype))
+    homography = np.eye(3) + rng.uniform(-1, 1, (3, 3)) * [[0.2], [0.2], [0.002]]
+    return [warp(x, matrix=own, axes=(1, 2), method=method) for own in (homography, homography[:2])]
+
+
 def _coordinates(rank: int, order: int, rng: np.random.Generator, upload: Upload) -> list[Array]:
     x, points = rng.random((6, 7, 8, 9, 5, 4)[:rank], np.float32), 7 * _points(rng, rank).T
     return [ndimage.map_coordinates(upload(x), upload(points), order=order, mode="nearest")]
@@ -151,14 +173,14 @@ def _grid_sample(
     shape, points = (2, 3, *(9, 12, 14)[-rank:]), (7, 9, 40)[-rank:]
     x, cotangent = (upload(rng.random(s).astype(dtype)) for s in (shape, (2, 3, *points)))
     grid = rng.uniform(-1.2, 1.2, (2, *points, rank)).astype(dtype)
-    warp = (
+    mapping = (
         _core.SamplingGrid(upload(grid), _core.Align.centers),
         _core.WarpOptions(degree, boundary=_core.Boundary.constant, like_torch=True),
     )
-    results = [_core.warp("check", x, *warp, (2, 3, *points), None, None)]
+    results = [_core.warp("check", x, *mapping, (2, 3, *points), None, None)]
     for is_repeatable in (False, True):
         results += [upload(np.zeros(shape, dtype)), upload(np.zeros_like(grid))]
-        _core.warp_backward(x, *warp, cotangent, results[-2], results[-1], is_repeatable)
+        _core.warp_backward(x, *mapping, cotangent, results[-2], results[-1], is_repeatable)
     return results
 
 
@@ -213,6 +235,11 @@ def _cases() -> Iterator[Case]:
     for method in "nearest", "cubic":
         yield Case(f"{method} resize of volumes", "float32", partial(_volumes, method))
         yield Case(f"adjoint of a steep {method} shrink", "float64", partial(_steep_shrink, method))
+    yield Case("labels and argmax", "float64", _labels)
+    for dtype in "uint8", "float32":
+        yield Case(f"{dtype} crops", dtype, partial(_crops, dtype))
+        for method in "nearest", "linear", "cubic":
+            yield Case(f"{method} warp of {dtype} frames", dtype, partial(_frames, method, dtype))
     for rank, degree in product(range(1, 7), range(2)):
         name = f"{rank}-d warp of degree {degree}, at a list of points"
         yield Case(name, "float32", partial(_coordinates, rank, degree))

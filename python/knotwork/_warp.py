@@ -63,7 +63,7 @@ def warp(
         An array broadcasts against the axes that are not warped, as a colour does.
     antialias : bool
         Whether the filter widens where the mapping shrinks ``x``: by up to 64 on one or two axes
-        and 16 on three, or without limit under one diagonal matrix on the host.
+        and 16 on three. One diagonal matrix on the host has no limit, given one ``fill``.
     labels : bool
         Whether ``x`` holds integer labels. Each output is then the one whose linear taps weigh
         most, and a tie goes to the lowest.

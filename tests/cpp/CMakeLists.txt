@@ -6,7 +6,9 @@ add_executable(knotwork_tests
   bspline_test.cpp
   chunks_test.cpp
   engine_test.cpp
+  frames_test.cpp
   interpolator_test.cpp
+  labels_test.cpp
   linear_maps_test.cpp
   memory_test.cpp
   one_shot_test.cpp

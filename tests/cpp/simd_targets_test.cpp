@@ -74,6 +74,34 @@ TEST(SimdTargets, EveryOneResizesLikeTheReference) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
+TEST(SimdTargets, EveryOneWarpsFramesLikeTheReference) {
+  const std::vector<double> numbers = random_numbers(std::int64_t{40} * 150 * 3, 0, 255),
+                            matrix{0.93, 0.11, -5.3, -0.21, 0.97, 4.4, 0.001, -0.002, 1};
+  const Executor executor("test", Device::cpu(), {});
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    SCOPED_TRACE(hwy::TargetName(target));
+    hwy::SetSupportedTargetsForTest(target);
+    int turn = 0;
+    for (const DType dtype : {dtype_of<std::uint8_t>(), dtype_of<std::uint16_t>(), kFloat32}) {
+      for (const Dims& shape : {Dims{40, 150, 3}, Dims{30, 150, 4}, Dims{120, 150, 1}}) {
+        const Scratch input = executor.copy_of({numbers, shape}, dtype);
+        const Scratch found = executor.scratch(shape, dtype),
+                      expected = executor.scratch(shape, dtype);
+        for (const Filter method : {Filter::kNearest, Filter::kLinear, Filter::kCubic}) {
+          const Transform transform{.axes = {0, 1},
+                                    .matrix = ArrayView(matrix.data(), {2 + turn++ % 2, 3})};
+          const WarpOptions options{.boundary = Boundary::kMirror, .method = method};
+          warp(input.view, transform, found.view, options);
+          warp(input.view, transform, expected.view, options, {.strategy = "reference"});
+          expect_near(to_vector(found.view, {}), to_vector(expected.view, {}),
+                      dtype == kFloat32 ? 1e-2 : 1);
+        }
+      }
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
 TEST(SimdTargets, EveryOneStretchesUnalignedPixels) {
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);

@@ -22,13 +22,22 @@ void DeviceGrid::fit(const Executor& executor, const ArrayView& values,
   Input latest = executor.input(values, coefficients.dtype, is_dense(values));
   int last = spec->rank() - 1;
   while (!spec->axes[last].needs_fit()) --last;
+  auto passes_left = std::ranges::count_if(spec->axes, &SplineAxis::needs_fit);
+  const bool may_borrow = is_dense(coefficients) && !may_overlap(latest.view, coefficients);
   for (int a = 0; a <= last; ++a) {
     if (!spec->axes[a].needs_fit()) continue;
     const int axis = first + a;
     Dims shape = latest.view.shape;
     const std::int64_t nodes = std::exchange(shape[axis], coefficients.shape[axis]);
-    const Scratch next =
-        a == last ? Scratch{{}, coefficients} : executor.scratch(shape, coefficients.dtype);
+    // Every other pass borrows the result's memory, since faulting in new pages costs a CPU about
+    // as much as a pass.
+    const bool borrows =
+        --passes_left % 2 == 0 && may_borrow && element_count(shape) <= coefficients.size();
+    const Scratch next = a == last ? Scratch{{}, coefficients}
+                         : borrows ? Scratch{{},
+                                             {coefficients.data, coefficients.dtype, shape,
+                                              dense_strides(shape), coefficients.device}}
+                                   : executor.scratch(shape, coefficients.dtype);
     if (const auto& solver = solvers[a]) {
       solver->solve(executor, latest.view, next.view, axis);
     } else {  // a periodic axis gains a last node, which repeats the first

@@ -57,6 +57,7 @@ class Tables {
                            {},
                            LoopNest<2>(others_, part.input.strides, part.output.strides),
                            false,
+                           true,
                            1,
                            1};
     for (int a = 0; a < problem.rank; ++a) {
@@ -64,8 +65,12 @@ class Tables {
       problem.axes[a] = axes_[a].described;
       problem.reads_fill |= axes_[a].rule.fills_beyond || axes_[a].rule.edge == Edge::kConstant;
       int most = 1;
-      for (int j = 0; j < table.outputs(); ++j)
-        most = std::max(most, table.starts()[j + 1] - table.starts()[j]);
+      const auto starts = table.starts(), indices = table.indices();
+      for (int j = 0; j < table.outputs(); ++j) {
+        most = std::max(most, starts[j + 1] - starts[j]);
+        problem.has_rising_taps &= indices[starts[j]] >= indices[starts[std::max(j - 1, 0)]];
+      }
+      problem.has_rising_taps &= table.interior().size() == table.outputs();
       problem.most_taps = std::max(problem.most_taps, most), problem.most_products *= most;
     }
     return problem;
@@ -127,8 +132,6 @@ bool run_fused_argmax([[maybe_unused]] Executor& executor, [[maybe_unused]] Resa
                       [[maybe_unused]] int axis) {
   if constexpr (kHasCuda) {
     if (!executor.device().is_cuda() || !has_small_tables(part)) return false;
-    // Damping changes no order, so it is never undone.
-    if (needs_headroom(part.input.dtype, 0, kFloat32)) make_headroom(part.steps);
     const std::int64_t classes = part.input.shape[axis], stride = part.input.strides[axis];
     part.input = narrow(part.input, axis, 0, 1);
     Tables tables(part);

@@ -90,12 +90,7 @@ class Resampler {
   PassOptions whole_;
 };
 
-bool is_mean(const ResampleStep& step) {
-  return step.table ? step.table->is_linear() : step.rule.is_mean();
-}
-
-}  // namespace
-
+/// Damps the steps that overshoot, and returns the gain that undoes it.
 double make_headroom(ResampleSteps& steps) {
   constexpr double kGain = 4;
   double gain = 1;
@@ -106,6 +101,12 @@ double make_headroom(ResampleSteps& steps) {
   }
   return gain;
 }
+
+bool is_mean(const ResampleStep& step) {
+  return step.table ? step.table->is_linear() : step.rule.is_mean();
+}
+
+}  // namespace
 
 void resample(Executor& executor, const ArrayView& input, const MutableArrayView& output,
               const ResampleSteps& steps, const ResampleOptions& options) {

@@ -36,9 +36,6 @@ struct ResampleOptions {
   double gain = 1;
 };
 
-/// Damps the steps that overshoot, and returns the gain that undoes it.
-double make_headroom(ResampleSteps& steps);
-
 /// The narrower of float32 and float64 that suits arithmetic between two dtypes.
 inline DType precision_of(DType from, DType to) {
   return needs_double(real_dtype(from)) || needs_double(real_dtype(to)) ? kFloat64 : kFloat32;

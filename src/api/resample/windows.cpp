@@ -90,7 +90,8 @@ bool crop_on_gpu(Executor& executor, const ResizeRules& rules, const ResizeOptio
                        .output_dtype = out.dtype,
                        .items = {input.shape[0], input.strides[0], out.strides[0]},
                        .fill = options.fill.real(),
-                       .gain = 1};
+                       .gain = 1,
+                       .is_mean = axes[0].taps.is_mean() && axes[1].taps.is_mean()};
   const bool is_transposed =
       std::abs(input.strides[rules.axes()[0]]) < std::abs(input.strides[rules.axes()[1]]);
   for (int k = 0; k < 2; ++k) {

@@ -18,7 +18,8 @@ struct AllAxesProblem {
   ResampleAxis axes[kMaxGridRank + 1];
   /// Every other axis.
   LoopNest<2> planes;
-  bool reads_fill;
+  /// The second is whether no output reads a sample before the first that an earlier one reads.
+  bool reads_fill, has_rising_taps;
   /// In the longest row of any table, and in the product of each table's longest.
   int most_taps;
   double most_products;

@@ -31,6 +31,8 @@ struct CropsProblem {
   /// Channels lie side by side in the input, and planes do not.
   Loop items, planes = {}, channels = {};
   double fill, gain;
+  /// Whether no weight is negative.
+  bool is_mean;
 };
 
 }  // namespace knotwork

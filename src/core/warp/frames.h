@@ -17,7 +17,7 @@ inline constexpr int kFarCell = 1 << 19;
 /// closest sample, whatever it does at a tie.
 inline bool is_frame_warp(const WarpProblem& problem) {
   const auto suits = [&](const WarpAxis& axis) {
-    return axis.folding.length() >= problem.basis.taps && axis.folding.length() < kFarCell / 2 &&
+    return axis.folding.length() > problem.basis.taps && axis.folding.length() < kFarCell / 2 &&
            std::abs(axis.scale64.origin) < INT32_MAX;
   };
   return problem.rank == 2 && problem.is_tiled() && !problem.antialias && !problem.labels &&

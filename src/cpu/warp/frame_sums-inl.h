@@ -15,7 +15,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace knotwork::cpu::HWY_NAMESPACE {
 
-inline constexpr int kBlockBytes = 16, kMostPixelChannels = 4;
+/// Taps are read in blocks of this size.
+inline constexpr int kBlockBytes = 16;
+
+inline constexpr int kMostPixelChannels = 4;
 
 /// `Count` adjacent samples for each of a vector of points. It reads whole blocks of 16 bytes.
 template <typename T, int Count>
@@ -89,6 +92,11 @@ struct FrameRun {
   /// The last offset in an image from which a whole block can be read.
   int last_block = 0;
   int count = 0;
+
+  /// Linear weights are not stored.
+  HWY_INLINE Floats weight(int taps, int a, int k, int p) const {
+    return taps != 2 ? weights[a][k][p] : k == 0 ? each(1) - points.t[a][p] : points.t[a][p];
+  }
 };
 
 /// Any vector of points, a tap at a time. Its sums have the order of `sum_inside`'s, and so their
@@ -105,7 +113,7 @@ HWY_NOINLINE void sum_border(FrameRun& run, const T* image, int p) {
   for (int i = 0; i < taps; ++i) {
     Floats sums[Channels];
     std::ranges::fill(sums, each(-0.0F));
-    const Floats down = run.weights[0][i][p];
+    const Floats down = run.weight(taps, 0, i, p);
     for (int j = 0; j < taps; ++j) {
       alignas(64) int offsets[kWidth];
       const Ints offset = folded.offsets[0][i] + folded.offsets[1][j];
@@ -117,7 +125,7 @@ HWY_NOINLINE void sum_border(FrameRun& run, const T* image, int p) {
         std::copy_n(image + std::exchange(offsets[lane], lane * Channels), Channels,
                     copies + lane * Channels);
       const TapRow<T, Channels> pixel(is_at_end ? copies : image, offsets);
-      const Floats across = run.weights[1][j][p];
+      const Floats across = run.weight(taps, 1, j, p);
       const auto is_fill = mask(folded.fills[0][i] | folded.fills[1][j]);
       // A linear tap of weight zero must not spread a NaN, and nor may the fill value.
       const auto is_zero = hn::Or(across == each(0), down == each(0));
@@ -160,11 +168,11 @@ HWY_INLINE bool sum_inside(FrameRun& run, const T* image, int p) {
 #pragma GCC unroll 16
       for (int n = 0; n < kTogether * Channels; ++n)
         sums[n % Channels] =
-            hn::MulAdd(run.weights[1][first + n / Channels][p], row[n], sums[n % Channels]);
+            hn::MulAdd(run.weight(Taps, 1, first + n / Channels, p), row[n], sums[n % Channels]);
     }
     KNOTWORK_UNROLL_ALL
     for (int c = 0; c < Channels; ++c)
-      totals[c] = hn::MulAdd(run.weights[0][i][p], sums[c], totals[c]);
+      totals[c] = hn::MulAdd(run.weight(Taps, 0, i, p), sums[c], totals[c]);
   }
   Floats check = each(0);
   KNOTWORK_UNROLL_ALL
@@ -189,35 +197,74 @@ void sum_run(FrameRun& run, const void* samples) {
   }
 }
 
-/// Writes a run of dense pixels.
+/// A result as an integer `U`, in the low bits of a lane. The rest are not zeros.
+template <typename U>
+HWY_INLINE Ints rounded_in_lane(Floats value) {
+  // Comparing first also turns NaN into 0. The factor takes a tie away from zero.
+  const Floats held =
+      hn::Min(hn::IfThenElseZero(value > each(0), value), each(std::numeric_limits<U>::max()));
+  return hn::BitCast(kInts, hn::MulAdd(held, each(1 + 0x1p-23F), each(0x1p23F)));
+}
+
+/// Stores the first `bytes` bytes of each block one after the other, and what is left of the last.
+template <typename D>
+HWY_INLINE void store_packed(D whole, hn::Vec<D> blocks, int bytes, std::uint8_t* to) {
+  if constexpr (hn::MaxLanes(D()) == kBlockBytes) {
+    hn::StoreU(blocks, whole, to);
+  } else {
+    const hn::Half<D> half;
+    store_packed(half, hn::LowerHalf(half, blocks), bytes, to);
+    store_packed(half, hn::UpperHalf(half, blocks), bytes,
+                 to + hn::MaxLanes(half) / kBlockBytes * bytes);
+  }
+}
+
+/// Writes a vector of dense pixels, and perhaps a word more.
 template <typename U, int Channels>
-void store_pixels(const FrameRun& run, void* pixels) {
+HWY_INLINE void store_vector(const FrameRun& run, int p, U* to) {
   const hn::Rebind<U, decltype(kFloats)> samples;
-  const auto converted = [&](int c, int p) HWY_ATTR {
+  const auto narrowed = [&](int c) HWY_ATTR {
     if constexpr (sizeof(U) == 4) {
       return run.results[c][p];
     } else {
-      // Comparing first also turns NaN into 0.
-      const Floats value = run.results[c][p], positive = hn::IfThenElseZero(value > each(0), value);
-      const Floats whole =
-          hn::Floor(hn::Min(positive, each(std::numeric_limits<U>::max())) + each(0.5F - 0x1p-25F));
-      return hn::DemoteTo(samples,
-                          hn::BitCast(kInts, hn::Xor(whole + each(0x1p23F), each(0x1p23F))));
+      return hn::DemoteTo(samples, rounded_in_lane<U>(run.results[c][p]) & each_int(UINT16_MAX));
     }
   };
-  for (int p = 0, count = run.count; p < count; p += kWidth) {
-    U rest[kWidth * Channels];
-    U* const own = static_cast<U*>(pixels) + p * Channels;
-    U* const to = p + kWidth <= count ? own : rest;
-    if constexpr (Channels == 1) {
-      hn::StoreU(converted(0, p), samples, to);
-    } else if constexpr (Channels == 3) {
-      hn::StoreInterleaved3(converted(0, p), converted(1, p), converted(2, p), samples, to);
-    } else {
-      hn::StoreInterleaved4(converted(0, p), converted(1, p), converted(2, p), converted(3, p),
-                            samples, to);
-    }
-    if (to != own) std::copy_n(rest, (count - p) * Channels, own);
+  if constexpr (Channels == 1) {
+    hn::StoreU(narrowed(0), samples, to);
+  } else if constexpr (sizeof(U) == 1) {
+    const hn::Repartition<std::uint8_t, decltype(kInts)> bytes;
+    const auto byte = [&](int c) HWY_ATTR {
+      return hn::ShiftLeftSame(rounded_in_lane<U>(run.results[c][p]), 8 * c);
+    };
+    Ints pixels = byte(0) | byte(1) | byte(2);
+    if constexpr (Channels == 4) pixels = (pixels & each_int(0xffffff)) | byte(3);
+    alignas(16) static constexpr std::uint8_t kThreeOfFour[kBlockBytes] = {0, 1, 2,  4,  5,  6,
+                                                                           8, 9, 10, 12, 13, 14};
+    const auto all = hn::BitCast(bytes, pixels);
+    store_packed(
+        bytes, Channels == 4 ? all : hn::TableLookupBytes(all, hn::LoadDup128(bytes, kThreeOfFour)),
+        4 * Channels, to);
+  } else if constexpr (Channels == 3) {
+    hn::StoreInterleaved3(narrowed(0), narrowed(1), narrowed(2), samples, to);
+  } else {
+    hn::StoreInterleaved4(narrowed(0), narrowed(1), narrowed(2), narrowed(3), samples, to);
+  }
+}
+
+template <typename U, int Channels>
+void store_pixels(const FrameRun& run, void* pixels) {
+  constexpr int kOverrun = sizeof(U) == 1 && Channels == 3 ? 2 : 0;
+  U* const to = static_cast<U*>(pixels);
+  const int count = run.count;
+  int p = 0;
+  for (; p + kWidth + kOverrun <= count; p += kWidth)
+    store_vector<U, Channels>(run, p, to + p * Channels);
+  for (; p < count; p += kWidth) {
+    U rest[(kWidth + kOverrun) * Channels];
+    store_vector<U, Channels>(run, p, rest);
+    p + kWidth <= count ? std::copy_n(rest, kWidth * Channels, to + p * Channels)
+                        : std::copy_n(rest, (count - p) * Channels, to + p * Channels);
   }
 }
 

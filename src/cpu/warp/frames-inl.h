@@ -18,28 +18,35 @@ inline void run_frames(const WarpProblem& /*problem*/) {}
 #else
 inline bool has_frames() { return true; }
 
-/// Nearest copies pixels of `Bytes` bytes. `fill` is one.
-template <int Bytes>
-void copy_run(FrameRun& run, const std::byte* image, const std::byte* fill, std::byte* to) {
-  const std::int64_t size = run.problem.input.dtype.bytes;
-  const auto copy = [&](int p, const std::byte* from) { std::memcpy(to + p * Bytes, from, Bytes); };
-  for (int first = 0, count = run.count; first < count; first += kWidth) {
+/// Nearest copies pixels, of samples that have the size of `T`.
+template <typename T, int Channels>
+void copy_run(FrameRun& run, const void* samples, const void* fill, void* pixels) {
+  const T* const image = static_cast<const T*>(samples);
+  const auto copy = [to = static_cast<T*>(pixels)](std::int64_t p, const void* from,
+                                                   int count = Channels) {
+    std::memcpy(to + p * Channels, from, count * sizeof(T));
+  };
+  for (std::int64_t first = 0, count = run.count; first < count; first += kWidth) {
     const FramePoints::Zone zone = run.points.zones[first / kWidth];
-    const int end = std::min(first + kWidth, count);
+    const std::int64_t end = std::min(first + kWidth, count);
     if (zone == FramePoints::kInside && end == first + kWidth) {
+      // Four samples move faster than three. A point that is inside is never last in its row.
 #pragma GCC unroll 16
       for (int lane = 0; lane < kWidth; ++lane)
-        copy(first + lane, image + run.points.offsets.of[first + lane] * size);
+        copy(first + lane, image + run.points.offsets.of[first + lane],
+             Channels == 3 && lane + 1 < kWidth ? 4 : Channels);
     } else if (zone == FramePoints::kFilled) {
-      for (int p = first; p < end; ++p) copy(p, fill);
+      for (std::int64_t p = first; p < end; ++p) copy(p, fill);
+    } else if (zone == FramePoints::kInside) {
+      for (std::int64_t p = first; p < end; ++p) copy(p, image + run.points.offsets.of[p]);
     } else {
       BorderTaps taps;
-      run.points.fold(first, taps);
+      run.points.fold(int(first), taps);
       alignas(64) int offsets[kWidth], is_fill[kWidth];
       hn::Store(taps.offsets[0][0] + taps.offsets[1][0], kInts, offsets);
       hn::Store(taps.filled | taps.fills[0][0] | taps.fills[1][0], kInts, is_fill);
       for (int lane = 0; lane < end - first; ++lane)
-        copy(first + lane, is_fill[lane] ? fill : image + offsets[lane] * size);
+        copy(first + lane, is_fill[lane] ? fill : image + offsets[lane]);
     }
   }
 }
@@ -56,7 +63,7 @@ class FrameWarp {
                                   (channels_ == 1 || problem.output.channel_stride == 1);
     dispatch_int<1, 3, 4>(channels_, [&]<int Channels>(Int<Channels>) {
       visit_frame_dtype(problem.input.dtype, [&]<typename T>(Type<T>) {
-        copy_ = copy_run<Channels * sizeof(T)>;
+        copy_ = copy_run<T, Channels>;
         const int taps = problem.basis.taps;
         sum_ = taps == 2   ? sum_run<T, Channels, 2>
                : taps == 4 ? sum_run<T, Channels, 4>
@@ -73,7 +80,7 @@ class FrameWarp {
     FramePoints& points = run_.points;
     points.locate(run);
     run_.count = run.count;
-    if (problem_.basis.taps > 1) weigh();
+    if (problem_.basis.taps > 2) weigh();
     for (std::int64_t channel = 0; channel < problem_.channels; channel += channels_) {
       const auto* const image =
           static_cast<const std::byte*>(advance(problem_.input.data, problem_.input.dtype,
@@ -81,9 +88,9 @@ class FrameWarp {
       const std::int64_t target = run.output + channel * problem_.output.channel_stride;
       void* const pixels = advance(problem_.output.data, problem_.output.dtype, target);
       read_fills(run.first.batch, channel);
-      prefetch_below(image);
+      prefetch_below(image, run, pixels);
       if (problem_.basis.taps == 1) {
-        copy_(run_, image, fill_pixel_, static_cast<std::byte*>(pixels));
+        copy_(run_, image, fill_pixel_, pixels);
         continue;
       }
       sum_(run_, image);
@@ -125,16 +132,16 @@ class FrameWarp {
     }
   }
 
-  template <int Taps>
-  HWY_INLINE void weigh_as(bool is_keys) {
+  HWY_INLINE void weigh_cubic(bool is_keys) {
+    constexpr int kTaps = 4;
     WarpBasis basis = problem_.basis;
     basis.is_keys = is_keys;
     for (int a = 0; a < 2; ++a) {
       for (int p = 0; p < kSize; ++p) {
-        float own[Taps];
-        basis.weigh(Taps, 0, run_.points.t[a].of[p], own);
+        float own[kTaps];
+        basis.weigh(kTaps, 0, run_.points.t[a].of[p], own);
         KNOTWORK_UNROLL_ALL
-        for (int k = 0; k < Taps; ++k) run_.weights[a][k].of[p] = own[k];
+        for (int k = 0; k < kTaps; ++k) run_.weights[a][k].of[p] = own[k];
       }
     }
   }
@@ -159,28 +166,37 @@ class FrameWarp {
   HWY_INLINE void weigh() {
     const WarpBasis& basis = problem_.basis;
     if (basis.is_lanczos) return weigh_lanczos();
-    if (basis.taps == 4) return basis.is_keys ? weigh_as<4>(true) : weigh_as<4>(false);
-    for (int a = 0; a < 2; ++a) {
-      for (int p = 0; p < kSize; p += kWidth) {
-        run_.weights[a][0].store(p, each(1) - run_.points.t[a][p]);
-        run_.weights[a][1].store(p, run_.points.t[a][p]);
-      }
-    }
+    basis.is_keys ? weigh_cubic(true) : weigh_cubic(false);
   }
 
   /// Under a rotation, a run crosses a new cache line every few points, in no pattern that the
   /// hardware prefetcher knows. This prefetches what a later row of points is likely to read.
-  HWY_INLINE void prefetch_below(const std::byte* image) const {
+  HWY_INLINE void prefetch_below(const std::byte* image, const PointRun& run,
+                                 const void* pixels) const {
+    constexpr int kRowsAhead = 3;
     const std::int64_t size = problem_.input.dtype.bytes;
-    const std::int64_t ahead = (problem_.basis.taps + 1) * problem_.axes[0].stride;
-    for (int p = 0; p < run_.count; p += pixel_bytes_ > 4 ? 4 : 8)
-      prefetch(image, (run_.points.offsets.of[p] + ahead) * size);
+    const std::int64_t ahead = (problem_.basis.taps + kRowsAhead) * problem_.axes[0].stride;
+    for (int p = 0; p < run_.count; p += pixel_bytes_ > 4 ? 4 : 8) {
+      if (run_.points.zones[p / kWidth] != FramePoints::kFilled)
+        prefetch(image, (run_.points.offsets.of[p] + ahead) * size);
+    }
+    const auto prefetch_row = [&](const void* first, std::int64_t item, std::int64_t row,
+                                  std::int64_t step) {
+      for (std::int64_t byte = 0; step <= 16 && byte < run.count * step * item; byte += 64)
+        prefetch(first, kRowsAhead * row * item + byte);
+    };
+    prefetch_row(pixels, problem_.output.dtype.bytes, problem_.points[1].output_stride,
+                 problem_.points[2].output_stride);
+    const auto& field = problem_.source.field;
+    if (field.data)
+      prefetch_row(advance(field.data, field.dtype, run.field), field.dtype.bytes,
+                   problem_.points[1].field_stride, problem_.points[2].field_stride);
   }
 
   const WarpProblem& problem_;
   int channels_, pixel_bytes_;
   FrameRun run_;
-  void (*copy_)(FrameRun&, const std::byte*, const std::byte*, std::byte*) = nullptr;
+  void (*copy_)(FrameRun&, const void*, const void*, void*) = nullptr;
   void (*sum_)(FrameRun&, const void*) = nullptr;
   /// Null unless the output has dense pixels of a dtype that it serves.
   void (*store_)(const FrameRun&, void*) = nullptr;
@@ -189,14 +205,49 @@ class FrameWarp {
   alignas(float) std::byte fill_pixel_[kMostPixelChannels * sizeof(float)];
 };
 
-inline void warp_frame_runs(const WarpProblem& problem, std::int64_t begin, std::int64_t end) {
+/// A row of points under a rotation reads more pages than the TLB holds, so they are taken in
+/// tiles.
+struct FrameTiles {
+  static constexpr std::int64_t kRows = 64, kColumns = 8 * kSize;
+
+  std::int64_t across, down, count;
+
+  explicit FrameTiles(const WarpProblem& problem)
+      : across(ceil_div(problem.points[2].extent, kColumns)),
+        down(ceil_div(problem.points[1].extent, kRows)),
+        count(problem.batches * problem.points[0].extent * down * across) {}
+};
+
+inline void warp_frame_tiles(const WarpProblem& problem, const FrameTiles& tiles,
+                             std::int64_t begin, std::int64_t end) {
   FrameWarp warp(problem);
-  for (PointRun run(problem, begin); begin < end; run.step_to(problem, ++begin)) warp.write(run);
+  const PointAxis &rows = problem.points[1], &columns = problem.points[2];
+  for (std::int64_t tile = begin; tile < end; ++tile) {
+    const std::int64_t band = tile / tiles.across, layer = band / tiles.down;
+    const std::int64_t top = band % tiles.down * FrameTiles::kRows,
+                       left = tile % tiles.across * FrameTiles::kColumns;
+    PointIndex first{{int(layer % problem.points[0].extent), 0, 0},
+                     layer / problem.points[0].extent};
+    for (first.of[1] = int(top); first.of[1] < std::min(top + FrameTiles::kRows, rows.extent);
+         ++first.of[1]) {
+      for (first.of[2] = int(left);
+           first.of[2] < std::min(left + FrameTiles::kColumns, columns.extent);) {
+        PointRun run(problem, first);
+        run.count = std::min(run.count, int(left + FrameTiles::kColumns) - first.of[2]);
+        warp.write(run);
+        first.of[2] += run.count;
+      }
+    }
+  }
 }
 
 inline void run_frames(const WarpProblem& problem) {
-  parallel_for(problem.batches * PointRun::per_batch(problem), PointRun::grain(problem),
-               [&](std::int64_t begin, std::int64_t end) { warp_frame_runs(problem, begin, end); });
+  const FrameTiles tiles(problem);
+  const double cost = double(problem.batches * problem.point_count()) / double(tiles.count) *
+                      (2 + problem.stencil_size() * double(problem.channels) / 4);
+  parallel_for(tiles.count, grain_for(cost), [&](std::int64_t begin, std::int64_t end) {
+    warp_frame_tiles(problem, tiles, begin, end);
+  });
 }
 #endif
 

@@ -60,17 +60,23 @@ struct PointRun {
            ceil_div(problem.points[2].extent, kLongest);
   }
 
+  PointRun(const WarpProblem& problem, const PointIndex& index)
+      : first(index),
+        count(int(std::min<std::int64_t>(kLongest, problem.points[2].extent - index.of[2]))),
+        output(problem.output.offset(index.batch, 0) +
+               index.offset(problem, &PointAxis::output_stride)),
+        field(problem.source.field.offset(index.batch, 0) +
+              index.offset(problem, &PointAxis::field_stride)) {}
+
   /// `flat` counts runs, and then batches.
-  PointRun(const WarpProblem& problem, std::int64_t flat) {
-    const std::int64_t width = problem.points[2].extent, height = problem.points[1].extent;
-    const std::int64_t per_row = ceil_div(width, kLongest), row = flat / per_row;
-    const std::int64_t batch = row / height / problem.points[0].extent;
-    first = {{int(row / height % problem.points[0].extent), int(row % height),
-              int(flat % per_row) * kLongest},
-             batch};
-    count = int(std::min<std::int64_t>(kLongest, width - first.of[2]));
-    output = problem.output.offset(batch, 0) + first.offset(problem, &PointAxis::output_stride);
-    field = problem.source.field.offset(batch, 0) + first.offset(problem, &PointAxis::field_stride);
+  PointRun(const WarpProblem& problem, std::int64_t flat)
+      : PointRun(problem, first_of(problem, flat)) {}
+
+  static PointIndex first_of(const WarpProblem& problem, std::int64_t flat) {
+    const std::int64_t per_row = ceil_div(problem.points[2].extent, kLongest), row = flat / per_row;
+    const std::int64_t height = problem.points[1].extent, depth = problem.points[0].extent;
+    return {{int(row / height % depth), int(row % height), int(flat % per_row) * kLongest},
+            row / height / depth};
   }
 
   /// Becomes the run `flat`, which follows this one. Within a row, that needs no division.

@@ -1,5 +1,6 @@
 // The "bytes" kernel, for uint8 images. A thread takes four adjacent pixels, reads each row of taps
 // as whole words, and stores whole words.
+#include "cuda/byte_row.cuh"
 #include "cuda/warp/frames.cuh"
 
 namespace knotwork::cuda {
@@ -7,50 +8,26 @@ namespace knotwork::cuda {
 namespace {
 
 constexpr int kBytePixels = 4, kByteTile = 32;
-
-/// `Count` adjacent bytes, from any address.
-template <int Count>
-struct ByteRow {
-  static constexpr int kWords = (Count + 3) / 4;
-
-  unsigned words[kWords];
-
-  /// It reads no word that holds none of them.
-  __device__ __forceinline__ explicit ByteRow(const std::uint8_t* at) {
-    const auto skipped = unsigned(reinterpret_cast<std::uintptr_t>(at) % 4);
-    const auto* const aligned = reinterpret_cast<const unsigned*>(at - skipped);
-    unsigned loaded[kWords + 1];
-#pragma unroll
-    for (int w = 0; w <= kWords; ++w)
-      loaded[w] = w < kWords || skipped + Count > 4 * w ? __ldg(aligned + w) : 0;
-#pragma unroll
-    for (int w = 0; w < kWords; ++w)
-      words[w] = __funnelshift_r(loaded[w], loaded[w + 1], 8 * skipped);
-  }
-
-  /// A byte, as the subnormal float that has its bits. That takes no conversion.
-  __device__ __forceinline__ float tiny(int i) const {
-    return __uint_as_float(__byte_perm(words[i / 4], 0, 0x4440 + i % 4));
-  }
-};
+constexpr unsigned kAllPixels = (1 << kBytePixels) - 1;
 
 /// The channels of a point that is inside, in the low bytes of a word.
 template <int Channels, int Taps>
 __device__ __forceinline__ unsigned blend_bytes(const WarpProblem& problem,
-                                                const std::uint8_t* first, const FrameCell& point) {
+                                                const std::uint8_t* first,
+                                                const FramePoints<kBytePixels>& points, int k) {
+  first = opaque(first + opaque(points.offsets[k]));
   if constexpr (Taps == 1) {
     return Channels == 1 ? __ldg(first) : ByteRow<Channels>(first).words[0];
   } else {
     // With these weights, sums count in units of 2^-49, and start at a half.
     constexpr float kBoost = 0x1p100F;
     float down[Taps], across[Taps], sums[Channels];
-    problem.basis.weigh(Taps, 0, point.t[0], down),
-        problem.basis.weigh(Taps, 0, point.t[1], across);
+    points.weigh(problem.basis, k, 0, down), points.weigh(problem.basis, k, 1, across);
 #pragma unroll
     for (float& sum : sums) sum = 0x1p-50F;
 #pragma unroll
     for (int i = 0; i < Taps; ++i) {
-      const ByteRow<Taps * Channels> row(first + i * int(problem.axes[0].stride));
+      const ByteRow<Taps * Channels> row(opaque(first + opaque(i * int(problem.axes[0].stride))));
 #pragma unroll
       for (int n = 0; n < Taps * Channels; ++n)
         sums[n % Channels] =
@@ -66,13 +43,15 @@ __device__ __forceinline__ unsigned blend_bytes(const WarpProblem& problem,
   }
 }
 
+/// `wanted` has a bit for each pixel that is within its row.
 template <int Channels>
-__device__ __forceinline__ void store_pixels(const unsigned (&pixels)[kBytePixels], int count,
+__device__ __forceinline__ void store_pixels(const unsigned (&pixels)[kBytePixels], unsigned wanted,
                                              std::uint8_t* to) {
-  if (count < kBytePixels || reinterpret_cast<std::uintptr_t>(to) % 4 != 0) {
+  if (wanted != kAllPixels || reinterpret_cast<std::uintptr_t>(to) % 4 != 0) {
 #pragma unroll
     for (int n = 0; n < kBytePixels * Channels; ++n) {
-      if (n / Channels < count) to[n] = std::uint8_t(pixels[n / Channels] >> 8 * (n % Channels));
+      if (wanted >> n / Channels & 1)
+        to[n] = std::uint8_t(pixels[n / Channels] >> 8 * (n % Channels));
     }
     return;
   }
@@ -91,59 +70,64 @@ __device__ __forceinline__ void store_pixels(const unsigned (&pixels)[kBytePixel
 }
 
 template <int Channels, int Taps>
-__global__ void __launch_bounds__(kThreads, 4)
+__global__ void __launch_bounds__(kThreads, at_most_resident(4, kThreads))
     byte_frames(const __grid_constant__ WarpProblem problem,
                 const __grid_constant__ FrameTiles tiles) {
   constexpr int kAcross = kByteTile / kBytePixels;
   unsigned block = blockIdx.x;
-  const int x = int(tiles.across.take(block) * kByteTile + threadIdx.x % kAcross * kBytePixels);
-  const int y = int(tiles.down.take(block) * kByteTile + threadIdx.x / kAcross);
+  int x = int(tiles.across.take(block) * kByteTile + threadIdx.x % kAcross * kBytePixels);
+  const int top = int(tiles.down.take(block)) * tiles.block_rows,
+            end = min(top + tiles.block_rows, tiles.height);
   const int first_plane =
-      Channels == 1 ? int(tiles.groups.take(block)) * tiles.kMostGroupChannels : 0;
-  const int planes = Channels == 1 ? min(tiles.planes - first_plane, tiles.kMostGroupChannels) : 1;
-  const int count = min(int(problem.points[2].extent) - x, kBytePixels);
-  if (count <= 0 || y >= problem.points[1].extent) return;
+      Channels == 1 ? int(tiles.groups.take(block)) * tiles.kMostGroupPlanes : 0;
+  const int planes = Channels == 1 ? min(tiles.planes - first_plane, tiles.kMostGroupPlanes) : 1;
+  const int y = top + int(threadIdx.x / kAcross);
+  auto* targets =
+      static_cast<std::uint8_t*>(problem.output.data) + problem.output.offset(block, first_plane);
+  // Threads move left until they start on words, as they then do in every row that they take.
+  const auto row = reinterpret_cast<std::uintptr_t>(targets) + y * problem.points[1].output_stride;
+  x -= int(row * Channels % 4);
+  if (x >= tiles.width) return;
+  const unsigned wanted =
+      (kAllPixels << max(-x, 0) & kAllPixels) & kAllPixels >> max(x + kBytePixels - tiles.width, 0);
+  targets = opaque(targets + x * Channels);
 
-  FrameCell points[kBytePixels];
-  locate_in_frame<Taps, 2>(problem, {{0, y, x}, block}, 1, points);
-  int offsets[kBytePixels];
-  unsigned filled = 0, to_redo = 0;
-#pragma unroll
-  for (int k = 0; k < kBytePixels; ++k) {
-    const bool is_inside = tiles.is_inside(points[k]);
-    offsets[k] = is_inside ? tiles.offset(problem, points[k]) : 0;
-    if (!is_inside) (tiles.is_filled(points[k]) ? filled : to_redo) |= 1 << k;
-  }
-
+  FrameMarch<Taps, kBytePixels, 2, 1, kByteTile> march(problem, tiles, y, x, block);
+  const auto* const images =
+      opaque(static_cast<const std::uint8_t*>(problem.input.data) +
+             problem.input.offset(block, first_plane) + tiles.first_inside(problem));
 #pragma unroll 1
-  for (int plane = first_plane; plane < first_plane + planes; ++plane) {
-    const auto* const image =
-        static_cast<const std::uint8_t*>(problem.input.data) + problem.input.offset(block, plane);
-    unsigned pixels[kBytePixels] = {};
-    if (filled != (1 << kBytePixels) - 1) {
-#pragma unroll
-      for (int k = 0; k < kBytePixels; ++k)
-        pixels[k] = blend_bytes<Channels, Taps>(problem, image + offsets[k], points[k]);
-    }
-    if (filled != 0) {
-      unsigned fill = 0;
-#pragma unroll
-      for (int c = 0; c < Channels; ++c)
-        fill += unsigned{to_output<std::uint8_t>(float(problem.fill_of(block, plane + c)))}
-                << 8 * c;
-#pragma unroll
-      for (int k = 0; k < kBytePixels; ++k) pixels[k] = filled >> k & 1 ? fill : pixels[k];
-    }
-    store_pixels<Channels>(pixels, count,
-                           static_cast<std::uint8_t*>(problem.output.data) +
-                               problem.output.offset(block, plane) +
-                               y * problem.points[1].output_stride + x * Channels);
-  }
-
+  for (; march.y < end; march.y += kByteTile) {
+    FramePoints<kBytePixels> points = march.locate();
 #pragma unroll 1
-  for (to_redo &= (1 << count) - 1; to_redo != 0; to_redo &= to_redo - 1)
-    write_by_stencil<std::uint8_t, Taps>(problem, {{0, y, x + __ffs(to_redo) - 1}, block},
-                                         first_plane, planes * Channels);
+    for (int plane = 0; plane < planes; ++plane) {
+      unsigned pixels[kBytePixels] = {};
+      if (points.filled != kAllPixels) {
+#pragma unroll
+        for (int k = 0; k < kBytePixels; ++k)
+          pixels[k] = blend_bytes<Channels, Taps>(
+              problem, images + plane * problem.input.channel_stride, points, k);
+      }
+      if (points.filled != 0) {
+        unsigned fill = 0;
+#pragma unroll
+        for (int c = 0; c < Channels; ++c)
+          fill += unsigned{to_output<std::uint8_t>(
+                      float(problem.fill_of(block, first_plane + plane + c)))}
+                  << 8 * c;
+#pragma unroll
+        for (int k = 0; k < kBytePixels; ++k) pixels[k] = points.filled >> k & 1 ? fill : pixels[k];
+      }
+      store_pixels<Channels>(pixels, wanted,
+                             targets + march.y * problem.points[1].output_stride +
+                                 plane * problem.output.channel_stride);
+    }
+    march.defer(points.to_redo & wanted);
+  }
+  march.for_each_deferred([&](int deferred_y, int k) {
+    write_by_stencil<std::uint8_t, Taps>(problem, deferred_y, x + k, block, first_plane,
+                                         planes * Channels);
+  });
 }
 
 /// A word may reach 3 bytes past the last tap.
@@ -156,16 +140,17 @@ bool byte_frames_serve(const WarpProblem& problem) {
   return FrameTiles::serve(problem) && problem.input.dtype == dtype_of<std::uint8_t>() &&
          problem.output.dtype == problem.input.dtype &&
          (channels == 1 || channels == 3 || channels == 4) &&
-         problem.axes[1].folding.length() >= problem.basis.taps + overrun_of(channels) &&
+         problem.axes[1].folding.length() > problem.basis.taps + overrun_of(channels) &&
          problem.axes[1].stride == channels && problem.points[2].output_stride == channels &&
          (channels == 1 ||
           (problem.input.channel_stride == 1 && problem.output.channel_stride == 1));
 }
 
 void warp_byte_frames(const WarpProblem& problem, Stream stream) {
-  dispatch_int<1, 3, 4>(FrameTiles::interleaved_channels(problem), [&]<int Channels>(
-                                                                       Int<Channels>) {
-    const FrameTiles tiles(problem, kByteTile, kByteTile, false, overrun_of(Channels));
+  const int channels = FrameTiles::interleaved_channels(problem);
+  const FrameTiles tiles(problem, problem.points[2].extent + kBytePixels - 1, kByteTile, kByteTile,
+                         overrun_of(channels));
+  dispatch_int<1, 3, 4>(channels, [&]<int Channels>(Int<Channels>) {
     dispatch_frame_taps(problem, [&]<int Taps>(Int<Taps>) {
       launch(byte_frames<Channels, Taps>, {dim3(unsigned(tiles.blocks))}, stream, problem, tiles);
     });

@@ -6,96 +6,110 @@ namespace knotwork::cuda {
 
 namespace {
 
-constexpr int kFrameWidth = 32, kFrameRowsApart = kThreads / kFrameWidth;
+constexpr int kFrameColumns = 32, kFrameRowsApart = kThreads / kFrameColumns;
 template <int Taps>
 constexpr int kFramePoints = Taps == 4 ? 2 : 4;
 
+/// One channel of a point, whose first tap is at `first`.
 template <typename T, int Taps>
-__global__ void __launch_bounds__(kThreads, 4)
-    frames(const __grid_constant__ WarpProblem problem, const __grid_constant__ FrameTiles tiles,
-           Divider pixel, int patch_bits) {
-  constexpr int kPoints = kFramePoints<Taps>;
-  // The lanes of a CUDA warp cover a patch of the block's rows, `1 << patch_bits` wide.
-  const int lane = threadIdx.x % kWarpSize, patch = threadIdx.x / kWarpSize,
-            tall_bits = 5 - patch_bits;
-  unsigned block = blockIdx.x;
-  unsigned x = tiles.across.take(block) * kFrameWidth + (lane & ((1 << patch_bits) - 1)) +
-               ((patch & ((1 << tall_bits) - 1)) << patch_bits);
-  const int y = int(tiles.down.take(block)) * kPoints * kFrameRowsApart + (lane >> patch_bits) +
-                (patch >> tall_bits << tall_bits);
-  const int first_plane = int(tiles.groups.take(block)) * tiles.kMostGroupChannels;
-  const int first_channel = first_plane + int(pixel.take(x));
-  const int channels = min(tiles.planes - first_plane, tiles.kMostGroupChannels);
-  const int rows_left = int(problem.points[1].extent) - y;
-  if (x >= problem.points[2].extent || rows_left <= 0) return;
-
-  const PointIndex first{{0, y, int(x)}, block};
-  FrameCell points[kPoints];
-  locate_in_frame<Taps, 1>(problem, first, kFrameRowsApart, points);
-  int offsets[kPoints];
-  float weights[kPoints][2][Taps];
-  unsigned filled = 0, to_redo = 0;
+__device__ __forceinline__ float sum_taps(const WarpProblem& problem, const T* first,
+                                          const float (&weights)[2][Taps]) {
+  float total;
 #pragma unroll
-  for (int k = 0; k < kPoints; ++k) {
-    const bool is_inside = tiles.is_inside(points[k]);
-    offsets[k] = is_inside ? tiles.offset(problem, points[k]) : 0;
-    if (!is_inside) (tiles.is_filled(points[k]) ? filled : to_redo) |= 1 << k;
+  for (int i = 0; i < Taps; ++i) {
+    const T* const row = i == 0 ? first : opaque(first + opaque(i * int(problem.axes[0].stride)));
+    float sum = float(__ldg(row));
+    if (Taps > 1) sum *= weights[1][0];
 #pragma unroll
-    for (int a = 0; a < 2; ++a) problem.basis.weigh(Taps, 0, points[k].t[a], weights[k][a]);
+    for (int j = 1; j < Taps; ++j)
+      sum = fmaf(weights[1][j], float(__ldg(row + opaque(j * int(problem.axes[1].stride)))), sum);
+    total = Taps == 1 ? sum : i == 0 ? weights[0][0] * sum : fmaf(weights[0][i], sum, total);
   }
+  return Taps > 2 ? total * float(problem.gain) : total;
+}
 
-  const int down = int(problem.axes[0].stride), across = int(problem.axes[1].stride);
-  const T* image =
-      static_cast<const T*>(problem.input.data) + problem.input.offset(block, first_channel);
-  std::int64_t target = problem.output.offset(block, first_channel) +
-                        first.offset(problem, &PointAxis::output_stride);
+/// Results are float32, or else `U`.
+template <typename T, typename U, int Taps>
+__global__ void __launch_bounds__(kThreads, at_most_resident(Taps == 2 ? 3 : 4, kThreads))
+    frames(const __grid_constant__ WarpProblem problem, const __grid_constant__ FrameTiles tiles,
+           Divider pixel, bool gives_floats, int prefetches) {
+  constexpr int kPoints = kFramePoints<Taps>, kStepRows = kPoints * kFrameRowsApart;
+  // A CUDA warp takes 16 columns of 2 rows, which touch fewer cache lines than a row of 32.
+  constexpr int kHalf = kFrameColumns / 2;
+  unsigned block = blockIdx.x;
+  unsigned x = tiles.across.take(block) * kFrameColumns + threadIdx.x % kHalf +
+               threadIdx.x / kWarpSize % 2 * kHalf;
+  const int top = int(tiles.down.take(block)) * tiles.block_rows,
+            end = min(top + tiles.block_rows, tiles.height);
+  const int first_plane = int(tiles.groups.take(block)) * tiles.kMostGroupPlanes;
+  const int first_channel = first_plane + int(pixel.take(x)),
+            planes = min(tiles.planes - first_plane, tiles.kMostGroupPlanes);
+  if (x >= tiles.width) return;
+
+  FrameMarch<Taps, kPoints, 1, kFrameRowsApart, kStepRows> march(
+      problem, tiles, top + int(threadIdx.x / kHalf % 2 + threadIdx.x / (2 * kWarpSize) * 2),
+      int(x), block);
+  const T* const images =
+      opaque(static_cast<const T*>(problem.input.data) +
+             problem.input.offset(block, first_channel) + tiles.first_inside(problem));
+  const int size = problem.output.dtype.bytes,
+            apart = kFrameRowsApart * int(problem.points[1].output_stride);
+  char* const targets = opaque(
+      static_cast<char*>(problem.output.data) +
+      size * (problem.output.offset(block, first_channel) + x * problem.points[2].output_stride));
 #pragma unroll 1
-  for (int c = 0; c < channels;
-       ++c, image += problem.input.channel_stride, target += problem.output.channel_stride) {
-    float results[kPoints];
+  for (; march.y < end; march.y += kStepRows) {
+    FramePoints<kPoints> points = march.locate();
+    float weights[kPoints][2][Taps];
 #pragma unroll
-    for (int k = 0; k < kPoints; ++k) {
-#pragma unroll
-      for (int i = 0; i < Taps; ++i) {
-        const T* const row = opaque(image + (offsets[k] + i * down));
-        float sum = Taps == 1 ? float(__ldg(row)) : weights[k][1][0] * float(__ldg(row));
-#pragma unroll
-        for (int j = 1; j < Taps; ++j)
-          sum = fmaf(weights[k][1][j], float(__ldg(row + j * across)), sum);
-        results[k] = Taps == 1 ? sum
-                     : i == 0  ? weights[k][0][0] * sum
-                               : fmaf(weights[k][0][i], sum, results[k]);
-      }
-      if constexpr (Taps > 2) results[k] *= float(problem.gain);
-      // A weight of zero may have met a NaN, or undoing the damping may have overflowed.
-      const bool is_in_doubt = Taps == 2 ? isnan(results[k]) : Taps > 2 && isinf(results[k]);
-      if (!std::is_integral_v<T> && is_in_doubt) to_redo |= 1 << k & ~filled;
-    }
-    if (filled != 0) {
-      const auto fill = float(problem.fill_of(block, first_channel + c));
-#pragma unroll
-      for (int k = 0; k < kPoints; ++k) results[k] = filled >> k & 1 ? fill : results[k];
-    }
-    const auto write = [&]<typename U>(Type<U>) {
+    for (int i = 0; i < 2 * kPoints; ++i)
+      points.weigh(problem.basis, i / 2, i % 2, weights[i / 2][i % 2]);
+    // The next step is likely to go on as this one does. Each lane asks for one of its points.
+    const unsigned ahead = points.offsets[0] + (kPoints + threadIdx.x % kPoints) *
+                                                   unsigned(points.offsets[1] - points.offsets[0]);
+    const bool looks_ahead = prefetches && (points.filled | points.to_redo) == 0 &&
+                             ahead < tiles.inside_span &&
+                             (prefetches == 2 || march.y + kStepRows < end);
+
+    const T* image = images;
+    char* target = targets + march.y * problem.points[1].output_stride * size;
+#pragma unroll 1
+    for (int c = 0; c < planes; ++c, image += problem.input.channel_stride,
+             target += problem.output.channel_stride * size) {
+      if (looks_ahead) prefetch(image + ahead);
+      float results[kPoints], check = 0;
 #pragma unroll
       for (int k = 0; k < kPoints; ++k) {
-        if (k * kFrameRowsApart < rows_left)
-          static_cast<U*>(
-              problem.output.data)[target + k * kFrameRowsApart * problem.points[1].output_stride] =
-              to_output<U>(results[k]);
+        results[k] =
+            sum_taps(problem, opaque(opaque(image) + opaque(points.offsets[k])), weights[k]);
+        check += results[k];
       }
-    };
-    problem.output.dtype == kFloat32
-        ? write(Type<float>{})
-        : write(Type<std::conditional_t<sizeof(T) == 4, std::uint8_t, T>>{});
+      // A weight of zero may have met a NaN, or undoing the damping may have overflowed.
+      if (!std::is_integral_v<T> && Taps > 1 && !isfinite(check)) {
+#pragma unroll
+        for (int k = 0; k < kPoints; ++k)
+          points.to_redo |=
+              unsigned{Taps == 2 ? isnan(results[k]) : isinf(results[k])} << k & ~points.filled;
+      }
+      if (points.filled != 0) {
+        const auto fill = float(problem.fill_of(block, first_channel + c));
+#pragma unroll
+        for (int k = 0; k < kPoints; ++k) results[k] = points.filled >> k & 1 ? fill : results[k];
+      }
+      const auto write = [&]<typename Result>(Result* to) {
+#pragma unroll
+        for (int k = 0; k < kPoints; ++k, to += apart) {
+          if (k == 0 || march.y + k * kFrameRowsApart < end) *to = to_output<Result>(results[k]);
+        }
+      };
+      gives_floats ? write(reinterpret_cast<float*>(target)) : write(reinterpret_cast<U*>(target));
+    }
+    march.defer(points.to_redo);
   }
-
-#pragma unroll 1
-  for (; to_redo != 0; to_redo &= to_redo - 1) {
-    const int below = (__ffs(to_redo) - 1) * kFrameRowsApart;
-    if (below < rows_left)
-      write_by_stencil<T, Taps>(problem, {{0, y + below, int(x)}, block}, first_channel, channels);
-  }
+  march.for_each_deferred([&](int y, int k) {
+    y += k * kFrameRowsApart;
+    if (y < end) write_by_stencil<T, Taps>(problem, y, int(x), block, first_channel, planes);
+  });
 }
 
 }  // namespace
@@ -113,20 +127,23 @@ bool frames_serve(const WarpProblem& problem) {
 bool frames_pay(const WarpProblem& problem) {
   const bool has_patches =
       problem.points[1].extent >= kFrameRowsApart && problem.points[2].extent >= kFrameRowsApart;
-  return has_patches && !problem.is_transposed_plane();
+  // Many planes are better served by a kernel that locates a point once for all of them.
+  const bool has_many_planes =
+      problem.source.has_field() && problem.channels > 4 * FrameTiles::kMostGroupPlanes;
+  return has_patches && !has_many_planes && !problem.is_transposed_plane();
 }
 
 void warp_frames(const WarpProblem& problem, Stream stream) {
   visit_tuned<float>(problem.input.dtype, [&]<typename T>(Type<T>) {
     if constexpr (!std::is_same_v<T, __nv_bfloat16> && !std::is_same_v<T, std::int16_t>) {
       dispatch_frame_taps(problem, [&]<int Taps>(Int<Taps>) {
-        const FrameTiles tiles(problem, kFrameWidth, kFramePoints<Taps> * kFrameRowsApart, true, 0);
-        const char* const tune = getenv("KW_PATCH");
-        launch(frames<T, Taps>, {dim3(unsigned(tiles.blocks))}, stream, problem, tiles,
-               Divider(tiles.pixel_channels),
-               tune                       ? atoi(tune)
-               : tiles.pixel_channels > 1 ? 5
-                                          : 4);
+        using U = std::conditional_t<sizeof(T) == 4, std::uint8_t, T>;
+        const int channels = FrameTiles::interleaved_channels(problem);
+        const FrameTiles tiles(problem, problem.points[2].extent * channels, kFrameColumns,
+                               kFramePoints<Taps> * kFrameRowsApart, 0);
+        launch(frames<T, U, Taps>, {dim3(unsigned(tiles.blocks))}, stream, problem, tiles,
+               Divider(channels), problem.output.dtype == kFloat32,
+               getenv("KW_PRE") ? atoi(getenv("KW_PRE")) : 1);
       });
     }
   });

@@ -37,12 +37,12 @@ bool unrolled_serves_back(const WarpBackProblem& problem) {
 }
 
 constexpr WarpKernel kKernels[] = {
-    {"grid", "a linear or nearest grid_sample with a float32 grid", grid_serves, nullptr,
-     warp_grid},
     {"bytes", "a warp of uint8 images with dense rows, and 1, 3 or 4 channels to a pixel",
      byte_frames_serve, frames_pay, warp_byte_frames},
     {"frames", "a nearest, linear or cubic warp of images of float32, float16, uint8 or uint16",
      frames_serve, frames_pay, warp_frames},
+    {"grid", "a linear or nearest grid_sample with a float32 grid", grid_serves, nullptr,
+     warp_grid},
     {"labels", "labels with 2 or 3 axes", labels_serve, nullptr, warp_labels},
     {"listed",
      "a nearest or linear warp of one float image with up to 6 axes, at a list of indices",

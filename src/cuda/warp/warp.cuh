@@ -79,7 +79,7 @@ struct Tiles {
       bits[b] += more, left -= more;
     };
     give(2, std::max(row_bits_for(problem, work) - team_bits, 2));
-    if (getenv("KW_MID")) give(1, atoi(getenv("KW_MID"))), give(0, left);
+    if (is_wide_in_3d(problem, work)) give(1, 3), give(0, left);
     for (const int b : {1, 0, 2}) give(b, left);
     bits[0] += left;
 
@@ -188,10 +188,16 @@ struct Tiles {
     return count;
   }
 
+  /// Wide stencils in a volume share the most taps in a tile that has some depth.
+  static bool is_wide_in_3d(const WarpProblem& problem, Work work) {
+    return work == kValues && problem.rank == 3 && problem.basis.taps > 2 &&
+           problem.points[1].extent >= 8;
+  }
+
   /// The row of a tile is a CUDA warp, unless a squarer patch touches fewer sectors.
   static int row_bits_for(const WarpProblem& problem, Work work) {
-    if (getenv("KW_ROW")) return atoi(getenv("KW_ROW"));
     if (work == kWindow) return problem.rank == 3 ? 4 : 5;
+    if (is_wide_in_3d(problem, work)) return 4;
     if (!problem.is_transposed_plane()) return 5;
     return problem.basis.taps > 2 ? 2 : 3;
   }

@@ -61,5 +61,15 @@ def test_warp_adjoint(draw):
             cotangent, size, axes=warp.axes, **{warp.name: where}, **warp.options
         )
 
+    def exact(cotangent, where):
+        rank, count = len(warp.before), np.prod(warp.before)
+        impulses = np.eye(count).reshape(*warp.before, count)
+        options = {**warp.options, "fill": 0, warp.name: where}
+        matrix = warp_truth.warp(impulses, warp.after, **options)
+        return np.tensordot(matrix, cotangent, [range(rank)] * 2).reshape(
+            warp.before + warp.channels
+        )
+
     error = warp.error(cotangent.astype(np.result_type(cotangent, "float32")), np.prod(warp.after))
-    return Case(call, (cotangent, warp.where), error)
+    peer = draw.if_tame(exact, unless=cotangent.dtype == bool or warp.name == "matrix")
+    return Case(call, (cotangent, warp.where), error, peer)

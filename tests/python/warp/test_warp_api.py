@@ -131,6 +131,11 @@ def test_nearest_moves_bools_text_and_dates():
     ]
 
 
+def test_a_masked_matrix_is_refused():
+    with pytest.raises(TypeError, match="the matrix must not have masked elements"):
+        kw.warp([1.0, 2.0], matrix=np.ma.masked_equal([[0.9, 1]], 1))
+
+
 def test_a_masked_sample_is_a_hole():
     x = np.ma.masked_equal([1, 9, 3, 5], 9)
     assert_close(kw.warp(x, matrix=[[1, 0.5]], size=3), [np.nan, np.nan, 4])
