@@ -58,7 +58,7 @@ test-install: .venv/install.ready developer-build
 # For example: make bench ROWS="cpu/ppoly gpu --write"
 ROWS ?= cpu $(if $(CUPY),gpu)
 bench: .venv/bench.ready
-	scripts/require-packages ferret-datasets
+	scripts/require-packages ferret-datasets mricron-data
 	$(INSTALL_RELEASE)
 	$(BIN)/python -m benchmarks $(ROWS)
 

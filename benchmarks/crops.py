@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -78,6 +79,13 @@ def random_crops(count: int, shape: tuple[int, int]) -> np.ndarray:
     return windows
 
 
+def crop_to_floats(images: Any, side: int, window: Any) -> Any:
+    import cupy
+
+    out = cupy.empty((len(images), side, side, 3), cupy.float32)
+    return kw.resize(images, side, axes=(1, 2), window=window, out=out)
+
+
 def on_gpu() -> Iterator[Result]:
     import cupy
 
@@ -86,21 +94,10 @@ def on_gpu() -> Iterator[Result]:
             cupy.random.randint(0, 256, (count, *shape, 3), cupy.uint8),
             random_crops(count, shape),
         )
-        resize = partial(kw.resize, size=side, axes=(1, 2))
-
-        def ours(
-            window: np.ndarray,
-            images: cupy.ndarray = images,
-            resize: partial = resize,
-            side: int = side,
-        ) -> cupy.ndarray:
-            return resize(
-                images, window=window, out=cupy.empty((len(images), side, side, 3), cupy.float32)
-            )
-
+        ours = partial(crop_to_floats, images, side)
         for i in 0, count - 1:
-            alone = resize(images[i : i + 1].get().astype(float), window=windows[i])
-            np.testing.assert_allclose(ours(windows)[i].get(), alone[0], 0, 1e-3)
+            alone = kw.resize(images[i].get().astype(float), side, axes=(0, 1), window=windows[i])
+            np.testing.assert_allclose(ours(windows)[i].get(), alone, 0, 1e-3)
         moved = 3 * np.abs(np.diff(windows)).prod(1).sum() + 12 * count * side**2
         places = {"host": windows, "GPU": cupy.asarray(windows)}
         times = time_in_turns(

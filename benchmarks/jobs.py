@@ -119,6 +119,30 @@ RESIZES = [
 
 WARPS = [
     Job(
+        "Turning RGB frames of bytes, linear (`kw.warp`)",
+        Cells("gpu/frames", "uint8, linear"),
+        Cells("cpu/frames", "RGB uint8", "1080p, linear"),
+        headline="warp of RGB frames",
+    ),
+    Job(
+        "The same, nearest and cubic",
+        Cells("gpu/frames", "uint8, [nc]"),
+        Cells("cpu/frames", "RGB uint8", "1080p, [nc]"),
+    ),
+    Job(
+        "RGB frames of float32, by all three",
+        Cells("gpu/frames", "float32"),
+        Cells("cpu/frames", "RGB float32"),
+    ),
+    Job("Grey frames of bytes", Cells("cpu/frames", "grey uint8")),
+    Job("Grey frames of float32", Cells("cpu/frames", "grey float32")),
+    Job("A training batch, with a matrix for each image", Cells("gpu/augment")),
+    Job("A batch of random resized crops, antialiased", Cells("gpu/crops")),
+    Job("A cubic-spline patch of a large volume", Cells("patch")),
+    Job("Enlarging or turning an atlas of 117 labels", Cells("labels", ".*against linear")),
+    Job("Four slices of that", Cells("cpu/labels", ".*slices")),
+    Job("The argmax of enlarged scores", Cells("argmax")),
+    Job(
         "Turning a volume, cubic (`affine_transform`)",
         Cells("gpu/affine"),
         Cells("cpu/warp"),

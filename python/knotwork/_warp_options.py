@@ -48,7 +48,7 @@ def read_mapping(
             raise AxisError(f"{call}: axis {axis} is out of range for an array with {rank} axes")
     return _core.Transform(
         [axis % rank for axis in listed],
-        _as_array(_arrays.unmasked(matrix, call, "the matrix"), call, "the matrix"),
+        _arrays.unmasked(_as_array(matrix, call, "the matrix"), call, "the matrix"),
         _as_array(coordinates, call, "the coordinates"),
         _as_array(displacement, call, "the displacement"),
     )

@@ -15,15 +15,18 @@ struct CountingAllocator : Allocator {
     void* data = blocks.emplace_back(shape, dtype_of<char>(), device, Context{stream}).view().data;
     std::size_t room = bytes + kAlignment;
     live[std::align(kAlignment, bytes, data, room)] = bytes;
+    held += bytes, peak = std::max(peak, held);
     return data;
   }
   void deallocate(void* data, std::size_t bytes, Device, Stream) noexcept override {
     EXPECT_EQ(live[data], bytes);
     live.erase(data);
+    held -= bytes;
   }
 
   static constexpr std::size_t kAlignment = 256;
   bool is_exhausted = false;
+  std::size_t held = 0, peak = 0;
   std::vector<Array> blocks;
   std::map<void*, std::size_t> live;
 };
@@ -63,6 +66,40 @@ TEST_P(Memory, AKernelTakesItsScratchFromTheAllocatorToo) {
   CountingAllocator allocator;
   EXPECT_FALSE(find_non_finite(put({1, 2}), {.allocator = &allocator}));
   EXPECT_EQ(allocator.blocks.size(), 1);
+}
+
+TEST_P(Memory, ALargeTableOnAGpuNeedsLittleScratch) {
+  if (!GetParam().is_cuda()) GTEST_SKIP() << "the CPU's kernels have their own work space";
+  constexpr std::int64_t kSide = 320, kCount = 5001;
+  const auto expect_within_bound = [](std::int64_t inputs, std::int64_t outputs, auto call) {
+    CountingAllocator allocator;
+    call({.allocator = &allocator});
+    EXPECT_LT(allocator.peak, (outputs + 2 * inputs) * sizeof(float) + (64 << 20));
+  };
+  const Uniform axis{-1, 1, kSide};
+  const MutableArrayView points = put(random_numbers(3 * kCount), {kCount, 3}, kFloat32),
+                         found = blank({kCount}, kFloat32),
+                         second = blank({kCount, 3, 3}, kFloat32);
+  const MutableArrayView table =
+      put(random_numbers(kSide * kSide * kSide), {kSide, kSide, kSide}, kFloat32);
+  const LinearMaps maps({axis, axis, axis}, {}, KnotRule::kFitted, GetParam());
+  const MutableArrayView sums = blank(table.shape, kFloat32);
+  maps.sample(table, points, {0, 0, 0}, found);
+  expect_within_bound(4 * kCount, sums.size(), [&](const Context& context) {
+    maps.splat(found, points, {0, 0, 0}, sums, context);
+  });
+  EXPECT_NEAR(dot(get(table), get(sums)) / dot(get(found), get(found)), 1, 1e-6);
+
+  const Interpolator f({axis, axis, axis}, table, {.method = Method::kCubic});
+  expect_within_bound(table.size(), table.size(),
+                      [&](const Context& context) { f.with_values(sums, context); });
+  expect_within_bound(points.size(), second.size(),
+                      [&](const Context& context) { f.hessian(points, second, context); });
+  std::vector<double> levels(kSide);
+  std::iota(levels.begin(), levels.end(), 0);
+  expect_within_bound(table.size(), sums.size(), [&](const Context& context) {
+    interp_along(levels, levels, table, sums, {}, context);
+  });
 }
 
 TEST_P(Memory, AnArrayOutlivesTheObjectThatItCameFrom) {

@@ -28,6 +28,8 @@ struct Scatter : ScatterProblem {
   /// A point has a term for each tap and channel, and `team` lanes to add them.
   std::int64_t terms;
   int team;
+  /// A launch adds to `sum_count` of the sums, from this one on.
+  std::int64_t first_sum = 0;
 
   explicit Scatter(const ScatterProblem& problem) : ScatterProblem(problem), terms(channels) {
     for (int a = 0; a < rank; ++a) {
@@ -86,7 +88,7 @@ struct ScatterTerm {
 
   __device__ ScatterTerm(const Scatter& problem, std::int64_t index) {
     if (problem.channels > 1) channel = index % problem.channels, index /= problem.channels;
-    offset = channel;
+    offset = channel - problem.first_sum;
     rows[1] = rows[2] = problem.weight_rows * kWeightPitch;
     auto taps = unsigned(index);
 #pragma unroll
@@ -148,6 +150,7 @@ __global__ void __launch_bounds__(kThreads)
         // A weight of zero leaves out even a NaN, and a point past the last has no cotangent.
         terms[p] *= terms[p] != 0 ? __ldg(cotangent) : 0;
         at[p] = first_taps[threadIdx.x + first + p] + term.offset;
+        if (std::uint64_t(at[p]) >= problem.sum_count) at[p] = 0, terms[p] = 0;
       }
       sums.add(at, terms, run);
     }
@@ -155,16 +158,26 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
+/// Integer sums take up to three times the room of their results. So a table that is large beside
+/// its points is summed a stretch at a time.
+template <typename T>
+std::int64_t sums_at_once(const ScatterProblem& problem) {
+  constexpr std::int64_t kFreeBytes = 48 << 20, kBytesPerSum = 2 * sizeof(T) + sizeof(unsigned);
+  const std::int64_t numbers =
+      problem.sum_count + 2 * problem.points * (problem.rank + problem.channels);
+  return (kFreeBytes + numbers * std::int64_t{sizeof(T)}) / kBytesPerSum;
+}
+
 }  // namespace
 
 template <>
 void run(const ScatterProblem& given, Stream stream) {
   constexpr std::int64_t kEnoughBlocks = 2048, kFewSums = 1 << 16;
-  const Scatter problem(given);
+  Scatter problem(given);
   dispatch_float(problem.dtype, [&]<typename T>(Type<T>) {
     const auto sum = [&](bool in_integers, auto launch_pass) {
-      sum_atomically(static_cast<T*>(problem.sums), problem.sum_count, double(problem.points),
-                     in_integers, stream, launch_pass);
+      sum_atomically(static_cast<T*>(problem.sums) + problem.first_sum, problem.sum_count,
+                     double(problem.points), in_integers, stream, launch_pass);
     };
     if (const auto tiling = TiledScatter::tiling_for(problem)) {
       const TiledScatter tiled(problem, *tiling, stream);
@@ -181,9 +194,13 @@ void run(const ScatterProblem& given, Stream stream) {
     // Float32 sums would drift, and threads would queue for the few floats of a small table.
     const bool in_integers =
         problem.is_repeatable || sizeof(T) < sizeof(double) || problem.sum_count < kFewSums;
-    sum(in_integers, [&](const AtomicSums<T>& sums) {
-      launch(scatter_kernel<T>, shape, stream, problem, sums);
-    });
+    const std::int64_t stretch = in_integers ? sums_at_once<T>(given) : given.sum_count;
+    for (; problem.first_sum < given.sum_count; problem.first_sum += stretch) {
+      problem.sum_count = std::min(stretch, given.sum_count - problem.first_sum);
+      sum(in_integers, [&](const AtomicSums<T>& sums) {
+        launch(scatter_kernel<T>, shape, stream, problem, sums);
+      });
+    }
   });
 }
 

@@ -32,7 +32,7 @@ __device__ __forceinline__ float sum_taps(const WarpProblem& problem, const T* f
 template <typename T, typename U, int Taps>
 __global__ void __launch_bounds__(kThreads, at_most_resident(Taps == 2 ? 3 : 4, kThreads))
     frames(const __grid_constant__ WarpProblem problem, const __grid_constant__ FrameTiles tiles,
-           Divider pixel, bool gives_floats, int prefetches) {
+           Divider pixel, bool gives_floats) {
   constexpr int kPoints = kFramePoints<Taps>, kStepRows = kPoints * kFrameRowsApart;
   // A CUDA warp takes 16 columns of 2 rows, which touch fewer cache lines than a row of 32.
   constexpr int kHalf = kFrameColumns / 2;
@@ -67,9 +67,8 @@ __global__ void __launch_bounds__(kThreads, at_most_resident(Taps == 2 ? 3 : 4, 
     // The next step is likely to go on as this one does. Each lane asks for one of its points.
     const unsigned ahead = points.offsets[0] + (kPoints + threadIdx.x % kPoints) *
                                                    unsigned(points.offsets[1] - points.offsets[0]);
-    const bool looks_ahead = prefetches && (points.filled | points.to_redo) == 0 &&
-                             ahead < tiles.inside_span &&
-                             (prefetches == 2 || march.y + kStepRows < end);
+    const bool looks_ahead = Taps > 1 && (points.filled | points.to_redo) == 0 &&
+                             ahead < tiles.inside_span && march.y + kStepRows < end;
 
     const T* image = images;
     char* target = targets + march.y * problem.points[1].output_stride * size;
@@ -142,8 +141,7 @@ void warp_frames(const WarpProblem& problem, Stream stream) {
         const FrameTiles tiles(problem, problem.points[2].extent * channels, kFrameColumns,
                                kFramePoints<Taps> * kFrameRowsApart, 0);
         launch(frames<T, U, Taps>, {dim3(unsigned(tiles.blocks))}, stream, problem, tiles,
-               Divider(channels), problem.output.dtype == kFloat32,
-               getenv("KW_PRE") ? atoi(getenv("KW_PRE")) : 1);
+               Divider(channels), problem.output.dtype == kFloat32);
       });
     }
   });

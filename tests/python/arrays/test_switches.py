@@ -17,7 +17,7 @@ each_switch = pytest.mark.parametrize(("example", "name", "value"), SWITCHES.val
 
 @each_switch
 def test_what_is_merely_true_or_false_is_refused(example, name, value):
-    for junk in (False, False), [], "False", 2, np.nan, np.zeros(2, bool), np.ma.masked:
+    for junk in (False,) * 7, [], "False", 2, np.nan, np.zeros(2, bool), np.ma.masked:
         error = outcome(example, (name,), junk)
         assert isinstance(error, Exception), junk
         assert name in str(error), junk

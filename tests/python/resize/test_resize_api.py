@@ -150,7 +150,7 @@ def test_the_adjoint_of_integers_is_floating(xp):
         (TypeError, "fill must be a number", {"fill": "white"}),
         (TypeError, "fill must be real", {"fill": 1j}),
         (TypeError, "fill must be real", {"fill": 1 + 2j, "edge": "constant"}),
-        (ValueError, "low < high", {"window": [(0, 3), (2, 2)]}),
+        (ValueError, "must have a width", {"window": [(0, 3), (2, 2)]}),
         (ValueError, "must be a pair", {"window": [(0, 3), (0, 1, 2)]}),
         (ValueError, "one entry for each of the 2", {"window": (0, 3)}),
         (ValueError, "too far beyond", {"window": [(0, 3), (0, 1e15)], "edge": "wrap"}),

@@ -82,7 +82,7 @@ def out_of_memory(library):
     calls = {
         "fit": lambda: kw.Interpolator(grid, volume, method="cubic"),
         "plan": lambda: kw.Plan(grid, points),
-        "warp": lambda: ndimage.affine_transform(volume, np.ones((3, 3)), output=out),
+        "warp": lambda: ndimage.affine_transform(volume, np.full((3, 3), 200), output=out),
         "resize": lambda: kw.resize(volume, out.shape, method="spline", out=out),
     }
     with memory_for_only(xp, 256 << 20):

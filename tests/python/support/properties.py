@@ -291,8 +291,7 @@ def _assert_agree(found, expected, error, *, same_dtype=True):
 
 def _is_hole_on_host(outcome):
     """A GPU's filter shows NaN near a hole instead, which test_extreme_values.py checks."""
-    frames = traceback.extract_tb(getattr(outcome, "__traceback__", None))
-    return any(frame.name == "refuse_holes" for frame in frames)
+    return isinstance(outcome, ValueError) and "fill it in first" in str(outcome)
 
 
 def check(make, seed, xp, each_kernel):
