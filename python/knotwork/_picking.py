@@ -28,5 +28,15 @@ def pick(call: str, x: Array, move: Callable[[Array], Array], fill: Any, out: Ar
     if (filled := places < 0).any():
         if _arrays.is_masked(fill) and not np.ma.isMaskedArray(result):
             raise TypeError(f"{call}: a masked fill for {x.dtype} needs a masked array")
+        if x.dtype.kind in "SU" and not _arrays.is_masked(fill):
+            fill = _as_text(call, fill, x.dtype)
         result[filled] = fill
     return result
+
+
+def _as_text(call: str, fill: Any, dtype: np.dtype[Any]) -> Array:
+    """The default of 0 is the empty string, as in ``np.zeros``."""
+    text = np.asarray("" if type(fill) is int and fill == 0 else fill, dtype.type)
+    if text.itemsize > dtype.itemsize:
+        raise ValueError(f"{call}: fill is {fill!r}, which is too long for dtype {dtype}")
+    return text

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from knotwork import _arrays, _core
 from knotwork._arrays import Array, dtypes, to_bool, to_number
 from knotwork._choices import choose
@@ -24,6 +26,7 @@ def read_options(
     """Return the options that a resize shares with its adjoint, and any window for each item."""
     listed, windows = read_axes(call, axes), None
     if window is not None and _is_one_for_each_item(window):
+        _arrays.refuse_gradient(call, "window", window)
         window, windows = None, window
         listed = listed or list(range(1, len(_arrays.shape_of(x))))
     factors = _core.to_floats(scale, call, "scale")
@@ -81,6 +84,8 @@ def read_outcome(
     call: str, options: _core.ResizeOptions, labels: Any, skipna: Any, argmax: Any
 ) -> _core.ResizeOptions:
     """Add the options that make a resize more than a weighted sum."""
+    if isinstance(argmax, bool | np.bool_):
+        raise TypeError(f"{call}: argmax must be an axis or None, but is {argmax}")
     return options.replace(
         labels=to_bool(labels, call, "labels"),
         skipna=least_weight(call, skipna),

@@ -33,7 +33,7 @@ KNOTWORK_INLINE Word heaviest_label(Word lowest, Word highest, ForEachTap for_ea
 #else
       sum += weight * (own == label);  // a branch would often be mispredicted
 #endif
-      next = (own > label) & (own < next) ? own : next;
+      next = ((own > label) & (own < next)) ? own : next;
     });
     if (sum > most + kTiedWeights) winner = label, most = sum;
     label = next, left -= sum;

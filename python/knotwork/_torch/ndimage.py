@@ -62,7 +62,7 @@ def _as_operands(
             return "zoom", torch.tensor(mapping.align is _core.Align.corners), ()
         case _core.Rotation():
             return "rotation", torch.tensor(mapping.degrees, dtype=torch.float64), mapping.axes
-    return "coordinates", _as_tensor(call, mapping.array, device), ()
+    return "coordinates", _as_tensor(call, arrays_of(mapping)[0], device), ()
 
 
 def spline_filter(

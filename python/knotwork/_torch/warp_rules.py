@@ -26,6 +26,11 @@ class Linearization:
     warp: ClassVar[Operator]
     gradients: ClassVar[Operator]
 
+    cotangent: Any
+    """None in the warp itself."""
+    x: Tensor
+    where: list[Tensor]
+
     def __init__(self, ctx: Any) -> None:
         self.cotangent, self.x, *self.where = (
             ctx.saved_tensors if ctx.has_cotangent else (None, *ctx.saved_tensors)

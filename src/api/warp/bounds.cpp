@@ -37,7 +37,7 @@ std::optional<WarpGeometry::Box> WarpGeometry::field_bounds() const {
 }
 
 std::optional<WarpGeometry::Box> WarpGeometry::coordinate_bounds() const {
-  const std::optional<Box> field = field_bounds();
+  std::optional<Box> field = field_bounds();
   if (source_.is_stored() || (field_ && !field)) return field;
   const auto rows = host_rows();
   if (rows.empty()) return std::nullopt;

@@ -133,8 +133,7 @@ ArrayView WarpGeometry::spread_over_images(std::string_view what, ArrayView valu
   const Dims& from = shapes_.from;
   Dims images, shape = Dims::filled(from.size(), 1);
   for (const std::int64_t axis : unwarped_) images.push_back(shape[int(axis)] = from[int(axis)]);
-  // With more axes than those, it can only mean to broadcast against the input itself.
-  const bool has_all_axes = values.rank() > images.size();
+  const bool has_all_axes = values.rank() == from.size();
   if (broadcast_shape(values.shape, has_all_axes ? shape : images) !=
       (has_all_axes ? shape : images)) {
     fail(executor_.call(), what,

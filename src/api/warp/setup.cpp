@@ -67,9 +67,9 @@ void WarpSetup::check_footprint() const {
     fail(call, "antialias takes up to ", kMaxFootprintRank,
          " warped axes, and as many of the output, ", "unless the matrix is diagonal");
   }
-  if (const double stretch = greatest_stretch(); stretch > most_stretch(rank) * (1 + 0x1p-20)) {
-    fail(call, "on ", rank, " axes, antialias can shrink by up to ", most_stretch(rank),
-         ", but the matrix shrinks by ", stretch, "; resize first");
+  if (greatest_stretch() > most_stretch(rank) * (1 + 0x1p-20)) {
+    fail(call, "antialias can shrink by up to ", most_stretch(rank),
+         " here, but the matrix shrinks by more; resize first");
   }
 }
 

@@ -68,7 +68,7 @@ KNOTWORK_WARP_LOOP void weigh_as(const WarpProblem& problem, int a, const Positi
   constexpr Position kLargest = std::numeric_limits<Position>::max();
   const Position reach = boundary == Boundary::kFill ? Position(Taps - 1) / 2
                          : boundary == Boundary::kPixelFill
-                             ? Position((Taps - 1) / 2) + Position(0.75)
+                             ? Position((Taps - 1) >> 1) + Position(0.75)
                          : boundary == Boundary::kConstant ? Taps
                                                            : INFINITY;
   const Position far_low = low - reach, far_high = (high + reach) * Position(1 + 0x1p-20);

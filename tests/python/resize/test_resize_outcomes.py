@@ -199,6 +199,7 @@ def test_dask_arrays_stay_lazy(rng):
         (TypeError, "must hold real numbers", complex, {"argmax": 0}),
         (ValueError, "argmax needs axis 1 as it is", float, {"argmax": 1}),
         (np.exceptions.AxisError, "axis 3 is out of range", float, {"argmax": 3}),
+        (TypeError, "argmax must be an axis", float, {"argmax": False}),
         (ValueError, "either labels", int, {"argmax": 0, "labels": True}),
     ],
 )

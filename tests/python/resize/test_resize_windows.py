@@ -176,3 +176,10 @@ def test_a_bad_window_on_a_gpu_gives_nan_or_an_error(cupy):
     assert np.isnan(found[1:]).all()
     with pytest.raises(ValueError, match="must have a width"):
         kw.resize(cupy.ones((4, 5, 6), "uint8"), (3, 3), window=windows)
+
+
+def test_windows_that_want_a_gradient_are_refused_by_name():
+    torch = pytest.importorskip("torch")
+    windows = torch.tensor([[[0.0, 4]]], requires_grad=True)
+    with pytest.raises(TypeError, match="window requires a gradient"):
+        kw.resize(torch.ones(1, 5, requires_grad=True), 3, axes=1, window=windows)

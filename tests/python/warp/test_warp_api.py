@@ -106,7 +106,9 @@ def test_a_colour_may_also_be_shaped_like_the_input(rng):
     call = partial(kw.warp, x, matrix=[[1, 0, 9], [0, 1, 0]], axes=(2, 3))
     colour = np.array([1.0, 2, 3])
     assert (call(fill=colour) == colour[:, None, None]).all()
-    assert (call(fill=colour[:, None, None]) == colour[:, None, None]).all()
+    assert (call(fill=colour[None, :, None, None]) == colour[:, None, None]).all()
+    with pytest.raises(ValueError, match="against the axes that are not warped"):
+        call(fill=colour[:, None, None])
 
 
 def test_a_floating_out_gets_integers_unrounded(xp):
@@ -122,6 +124,9 @@ def test_nearest_moves_bools_text_and_dates():
     call = partial(kw.warp, matrix=[[1, 1]], method="nearest")
     assert call(np.array([False, True, True])).tolist() == [True, True, False]
     assert call(np.array(["a", "b", "c"]), fill="-").tolist() == ["b", "c", "-"]
+    assert call(np.array(["a", "b"])).tolist() == ["b", ""]
+    with pytest.raises(ValueError, match="too long for dtype <U1"):
+        call(np.array(["a", "b"]), fill="none")
     days = np.array(["2020-01-01", "2020-01-02"], "datetime64[D]")
     assert call(days, fill=np.datetime64("NaT", "D")).tolist() == [days[1].item(), None]
     assert kw.warp(np.array([False, True, True]), matrix=[[0.4, 0]], labels=True).tolist() == [
@@ -201,7 +206,7 @@ FIELD = np.zeros((5, 6, 2))
         ),
         (
             ValueError,
-            "can shrink by up to 64, but the matrix shrinks by 100",
+            "can shrink by up to 64 here, but the matrix shrinks by more",
             {"matrix": [[0, 100, 0], [1, 0, 0]], "antialias": True},
         ),
     ],
