@@ -24,6 +24,8 @@ if(knotwork_highway)
   target_sources(knotwork_tests PRIVATE simd_targets_test.cpp)
   target_link_libraries(knotwork_tests PRIVATE ${knotwork_highway})
 endif()
+# Optimizing the tests further would cost more time than it saves.
+target_compile_options(knotwork_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 knotwork_enable_warnings(knotwork_tests)
 knotwork_compile_together(knotwork_tests tests "\\.cpp$")
 gtest_discover_tests(knotwork_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
