@@ -22,6 +22,11 @@ class LinearMaps {
   /// they have no transposes.
   LinearMaps(const Grid& grid, InterpolatorOptions options, KnotRule rule, Device device,
              std::string_view name = "LinearMaps", const Context& context = {});
+  /// The same steps with an interpolator's checks and fill value, which make them affine. They
+  /// serve a caller that keeps the coefficients in its own memory, as a compiled graph does.
+  static LinearMaps of_interpolator(const Grid& grid, InterpolatorOptions options, KnotRule rule,
+                                    Device device, std::string_view name = "Interpolator",
+                                    const Context& context = {});
 
   /// From values to coefficients, in the dtype of `out`.
   void fit(const ArrayView& values, const MutableArrayView& out, const Context& context = {}) const;
@@ -44,6 +49,11 @@ class LinearMaps {
   void value_and_gradient(const ArrayView& coefficients, const Points& points,
                           const MutableArrayView& value, const MutableArrayView& gradient,
                           const Context& context = {}) const;
+  /// `out` has two further axes of length `rank()`.
+  void hessian(const ArrayView& coefficients, const Points& points, const MutableArrayView& out,
+               const Context& context = {}) const;
+  /// Throws for a point that `Outside::kError` refuses, which the linear maps do not.
+  void check_inside(const Points& points, const Context& context = {}) const;
 
   /// From coefficients to the values at every combination of the targets.
   void on_grid(const ArrayView& coefficients, Interpolator::Targets targets,
@@ -64,6 +74,8 @@ class LinearMaps {
 
  private:
   struct State;
+  explicit LinearMaps(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
   std::shared_ptr<const State> state_;
 };
 

@@ -19,6 +19,8 @@ void bind_resize(nb::module_& module);
 void bind_routines(nb::module_& module);
 void bind_runtime(nb::module_& module);
 void bind_slicing(nb::module_& module);
+void bind_steps(nb::module_& module);
+void bind_xla(nb::module_& module);
 void bind_linear_maps(nb::module_& module);
 void bind_tensor(nb::module_& module);
 void bind_warp(nb::module_& module);

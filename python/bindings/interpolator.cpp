@@ -19,6 +19,7 @@ struct BoundInterpolator {
   Interpolator spline;
   Placement placement;
   DType result_dtype;
+  bool borrows = false;
 
   /// The size to give `Call::run`. On many axes each result reads so many coefficients that even a
   /// few are worth releasing the GIL for.
@@ -121,7 +122,7 @@ BoundInterpolator make_interpolator(const nb::list& axes, nb::handle argument,
   });
   const bool is_borrowed = options.owner.use_count() > 1;
   if (is_borrowed) placement.borrow(argument, data, what);
-  return {spline, placement, result_dtype_for(view.dtype, spline.dtype())};
+  return {spline, placement, result_dtype_for(view.dtype, spline.dtype()), is_borrowed};
 }
 
 }  // namespace
@@ -143,6 +144,7 @@ void bind_interpolator(nb::module_& module) {
       .def_prop_ro("kind", [](const Self& self) { return self.placement.kind; })
       .def_prop_ro("device", [](const Self& self) { return to_index(self.placement.device); })
       .def_prop_ro("borrows_tensor", [](const Self& self) { return !self.placement.loans.empty(); })
+      .def_ro("borrows", &Self::borrows)
       .def("keep_kind", [](Self& self) { self.placement.keeps_kind = true; })
       .def_prop_rw(
           "result_dtype", [](const Self& self) { return self.result_dtype.name(); },

@@ -34,6 +34,8 @@ NB_MODULE(_core, module) {
   bind_runtime(module);
   bind_slicing(module);
   bind_linear_maps(module);
+  bind_steps(module);
+  bind_xla(module);
   bind_tensor(module);
   bind_warp(module);
 }

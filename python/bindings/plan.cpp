@@ -1,6 +1,9 @@
 #include "knotwork/plan.h"
 
+#include <nanobind/stl/vector.h>
+
 #include "grid.h"
+#include "steps/step.h"
 
 namespace knotwork::python {
 
@@ -13,6 +16,8 @@ constexpr const char* kPlan = "Plan";
 struct BoundPlan {
   Plan plan;
   Placement placement;
+  /// Set once compiled code may look the plan up.
+  std::shared_ptr<const Plan> offered = nullptr;
 
   nb::object apply(nb::handle argument, nb::handle out) const {
     Call call(kPlan, placement);
@@ -56,6 +61,11 @@ void bind_plan(nb::module_& module) {
       .def_prop_ro("kind", [](const BoundPlan& self) { return self.placement.kind; })
       .def_prop_ro("device", [](const BoundPlan& self) { return to_index(self.placement.device); })
       .def("keep_kind", [](BoundPlan& self) { self.placement.keeps_kind = true; })
+      .def("offer",
+           [](BoundPlan& self, const std::vector<double>& key) {
+             if (!self.offered) self.offered = std::make_shared<Plan>(self.plan);
+             offer_plan(key, self.offered);
+           })
       .def("apply", &BoundPlan::apply, "values"_a.none(), "out"_a.none())
       .def("adjoint", &BoundPlan::adjoint, "cotangent"_a.none(), "deterministic"_a);
 }

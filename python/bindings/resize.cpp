@@ -1,6 +1,7 @@
 #include "knotwork/resize.h"
 
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include "call.h"
@@ -130,6 +131,9 @@ void bind_resize(nb::module_& module) {
              nb::arg("windows") = nb::none());
   module.def("resize_if_direct", resize_if_direct);
   module.def("resized_shape", resized_shape, nb::arg(), any, nb::arg());
+  module.def("resized_dtype", [](const std::string& name, const ResizeOptions& options) {
+    return resized_dtype(to_dtype(name, "resize"), options).name();
+  });
   module.def("resize_input_chunk", resize_input_chunk);
   module.def("resize_chunk", run_resize_chunk);
 }

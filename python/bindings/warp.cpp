@@ -112,9 +112,12 @@ Operand make_result(const char* name, Call& call, nb::handle out, const Dims& sh
 
 /// Makes one chunk of the output, or all of it if `chunk` is null.
 nb::object run_warp(const char* name, nb::handle array, nb::handle mapping, WarpOptions options,
-                    const Dims& shape, DTypeName dtype, nb::handle out, const OutputChunk* chunk) {
+                    nb::handle given_shape, DTypeName dtype, nb::handle out,
+                    const OutputChunk* chunk) {
   options.name = name;
   const WarpArrays arrays(name, array, mapping);
+  // Only now, since a graph that traces the arrays must keep its lengths as symbols.
+  const Dims shape = chunk ? chunk->shape : to_dims(given_shape, name, "the shape");
   Call call(name, arrays.placement());
   const ArrayView input = call.read(arrays.input);
   const Mapping where = arrays.read_mapping(call, options);
@@ -131,13 +134,12 @@ nb::object run_warp(const char* name, nb::handle array, nb::handle mapping, Warp
 nb::object run_whole_warp(const char* name, nb::handle array, nb::handle mapping,
                           const WarpOptions& options, nb::handle shape, DTypeName dtype,
                           nb::handle out) {
-  return run_warp(name, array, mapping, options, to_dims(shape, name, "the shape"), dtype, out,
-                  nullptr);
+  return run_warp(name, array, mapping, options, shape, dtype, out, nullptr);
 }
 
 nb::object run_warp_chunk(const char* name, nb::handle mapping, const WarpOptions& options,
                           DTypeName dtype, const OutputChunk& chunk, nb::handle array) {
-  return run_warp(name, array, mapping, options, chunk.shape, dtype, nb::none(), &chunk);
+  return run_warp(name, array, mapping, options, nb::none(), dtype, nb::none(), &chunk);
 }
 
 InputChunk chunk_read_by_warp(const char* name, nb::handle mapping, WarpOptions options,

@@ -28,6 +28,7 @@ from knotwork._filters import Cubic, Lanczos, Nearest, Spline
 from knotwork._grid import Uniform
 from knotwork._interp_along import interp_along
 from knotwork._interpolator import Interpolator
+from knotwork._interpolator import register_tree as _register_tree
 from knotwork._plan import Plan
 from knotwork._resize import resize, resize_adjoint
 from knotwork._runtime import get_num_threads, set_num_threads, show_config, strategy
@@ -52,6 +53,8 @@ __all__ = [
     "warp_adjoint",
 ]
 __version__: str = _core.version()
+
+_register_tree()
 
 # Pickles name the public module, so that the private ones are free to move.
 Interpolator.__module__ = Plan.__module__ = Uniform.__module__ = __name__

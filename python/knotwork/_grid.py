@@ -74,6 +74,15 @@ class Uniform:
         Uniform.__init__(self, *state["fields"])
 
 
+@dataclass(frozen=True)
+class TracedAxis:
+    """Stands for nodes that are known only when a graph runs."""
+
+    count: int
+    kind: int | None
+    """Their kind of dtype, if the graph holds them as bytes."""
+
+
 Grid: TypeAlias = Sequence[Array | Uniform]
 Methods: TypeAlias = str | int | Sequence[str | int]
 Names: TypeAlias = str | Sequence[str]
@@ -129,6 +138,9 @@ class GridSpec:
         self.units = dict(axis_units or {})
         # Autograd's cache of the spline's linear maps, by device and knot rule.
         self.bases: dict[tuple[int, _core.KnotRule], _core.LinearMaps] = {}
+        # The `StepGrid`, once a graph has used this grid, and whether PyTorch has compiled it.
+        self.step_grid: Any = None
+        self.is_compiled = False
         self.grid = [self._keep(index, axis) for index, axis in enumerate(grid)]
         self.splits_rows = len(self.grid) > 1 and any(map(_has_wide_integers, self.grid))
         self.reads_points = bool(self.clocks or self.units or self.splits_rows)
@@ -157,7 +169,7 @@ class GridSpec:
             all_ends,
             outsides,
             self.options["fill"],
-            self._periods(self.options["period"]),
+            self.period_lengths(),
             weight,
             self.options["axis"],
             self.options["check"],
@@ -174,7 +186,9 @@ class GridSpec:
             return cls(call, grid, **state["options"])
 
     def _keep(self, index: int, axis: Any) -> Any:
-        if isinstance(axis, Uniform) or (isinstance(axis, dict) and "bfloat16" in axis):
+        if isinstance(axis, Uniform | TracedAxis) or (
+            isinstance(axis, dict) and "bfloat16" in axis
+        ):
             return axis
         if (times := as_times(axis, self.call)) is not None:
             self.clocks[index] = Clock(times, self.call)
@@ -211,9 +225,9 @@ class GridSpec:
     def _magnitude(self, index: int, lengths: Array, what: str) -> Array:
         return units.magnitude_in(self.units.get(index), lengths, self.call, what)
 
-    def _periods(self, periods: list[Any]) -> list[float]:
+    def period_lengths(self) -> list[float]:
         lengths = []
-        for index, period in enumerate(self._per_axis(periods)):
+        for index, period in enumerate(self._per_axis(self.options["period"])):
             if period is None:
                 lengths.append(0.0)
                 continue
@@ -232,8 +246,8 @@ class GridSpec:
         """Return the grid as the bindings take it. Tensors and GPU arrays are passed as given."""
         axes: list[Any] = []
         for index, (axis, kept) in enumerate(zip(given, self.grid, strict=True)):
-            if isinstance(kept, Uniform):
-                axes.append(_core.Uniform(*kept._fields()))
+            if isinstance(axis, Uniform):
+                axes.append(_core.Uniform(*axis._fields()))
             elif isinstance(kept, dict):
                 owned = _core.move(kept["bfloat16"], _arrays.kind_named("owned"), _arrays.HOST)
                 axes.append(_core.cast(owned, "bfloat16", self.call))
@@ -264,5 +278,7 @@ class GridSpec:
 
     def __str__(self) -> str:
         axes = [axis["bfloat16"] if isinstance(axis, dict) else axis for axis in self.grid]
-        nodes = "x".join(str(a.count if isinstance(a, Uniform) else len(a)) for a in axes)
+        nodes = "x".join(
+            str(a.count if isinstance(a, Uniform | TracedAxis) else len(a)) for a in axes
+        )
         return f"{'/'.join(self.options['method'])}, {nodes} nodes"

@@ -8,11 +8,15 @@ from knotwork import _core
 from knotwork._arrays import Array, to_bool, units
 from knotwork._choices import choose
 from knotwork._grid import to_fill
+from knotwork._steps import along as steps
+from knotwork._steps import framework_for
 from knotwork._times import Clock, as_times
+from knotwork._torch import compilable
 
 _CALL = "interp_along"
 
 
+@compilable
 def interp_along(
     x_new: Array,
     x: Array,
@@ -26,7 +30,8 @@ def interp_along(
     """Interpolate each column of ``values`` linearly, from its own ``x`` to its own ``x_new``.
 
     A column is a 1-d line along ``axis``, such as one profile of the atmosphere. The other axes of
-    the three arrays broadcast, and a 1-d array is one column that all share.
+    the three arrays broadcast, and a 1-d array is one column that all share. PyTorch and JAX can
+    differentiate the result in all three.
 
     Parameters
     ----------
@@ -59,7 +64,7 @@ def interp_along(
         If a column of ``x`` is out of order, the shapes or ``axis`` do not fit, or a coordinate is
         beyond its column under ``outside="error"``.
     TypeError
-        If a tensor requires a gradient: this call is not differentiable.
+        If ``x_new`` or ``x`` is not real.
 
     Examples
     --------
@@ -78,4 +83,8 @@ def interp_along(
     rule = choose(_CALL, "outside", outside, _core.Outside)
     fill, check = to_fill(_CALL, fill), to_bool(check, _CALL, "check")
     options = _core.AlongOptions(_core.to_int(axis, _CALL, "axis"), rule, fill, check)
-    return _core.interp_along(x_new, x, values, options)
+    try:
+        return _core.interp_along(x_new, x, values, options)
+    except TypeError as error:
+        framework = framework_for(error, values, x, x_new)
+    return steps.interp_along(framework, x_new, x, values, options)

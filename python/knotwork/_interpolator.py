@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from functools import partial
+from functools import cache, partial
 from sys import modules
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,13 +12,17 @@ from knotwork._arrays import Array, GradientError, to_bool, units
 from knotwork._choices import choose
 from knotwork._dask import has_lazy, refuse_out
 from knotwork._grid import Grid, GridSpec, Methods, Names, Periods
+from knotwork._steps import tracer_of
+from knotwork._steps.grid import StepGrid, axes_of, traced_grid
+from knotwork._steps.spline import StepSpline
 from knotwork._stray_points import points_last
-from knotwork._torch import is_parameter
+from knotwork._torch import is_compiling, is_parameter
 
 if TYPE_CHECKING:
     from knotwork._torch.interpolator import FollowingSpline, TrackedSpline
 
 _CALL = "Interpolator"
+_CONTINUED = _core.KnotRule.continued.value
 
 
 class Interpolator:
@@ -75,9 +79,9 @@ class Interpolator:
     Results have the dtype of floating or complex values. Integers and bools give float32 up to 16
     bits and else float64, but keep their dtype if every axis is nearest.
 
-    PyTorch can differentiate results in the points and, without ``"pchip"`` or ``skipna``, in
-    ``values``. If ``values`` requires a gradient, every call reads it anew and returns a tensor, so
-    one object serves a whole training run.
+    PyTorch and JAX can compile its calls, and differentiate them in the points and, without
+    ``"pchip"`` or ``skipna``, in ``values``. It is a JAX pytree. If ``values`` is a tensor that
+    requires a gradient, every call reads it anew, so one object serves a whole training run.
 
     Examples
     --------
@@ -90,13 +94,28 @@ class Interpolator:
     27.0
     """
 
-    __slots__ = ("__weakref__", "_lent", "_spec", "_spline", "_tracked")
+    __slots__ = (
+        "__weakref__",
+        "_is_ready",
+        "_leaves",
+        "_lent",
+        "_recipe",
+        "_spec",
+        "_spline",
+        "_tracked",
+    )
     _spec: GridSpec
-    _spline: "_core.Interpolator | FollowingSpline"
+    _spline: Any
+    """A `_core.Interpolator`, or one of the classes that have its methods for a framework."""
     _lent: Array
     """The caller's array, if ``copy=False`` let the spline use it in place, or else None."""
     _tracked: "TrackedSpline | None"
     """The spline's autograd wrapper, cached by the first call whose points require a gradient."""
+    _leaves: Any
+    _recipe: Any
+    """What JAX and PyTorch keep of a spline that their graphs have used."""
+    _is_ready: bool
+    """Whether it had its recipe from the start, so that a graph need not guard on its identity."""
 
     def __init__(
         self,
@@ -113,8 +132,8 @@ class Interpolator:
         copy: bool = True,
         check: bool = True,
     ) -> None:
-        spec = GridSpec(_CALL, grid, method, ends, outside, fill, period, skipna, axis, check)
-        self._build(spec, grid, values, None, copy)
+        options = method, ends, outside, fill, period, skipna, axis, check
+        self._make(grid, options, values, False, copy)
 
     @classmethod
     def from_coefficients(
@@ -165,9 +184,29 @@ class Interpolator:
         [1.0, 4.0, 1.0]
         """
         self = object.__new__(cls)
-        spec = GridSpec(_CALL, grid, method, ends, outside, fill, period, skipna, axis, check)
-        self._build(spec, grid, coefficients, _core.KnotRule.continued, copy)
+        options = method, ends, outside, fill, period, skipna, axis, check
+        self._make(grid, options, coefficients, True, copy)
         return self
+
+    def _adopt(self, spec: Any, spline: Any) -> None:
+        self._spec, self._spline = spec, spline
+        self._lent = self._tracked = self._leaves = self._recipe = None
+        self._is_ready = False
+
+    def _make(self, grid: Grid, options: Any, data: Array, is_fitted: bool, copy: bool) -> None:
+        if is_compiling():
+            from knotwork._torch.compiling import DeferredSpec, GraphSpline
+
+            deferred = DeferredSpec(_CALL, grid, options)
+            rule = _CONTINUED if is_fitted else None
+            return self._adopt(deferred, GraphSpline(deferred.arguments, data, rule, True, copy))
+        register_tree()
+        knots = _core.KnotRule.continued if is_fitted else None
+        if framework := tracer_of(data, grid):
+            spec, axes = traced_grid(framework, _CALL, grid, options)
+            made = StepSpline.of_data(framework, StepGrid.of(spec), axes, data, knots, copy=copy)
+            return self._adopt(spec, made)
+        return self._build(GridSpec(_CALL, grid, *options), grid, data, knots, copy)
 
     def _build(
         self, spec: GridSpec, grid: Grid, data: Array, knots: _core.KnotRule | None, copy: bool
@@ -175,14 +214,14 @@ class Interpolator:
         def make(array: Array, copy: bool) -> _core.Interpolator:
             return _core.Interpolator.make(spec.axes(grid), array, knots, spec.compiled, copy)
 
-        self._spec, self._lent, self._tracked = spec, None, None
+        self._adopt(spec, None)
         data, copy = units.magnitude_of(data), to_bool(copy, _CALL, "copy")
         if is_parameter(data):
             self._spline = self._following(partial(make, copy=False), data, knots)
             return
         self._spline = make(data, copy)
         if not copy:
-            self._lent = data.detach() if _arrays.is_tensor(data) else data
+            self._lent = data
 
     def _following(
         self,
@@ -195,16 +234,41 @@ class Interpolator:
 
         return FollowingSpline(self._spec, make(plain(parameter)), parameter, knots)
 
-    def _differentiable(self) -> "TrackedSpline | FollowingSpline":
-        """Return the spline for a call whose points want a gradient."""
+    def _tracer(self, *arrays: Array) -> Any:
+        """Return the framework in whose graph an ordinary spline meets these arrays, if any."""
+        kind = getattr(self._spline, "kind", None)
+        return kind and (tracer_of(*arrays) or (kind.is_traced(None) and kind.framework(None)))
+
+    def _instead(self, error: TypeError, *arrays: Array) -> Any:
+        """Return the spline for a call that was refused, if that is traced or needs a gradient."""
+        if framework := self._tracer(*arrays):
+            return framework.spline_of(self)
+        if not isinstance(error, GradientError):
+            raise error
         from knotwork._torch.interpolator import TrackedSpline
 
         if not isinstance(self._spline, _core.Interpolator):
             return self._spline
-        tracked = self._tracked or TrackedSpline.of_constant(self._spec, self._spline, self._lent)
+        tracked = self._tracked or TrackedSpline.of_constant(
+            self._spec, self._spline, _arrays.detached(self._lent)
+        )
         if self._lent is None:
             self._tracked = tracked
         return tracked
+
+    def _compiled(self) -> Any:
+        from knotwork._torch.compiling import graph_spline
+
+        return graph_spline(self)
+
+    def _settled(self) -> Self:
+        """Return this, or for one that has come out of a graph an ordinary spline."""
+        spline = self._spline.steps() if hasattr(self._spline, "steps") else self._spline
+        if not isinstance(spline, StepSpline):
+            return self
+        other = self._around(None)
+        other._adopt(*spline.settled(self._spec))
+        return other
 
     def _constant(self) -> _core.Interpolator:
         spline = self._spline
@@ -213,15 +277,17 @@ class Interpolator:
     def _lazily(self, method: str, points: Array, **options: Any) -> Any:
         from knotwork._dask.points import evaluate
 
+        if (settled := self._settled()) is not self:
+            return settled._lazily(method, points, **options)
         rank, axis = len(self._spec.grid), self._spec.options["axis"]
         if self._spec.units:
             points = units.points_in(self._spec.units, rank, points, _CALL)
         return evaluate(self._around(self._constant()), method, points, rank, axis, **options)
 
-    def _around(self, spline: "_core.Interpolator | FollowingSpline") -> Self:
+    def _around(self, spline: Any) -> Self:
         other = object.__new__(type(self))
-        other._spline, other._spec, other._lent, other._tracked = spline, self._spec, None, None
-        if hasattr(self, "__dict__"):  # a subclass
+        other._adopt(self._spec, spline)
+        if type(self) is not Interpolator and hasattr(self, "__dict__"):
             vars(other).update(vars(self))
         return other
 
@@ -264,7 +330,9 @@ class Interpolator:
         >>> f([[0.5, 0.5]], nu=(1, 0)).tolist()
         [2.0]
         """
-        # These two checks are inlined: a helper call would add 10% to the time for a single point.
+        # These checks are inlined: a helper call would add 10% to the time for a single point.
+        if "torch" in modules and is_compiling():
+            return self._compiled().evaluate(points, nu, out)
         if "dask.array" in modules and has_lazy(points):
             refuse_out(_CALL, out)
             return self._lazily(
@@ -274,9 +342,9 @@ class Interpolator:
             points = self._spec.read_points(points)
         try:
             return self._spline.evaluate(points, nu, out)
-        except GradientError:
-            pass
-        return self._differentiable().evaluate(points, nu, out)
+        except TypeError as error:
+            spline = self._instead(error, points)
+        return spline.evaluate(points, nu, out)
 
     @points_last("f.value_and_gradient((xs, ys))")
     def value_and_gradient(self, points: Array) -> tuple[Array, Array]:
@@ -307,14 +375,16 @@ class Interpolator:
         >>> value.tolist(), gradient.tolist()
         (1.5, [2.0, 1.0])
         """
+        if is_compiling():
+            return self._compiled().value_and_gradient(points)
         if has_lazy(points):
             return self._lazily("value_and_gradient", points)  # type: ignore[no-any-return]
         points = self._spec.read_points(points)
         try:
             return self._spline.value_and_gradient(points)
-        except GradientError:
-            pass
-        return self._differentiable().value_and_gradient(points)
+        except TypeError as error:
+            spline = self._instead(error, points)
+        return spline.value_and_gradient(points)
 
     @points_last("f.hessian((xs, ys))")
     def hessian(self, points: Array) -> Array:
@@ -342,14 +412,16 @@ class Interpolator:
         >>> f.hessian([0.5, 0.5]).tolist()
         [[0.0, 3.0], [3.0, 0.0]]
         """
+        if is_compiling():
+            return self._compiled().hessian(points)
         if has_lazy(points):
             return self._lazily("hessian", points)
         points = self._spec.read_points(points)
         try:
             return self._spline.hessian(points)
-        except GradientError:
-            pass
-        return self._differentiable().hessian(points)
+        except TypeError as error:
+            spline = self._instead(error, points)
+        return spline.hessian(points)
 
     def on_grid(self, *axes: Array | None, out: Array | None = None) -> Array:
         """Evaluate at every combination of the coordinates given for each axis.
@@ -383,12 +455,14 @@ class Interpolator:
         >>> f.on_grid([0, 0.5, 1], None).tolist()
         [[0.0, 1.0], [1.0, 2.0], [2.0, 3.0]]
         """
+        if is_compiling():
+            return self._compiled().on_grid(axes, out)
         lines = [self._spec.read(*item) for item in enumerate(axes)]
         try:
             return self._spline.on_grid(lines, out)
-        except GradientError:
-            pass
-        return self._differentiable().on_grid(lines, out)
+        except TypeError as error:
+            spline = self._instead(error, lines)
+        return spline.on_grid(lines, out)
 
     def with_values(self, values: Array) -> Self:
         """Fit new values, reusing this spline's grid, options and matrix factorisations.
@@ -416,9 +490,23 @@ class Interpolator:
         >>> print(f.with_values([10, 20])(0.5), f(0.5))
         15.0 0.5
         """
+        if is_compiling():
+            return self._around(self._compiled().with_values(values))
         make, values = self._spline.with_values, units.magnitude_of(values)
-        is_followed = is_parameter(values)
-        return self._around(self._following(make, values, None) if is_followed else make(values))
+        if not hasattr(self._spline, "kind"):  # it is made of steps already
+            return self._around(make(values))
+        if framework := tracer_of(values):
+            grid, axes = StepGrid.of(self._spec), axes_of(self._spec, ())
+            return self._around(StepSpline.of_data(framework, grid, axes, values, None, copy=True))
+        other = self._around(
+            self._following(make, values, None) if is_parameter(values) else make(values)
+        )
+        if self._spec.is_compiled:  # or else it too would be compiled, and not reuse that graph
+            from knotwork._torch.objects import spline_recipe
+
+            spline_recipe(other)
+            other._is_ready = True
+        return other
 
     def to(self, device: object) -> Self:
         """Return a copy of the spline on the CPU or a GPU, without fitting it again.
@@ -448,7 +536,8 @@ class Interpolator:
         cpu 5.0
         """
         index = _arrays.parse_device(device, _CALL)
-        return self._around(self._spline.to(_arrays.kind_on(index, self._spline.kind), index))
+        own = self._settled()
+        return own._around(own._spline.to(_arrays.kind_on(index, own._spline.kind), index))
 
     @property
     def coefficients(self) -> Array:
@@ -457,22 +546,30 @@ class Interpolator:
         Raises ValueError if the steps near an end of the grid are so uneven that these would not
         reproduce the values. A pickle stores any spline in full.
         """
-        return self._spline.coefficients()
+        if is_compiling():
+            return self._compiled().coefficients()
+        framework = self._tracer()
+        return (framework.spline_of(self) if framework else self._spline).coefficients()
 
     @property
     def device(self) -> str:
         """Where the spline is stored and evaluated: ``"cpu"`` or ``"cuda:N"``."""
-        return _arrays.device_name(self._spline.device)
+        return _arrays.device_name(self._settled()._spline.device)
 
     def __repr__(self) -> str:
-        return f"<Interpolator: {self._spec}, {self._spline.result_dtype}, {self.device}>"
+        if isinstance(self._spline, StepSpline):
+            return f"<Interpolator: {self._spec}, {self._spline.result_dtype}, of a graph>"
+        own = self._settled()
+        return f"<Interpolator: {own._spec}, {own._spline.result_dtype}, {own.device}>"
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
-        spline = self._spline
+        spline = self._settled()._spline
         if isinstance(spline, _core.Interpolator):
             twin, _ = _pickling.deep_copy(self, memo)
             if spline.borrows_tensor and self._lent is not None:  # perhaps a module's buffer
-                lent = deepcopy(self._lent, memo)
+                lent = deepcopy(
+                    self._lent.detach() if self._lent.requires_grad else self._lent, memo
+                )
                 twin._build(twin._spec, twin._spec.grid, lent, spline.knots, False)
             return twin
         twin, parameter = _pickling.deep_copy(self, memo, spline.parameter)
@@ -481,10 +578,11 @@ class Interpolator:
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        spline = self._constant()
+        own = self._settled()
+        spline = own._constant()
         return _pickling.seal(
-            grid=self._spec.grid,
-            options=self._spec.options,
+            grid=own._spec.grid,
+            options=own._spec.options,
             coefficients=spline.to(_arrays.NUMPY, _arrays.HOST).stored(_arrays.NUMPY),
             knots=spline.knots.name,
             result_dtype=spline.result_dtype,
@@ -503,9 +601,22 @@ class Interpolator:
         axes, table = spec.axes(spec.grid), state["coefficients"]
         with _pickling.opening(self):
             on_host = _core.Interpolator.make(axes, table, knots, spec.compiled, False)
-        self._spec, self._lent, self._tracked = spec, None, None
-        self._spline = on_host.to(*_pickling.placement(state))
+        register_tree()
+        self._adopt(spec, on_host.to(*_pickling.placement(state)))
         with _pickling.opening(self):
             self._spline.result_dtype = state["result_dtype"]
         if state["attributes"]:
             vars(self).update(state["attributes"])
+
+
+def register_tree() -> None:
+    """Make `Interpolator` a pytree, if JAX is in use. Importing that only for this would be slow."""
+    if modules.get("jax"):
+        _register_tree()
+
+
+@cache
+def _register_tree() -> None:
+    from knotwork._jax.trees import register
+
+    register(Interpolator)

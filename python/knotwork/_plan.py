@@ -6,11 +6,15 @@ from typing import TYPE_CHECKING, Any, Self
 from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array, GradientError, as_tuple, to_bool, units
 from knotwork._grid import Grid, GridSpec, Methods, Names, Periods
+from knotwork._steps import tracer_of
+from knotwork._steps.grid import StepGrid, settled_spec, traced_grid
+from knotwork._steps.plan import StepPlan
+from knotwork._steps.points import HeldPoints
 from knotwork._stray_points import points_last
-from knotwork._torch import is_parameter
+from knotwork._torch import is_compiling, is_parameter
 
 if TYPE_CHECKING:
-    from knotwork._torch.plan import FollowingPlan, TrackedPlan
+    from knotwork._torch.plan import TrackedPlan
 
 _CALL = "Plan"
 
@@ -41,8 +45,8 @@ class Plan:
 
     Notes
     -----
-    PyTorch can differentiate results in the points and, without ``skipna``, in the values. If the
-    points require a gradient, every call reads them anew.
+    PyTorch and JAX can compile its calls, and differentiate them in the points and, without
+    ``skipna``, in the values. If the points require a gradient, every call reads them anew.
 
     Examples
     --------
@@ -52,8 +56,12 @@ class Plan:
     ([5.0, 25.0], [3.0, 5.0])
     """
 
-    __slots__ = ("__weakref__", "_plan", "_points", "_spec", "_tracked")
-    _plan: "_core.Plan | FollowingPlan"
+    __slots__ = ("__weakref__", "_plan", "_points", "_recipe", "_spec", "_tracked")
+    _plan: Any
+    """A `_core.Plan`, or one of the classes that have its methods for a framework."""
+    _spec: Any
+    _recipe: Any
+    """What PyTorch keeps of a plan that its graphs have used."""
     _tracked: "TrackedPlan | None"
 
     @points_last("Plan(grid, (xs, ys))")
@@ -71,8 +79,20 @@ class Plan:
         axis: int = 0,
         check: bool = True,
     ) -> None:
-        self._spec = GridSpec(_CALL, grid, method, ends, outside, fill, period, skipna, axis, check)
-        self._tracked = None
+        options = method, ends, outside, fill, period, skipna, axis, check
+        self._tracked = self._recipe = None
+        if is_compiling():
+            from knotwork._torch.compiling import DeferredSpec, GraphPlan
+
+            self._spec = DeferredSpec(_CALL, grid, options)
+            self._plan = GraphPlan(self._spec.arguments, points)
+            return
+        if framework := tracer_of(points, grid):
+            self._spec, axes = traced_grid(framework, _CALL, grid, options)
+            held = HeldPoints.of(framework, points, len(self._spec.grid), _CALL)
+            self._plan = StepPlan(framework, StepGrid.of(self._spec), axes, held)
+            return
+        self._spec = GridSpec(_CALL, grid, *options)
         # Compute lazy points once, here, since the plan reads them several times.
         points = _arrays.filled_points(self._spec.read_points(points), _CALL)
         if any(map(is_parameter, as_tuple(points))):
@@ -87,7 +107,27 @@ class Plan:
         self._plan = _core.Plan.make(axes, points, self._spec.compiled, kind, device)
         self._points = _moved(points, device)  # for pickles and derivatives
 
-    def _differentiable(self) -> "TrackedPlan | FollowingPlan":
+    def _compiled(self) -> Any:
+        from knotwork._torch.compiling import graph_plan
+
+        return graph_plan(self)
+
+    def _settled(self) -> "Plan":
+        """Return this, or for one that has come out of a graph an ordinary plan."""
+        if hasattr(self._plan, "kind"):
+            return self
+        spec = settled_spec(self._spec, getattr(self._plan, "axes", ()))
+        return Plan(spec.grid, self._plan.constant_points(), **spec.options)
+
+    def _instead(self, error: TypeError, array: Array) -> Any:
+        """Return the plan for a call that was refused, if that is traced or needs a gradient."""
+        kind = getattr(self._plan, "kind", None)
+        if framework := kind and (
+            tracer_of(array) or (kind.is_traced(None) and kind.framework(None))
+        ):
+            return framework.plan_of(self)
+        if not isinstance(error, GradientError):
+            raise error
         from knotwork._torch.plan import TrackedPlan
 
         if not isinstance(self._plan, _core.Plan):
@@ -126,12 +166,14 @@ class Plan:
         >>> plan([[0, 100], [4, 200]]).tolist()  # a column for each of two fields
         [[1.0, 125.0], [2.0, 150.0]]
         """
+        if is_compiling():
+            return self._compiled().apply(values, out)
         values = units.magnitude_of(values)
         try:
             return self._plan.apply(values, out)
-        except GradientError:
-            pass
-        return self._differentiable().apply(values, out)
+        except TypeError as error:
+            plan = self._instead(error, values)
+        return plan.apply(values, out)
 
     def adjoint(self, cotangent: Array, deterministic: bool = True) -> Array:
         """Apply the transpose of the interpolation, which spreads numbers from points to nodes.
@@ -162,12 +204,14 @@ class Plan:
         >>> plan.adjoint([4, 10]).tolist()
         [3.0, 1.0, 10.0]
         """
+        if is_compiling():
+            return self._compiled().adjoint(cotangent, deterministic)
         deterministic = to_bool(deterministic, _CALL, "deterministic")
         try:
             return self._plan.adjoint(cotangent, deterministic)
-        except GradientError:
-            pass
-        return self._differentiable().adjoint(cotangent, deterministic)
+        except TypeError as error:
+            plan = self._instead(error, cotangent)
+        return plan.adjoint(cotangent, deterministic)
 
     def to(self, device: object) -> Self:
         """Return a plan for the same points and options, on the CPU or a GPU.
@@ -200,19 +244,24 @@ class Plan:
         """
         index = _arrays.parse_device(device, _CALL)
         other = object.__new__(type(self))
-        other._restore(self.__getstate__(), _arrays.kind_on(index, self._plan.kind), index)
+        other._restore(
+            self.__getstate__(), _arrays.kind_on(index, self._settled()._plan.kind), index
+        )
         return other
 
     @property
     def device(self) -> str:
         """Where the plan is stored and applied: ``"cpu"`` or ``"cuda:N"``."""
-        return _arrays.device_name(self._plan.device)
+        return _arrays.device_name(self._settled()._plan.device)
 
     def __repr__(self) -> str:
-        return f"<Plan: {self._spec}, {self.device}>"
+        if isinstance(self._plan, StepPlan):
+            return f"<Plan: {self._spec}, of a graph>"
+        return f"<Plan: {self._settled()._spec}, {self.device}>"
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
-        followed = None if isinstance(self._plan, _core.Plan) else self._plan.points
+        plan = self._settled()._plan
+        followed = None if isinstance(plan, _core.Plan) else plan.points
         twin, points = _pickling.deep_copy(self, memo, followed)
         if points is not None:
             from knotwork._torch.plan import FollowingPlan
@@ -221,11 +270,12 @@ class Plan:
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        plan = self._plan
-        points = self._points if isinstance(plan, _core.Plan) else plan.constant_points()
+        own = self._settled()
+        plan = own._plan
+        points = own._points if isinstance(plan, _core.Plan) else plan.constant_points()
         return _pickling.seal(
-            grid=self._spec.grid,
-            options=self._spec.options,
+            grid=own._spec.grid,
+            options=own._spec.options,
             points=_moved(points, _arrays.HOST),
             attributes=getattr(self, "__dict__", {}),
             kind=plan.kind.name,
@@ -239,7 +289,8 @@ class Plan:
         self._restore(state, *_pickling.placement(state))
 
     def _restore(self, state: dict[str, Any], kind: Any, device: int) -> None:
-        self._spec, self._tracked = GridSpec.unpickled(_CALL, self, state), None
+        self._spec = GridSpec.unpickled(_CALL, self, state)
+        self._tracked = self._recipe = None
         self._locate(_moved(state["points"], device), kind, device)
         if state["attributes"]:
             vars(self).update(state["attributes"])

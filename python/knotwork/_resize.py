@@ -1,12 +1,12 @@
 """Resizing images, volumes and signals, and its transpose."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from knotwork import _arrays, _core
-from knotwork._arrays import Array, Dims, GradientError, to_number, units
+from knotwork._arrays import Array, to_number, units
 from knotwork._dask import is_lazy
 from knotwork._filters import Method
 from knotwork._holes import refuse_holes
@@ -17,8 +17,12 @@ from knotwork._resize_options import (
     read_scalar_fill,
     refuse_holey_margin,
 )
+from knotwork._steps import framework_for, refuse_out, tracer_of
+from knotwork._steps import resize as steps
+from knotwork._torch import compilable
 
 
+@compilable
 def resize(
     x: Array,
     size: int | Sequence[int] | None = None,
@@ -39,7 +43,7 @@ def resize(
 ) -> Array:
     """Resize some axes of an array, such as an image, a volume or a signal.
 
-    PyTorch can differentiate the result in ``x``. The defaults below hold when ``like`` is None.
+    PyTorch and JAX can differentiate it in ``x``. The defaults below hold when ``like`` is None.
     ``method``, ``antialias`` and ``edge`` may each be a list, with one for each resized axis.
 
     Parameters
@@ -122,8 +126,8 @@ def resize(
         call, x, axes, scale, window, method, antialias, align, edge, like
     )
     if needs_picking(x, method):
-        picks = _Resize(size, options.replace(fill=-1), False, windows)
-        return pick(call, x, picks.apply, fill, out)
+        picks = size, options.replace(fill=-1), False, windows, None
+        return pick(call, x, lambda indices: _run(indices, *picks), fill, out)
     if type(fill) is not int or fill != 0:
         options = options.replace(fill=read_scalar_fill(call, x, fill))
         refuse_holey_margin(call, options)
@@ -137,9 +141,10 @@ def resize(
         x = _arrays.unmasked(x, call, "the input")
     if argmax is not None:
         x = _arrays.detached(x)
-    return _run(x, _Resize(size, options, False, windows), out)
+    return _run(x, size, options, False, windows, out)
 
 
+@compilable
 def resize_adjoint(
     cotangent: Array,
     input_size: int | Sequence[int],
@@ -194,50 +199,21 @@ def resize_adjoint(
     options, windows = read_options(
         call, cotangent, axes, scale, window, method, antialias, align, edge, like
     )
-    if options.check:
+    if options.check and not tracer_of(cotangent):
         cotangent = _arrays.filled(cotangent, call, "the input")
         refuse_holes(call, cotangent, "the linear method")
-    return _run(cotangent, _Resize(input_size, options, True, windows), out)
+    return _run(cotangent, input_size, options, True, windows, out)
 
 
-_NAMES = {False: "resize", True: "resize_adjoint"}
-
-
-class _Resize(NamedTuple):
-    """A `LinearCall`. ``size`` is that of the result, for the adjoint too."""
-
-    size: Any
-    options: _core.ResizeOptions
-    is_adjoint: bool
-    windows: Array
-
-    def apply(self, x: Array, out: Array = None) -> Array:
-        size, options, is_adjoint, windows = self
-        return _core.resize(_NAMES[is_adjoint], x, size, options, is_adjoint, out, False, windows)
-
-    def transposed(self, shape: Dims) -> "_Resize":
-        size = [shape[axis] for axis in self.options.axes] or shape
-        return _Resize(
-            size, self.options.replace(fill=0, check=False), not self.is_adjoint, self.windows
-        )
-
-
-def _run(x: Array, call: _Resize, out: Array) -> Array:
+def _run(
+    x: Array, size: Any, options: _core.ResizeOptions, is_adjoint: bool, windows: Array, out: Array
+) -> Array:
+    call = "resize_adjoint" if is_adjoint else "resize"
     try:
-        return call.apply(x, out)
-    except GradientError:
-        if not _arrays.wants_gradient(x) or _arrays.wants_gradient(call.windows):
-            raise
-    from knotwork._torch.linear import apply_linear
-    from knotwork._torch.skipna import resize_skipping_nan
-    from knotwork._torch.tensors import refuse_out
-
-    name = _NAMES[call.is_adjoint]
-    refuse_out(name, out)
-    if call.windows is not None:  # a copy, which the caller cannot change before the backward pass
-        call = call._replace(windows=_arrays.to_numpy(call.windows, name, "window"))
-    if call.options.skipna is None:
-        return apply_linear(x, call)
-    return resize_skipping_nan(
-        x, call.options, lambda y, options: _run(y, call._replace(options=options), None)
-    )
+        return _core.resize(call, x, size, options, is_adjoint, out, False, windows)
+    except TypeError as error:
+        framework = framework_for(error, x, windows)
+    refuse_out(call, out)
+    if windows is not None and not tracer_of(windows):
+        windows = _arrays.to_numpy(windows, call, "window")  # the caller may change its own
+    return steps.resize(framework, x, size, options, is_adjoint, windows)

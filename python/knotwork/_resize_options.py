@@ -9,6 +9,7 @@ from knotwork._arrays import Array, dtypes, to_bool, to_number
 from knotwork._choices import choose
 from knotwork._filters import has_prefilter, read_filter
 from knotwork._holes import least_weight, refuse_margin
+from knotwork._steps import tracer_of
 
 
 def read_options(
@@ -26,7 +27,8 @@ def read_options(
     """Return the options that a resize shares with its adjoint, and any window for each item."""
     listed, windows = read_axes(call, axes), None
     if window is not None and _is_one_for_each_item(window):
-        _arrays.refuse_gradient(call, "window", window)
+        if not tracer_of(window):
+            _arrays.refuse_gradient(call, "window", window)
         window, windows = None, window
         listed = listed or list(range(1, len(_arrays.shape_of(x))))
     factors = _core.to_floats(scale, call, "scale")

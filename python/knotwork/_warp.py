@@ -5,15 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from knotwork import _arrays, _core
-from knotwork._arrays import Array, GradientError, units
-from knotwork._dask import is_lazy, refuse_out
+from knotwork import _arrays, _core, _dask
+from knotwork._arrays import Array, Dims, units
+from knotwork._dask import is_lazy
 from knotwork._filters import Method
 from knotwork._mappings import arrays_of
 from knotwork._picking import needs_picking, pick
+from knotwork._steps import framework_for, refuse_out
+from knotwork._steps import warp as steps
+from knotwork._steps.step import Framework
+from knotwork._torch import compilable
 from knotwork._warp_options import read_fill, read_mapping, read_options, sized, warped_shape
 
 
+@compilable
 def warp(
     x: Array,
     *,
@@ -33,7 +38,7 @@ def warp(
 
     A mapping says where each output reads ``x``, as indices: sample ``i`` lies at ``i``. Further
     leading axes of a mapping run over the first axes of ``x``, and give each sample its own.
-    PyTorch can differentiate the result in ``x`` and, without ``antialias``, in the mapping.
+    PyTorch and JAX can differentiate it in ``x`` and, without ``antialias``, in the mapping.
 
     Parameters
     ----------
@@ -110,18 +115,16 @@ def warp(
     if is_lazy(x) and coordinates is None and displacement is None:
         from knotwork._dask import chunks
 
-        refuse_out(call, out)
+        _dask.refuse_out(call, out)
         return chunks.warp(call, x, mapping, options, shape, None)
     try:
         return _core.warp(call, x, mapping, options, shape, None, out)
-    except GradientError:
-        if not _arrays.wants_gradient(x, *arrays_of(mapping)):
-            raise
-    from knotwork._torch import transform
-
-    return transform.warp(x, mapping, options, shape, out)
+    except TypeError as error:
+        framework = framework_for(error, x, *arrays_of(mapping), mapping.fills)
+    return _follow(framework, call, x, mapping, options, shape, out)
 
 
+@compilable
 def warp_adjoint(
     cotangent: Array,
     input_size: int | Sequence[int],
@@ -183,9 +186,24 @@ def warp_adjoint(
     shape = sized(call, given, mapping.axes, input_size, "input_size")
     try:
         return _core.warp_adjoint(cotangent, mapping, options, shape, out)
-    except GradientError:
-        if not _arrays.wants_gradient(cotangent, *arrays_of(mapping)):
-            raise
+    except TypeError as error:
+        framework = framework_for(error, cotangent, *arrays_of(mapping))
+    return _follow(framework, call, cotangent, mapping, options, shape, out)
+
+
+def _follow(
+    framework: Framework,
+    call: str,
+    x: Array,
+    mapping: _core.Transform,
+    options: _core.WarpOptions,
+    shape: Dims,
+    out: Array,
+) -> Array:
+    """Run a warp that is traced or differentiated."""
+    refuse_out(call, out)
+    if steps.suits(x, mapping):
+        return steps.warp(framework, call, x, mapping, options, shape)
     from knotwork._torch import transform
 
-    return transform.warp_adjoint(cotangent, mapping, options, shape, out)
+    return getattr(transform, call)(x, mapping, options, shape)

@@ -11,6 +11,7 @@ from knotwork._choices import choose
 from knotwork._filters import has_prefilter, read_filter
 from knotwork._holes import refuse_margin
 from knotwork._resize_options import read_axes, read_scalar_fill
+from knotwork._steps import tracer_of
 
 EDGES = {
     "fill": _core.Boundary.pixel_fill,
@@ -61,7 +62,9 @@ def _as_array(given: Any, call: str, what: str) -> Array:
 
 def _holds_tensor(given: Any) -> bool:
     return isinstance(given, list | tuple) and any(
-        _arrays.is_tensor(item) or _holds_tensor(item) for item in given if type(item) is not float
+        _arrays.is_tensor(item) or tracer_of(item) or _holds_tensor(item)
+        for item in given
+        if type(item) is not float
     )
 
 
@@ -70,6 +73,8 @@ def read_fill(
 ) -> tuple[_core.Transform, _core.WarpOptions]:
     if type(fill) is int and fill == 0:
         return mapping, options
+    if tracer_of(fill):
+        return mapping.replace(fills=fill), options
     _arrays.refuse_gradient(call, "fill", fill)
     is_one = not _arrays.shape_of(fill)
     if is_one:
@@ -82,18 +87,24 @@ def read_fill(
     return mapping, options
 
 
-def sized(call: str, shape: Dims, axes: Sequence[int], size: Any, what: str) -> Dims:
+def sized(
+    call: str, shape: Dims, axes: Sequence[int], size: Any, what: str, verb: str = "warp"
+) -> Dims:
     """Return ``shape`` with these lengths on ``axes``, or on all if there are none."""
     sizes = list(size) if _core.is_sequence(size) else [size] * max(len(axes), 1)
     if len(sizes) != len(axes or shape):
-        which = "warped axes" if axes else "axes, or else `axes` must say which to warp"
+        which = (
+            f"{verb.rstrip('e')}ed axes"
+            if axes
+            else f"axes, or else `axes` must say which to {verb}"
+        )
         raise ValueError(
             f"{call}: {what} must have one entry for each of the {len(axes or shape)} {which}, "
             f"but is {size!r}"
         )
     result = list(shape)
     for axis, length in zip(axes or range(len(shape)), sizes, strict=True):
-        result[axis] = _arrays.to_int(length, call, what)
+        result[axis] = _arrays.to_length(length, call, what)
         if result[axis] < 0:
             raise ValueError(f"{call}: {what} must not be negative, but is {size!r}")
     return tuple(result)

@@ -32,7 +32,7 @@ bool has_disorder(const AlongProblem& problem, const AlongProblem::Offsets& offs
 template <typename T, typename Node>
 void serve(const AlongProblem& problem, const AlongProblem::Offsets& offsets, std::int64_t begin,
            std::int64_t end) {
-  if constexpr (!std::is_same_v<T, bool> && !std::is_void_v<Node>) {
+  if constexpr (std::is_floating_point_v<T> && !std::is_void_v<Node>) {
 #ifdef KNOTWORK_HAS_HIGHWAY
     const bool are_floats = problem.target_dtype == kFloat32 || problem.target_dtype == kFloat64;
     if (are_floats && end - begin >= kMergedTargets && merge_column(problem, offsets, begin, end))

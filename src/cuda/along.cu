@@ -171,7 +171,7 @@ template <>
 void run(const AlongProblem& problem, Stream stream) {
   const auto run_items = [&](const auto& task) { for_each(task.items(), task, stream); };
   dispatch_along(problem, [&]<typename T, typename Node>(Type<T>, Type<Node>) {
-    if constexpr (!std::is_same_v<T, bool> && !std::is_void_v<Node>) {
+    if constexpr (std::is_floating_point_v<T> && !std::is_void_v<Node>) {
       if (const StagedColumns<T, Node> staged(problem); staged.pays())
         return launch(staged_columns_kernel<T, Node>, staged.shape(), stream, staged);
     }

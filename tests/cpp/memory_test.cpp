@@ -1,5 +1,6 @@
 #include <map>
 
+#include "core/error.h"
 #include "core/views.h"
 #include "support.h"
 
@@ -95,11 +96,46 @@ TEST_P(Memory, ALargeTableOnAGpuNeedsLittleScratch) {
                       [&](const Context& context) { f.with_values(sums, context); });
   expect_within_bound(points.size(), second.size(),
                       [&](const Context& context) { f.hessian(points, second, context); });
+  for (const Method method : {Method::kLinear, Method::kCubic}) {
+    const Plan plan({axis, axis, axis}, points, {.method = method});
+    plan(table, found);
+    for (const bool deterministic : {true, false}) {
+      expect_within_bound(found.size(), sums.size(), [&](Context context) {
+        context.deterministic = deterministic;
+        plan.adjoint(found, sums, context);
+      });
+      EXPECT_NEAR(dot(get(table), get(sums)) / dot(get(found), get(found)), 1, 1e-5);
+    }
+  }
   std::vector<double> levels(kSide);
   std::iota(levels.begin(), levels.end(), 0);
   expect_within_bound(table.size(), sums.size(), [&](const Context& context) {
     interp_along(levels, levels, table, sums, {}, context);
   });
+}
+
+TEST_P(Memory, AnArgmaxOnAGpuNeverMakesTheResizedArray) {
+  if (!GetParam().is_cuda()) GTEST_SKIP() << "the CPU's kernels have their own work space";
+  const auto scratch_of = [&](const Dims& shape, DType dtype, const Dims& result,
+                              const ResizeOptions& options) {
+    const Array logits(shape, dtype, GetParam()),
+        classes(result, dtype_of<std::uint8_t>(), GetParam());
+    constexpr double kLogit = 1;
+    slice_assign(logits.view(), {}, {&kLogit, {}});
+    CountingAllocator allocator;
+    resize(logits.view(), classes.view(), options, {.allocator = &allocator});
+    RecordProperty(join("scratch_for_", shape[0], "_", int(options.method->kind)),
+                   std::to_string(allocator.peak));
+    return allocator.peak;
+  };
+  for (const Filter method : {Filter::kLinear, Filter::kCubic}) {
+    EXPECT_LE(scratch_of({25, 160, 192, 192}, kFloat16, {320, 512, 512},
+                         {.axes = {1, 2, 3}, .method = method, .argmax = 0}),
+              64 << 20);
+    EXPECT_LE(scratch_of({8, 150, 128, 128}, kFloat32, {8, 512, 512},
+                         {.axes = {2, 3}, .method = method, .argmax = 1}),
+              64 << 20);
+  }
 }
 
 TEST_P(Memory, AnArrayOutlivesTheObjectThatItCameFrom) {

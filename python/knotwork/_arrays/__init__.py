@@ -174,6 +174,15 @@ def to_int(number: Any, call: str, what: str) -> int:
     return integer
 
 
+def is_symbol(length: object) -> bool:
+    """Return whether it is a length that a graph leaves open, which reading it would fix."""
+    return type(length).__name__ in ("SymInt", "_DimExpr")
+
+
+def to_length(number: Any, call: str, what: str) -> Any:
+    return number if is_symbol(number) else to_int(number, call, what)
+
+
 def as_tuple(points: Array) -> tuple[Array, ...]:
     return points if isinstance(points, tuple) else (points,)
 

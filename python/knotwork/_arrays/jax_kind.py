@@ -1,5 +1,7 @@
 """JAX arrays. They are immutable and have no current stream, so work goes on the default one."""
 
+from typing import Any
+
 import jax
 
 from knotwork import _core
@@ -32,7 +34,9 @@ class JaxKind(Kind):
     def describe(self, array: Array, writing: bool) -> tuple[object, int]:
         _check_version()
         if isinstance(array, jax.core.Tracer):
-            raise ArrayTypeError("is a JAX tracer; call knotwork outside jit, grad and vmap")
+            raise ArrayTypeError("is a JAX tracer, which cannot be read here; pass a constant")
+        if self.is_traced(array):
+            raise ArrayTypeError("is spread over several devices; move it to one")
         if writing:
             raise ArrayValueError("is a JAX array, which cannot be written")
         check_readable(array.dtype)
@@ -42,6 +46,18 @@ class JaxKind(Kind):
 
     def stack(self, parts: list[Array]) -> Array:
         return jax.numpy.stack([jax.numpy.asarray(part) for part in parts])
+
+    def is_traced(self, array: Array) -> bool:
+        """Only XLA can read an array that is spread over several devices."""
+        if isinstance(array, jax.core.Tracer):
+            return True
+        return isinstance(array, jax.Array) and len(array.sharding.device_set) > 1
+
+    def framework(self, array: Array) -> Any:
+        _check_version()
+        from knotwork._jax.framework import JAX
+
+        return JAX
 
     def has_gpu(self) -> bool:
         return _IS_SUPPORTED and jax.default_backend() == "gpu"

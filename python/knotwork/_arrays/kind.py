@@ -17,6 +17,7 @@ HOST = -1
 """A device is a CUDA index, or this."""
 
 DLPACK_CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
+BFLOAT_CODE = 4
 
 
 class ArrayTypeError(TypeError):
@@ -73,6 +74,14 @@ class Kind(ABC):
         """Join arrays and numbers along a new first axis."""
         return np.array(parts)
 
+    def is_traced(self, array: Array) -> bool:
+        """Return whether a call on it must become steps of a graph."""
+        return False
+
+    def framework(self, array: Array) -> Any:
+        """Return the library's `Framework`, if it has one."""
+        return None
+
     def has_gpu(self) -> bool:
         """Return whether this installation of the library can hold GPU arrays."""
         return False
@@ -100,8 +109,7 @@ def in_bytes(strides: Dims, dtype: str) -> Dims:
 @cache
 def _gpu_dtype(dtype: np.dtype[Any]) -> tuple[int, int, int]:
     """Return the DLPack code, the size and the alignment."""
-    bfloat = 4
-    code = bfloat if dtype.name == "bfloat16" else DLPACK_CODES.get(dtype.kind)
+    code = BFLOAT_CODE if dtype.name == "bfloat16" else DLPACK_CODES.get(dtype.kind)
     if code is None:
         raise ArrayTypeError(f"must hold numbers, but has dtype {dtype}")
     if not dtype.isnative:

@@ -1,5 +1,7 @@
 """PyTorch tensors."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch.autograd import forward_ad
@@ -119,6 +121,14 @@ class TorchKind(Kind):
         device = tensors[0].device
         arrays = (part if isinstance(part, torch.Tensor) else np.array(part) for part in parts)
         return torch.stack([torch.as_tensor(array, device=device) for array in arrays])
+
+    def is_traced(self, array: Array) -> bool:
+        return is_traced()
+
+    def framework(self, array: Array) -> Any:
+        from knotwork._torch.framework import TorchFramework
+
+        return TorchFramework(getattr(array, "device", "cpu"))
 
     def has_gpu(self) -> bool:
         return bool(torch.cuda.is_available())

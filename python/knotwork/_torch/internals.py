@@ -123,8 +123,27 @@ def is_traced() -> bool:
     """Return whether something would be misled by work that bypasses the dispatcher."""
     if not (_modes._is_in_torch_dispatch_mode or _count_modes()):
         return bool(is_jit_tracing())
+    return bool(is_jit_tracing() or is_recording() or _has_mode())
+
+
+def is_recording() -> bool:
+    """Return whether the operators that are called now go into a graph."""
     make_fx = sys.modules.get("torch.fx.experimental.proxy_tensor")
-    return bool(is_jit_tracing() or (make_fx and make_fx.get_proxy_mode()) or _has_mode())
+    return bool(make_fx and make_fx.get_proxy_mode())
+
+
+outside_tracers = _find("utils._python_dispatch._disable_current_modes", nullcontext)
+_fake_mode = _find("_guards.detect_fake_mode", lambda: None)
+
+
+def as_traced(tensor: Tensor) -> Tensor:
+    """Return the fake that ``torch.export`` has put in place of a module's own tensor, if any."""
+    if not (is_recording() and (mode := _fake_mode())):
+        return tensor
+    make_fx = sys.modules["torch.fx.experimental.proxy_tensor"]
+    fake = mode.fake_tensor_converter._get_memo(tensor)
+    is_input = fake is not None and make_fx.has_proxy_slot(fake, make_fx.get_proxy_mode().tracer)
+    return fake if is_input else tensor
 
 
 # Memory.

@@ -12,11 +12,12 @@ from knotwork import _arrays, _core
 from knotwork._arrays import Array, as_tuple, wants_gradient
 from knotwork._grid import GridSpec, Uniform
 from knotwork._linear import MapPair
+from knotwork._steps import refuse_out
 from knotwork._torch.following import Follower
 from knotwork._torch.linear import apply_linear
 from knotwork._torch.sampling import Orders, Points, Stencils
 from knotwork._torch.spline_basis import SplineBasis, refuse_nonlinear, working_dtype
-from knotwork._torch.tensors import TORCH, as_tensor, coordinates_of, plain, refuse_out
+from knotwork._torch.tensors import TORCH, as_tensor, coordinates_of, plain
 
 _CALL = "Interpolator"
 
@@ -154,14 +155,14 @@ class FollowingSpline:
         if wants_gradient(parameter):
             refuse_nonlinear(spec)
         self._spec, self._first, self.parameter = spec, first, parameter
-        self._knots, self._device = knots, device
+        self.knots, self.sent_to = knots, device
         what = "values" if knots is None else "coefficients"
         refit = partial(_refit, spec, knots, device)
         self._follower = Follower(_CALL, what, (parameter,), refit, first)
 
     @property
     def device(self) -> int:
-        return self.parameter.get_device() if self._device is None else self._device
+        return self.parameter.get_device() if self.sent_to is None else self.sent_to
 
     @property
     def result_dtype(self) -> str:
@@ -175,9 +176,9 @@ class FollowingSpline:
         if wants_gradient(self.parameter):
             refuse_nonlinear(self._spec)
         data = self.parameter
-        if self._device is not None:
-            data = data.to(_arrays.device_name(self._device))
-        return TrackedSpline.of_data(self._spec, spline, data, self._knots is not None)
+        if self.sent_to is not None:
+            data = data.to(_arrays.device_name(self.sent_to))
+        return TrackedSpline.of_data(self._spec, spline, data, self.knots is not None)
 
     def evaluate(self, points: Array, nu: Any, out: Array) -> Array:
         return self._now(*as_tuple(points)).evaluate(points, nu, out)
@@ -200,12 +201,12 @@ class FollowingSpline:
 
     def to(self, kind: Any, device: int) -> "FollowingSpline":
         moved = self._follower.current().to(kind, device)
-        return FollowingSpline(self._spec, moved, self.parameter, self._knots, device)
+        return FollowingSpline(self._spec, moved, self.parameter, self.knots, device)
 
     def following(self, parameter: Tensor) -> "FollowingSpline":
         """Return the same kind of spline for another tensor."""
-        first = _refit(self._spec, self._knots, self._device, plain(parameter))
-        return FollowingSpline(self._spec, first, parameter, self._knots, self._device)
+        first = _refit(self._spec, self.knots, self.sent_to, plain(parameter))
+        return FollowingSpline(self._spec, first, parameter, self.knots, self.sent_to)
 
     def constant(self) -> _core.Interpolator:
         """Return a copy of the spline as it is, unless that would drop a gradient."""

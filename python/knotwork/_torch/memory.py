@@ -14,7 +14,7 @@ from knotwork._torch.internals import (
 
 TRACED = (
     "is a tensor under a tracer or a dispatch mode, which cannot see into this call; "
-    "call it outside, or use knotwork.torch with torch.export or torch.compile"
+    "call it outside, or pass a constant"
 )
 
 
@@ -40,6 +40,11 @@ def memory_fault(tensor: Tensor) -> str | None:
     if held < (needed := (tensor.storage_offset() + reach) * tensor.itemsize):
         return f"needs {needed} bytes, but its storage has been freed or shrunk to {held}"
     return None
+
+
+def is_wrapper(tensor: Tensor) -> bool:
+    """Return whether it is a subclass that serves operators by itself, as a ``DTensor`` does."""
+    return hasattr(tensor, "__tensor_flatten__")
 
 
 def check_memory(tensor: Tensor, call: str, what: str) -> None:

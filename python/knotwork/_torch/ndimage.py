@@ -1,6 +1,5 @@
 """The calls of ``knotwork.scipy.ndimage`` that autograd records."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -91,20 +90,6 @@ def _floating(call: str, x: Tensor, name: str | None) -> torch.dtype:
             f"{call}: a result of dtype {dtype} would drop the gradient; give a floating output"
         )
     return dtype
-
-
-def rotation(degrees: Tensor, plane: Sequence[int], shape: Dims, turned: Dims) -> _core.Affine:
-    """Return the mapping that turns a plane about its middle, with a gradient in the angle."""
-    # Whole turns of 90 degrees are exact, or the edge would be lost to rounding.
-    turns = float(degrees.detach()) / 90
-    quarters = int(turns + math.copysign(0.5, turns))
-    rest = torch.deg2rad(degrees.double().reshape(()) - 90 * quarters)
-    cosine, sine = rest.cos(), rest.sin()
-    for _ in range(quarters % 4):
-        cosine, sine = -sine, cosine
-    matrix = torch.stack([cosine, sine, -sine, cosine]).reshape(2, 2)
-    middles = (matrix.new_tensor([[shape[a] for a in plane], [turned[a] for a in plane]]) - 1) / 2
-    return _core.Affine(matrix, middles[0] - matrix @ middles[1], plane)
 
 
 class SplineFilter(NamedTuple):

@@ -1,12 +1,14 @@
 """Turns a kernel and its derivatives into a call that every part of PyTorch can follow."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 
-from knotwork._torch.internals import direct_apply
+from knotwork._torch.internals import direct_apply, set_forward_mode
 from knotwork._torch.memory import memory_fault
 from knotwork._torch.routes import route_of
 
@@ -36,6 +38,23 @@ def one_by_one(
         return function(*(x.select(axis, index) if type(axis) is int else x for x, axis in pairs))
 
     return torch.stack([item(index) for index in range(count)]), 0
+
+
+def empty_in_order_of(x: Tensor, shape: Any, dtype: Any, dropped: int | None = None) -> Tensor:
+    """As in C++, axes that have no real stride keep their places. The result may lack one axis."""
+    moving = [axis for axis in range(x.ndim) if x.shape[axis] > 1 and x.stride(axis) != 0]
+    by_stride = iter(sorted(moving, key=lambda axis: -x.stride(axis)))
+    order = [next(by_stride) if axis in moving else axis for axis in range(x.ndim)]
+    if dropped is not None:
+        order = [axis - (axis > dropped) for axis in order if axis != dropped]
+    return torch.empty_permuted(shape, order, dtype=dtype, device=x.device)
+
+
+@contextmanager
+def primals_of(ctx: Any) -> Iterator[list[Tensor]]:
+    """PyTorch turns forward mode off within ``jvp``, which would drop an outer level's tangents."""
+    with set_forward_mode(True):
+        yield [forward_ad.unpack_dual(saved).primal for saved in ctx.saved_tensors]
 
 
 def _function(name: str, **methods: Operator) -> Any:

@@ -7,11 +7,12 @@ from torch import Tensor
 from knotwork import _core
 from knotwork._arrays import Array, as_tuple, wants_gradient
 from knotwork._grid import GridSpec
+from knotwork._steps import refuse_out
 from knotwork._torch import is_parameter
 from knotwork._torch.following import Follower
 from knotwork._torch.sampling import Basis, Orders, Points, Stencils
 from knotwork._torch.spline_basis import SplineBasis, refuse_nonlinear
-from knotwork._torch.tensors import TORCH, as_tensor, coordinates_of, plain, refuse_out
+from knotwork._torch.tensors import TORCH, as_tensor, coordinates_of, plain
 
 _CALL = "Plan"
 

@@ -5,18 +5,15 @@ the same call with a higher order along that axis. So the two give derivatives o
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor
-from torch.autograd import forward_ad
 
 from knotwork._arrays import wants_gradient
-from knotwork._torch.internals import set_forward_mode
-from knotwork._torch.operator import Function, one_by_one, recorder
+from knotwork._torch.operator import Function, one_by_one, primals_of, recorder
 from knotwork._torch.routes import route_of
 
 Orders: TypeAlias = tuple[int, ...]
@@ -120,14 +117,6 @@ def _saved(ctx: Any) -> tuple[Tensor, Points]:
     return array, tuple(points)
 
 
-@contextmanager
-def _primals(ctx: Any) -> Iterator[tuple[Tensor, Points]]:
-    """PyTorch turns forward mode off within ``jvp``, which would drop an outer level's tangents."""
-    with set_forward_mode(True):
-        array, *points = (forward_ad.unpack_dual(saved).primal for saved in ctx.saved_tensors)
-        yield array, tuple(points)
-
-
 class _Sample(Function):  # type: ignore[misc]
     @staticmethod
     def forward(stencils: Stencils, table: Tensor, *points: Tensor) -> Tensor:
@@ -153,7 +142,8 @@ class _Sample(Function):  # type: ignore[misc]
     def jvp(ctx: Any, _: None, of_table: Tensor | None, *of_points: Tensor | None) -> Tensor | None:
         if not (ctx.dtype.is_floating_point or ctx.dtype.is_complex):
             return None
-        with _primals(ctx) as (table, points):
+        with primals_of(ctx) as (table, *coordinates):
+            points = tuple(coordinates)
             terms = [] if of_table is None else [ctx.stencils.sample(of_table, points)]
             for axis, tangent in enumerate(of_points):
                 if tangent is not None:
@@ -200,7 +190,8 @@ class _Splat(Function):  # type: ignore[misc]
 
     @staticmethod
     def jvp(ctx: Any, _: None, of_cotangent: Tensor | None, *of_points: Tensor | None) -> Tensor:
-        with _primals(ctx) as (cotangent, points):
+        with primals_of(ctx) as (cotangent, *coordinates):
+            points = tuple(coordinates)
             terms = [] if of_cotangent is None else [ctx.stencils.splat(of_cotangent, points)]
             for axis, tangent in enumerate(of_points):
                 if tangent is not None:

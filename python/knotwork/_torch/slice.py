@@ -30,15 +30,18 @@ class Slice(NamedTuple):
         return Slice(self.begin, self.end, self.step, shape if self.shape is None else None)
 
 
+def forward_ranges(
+    begin: Sequence[int], end: Sequence[int], step: Sequence[int]
+) -> tuple[slice, ...]:
+    """Return a range that runs backwards as its mirror image."""
+    ranges = zip(begin, end, step, strict=True)
+    return tuple(slice(b, e, s) if s > 0 else slice(-1 - b, -1 - e, -s) for b, e, s in ranges)
+
+
 def _fake(x: Tensor, call: Slice) -> Tensor:
     if call.shape is not None:
         return x.new_empty(call.shape)
-    # A range that runs backwards is as long as its mirror image.
-    ranges = (
-        slice(b, e, s) if s > 0 else slice(-1 - b, -1 - e, -s)
-        for b, e, s in zip(call.begin, call.end, call.step, strict=True)
-    )
-    return x.new_empty(x[tuple(ranges)].shape)
+    return x.new_empty(x[forward_ranges(call.begin, call.end, call.step)].shape)
 
 
 def _batched(x: Tensor, call: Slice) -> Tensor:

@@ -1,7 +1,5 @@
 """Arguments on their way into and out of autograd."""
 
-from typing import Any
-
 from torch import Tensor
 
 from knotwork import _arrays, _core
@@ -37,8 +35,3 @@ def coordinates_of(
             f"{call}: points must have shape (..., {rank}), but have shape {tuple(rows.shape)}"
         )
     return tuple(rows.unbind(-1))
-
-
-def refuse_out(call: str, out: Any) -> None:
-    if out is not None:
-        raise TypeError(f"{call}: out must be None, since this result needs a gradient")

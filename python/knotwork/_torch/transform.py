@@ -11,7 +11,8 @@ from knotwork._arrays import Array, Dims
 from knotwork._holes import refuse_holes
 from knotwork._mappings import arrays_of
 from knotwork._torch.moments import moments
-from knotwork._torch.tensors import as_tensor, refuse_out
+from knotwork._torch.operator import empty_in_order_of
+from knotwork._torch.tensors import as_tensor
 from knotwork._torch.warp_rules import Linearization, define
 
 
@@ -74,11 +75,7 @@ def _kernel(
 def _fake(
     x: Tensor, matrix: Tensor, field: Tensor, fills: Tensor, size: Dims, dtype: Any, *_: Any
 ) -> Tensor:
-    # As in C++, axes that have no real stride keep their places.
-    moving = [axis for axis in range(x.ndim) if x.shape[axis] > 1 and x.stride(axis) != 0]
-    by_stride = iter(sorted(moving, key=lambda axis: -x.stride(axis)))
-    order = [next(by_stride) if axis in moving else axis for axis in range(x.ndim)]
-    return torch.empty_permuted(size, order, dtype=dtype, device=x.device)
+    return empty_in_order_of(x, size, dtype)
 
 
 def _batch_rank(matrix: Tensor, field: Tensor, axes: Sequence[int]) -> int:
@@ -223,9 +220,8 @@ define(
 
 
 def _as_operands(
-    call: str, array: Array, mapping: _core.Transform, options: _core.WarpOptions, out: Array
+    call: str, array: Array, mapping: _core.Transform, options: _core.WarpOptions
 ) -> tuple[Tensor, list[Tensor], Scheme]:
-    refuse_out(call, out)
     given = arrays_of(mapping)
     if options.labels:
         raise TypeError(f"{call}: labels have no gradient; detach the mapping")
@@ -267,10 +263,8 @@ def _as_operands(
     )
 
 
-def warp(
-    array: Array, mapping: _core.Transform, options: _core.WarpOptions, shape: Dims, out: Array
-) -> Tensor:
-    x, (matrix, field, fills), scheme = _as_operands("warp", array, mapping, options, out)
+def warp(array: Array, mapping: _core.Transform, options: _core.WarpOptions, shape: Dims) -> Tensor:
+    x, (matrix, field, fills), scheme = _as_operands("warp", array, mapping, options)
     if not (x.is_floating_point() or x.is_complex()):
         raise TypeError(
             f"warp: a result of dtype {x.dtype} would drop the gradient; make the input floating"
@@ -290,9 +284,9 @@ def warp(
 
 
 def warp_adjoint(
-    array: Array, mapping: _core.Transform, options: _core.WarpOptions, shape: Dims, out: Array
+    array: Array, mapping: _core.Transform, options: _core.WarpOptions, shape: Dims
 ) -> Tensor:
-    cotangent, where, scheme = _as_operands("warp_adjoint", array, mapping, options, out)
+    cotangent, where, scheme = _as_operands("warp_adjoint", array, mapping, options)
 
     def real(part: Tensor) -> Tensor:
         if not part.is_floating_point():

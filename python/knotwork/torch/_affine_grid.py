@@ -3,10 +3,24 @@
 from collections.abc import Sequence
 
 from torch import SymInt, Tensor
+from torch.nn import functional
 from torch.overrides import handle_torch_function, has_torch_function_unary
 
 from knotwork._torch.affine_grid import AffineGrid, make_grid
+from knotwork._torch.portable import is_leaving, portable
 from knotwork.torch._arguments import check_tensor, to_switch
+
+
+def _make(theta: Tensor, size: Sequence[int], corners: bool) -> Tensor:
+    return make_grid(theta, AffineGrid(size, corners))
+
+
+_portable = portable(
+    "affine_grid",
+    "Tensor theta, SymInt[] size, bool corners",
+    _make,
+    lambda theta, size, corners: functional.affine_grid(theta, [theta.shape[0], 1, *size], corners),
+)
 
 
 def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None = None) -> Tensor:
@@ -63,4 +77,4 @@ def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None =
     if any(extent <= 0 for extent in size):
         raise ValueError(f"affine_grid: size must be positive, but is {size}")
     extents = [n if isinstance(n, (int, float, SymInt)) else n.item() for n in size[2:]]
-    return make_grid(theta, AffineGrid(extents, corners))
+    return (_portable if is_leaving() else _make)(theta, extents, corners)

@@ -1,20 +1,23 @@
 """PyTorch's argument conventions for ``grid_sample``."""
 
 from itertools import product
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.compiler import is_dynamo_compiling
+from torch.nn import functional
 from torch.overrides import handle_torch_function, has_torch_function_variadic
 
 from knotwork._arrays import to_bool
 from knotwork._core import Boundary
 from knotwork._holes import refuse_holes
 from knotwork._torch.direct_sample import DirectSample
+from knotwork._torch.portable import is_leaving, portable
 from knotwork._torch.warp import Scheme, warp
 
 # The degree, whether it has a prefilter, and the parameter of Keys's cubic.
-_MODES: dict[str, tuple[int, bool, float | None]] = {
+MODES: dict[str, tuple[int, bool, float | None]] = {
     "nearest": (0, False, None),
     **dict.fromkeys(("linear", "bilinear", "trilinear"), (1, False, None)),
     **dict.fromkeys(("cubic", "bicubic", "tricubic"), (3, False, -0.75)),
@@ -31,7 +34,7 @@ _PADDINGS = {
 def _scheme(
     mode: str, padding: str, corners: bool, normalized: bool, deterministic: bool | None
 ) -> Scheme:
-    degree, prefilter, keys = _MODES[mode]
+    degree, prefilter, keys = MODES[mode]
     return Scheme(
         kind="indices" if not normalized else "corners" if corners else "centers",
         degree=degree,
@@ -44,8 +47,42 @@ def _scheme(
 
 _DIRECT = {
     (mode, padding, corners): DirectSample(_scheme(mode, padding, corners, True, None))
-    for mode, padding, corners in product(_MODES, _PADDINGS, (False, True))
+    for mode, padding, corners in product(MODES, _PADDINGS, (False, True))
 }
+
+
+def _sample(x: Tensor, grid: Tensor, dtype: Any, *options: Any) -> Tensor:
+    return warp(x, grid, (), dtype, *_scheme(*options))
+
+
+def _sample_in_torch(
+    x: Tensor,
+    grid: Tensor,
+    dtype: Any,
+    mode: str,
+    padding: str,
+    corners: bool,
+    normalized: bool,
+    _: Any,
+) -> Tensor | None:
+    degree, prefilter, _ = MODES[mode]
+    is_known = x.ndim == 4 or (x.ndim == 5 and degree < 3)
+    if prefilter or not (is_known and normalized and x.is_floating_point()):
+        return None
+    own, wide = (
+        {0: "nearest", 1: "bilinear", 3: "bicubic"}[degree],
+        torch.promote_types(x.dtype, grid.dtype),
+    )
+    return functional.grid_sample(x.to(wide), grid.to(wide), own, padding, corners).to(dtype)
+
+
+_portable = portable(
+    "grid_sample",
+    "Tensor x, Tensor grid, ScalarType dtype, str mode, str padding, bool corners, "
+    "bool normalized, bool? deterministic",
+    _sample,
+    _sample_in_torch,
+)
 
 
 def grid_sample(
@@ -117,8 +154,8 @@ def grid_sample(
             normalized=normalized,
             deterministic=deterministic,
         )
-    if mode not in _MODES:
-        raise ValueError(f"grid_sample: mode must be one of {list(_MODES)}, but is {mode!r}")
+    if mode not in MODES:
+        raise ValueError(f"grid_sample: mode must be one of {list(MODES)}, but is {mode!r}")
     if padding_mode not in _PADDINGS:
         raise ValueError(
             f"grid_sample: padding_mode must be one of {list(_PADDINGS)}, but is {padding_mode!r}"
@@ -170,5 +207,5 @@ def grid_sample(
             dtype = torch.promote_types(dtype, grid.dtype)
         elif input.is_cpu and torch.is_autocast_enabled("cpu"):
             dtype = torch.float32
-    scheme = _scheme(mode, padding_mode, corners, normalized, deterministic)
-    return warp(input, grid, (), dtype, *scheme)
+    sample = _portable if is_leaving() else _sample
+    return sample(input, grid, dtype, mode, padding_mode, corners, normalized, deterministic)

@@ -9,12 +9,14 @@ import numpy as np
 import torch
 from torch import Tensor, is_autocast_enabled
 from torch.compiler import is_dynamo_compiling
+from torch.nn import functional
 from torch.overrides import handle_torch_function, has_torch_function_unary
 
 from knotwork import _core
 from knotwork._arrays import to_int
 from knotwork._torch.internals import is_jit_tracing
 from knotwork._torch.interpolate import Interpolate, options_for, resize
+from knotwork._torch.portable import is_leaving, portable
 from knotwork._torch.routes import shortcut
 from knotwork.torch._arguments import check_tensor, to_switch
 
@@ -23,7 +25,7 @@ _NEAREST_MODES = ("nearest", "nearest-exact")
 _MODES_WITHOUT_OPTIONS = (*_NEAREST_MODES, "area", "inter-area")
 _LINEAR_MODES = {1: "linear", 2: "bilinear", 3: "trilinear"}
 # By mode and number of spatial axes.
-_METHODS = {
+METHODS = {
     (mode, spatial): method
     for spatial, linear in _LINEAR_MODES.items()
     for mode, method in [
@@ -38,7 +40,7 @@ _OPTIONS = {
     (mode, spatial + 2, corners, antialias): options_for(
         spatial, None, method, bool(corners), antialias
     )
-    for (mode, spatial), method in _METHODS.items()
+    for (mode, spatial), method in METHODS.items()
     for corners, antialias in product((None, False, True), (False, True))
     if method not in _MODES_WITHOUT_OPTIONS or (corners is None and not antialias)
 }
@@ -46,7 +48,7 @@ _resize_if_direct = shortcut(_core.resize_if_direct)
 
 
 def _refuse(mode: str, spatial: int) -> NoReturn:
-    known = [name for name, count in _METHODS if count == spatial]
+    known = [name for name, count in METHODS if count == spatial]
     raise NotImplementedError(
         f"interpolate: for an input with {spatial + 2} axes, mode must be one of {known}, "
         f"but is {mode!r}"
@@ -95,6 +97,40 @@ def _inter_area(x: Tensor, size: Sequence[int], scale: list[float]) -> Tensor:
     ]
     result = resize(x, Interpolate(grown, scale, "inter-area"))
     return result if grown == size else result[..., *map(slice, size)].clone()
+
+
+def _resize(
+    x: Tensor, size: Any, scale: Any, method: str, corners: bool, antialias: bool
+) -> Tensor:
+    if scale and method == "inter-area":
+        return _inter_area(x, size, scale)
+    return resize(x, Interpolate(size, scale, method, corners, antialias))
+
+
+def _resize_in_torch(
+    x: Tensor, size: Any, scale: Any, method: str, corners: bool, antialias: bool
+) -> Tensor | None:
+    spatial = x.ndim - 2
+    mode = {"linear": _LINEAR_MODES[spatial], "cubic": "bicubic"}.get(method, method)
+    is_filter = mode in ("bilinear", "bicubic") and spatial == 2
+    if mode in ("lanczos", "inter-area") or ((antialias or mode == "bicubic") and not is_filter):
+        return None
+    if not (
+        x.is_floating_point() or (x.dtype is torch.uint8 and (is_filter or mode in _NEAREST_MODES))
+    ):
+        return None
+    aligned = None if method in _MODES_WITHOUT_OPTIONS else corners
+    return functional.interpolate(
+        x, None if scale else size, scale, mode, aligned, antialias=antialias
+    )
+
+
+_portable = portable(
+    "interpolate",
+    "Tensor x, SymInt[] size, float[]? scale, str method, bool corners, bool antialias",
+    _resize,
+    _resize_in_torch,
+)
 
 
 def interpolate(
@@ -179,7 +215,7 @@ def interpolate(
     recomputes = to_switch(recompute_scale_factor, "interpolate", "recompute_scale_factor")
     antialias = to_switch(antialias, "interpolate", "antialias")
     spatial = input.ndim - 2
-    method = _METHODS.get((mode, spatial)) or _refuse(mode, spatial)
+    method = METHODS.get((mode, spatial)) or _refuse(mode, spatial)
     if (antialias or align_corners is not None) and method in _MODES_WITHOUT_OPTIONS:
         raise ValueError(
             f"interpolate: align_corners and antialias are for linear, cubic and Lanczos modes, "
@@ -209,11 +245,11 @@ def interpolate(
         if type(extent) is float or (type(extent) is int and extent >= 2**63):
             to_int(extent, "interpolate", "size")  # for its errors
 
-    if not is_dynamo_compiling() and is_jit_tracing():
-        raise RuntimeError("interpolate: torch.jit.trace would fix the sizes; use torch.export")
     # On a GPU, autocast runs all of PyTorch's own modes but "area" in float32.
     if input.dtype in _HALVES and input.is_cuda and method != "area" and is_autocast_enabled():
         input = input.float()
-    if scale and method == "inter-area":
-        return _inter_area(input, size, scale)
-    return resize(input, Interpolate(size, scale, method, corners, antialias))
+    if is_leaving():
+        return _portable(input, size, scale, method, corners, antialias)
+    if not is_dynamo_compiling() and is_jit_tracing():
+        raise RuntimeError("interpolate: torch.jit.trace would fix the sizes; use torch.export")
+    return _resize(input, size, scale, method, corners, antialias)

@@ -3,14 +3,31 @@
 from collections.abc import Sequence
 from typing import Any
 
-from torch import SymInt, Tensor
+from torch import SymInt, Tensor, contiguous_format
 from torch.overrides import handle_torch_function, has_torch_function_unary
 
 from knotwork import slicing
 from knotwork._arrays import to_int
+from knotwork._torch.portable import is_leaving, portable
 from knotwork._torch.routes import route_of
-from knotwork._torch.slice import FAR, Slice, take_slice
+from knotwork._torch.slice import FAR, Slice, forward_ranges, take_slice
 from knotwork.torch._arguments import check_tensor
+
+
+def _take(x: Tensor, *bounds: Any) -> Tensor:
+    return take_slice(x, Slice(*bounds))
+
+
+def _take_in_torch(x: Tensor, begin: Any, end: Any, step: Any) -> Tensor:
+    backwards = [axis for axis, own in enumerate(step) if own < 0]
+    return (x.flip(backwards) if backwards else x)[forward_ranges(begin, end, step)].clone(
+        memory_format=contiguous_format
+    )
+
+
+_portable = portable(
+    "slice", "Tensor x, SymInt[] begin, SymInt[] end, int[] step", _take, _take_in_torch
+)
 
 
 def slice(
@@ -68,7 +85,7 @@ def slice(
     steps = [_entry(s, 1) for s in step]
     begins = [_entry(b, 0 if s > 0 else -1) for b, s in zip(begin, steps, strict=True)]
     ends = [_entry(e, FAR if s > 0 else -FAR) for e, s in zip(end, steps, strict=True)]
-    return take_slice(x, Slice(begins, ends, steps))
+    return (_portable if is_leaving() else _take)(x, begins, ends, steps)
 
 
 def _listed(given: Any) -> list[Any]:

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "api/arrays/copy.h"
+#include "api/checks.h"
 #include "api/interpolator/fit_checks.h"
 #include "core/dispatch.h"
 
@@ -70,6 +72,11 @@ Query CoefficientTable::query(const Points& points) const {
   return {spec().call, points, spec().rank(), coefficients.device, spec().rank() == 1};
 }
 
+Dims CoefficientTable::result_shape(const Points& points) const {
+  return query(points).result_shape(trailing_axes(coefficients, spec().rank()).shape,
+                                    leading_axes());
+}
+
 SampleRequest CoefficientTable::request(const Query& query, const MutableArrayView& value,
                                         const MutableArrayView* gradient) const {
   return {query,
@@ -116,6 +123,21 @@ bool CoefficientTable::has_hessian_pass() const {
 
 void CoefficientTable::hessian(const Points& points, const MutableArrayView& out,
                                const Context& context) const {
+  const int rank = spec().rank(), last = out.rank() - 1;
+  check_output(spec().call, "out", out, concat(result_shape(points), {rank, rank}), dtype,
+               coefficients.device);
+  const Executor executor(spec().call, coefficients.device, context);
+  const bool is_apart = !query(points).may_overlap(out) && !may_overlap(coefficients, out);
+  const Staging staging(executor, out, out.dtype,
+                        is_apart && merged_stride(out, last - 1, last + 1));
+  MutableArrayView flat = select(staging.view(), last - 1, 0);
+  flat.shape[last - 1] *= rank;
+  flat_hessian(points, flat, context);
+  staging.deliver();
+}
+
+void CoefficientTable::flat_hessian(const Points& points, const MutableArrayView& out,
+                                    const Context& context) const {
   const int rank = spec().rank();
   if (has_hessian_pass()) {
     const Query checked = query(points);
@@ -156,8 +178,9 @@ void CoefficientTable::run(SampleRequest request, const Orders& nu, const Contex
   executor.use(storage);
   SampleProblem problem;
   grid->describe(problem, coefficients.strides, nu);
-  if (!is_borrowed_ && !executor.wants_reference()) {
-    const std::int64_t points = element_count(request.query.shape());
+  if ((!is_borrowed_ || serves_one_call) && !executor.wants_reference()) {
+    // A copy that no later call will use takes more points to repay.
+    const std::int64_t points = element_count(request.query.shape()) / (serves_one_call ? 2 : 1);
     if (const void* first = packed_.apply(executor, coefficients, points, problem))
       request.components.data = first;
   }

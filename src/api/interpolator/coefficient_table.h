@@ -17,10 +17,10 @@ struct CoefficientTable {
   const GridSpec& spec() const { return *grid->spec; }
   int leading_axes() const { return spec().first_axis(coefficients.rank()); }
   Query query(const Points& points) const;
+  Dims result_shape(const Points& points) const;
 
   void evaluate(const Points& points, const Orders& nu, const MutableArrayView& value,
                 const MutableArrayView* gradient, const Context& context) const;
-  /// `out` has each Hessian flattened along its last axis.
   void hessian(const Points& points, const MutableArrayView& out, const Context& context) const;
 
   std::shared_ptr<const DeviceGrid> grid;
@@ -31,6 +31,8 @@ struct CoefficientTable {
   DType dtype;
   /// Under `InvalidPoints::kZero` no point throws, even with `Outside::kError`.
   InvalidPoints invalid_points = InvalidPoints::kMarked;
+  /// If so, borrowed coefficients cannot change under a packed copy.
+  bool serves_one_call = false;
 
  private:
   void store(const Executor& executor, const ArrayView& source, DType stored);
@@ -39,6 +41,9 @@ struct CoefficientTable {
   SampleRequest request(const Query& query, const MutableArrayView& value,
                         const MutableArrayView* gradient) const;
   bool has_hessian_pass() const;
+  /// `out` has each Hessian along its last axis.
+  void flat_hessian(const Points& points, const MutableArrayView& out,
+                    const Context& context) const;
   void serve(const SampleRequest& own, const Orders& nu, const Context& context) const;
   void run(SampleRequest request, const Orders& nu, const Context& context) const;
 

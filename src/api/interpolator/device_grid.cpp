@@ -48,22 +48,28 @@ void DeviceGrid::fit(const Executor& executor, const ArrayView& values,
   }
 }
 
-Scratch DeviceGrid::fit_transposed(const Executor& executor, Scratch coefficients) const {
+Scratch DeviceGrid::fit_transposed(const Executor& executor, Scratch coefficients,
+                                   int first) const {
   Scratch latest = std::move(coefficients);
-  for (int a = 0; a < spec->rank(); ++a) {
-    Dims shape = latest.view.shape;
-    const std::int64_t nodes = shape[a] = spec->axes[a].node_count();
+  for (int a = first; a < spec->rank(); ++a) {
     if (!spec->axes[a].needs_fit()) continue;
+    Dims shape = latest.view.shape;
+    shape[a] = spec->axes[a].node_count();
     const Scratch next = executor.scratch(shape, latest.view.dtype);
-    if (const auto& solver = transposed_solvers[a]) {
-      solver->solve(executor, latest.view, next.view, a);
-    } else {
-      copy(executor, narrow(latest.view, a, 0, nodes), next.view);
-      copy(executor, select(latest.view, a, nodes), select(next.view, a, 0), true);
-    }
+    fit_transposed_along(executor, a, latest.view, next.view);
     latest = next;
   }
   return latest;
+}
+
+void DeviceGrid::fit_transposed_along(const Executor& executor, int a,
+                                      const ArrayView& coefficients,
+                                      const MutableArrayView& values) const {
+  if (const auto& solver = transposed_solvers[a])
+    return solver->solve(executor, coefficients, values, a);
+  const std::int64_t nodes = values.shape[a];
+  copy(executor, narrow(coefficients, a, 0, nodes), values);
+  copy(executor, select(coefficients, a, nodes), select(values, a, 0), true);
 }
 
 SampleAxis DeviceGrid::sample_axis(int a, std::int64_t stride, int order) const {

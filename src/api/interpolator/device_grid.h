@@ -14,8 +14,11 @@ struct DeviceGrid {
   /// `first`.
   void fit(const Executor& executor, const ArrayView& values, const MutableArrayView& coefficients,
            int first = 0) const;
-  /// The transpose of that, for dense coefficients in kernel order.
-  Scratch fit_transposed(const Executor& executor, Scratch coefficients) const;
+  /// The transpose of that along the axes from `first` on, for dense coefficients in kernel order.
+  Scratch fit_transposed(const Executor& executor, Scratch coefficients, int first = 0) const;
+  /// The same along one axis, which needs a fit. The arrays are dense and distinct.
+  void fit_transposed_along(const Executor& executor, int a, const ArrayView& coefficients,
+                            const MutableArrayView& values) const;
 
   /// Axis `a` of a sample problem, where neighbouring coefficients lie `stride` apart.
   SampleAxis sample_axis(int a, std::int64_t stride, int order = 0) const;

@@ -163,6 +163,28 @@ Dims interp_along_shape(const Dims& x_new, const Dims& x, const Dims& values, in
   return shape;
 }
 
+void locate_along(const ArrayView& x_new, const ArrayView& x, const MutableArrayView& out,
+                  const AlongOptions& options, const Context& context) {
+  const Executor executor(kInterpAlong, out.device, context);
+  check_coordinates("x", x, executor.device());
+  check_coordinates("x_new", x_new, executor.device());
+  const Dims shape = interp_along_shape(x_new.shape, x.shape, x.shape, options.axis);
+  if (out.dtype != kInt32)
+    fail<DTypeError>(kInterpAlong, "out must hold int32, but has dtype ", out.dtype);
+  check_output(kInterpAlong, "out", out, shape, kInt32, executor.device());
+  if (out.size() == 0) return;
+  const Columns columns(x_new.shape, x.shape, x.shape, options.axis);
+  const Input targets = executor.input(columns.aligned(x_new), x_new.dtype),
+              nodes = executor.input(columns.aligned(x), x.dtype);
+  const MutableArrayView full = x_new.rank() == 0 ? with_unit_axis(out, columns.axis()) : out;
+  const Staging staging(executor, full, kInt32, !may_overlap(out, x_new) && !may_overlap(out, x));
+  AlongProblem problem = describe(AlongProblem::kLocate, targets.view, nodes.view, nodes.view,
+                                  staging.view(), columns.axis());
+  problem.outside = options.outside;
+  executor.run(problem);
+  staging.deliver();
+}
+
 void interp_along(const ArrayView& x_new, const ArrayView& x, const ArrayView& values,
                   const MutableArrayView& out, const AlongOptions& options,
                   const Context& context) {

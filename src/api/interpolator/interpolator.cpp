@@ -101,25 +101,10 @@ void Interpolator::value_and_gradient(const Points& points, const MutableArrayVi
 
 void Interpolator::hessian(const Points& points, const MutableArrayView& out,
                            const Context& context) const {
-  check_output(kInterpolator, "out", out, concat(result_shape(points), {rank(), rank()}), dtype(),
-               device());
-  const Executor executor(kInterpolator, device(), context);
-  const bool is_apart =
-      !state_->query(points).may_overlap(out) && !may_overlap(state_->coefficients, out);
-  const int last = out.rank() - 1;
-  const Staging staging(executor, out, out.dtype,
-                        is_apart && merged_stride(out, last - 1, last + 1));
-  MutableArrayView flat = select(staging.view(), last - 1, 0);
-  flat.shape[last - 1] *= rank();
-  state_->hessian(points, flat, context);
-  staging.deliver();
+  state_->hessian(points, out, context);
 }
 
-Dims Interpolator::result_shape(const Points& points) const {
-  const Dims& shape = state_->coefficients.shape;
-  return state_->query(points).result_shape(shape.slice(rank(), shape.size()),
-                                            state_->leading_axes());
-}
+Dims Interpolator::result_shape(const Points& points) const { return state_->result_shape(points); }
 
 void Interpolator::on_grid(Targets targets, const MutableArrayView& out,
                            const Context& context) const {

@@ -3,6 +3,7 @@
 #include "api/arrays/copy.h"
 #include "api/checks.h"
 #include "api/interpolator/change_of_basis.h"
+#include "api/interpolator/fit_checks.h"
 #include "api/interpolator/on_grid.h"
 #include "api/sample/splat.h"
 
@@ -10,6 +11,17 @@ namespace knotwork {
 
 struct LinearMaps::State {
   std::shared_ptr<const DeviceGrid> grid;
+  InvalidPoints invalid_points;
+
+  State(const Grid& axes, InterpolatorOptions options, KnotRule rule, Device where,
+        std::string_view name, const Context& context, InvalidPoints invalid)
+      : invalid_points(invalid) {
+    options.copy = false;
+    Executor executor(name, where, context);
+    const auto on_host = std::make_shared<GridSpec>(executor, axes, options, rule);
+    on_host->factorise(invalid == InvalidPoints::kZero);
+    grid = std::make_shared<DeviceGrid>(executor, on_host);
+  }
 
   const GridSpec& spec() const { return *grid->spec; }
   Device device() const { return grid->storage->device(); }
@@ -22,7 +34,8 @@ struct LinearMaps::State {
     Executor executor(spec().call, device(), context);
     executor.use(grid->storage);
     auto table = std::make_unique<CoefficientTable>(executor, grid, array, given, &spec().options);
-    table->invalid_points = InvalidPoints::kZero;
+    table->invalid_points = invalid_points;
+    table->serves_one_call = true;
     return table;
   }
 
@@ -35,6 +48,8 @@ struct LinearMaps::State {
   /// Checks an array that a transpose is to write.
   void check_transpose_output(const ArrayView& out, Given given, const Dims& value_shape,
                               DType dtype) const {
+    if (invalid_points != InvalidPoints::kZero)
+      fail(spec().call, "the steps of an interpolator are not linear, so they have no transposes");
     if (spec().skips_nan() || spec().has_pchip())
       fail(spec().call, "pchip and skipna are not linear in the values, so they have no transpose");
     spec().check_shape(out.shape, given);
@@ -55,25 +70,45 @@ struct LinearMaps::State {
 LinearMaps::LinearMaps(const Grid& grid, InterpolatorOptions options, KnotRule rule, Device device,
                        std::string_view name, const Context& context) {
   options.fill = 0;
-  options.copy = options.check = false;
-  Executor executor(name, device, context);
-  const auto spec = std::make_shared<GridSpec>(executor, grid, options, rule);
-  spec->factorise(true);
-  state_ = std::make_shared<State>(State{std::make_shared<DeviceGrid>(executor, spec)});
+  options.check = false;
+  state_ =
+      std::make_shared<State>(grid, options, rule, device, name, context, InvalidPoints::kZero);
+}
+
+LinearMaps LinearMaps::of_interpolator(const Grid& grid, InterpolatorOptions options, KnotRule rule,
+                                       Device device, std::string_view name,
+                                       const Context& context) {
+  return LinearMaps(std::make_shared<const State>(grid, std::move(options), rule, device, name,
+                                                  context, InvalidPoints::kMarked));
 }
 
 void LinearMaps::fit(const ArrayView& values, const MutableArrayView& out,
                      const Context& context) const {
   state_->check_can_fit();
   const GridSpec& spec = state_->spec();
+  check_device(spec.call, "an array", values.device, device());
+  spec.check_array(values, Given::kValues);
+  spec.check_node_counts();
+  Dims shape = values.shape;
+  std::ranges::copy(coefficient_counts(), shape.begin() + spec.first_axis(values.rank()));
+  check_output(spec.call, "out", out, shape, spec.table_dtype(values.dtype), device());
   Executor executor(spec.call, device(), context);
+  if (!spec.needs_fit() || executor.wants_reference()) {
+    const Input given = executor.input(values, out.dtype);
+    const auto table = state_->table_of(given.view, Given::kValues, context);
+    executor.use(table->storage);
+    return copy(spec.to_given_order(table->coefficients), out, context);
+  }
+  executor.use(state_->grid->storage);
+  const FitChecks checks(spec, values, context);
+  const MutableArrayView ordered = spec.to_kernel_order(out);
   // The result may be wider than the values, and is then fitted as such.
-  const Input given = executor.input(values, out.dtype);
-  const auto table = state_->table_of(given.view, Given::kValues, context);
-  const ArrayView fitted = spec.to_given_order(table->coefficients);
-  check_output(spec.call, "out", out, fitted.shape, fitted.dtype, device());
-  executor.use(table->storage);
-  copy(fitted, out, context);
+  const bool is_wide = needs_double(real_dtype(out.dtype));
+  const Staging staging(executor, ordered, is_wide ? out.dtype : checks.dtype(),
+                        is_dense(ordered) && !may_overlap(values, out));
+  state_->grid->fit(executor, spec.to_kernel_order(values), staging.view());
+  staging.deliver();
+  checks.check_fitted(out);
 }
 
 void LinearMaps::fit_transposed(const ArrayView& coefficients, const MutableArrayView& out,
@@ -98,6 +133,9 @@ void LinearMaps::continue_knots(const ArrayView& coefficients, const MutableArra
   const GridSpec& spec = state_->spec();
   state_->check_bases(coefficients, out);
   Executor executor(spec.call, device(), context);
+  if (state_->invalid_points == InvalidPoints::kMarked && spec.knot_rule == KnotRule::kFitted &&
+      spec.has_two_bases())
+    check_knots_continue(executor, spec, spec.to_kernel_order(coefficients));
   knotwork::continue_knots(executor, spec, spec.to_kernel_order(coefficients),
                            spec.to_kernel_order(out));
 }
@@ -123,6 +161,16 @@ void LinearMaps::value_and_gradient(const ArrayView& coefficients, const Points&
                                     const Context& context) const {
   state_->table_of(coefficients, Given::kCoefficients, context)
       ->evaluate(points, Orders::filled(rank(), 0), value, &gradient, context);
+}
+
+void LinearMaps::hessian(const ArrayView& coefficients, const Points& points,
+                         const MutableArrayView& out, const Context& context) const {
+  state_->table_of(coefficients, Given::kCoefficients, context)->hessian(points, out, context);
+}
+
+void LinearMaps::check_inside(const Points& points, const Context& context) const {
+  const GridSpec& spec = state_->spec();
+  spec.check_inside(Query(spec.call, points, rank(), device(), rank() == 1), context);
 }
 
 void LinearMaps::splat(const ArrayView& cotangent, const Points& points, const Orders& nu,

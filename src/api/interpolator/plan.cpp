@@ -130,17 +130,18 @@ struct Plan::State {
             spec().options.fill});
   }
 
-  void transpose(const Executor& executor, const ArrayView& cotangent,
-                 const MutableArrayView& out) const {
-    const int first = spec().first_axis(out.rank());
-    const ArrayView by_point = rotate_axes(cotangent, 0, first, first + shape.size());
-    const Input given = executor.input(by_point, widened(cotangent.dtype), is_dense(by_point));
-    Scratch sums = executor.scratch(
-        concat(spec().extents(Given::kCoefficients), trailing_axes(by_point, shape.size()).shape),
-        given.view.dtype);
+  /// The float64 sums of the coefficients whose index on the first axis is in [begin, end).
+  Scratch splat_slab(const Executor& executor, const ArrayView& by_point, std::int64_t begin,
+                     std::int64_t end) const {
+    Dims extents =
+        concat(spec().extents(Given::kCoefficients), trailing_axes(by_point, shape.size()).shape);
+    extents[0] = end - begin;
+    Scratch sums = executor.scratch(extents, widened(by_point.dtype));
     SplatProblem problem{};
-    problem.cotangent = static_cast<const double*>(given.view.data);
+    problem.cotangent = by_point.data;
+    problem.dtype = real_dtype(by_point.dtype);
     problem.coefficients = static_cast<double*>(sums.view.data);
+    problem.slab_begin = int(begin), problem.slab_end = int(end);
     problem.channels = as_reals(by_point).size() / points();
     for (const SplineAxis& axis : spec().axes) problem.add_axis(axis.cells(), axis.degree() + 1);
     fill_with_zeros(executor, sums.view);
@@ -149,8 +150,53 @@ struct Plan::State {
       problem.points = std::min(window, points() - slot);
       splat(executor, problem);
     }
-    copy(grid->fit_transposed(executor, std::move(sums)).view, spec().to_kernel_order(out),
-         executor.context());
+    return sums;
+  }
+
+  /// The sums would take twice a float32 table, so those of a large one are made in slabs.
+  void transpose(const Executor& executor, const ArrayView& cotangent,
+                 const MutableArrayView& out) const {
+    constexpr std::int64_t kLeastSlabBytes = 16 << 20;
+    const int first = spec().first_axis(out.rank());
+    const ArrayView by_point = rotate_axes(cotangent, 0, first, first + shape.size());
+    const DType dtype = working_dtype(cotangent.dtype);
+    const Input given =
+        executor.input(by_point, dtype, is_dense(by_point) && !may_overlap(cotangent, out));
+    const MutableArrayView values = spec().to_kernel_order(out);
+    const std::int64_t slices = spec().extents(Given::kCoefficients)[0],
+                       slab = kLeastSlabBytes / widened(dtype).bytes + cotangent.size() / 4;
+    const auto in_slabs = [&](const ArrayView& whole, int axis, auto work) {
+      const std::int64_t length = whole.shape[axis], step = ceil_div(slab, whole.size() / length);
+      for (std::int64_t begin = 0; begin < length; begin += step)
+        work(begin, std::min(step, length - begin));
+    };
+    if (out.size() <= slab || executor.wants_reference()) {
+      const Scratch whole =
+          grid->fit_transposed(executor, splat_slab(executor, given.view, 0, slices));
+      return copy(whole.view, values, executor.context());
+    }
+    // The fit along the first axis joins the slabs, so it comes last.
+    const bool is_joined = spec().axes[0].needs_fit();
+    const Scratch partial =
+        is_joined ? executor.scratch(concat({slices}, trailing_axes(values, 1).shape), dtype)
+                  : Scratch{{}, values};
+    in_slabs(partial.view, 0, [&](std::int64_t begin, std::int64_t count) {
+      const Scratch part =
+          grid->fit_transposed(executor, splat_slab(executor, given.view, begin, begin + count), 1);
+      copy(part.view, narrow(partial.view, 0, begin, count), executor.context());
+    });
+    if (!is_joined) return;
+    if (values.dtype == dtype && is_dense(values))
+      return grid->fit_transposed_along(executor, 0, partial.view, values);
+    const MutableArrayView from = with_unit_axis(partial.view, values.rank()),
+                           to = with_unit_axis(values, values.rank());
+    in_slabs(from, 1, [&](std::int64_t begin, std::int64_t count) {
+      const MutableArrayView lines = narrow(to, 1, begin, count);
+      const Scratch dense = executor.scratch(lines.shape, dtype);
+      grid->fit_transposed_along(
+          executor, 0, executor.copy_of(narrow(from, 1, begin, count), dtype).view, dense.view);
+      copy(dense.view, lines, executor.context());
+    });
   }
 };
 

@@ -12,14 +12,15 @@ namespace {
 
 void splat_by_gathering(const Executor& executor, const SplatProblem& problem) {
   constexpr std::int64_t kLeastChunk = 64;
-  std::int64_t cells = 1;
-  for (int a = 0; a < problem.rank; ++a) cells *= problem.cells[a];
-  const std::int64_t chunk = std::max(kLeastChunk, problem.stencil_size());
+  const std::int64_t slice = problem.slice(problem.cells),
+                     cells = (problem.end_cell() - problem.first_cell()) * slice,
+                     chunk = std::max(kLeastChunk, 4 * problem.stencil_size());
   const Scratch starts = executor.scratch({cells + 1}, kInt32);
   const Scratch sums = executor.scratch(
       {problem.points / chunk, problem.stencil_size(), problem.channels}, kFloat64);
-  const SplatByGathering steps{problem, static_cast<int*>(starts.view.data), cells,
-                               static_cast<double*>(sums.view.data), chunk};
+  const SplatByGathering steps{
+      problem, static_cast<int*>(starts.view.data),  problem.first_cell() * slice,
+      cells,   static_cast<double*>(sums.view.data), chunk};
   executor.run(FindCellStarts{steps});
   executor.run(SumChunks{steps});
   executor.run(GatherSplat{steps});

@@ -16,6 +16,8 @@ struct AlongProblem {
     kFlagDisorder,
     /// Writes a bool for each target.
     kFlagOutside,
+    /// Writes an int for each target, as `locate_along` does.
+    kLocate,
   };
   /// The arrays, in the order of `columns` and `strides`.
   enum Array : std::uint8_t { kTargets, kNodes, kValues, kOut };
@@ -105,13 +107,15 @@ class AlongColumn {
         detail::weighted_sum(weights, [&](int j) { return double(values[(cell + j) * stride]); }));
   }
 
-  /// Writes result `j` from the problem's own arrays: a `T`, or a flag if that is bool.
+  /// Writes result `j` from the problem's own arrays: a `T`, which may be a flag or a cell.
   template <typename T>
   KNOTWORK_INLINE void write(const AlongProblem::Offsets& column, std::int64_t j) const {
     T& out = static_cast<T*>(problem_->out)[problem_->offset(column, AlongProblem::kOut, j)];
     if constexpr (std::is_same_v<T, bool>) {
       out = problem_->task == AlongProblem::kFlagOutside ? is_outside(target(column, j))
                                                          : is_disordered(int(j));
+    } else if constexpr (std::is_same_v<T, int>) {
+      out = locate(target(column, j));
     } else {
       out = value_at(target(column, j),
                      static_cast<const T*>(problem_->values) + column.of[AlongProblem::kValues],
@@ -131,6 +135,14 @@ class AlongColumn {
   }
 
  private:
+  KNOTWORK_INLINE int locate(double x) const {
+    if (std::isnan(x) || std::isnan(node(low_))) return -1;
+    const Outside rule = is_outside(x) ? problem_->outside : Outside::kExtend;
+    if (rule == Outside::kFill) return -1;
+    if (rule == Outside::kClamp || low_ == high_) return -2 - (x > node(low_) ? high_ : low_);
+    return cell_of(comparable(x));
+  }
+
   /// After its first probe, the search has a power of two left, which takes fewest instructions.
   template <typename Key>
   KNOTWORK_INLINE int cell_of(Key key) const {
@@ -188,6 +200,7 @@ void dispatch_along(const AlongProblem& problem, Visit visit) {
     }
     dispatch_float(problem.node_dtype, [&](auto node) { visit(result, node); });
   };
+  if (problem.task == AlongProblem::kLocate) return with_nodes(Type<int>{});
   problem.task == AlongProblem::kInterpolate ? dispatch_float(problem.value_dtype, with_nodes)
                                              : with_nodes(Type<bool>{});
 }

@@ -1,16 +1,22 @@
 #pragma once
 
+#include <algorithm>
+
 #include "core/loop_nest.h"
 #include "core/sample/plan.h"
+#include "knotwork/dtype.h"
 
 namespace knotwork {
 
-/// The transpose of sampling one window of planned points, which it adds to the coefficients. Both
-/// arrays are dense float64, with channels last.
+/// The transpose of sampling one window of planned points, which it adds to a slab of the
+/// coefficients. Both arrays are dense, with channels last.
 struct SplatProblem {
   PlannedPoints planned;
-  const double* cotangent;
+  const void* cotangent;
+  DType dtype;  ///< the cotangent's: float32 or float64
   double* coefficients;
+  /// The slab has the coefficients whose index on the first axis is in [slab_begin, slab_end).
+  int slab_begin, slab_end;
   std::int64_t points, channels;
   int rank;
   /// There are at most `kMaxWeights` taps over all axes.
@@ -24,6 +30,22 @@ struct SplatProblem {
     taps[a] = tap_count;
     extents[a] = cell_count - 1 + tap_count;
   }
+
+  KNOTWORK_INLINE double cotangent_at(std::int64_t slot, std::int64_t channel) const {
+    const std::int64_t index = planned.order[slot] * channels + channel;
+    return dtype.bytes == sizeof(float) ? static_cast<const float*>(cotangent)[index]
+                                        : static_cast<const double*>(cotangent)[index];
+  }
+
+  /// The number of flat nodes, or of flat cells, for one index on the first axis.
+  KNOTWORK_INLINE std::int64_t slice(const int* counts) const {
+    std::int64_t count = 1;
+    for (int a = 1; a < rank; ++a) count *= counts[a];
+    return count;
+  }
+  /// The cells of the first axis whose stencils reach the slab.
+  KNOTWORK_INLINE int first_cell() const { return std::max(slab_begin - taps[0] + 1, 0); }
+  KNOTWORK_INLINE int end_cell() const { return std::min(slab_end, cells[0]); }
 
   KNOTWORK_INLINE int rows(int a) const { return PlannedPoints::rows(taps[a]); }
   KNOTWORK_INLINE int weight_rows() const {
@@ -92,7 +114,7 @@ struct SplatProblem {
     for (std::int64_t slot = begin; slot < end; ++slot) {
       double product = 1;
       for (int a = 0, row = 0; a < rank; row += rows(a++)) product *= weight(a, row, slot, tap[a]);
-      if (product != 0) total += product * cotangent[planned.order[slot] * channels + channel];
+      if (product != 0) total += product * cotangent_at(slot, channel);
     }
     return total;
   }
@@ -100,9 +122,10 @@ struct SplatProblem {
 
 // The portable splat kernel: each coefficient gathers from the cells around it, in three steps.
 struct SplatByGathering : SplatProblem {
-  /// The first slot of each cell, and then the end of the last.
+  /// The first slot of each of `cell_count` flat cells from `first_flat_cell` on, and then the end
+  /// of the last.
   int* starts;
-  std::int64_t cell_count;
+  std::int64_t first_flat_cell, cell_count;
   /// For each `chunk` slots that share a cell, their sum for each tap and channel. These bound the
   /// work of one thread where points crowd.
   double* chunk_sums;
@@ -112,8 +135,9 @@ struct SplatByGathering : SplatProblem {
 struct FindCellStarts : SplatByGathering {
   std::int64_t items() const { return cell_count + 1; }
 
-  KNOTWORK_HOST_DEVICE void operator()(std::int64_t cell) const {
-    starts[cell] =
+  KNOTWORK_HOST_DEVICE void operator()(std::int64_t index) const {
+    const std::int64_t cell = first_flat_cell + index;
+    starts[index] =
         detail::bisect(0, int(points), [&](int slot) { return flat_cell(slot - 1) < cell; });
   }
 };
@@ -124,6 +148,7 @@ struct SumChunks : SplatByGathering {
   KNOTWORK_HOST_DEVICE void operator()(std::int64_t index) const {
     std::int64_t rest = index / channels;
     const std::int64_t begin = rest / stencil_size() * chunk;
+    if (begin < starts[0] || begin >= starts[cell_count]) return;
     if (flat_cell(begin) != flat_cell(begin + chunk - 1)) return;
     int tap[kMaxGridRank];
     for (int a = rank - 1; a >= 0; rest /= taps[a--]) tap[a] = int(rest % taps[a]);
@@ -132,16 +157,13 @@ struct SumChunks : SplatByGathering {
 };
 
 struct GatherSplat : SplatByGathering {
-  std::int64_t items() const {
-    std::int64_t count = channels;
-    for (int a = 0; a < rank; ++a) count *= extents[a];
-    return count;
-  }
+  std::int64_t items() const { return (slab_end - slab_begin) * slice(extents) * channels; }
 
   KNOTWORK_HOST_DEVICE void operator()(std::int64_t index) const {
     int node[kMaxGridRank], tap[kMaxGridRank] = {};
     std::int64_t rest = index / channels;
-    for (int a = rank - 1; a >= 0; rest /= extents[a--]) node[a] = int(rest % extents[a]);
+    for (int a = rank - 1; a > 0; rest /= extents[a--]) node[a] = int(rest % extents[a]);
+    node[0] = slab_begin + int(rest);
     double total = 0;
     for (std::int64_t flat_tap = 0, end = stencil_size(); flat_tap < end; ++flat_tap) {
       std::int64_t cell = 0;
@@ -150,7 +172,7 @@ struct GatherSplat : SplatByGathering {
         exists &= node[a] >= tap[a] && node[a] - tap[a] < cells[a];
         cell = cell * cells[a] + node[a] - tap[a];
       }
-      if (exists) total += sum_cell(cell, tap, flat_tap, index % channels);
+      if (exists) total += sum_cell(cell - first_flat_cell, tap, flat_tap, index % channels);
       for (int a = rank - 1; a >= 0 && ++tap[a] == taps[a]; --a) tap[a] = 0;
     }
     coefficients[index] += total;

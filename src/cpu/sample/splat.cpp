@@ -70,9 +70,10 @@ void splat_slab(const SplatProblem& problem, int low, int high) {
                      end = first_slot(std::min(high, problem.cells[0]));
   const Stencil stencil(problem);
   const std::int64_t unchecked = grain_for(double(problem.stencil_size() * channels)).items;
-  const auto add_all = [&](auto count) {
+  const std::int64_t first_node = problem.slab_begin * problem.slice(problem.extents);
+  const auto add_all = [&]<typename T>(const T* cotangent, auto count) {
     const auto cotangent_of = [&](std::int64_t slot) {
-      return problem.cotangent + problem.planned.order[slot] * std::int64_t{count};
+      return cotangent + problem.planned.order[slot] * std::int64_t{count};
     };
     for (std::int64_t slot = begin, due = begin + unchecked; slot < end; ++slot) {
       if (slot == due) [[unlikely]] {
@@ -80,14 +81,17 @@ void splat_slab(const SplatProblem& problem, int low, int high) {
         due += unchecked;
       }
       __builtin_prefetch(cotangent_of(std::min(slot + kLookAhead, end - 1)));
-      const double* const given = cotangent_of(slot);
+      const T* const given = cotangent_of(slot);
       stencil.for_each_tap(slot, low, high, [&](std::int64_t node, double weight) {
-        double* __restrict const sums = problem.coefficients + node * count;
+        double* __restrict const sums = problem.coefficients + (node - first_node) * count;
         for (std::int64_t c = 0; c < count; ++c) sums[c] += weight * given[c];
       });
     }
   };
-  channels == 1 ? add_all(Int<1>{}) : add_all(channels);
+  dispatch_float(problem.dtype, [&]<typename T>(Type<T>) {
+    const T* const cotangent = static_cast<const T*>(problem.cotangent);
+    channels == 1 ? add_all(cotangent, Int<1>{}) : add_all(cotangent, channels);
+  });
 }
 
 using SlabKernel = void (*)(const SplatProblem&, int, int);
@@ -109,11 +113,13 @@ SlabKernel choose_kernel(const SplatProblem& problem) {
 template <>
 void run(const SplatProblem& problem) {
   const SlabKernel kernel = choose_kernel(problem);
-  const int extent = problem.extents[0];
+  const int extent = problem.slab_end - problem.slab_begin;
   const double work = double(problem.points) * double(problem.stencil_size() * problem.channels);
-  const Grain grain{std::max<std::int64_t>(grain_for(work / extent).items, problem.taps[0])};
-  parallel_for(extent, grain,
-               [&](std::int64_t low, std::int64_t high) { kernel(problem, int(low), int(high)); });
+  const Grain grain{
+      std::max<std::int64_t>(grain_for(work / problem.extents[0]).items, problem.taps[0])};
+  parallel_for(extent, grain, [&](std::int64_t low, std::int64_t high) {
+    kernel(problem, problem.slab_begin + int(low), problem.slab_begin + int(high));
+  });
 }
 
 template <>

@@ -12,7 +12,12 @@ __global__ void __launch_bounds__(kThreads)
     splat_kernel(const __grid_constant__ SplatProblem problem) {
   const int lane = threadIdx.x % kWarpSize;
   const std::int64_t slot = min(thread_index(), problem.points - 1);
-  const bool counts = slot == thread_index() && problem.planned.cell(0, slot) < problem.cells[0];
+  const int cell = problem.planned.cell(0, slot);
+  const bool counts =
+      slot == thread_index() && cell >= problem.first_cell() && cell < problem.end_cell();
+  if (!__any_sync(kAllLanes, counts)) return;
+  const std::int64_t slice = problem.slice(problem.extents),
+                     slab_begin = problem.slab_begin * slice, slab_end = problem.slab_end * slice;
   std::int64_t first_node = 0;
   for (int a = 0; a < problem.rank; ++a)
     first_node = first_node * problem.extents[a] + problem.planned.cell(a, slot);
@@ -23,8 +28,7 @@ __global__ void __launch_bounds__(kThreads)
   const int runs = int(problem.stencil_size() / problem.taps[last]);
   const int last_row = problem.weight_rows() - problem.rows(last);
   for (std::int64_t channel = blockIdx.y; channel < problem.channels; channel += gridDim.y) {
-    const double given =
-        problem.cotangent[problem.planned.order[slot] * problem.channels + channel];
+    const double given = problem.cotangent_at(slot, channel);
     for (int run = 0; run < runs; ++run) {
       double outer = 1;
       std::int64_t node = first_node, stride = problem.extents[last];
@@ -41,8 +45,9 @@ __global__ void __launch_bounds__(kThreads)
           const double later = __shfl_down_sync(kAllLanes, sum, step);
           if (step <= followers) sum += later;
         }
-        if (leads && counts && sum != 0)
-          atomicAdd(problem.coefficients + (node + tap) * problem.channels + channel, sum);
+        if (leads && counts && sum != 0 && node + tap >= slab_begin && node + tap < slab_end)
+          atomicAdd(problem.coefficients + (node + tap - slab_begin) * problem.channels + channel,
+                    sum);
       }
     }
   }

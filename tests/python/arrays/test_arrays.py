@@ -143,12 +143,6 @@ def test_jax_in_32_bit_mode_does_not_round_breakpoints():
         assert library.numpy(p(1e9 + 1.5) + 1) == 2.5
 
 
-def test_jax_tracers_are_refused():
-    jax = LIBRARIES["jax-cpu"]().module
-    with pytest.raises(TypeError, match="points is a JAX tracer"):
-        jax.jit(kw.Interpolator([[0, 1]], [0, 1]))(0.5)
-
-
 def test_big_endian_read_only_and_reversed():
     values = np.arange(12, dtype=">f8").reshape(3, 4)
     values.flags.writeable = False

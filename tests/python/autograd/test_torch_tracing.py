@@ -71,26 +71,41 @@ TRACERS = GRAPHS | {
 }
 
 
-@pytest.mark.parametrize("tracer", TRACERS)
-def test_calls_that_are_no_operators_refuse(noise, tracer):
-    t, c = noise(()).new_tensor(X), noise(()).new_tensor(X)
-    f, p, plan = kw.Interpolator([X], c), ki.CubicSpline(X, c), kw.Plan([X], c)
+def native_calls(c):
+    f, plan = kw.Interpolator([X], c), kw.Plan([X], c)
     followed = kw.Interpolator([X], c.clone().requires_grad_())
     borrowed = kw.Interpolator([X], c, copy=False)
-    calls = [
+    return [
         lambda t: kw.resize(t, 9),
         lambda t: kw.Interpolator([X], t)([0.5]),
         lambda t: kw.Plan([X], t)(X),
+        lambda t: kn.zoom(t.long(), 2),
+        lambda t: followed([0.5]) + t,
+        lambda t: borrowed([0.5]) + t,
+        lambda t: f.with_values(t).coefficients,
+        *(f, f.on_grid, plan, plan.adjoint),
+    ]
+
+
+@pytest.mark.parametrize("tracer", GRAPHS)
+def test_native_calls_are_recorded(noise, tracer):
+    example = noise(()).new_tensor(X)
+    for call in native_calls(example.clone()):
+        assert_close(GRAPHS[tracer](call, example)(example / 2), call(example / 2))
+
+
+@pytest.mark.parametrize("tracer", TRACERS)
+def test_calls_that_are_no_operators_refuse(noise, tracer):
+    t, c = noise(()).new_tensor(X), noise(()).new_tensor(X)
+    calls = [
         lambda t: kw.numpy.sum(t),
         lambda t: kw.slicing.slice(t, [1], [3]),
         lambda t: kw.resize(np.ones(4), scale=t[2]),
         lambda t: kw.Interpolator([X], X, fill=t[2]),
-        lambda t: kn.zoom(t.long(), 2),
         lambda t: ki.PPoly(t[None, :3], X),
         lambda t: ki.interpn([X], t, [0.5]),
-        lambda t: followed([0.5]) + t,
-        lambda t: borrowed([0.5]) + t,
-        *(f, f.with_values, f.on_grid, p, plan, plan.adjoint),
+        ki.CubicSpline(X, c),
+        *(native_calls(c) if tracer in ("jit", "onnx") else ()),
     ]
     for call in calls:
         with pytest.raises(TypeError, match=r"under a tracer|would fix the sizes"):
@@ -100,9 +115,11 @@ def test_calls_that_are_no_operators_refuse(noise, tracer):
 @pytest.mark.parametrize("tracer", ["make_fx", "jit"])
 def test_no_other_argument_becomes_a_constant(tracer):
     for name, call in CALLS.items():
-        # A list goes to NumPy, whose reading of a tensor is PyTorch's affair.
-        if "list" not in name or name == "list beside values":
-            with pytest.raises(TypeError, match="under a tracer"):
+        # A list goes to NumPy, whose reading of a tensor is PyTorch's affair, or like a grid is traced.
+        if "list" not in name and "grid" not in name:
+            with pytest.raises(
+                TypeError, match=r"under a tracer|would fix the sizes|out must be None"
+            ):
                 TRACERS[tracer](lambda t, call=call: call(t, np.array(X)), torch.tensor(X))
 
 

@@ -174,3 +174,28 @@ def test_more_points_than_one_window_holds(xp, rng, dtype):
     for deterministic in (True, False):
         backward = xp.get(plan.adjoint(xp.put(y), deterministic))
         assert (backward * fields).sum() == pytest.approx((expected * y).sum(), 1e-6)
+
+
+@pytest.mark.parametrize("deterministic", [True, False])
+@pytest.mark.parametrize(
+    ("counts", "fields", "options"),
+    [
+        ((150, 130, 120), (), {}),
+        ((150, 130, 120), (), {"method": "cubic", "period": (1.1, None, None)}),
+        ((700, 650), (5,), {"method": (3, 1), "axis": 1}),
+        ((700, 650), (5,), {"method": (1, 2), "axis": 1}),
+        ((2_300_000,), (), {"method": "cubic"}),
+    ],
+)
+def test_the_adjoint_on_a_table_of_several_slabs(xp, rng, counts, fields, options, deterministic):
+    grid = [kw.Uniform(0, 1, count) for count in counts]
+    points = rng.uniform(-0.05, 1.05, (20_000, len(counts))).squeeze()
+    points[:2000] = 0.99 * points[:2000] ** 20  # many to a cell
+    plan = kw.Plan(grid, xp(points), fill=0, **options)
+    values, cotangent = rng.normal(size=(*fields, *counts)), rng.normal(size=(*fields, 20_000))
+    sums = xp.numpy(plan.adjoint(xp(cotangent), deterministic))
+    assert np.vdot(sums, values) == pytest.approx(
+        np.vdot(xp.numpy(plan(xp(values))), cotangent), rel=1e-9
+    )
+    narrow = xp.numpy(plan.adjoint(xp(cotangent.astype("f")), deterministic))
+    np.testing.assert_allclose(narrow, sums, atol=1e-6 * abs(sums).max())

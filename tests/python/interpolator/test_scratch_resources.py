@@ -35,6 +35,10 @@ def train(f, points):
     step = lambda: torch.autograd.grad(f[0].with_values(values)(points).sum(), values)
     return step, values, points
 
+def spread(plan, *shape):
+    cotangent = np.ones(shape, "f")
+    return lambda: plan.adjoint(cotangent), cotangent
+
 job(24)[0]()
 call, *inputs = job(352)
 open("/proc/self/clear_refs", "w").write("5")  # forgets the peak so far
@@ -56,6 +60,9 @@ print(peak - output, output + 2 * sum(x.nbytes for x in inputs) + 2**26)
         "train(fit(grid, table, 'linear'), few)",
         "train(fit(grid, table, 'cubic'), few)",
         "lambda: kw.interp_along(levels[0, 0, ::2], levels, table, axis=2), levels, table",
+        "spread(kw.Plan(grid, few), 99)",
+        "spread(kw.Plan([grid[0][::-1], *grid[1:]], few, method='cubic'), 99)",
+        "lambda: kw.resize(table[:25, :160], (n * 9 // 10, 512), axes=(1, 2), argmax=0),",
     ],
 )
 def test_a_large_table(job):

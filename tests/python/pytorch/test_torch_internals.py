@@ -62,10 +62,9 @@ def check():
     for early in False, True:
         graph = make_fx(lambda x: both(kt, x), pre_dispatch=early)(x.detach() * 2)
         assert_close(graph(x), both(functional, x))
-        with pytest.raises(TypeError, match="under a tracer"):
-            make_fx(lambda t: cube(t), pre_dispatch=early)(t)
+        assert_close(make_fx(lambda t: cube(t), pre_dispatch=early)(t / 2)(t), t**3)
     if hasattr(torch.jit, "trace"):
-        with pytest.raises(TypeError, match="under a tracer"):
+        with pytest.raises(TypeError, match="would fix the sizes"):
             torch.jit.trace(lambda t: cube(t), t)
 
 warnings.simplefilter("ignore")

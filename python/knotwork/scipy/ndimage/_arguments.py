@@ -87,13 +87,15 @@ def result_of(call: str, input: Array, output: Any, shape: Dims) -> tuple[str | 
     if output is None:
         return None, None
     is_complex = "complex" in str(
-        input.dtype if _arrays.is_tensor(input) else dtypes.held(input, call, "the input")
+        input.dtype
+        if _arrays.kind_of(input) not in (None, _arrays.NUMPY) and hasattr(input, "dtype")
+        else dtypes.held(input, call, "the input")
     )
     name = _dtype_of(call, output)
     if is_complex and not name.startswith("complex"):
         if is_array(output) or isinstance(output, str):
             raise RuntimeError(f"{call}: output must have complex dtype, but has {name}")
-        warnings.warn(f"{call}: promoting specified output dtype to complex", stacklevel=4)
+        warnings.warn(f"{call}: promoting specified output dtype to complex", stacklevel=5)
         name = dtypes.common(name, "complex64")
     if not is_array(output):
         if name not in dtypes.NUMBERS and name != "bfloat16":

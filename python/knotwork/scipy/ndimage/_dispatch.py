@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from knotwork import _arrays, _core
+from knotwork import _arrays, _core, _steps
 from knotwork._arrays import Array, Dims, to_bool
 from knotwork._dask import is_lazy, refuse_out
 from knotwork._holes import refuse_holes, refuse_margin
 from knotwork._mappings import arrays_of
+from knotwork._steps import tracer_of
+from knotwork._steps import warp as steps
 from knotwork._torch import is_parameter
 from knotwork.scipy.ndimage._arguments import (
     boundary_of,
@@ -36,7 +38,7 @@ def run_warp(
     ``trainable`` is the mapping as the user gave it, which may hold PyTorch parameters.
     """
     is_followed = _arrays.wants_gradient(input, cval, *arrays_of(mapping))
-    if is_followed and _arrays.wants_gradient(cval):
+    if is_followed and _arrays.wants_gradient(cval) and not tracer_of(cval):
         raise TypeError(f"{call}: cval requires a gradient, which this call would drop")
     degree, boundary = degree_of(call, order), boundary_of(call, mode)
     prefilter, cval = to_bool(prefilter, call, "prefilter"), _arrays.to_number(cval, call, "cval")
@@ -53,6 +55,9 @@ def run_warp(
     if type(input) is not np.ndarray:
         input = samples_of(call, input, output)
     dtype, out = result_of(call, input, output, shape)
+    if (framework := tracer_of(input, arrays_of(mapping))) and steps.suits(input, mapping):
+        _steps.refuse_out(call, out)
+        return steps.warp(framework, call, input, mapping, options, shape, dtype)
     if is_followed:
         if has_filter:
             refuse_holes(call, input, "order 1")

@@ -8,6 +8,9 @@ from knotwork import _arrays, _core
 from knotwork._arrays import Array
 from knotwork._core import Boundary, Edge
 from knotwork._holes import refuse_holes
+from knotwork._steps import refuse_out, tracer_of
+from knotwork._steps import warp as steps
+from knotwork._torch import compilable
 from knotwork.scipy.ndimage._arguments import (
     asks_for_integers,
     boundary_of,
@@ -19,6 +22,7 @@ from knotwork.scipy.ndimage._arguments import (
 _EDGES = {Boundary.clamp: Edge.reflect, Boundary.reflect: Edge.reflect, Boundary.wrap: Edge.wrap}
 
 
+@compilable
 def spline_filter1d(
     input: Array, order: int = 3, axis: int = -1, output: Any = np.float64, mode: str = "mirror"
 ) -> Array:
@@ -71,6 +75,7 @@ def spline_filter1d(
     return _filter(call, input, degree, axes, output, mode)
 
 
+@compilable
 def spline_filter(
     input: Array, order: int = 3, output: Any = np.float64, mode: str = "mirror"
 ) -> Array:
@@ -123,6 +128,9 @@ def _filter(call: str, input: Array, degree: int, axes: list[int], output: Any, 
     options = _core.SplineFilterOptions(degree, edge, axes)
     input = samples_of(call, input, output)
     dtype, out = result_of(call, input, output, _arrays.shape_of(input))
+    if framework := tracer_of(input):
+        refuse_out(call, out)
+        return steps.spline_filter(framework, call, input, options, dtype)
     if degree > 1:
         linear = "the samples themselves, at order 1"
         refuse_holes(call, input, linear, to_integers=asks_for_integers(call, output))

@@ -1,5 +1,6 @@
 """SciPy's geometric transforms. Each maps the output's indices to coordinates in the input."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -7,8 +8,11 @@ from typing import Any
 import numpy as np
 
 from knotwork import _arrays, _core
-from knotwork._arrays import Array, Dims, to_bool, to_float
+from knotwork._arrays import Array, Dims, dtypes, to_bool, to_float
 from knotwork._dask import check_known
+from knotwork._steps import framework_of, tracer_of
+from knotwork._steps.warp import rotation
+from knotwork._torch import compilable
 from knotwork.scipy.ndimage._arguments import (
     is_array,
     per_axis,
@@ -16,6 +20,7 @@ from knotwork.scipy.ndimage._arguments import (
 from knotwork.scipy.ndimage._dispatch import run_warp
 
 
+@compilable
 def map_coordinates(
     input: Array,
     coordinates: Array,
@@ -27,7 +32,7 @@ def map_coordinates(
 ) -> Array:
     """Sample an array at fractional indices. Stands in for ``scipy.ndimage.map_coordinates``.
 
-    PyTorch can differentiate the result in ``input`` and ``coordinates``.
+    PyTorch and JAX can differentiate it in ``input`` and ``coordinates``.
 
     Parameters
     ----------
@@ -92,6 +97,7 @@ def map_coordinates(
     return run_warp(call, input, mapping, shape[1:], output, order, mode, cval, prefilter, given)
 
 
+@compilable
 def affine_transform(
     input: Array,
     matrix: Array,
@@ -106,8 +112,8 @@ def affine_transform(
     """Make each output index ``o`` from the input at ``matrix @ o + offset``.
     Stands in for ``scipy.ndimage.affine_transform``.
 
-    So the matrix is the inverse of the motion that the image undergoes. PyTorch can differentiate
-    the result in ``input``, ``matrix`` and ``offset``.
+    So the matrix is the inverse of the motion that the image undergoes. PyTorch and JAX can
+    differentiate it in ``input``, ``matrix`` and ``offset``.
 
     Parameters
     ----------
@@ -154,20 +160,20 @@ def affine_transform(
     shape = _shape_of(call, input)
     rank = len(shape)
     if output_shape is not None:
-        shape = tuple(_arrays.to_int(extent, call, "output_shape") for extent in output_shape)
+        shape = tuple(_arrays.to_length(extent, call, "output_shape") for extent in output_shape)
     elif is_array(output):
         shape = _arrays.shape_of(output)
     if not shape:
         raise RuntimeError(f"{call}: the output must have at least one axis")
 
-    transform = matrix, offset
+    transform, bottom_row = (matrix, offset), None
     matrix = _arrays.stacked(matrix, call, "the matrix", _arrays.unmasked)
     if _arrays.kind_of(matrix) in (None, _arrays.NUMPY):
         matrix = np.asarray(matrix)
     given = _arrays.shape_of(matrix)
     if given in ((rank, rank + 1), (rank + 1, rank + 1)) and given != (rank, len(shape)):
         if given[0] > rank:
-            _check_bottom_row(call, matrix[rank])
+            bottom_row = matrix[rank]
         matrix, offset = matrix[:rank, :rank], matrix[:rank, rank]
     if _arrays.shape_of(matrix) not in ((rank, len(shape)), (rank,) * (rank == len(shape))):
         raise RuntimeError(
@@ -178,9 +184,14 @@ def affine_transform(
         offset = per_axis(call, "offset", offset, rank)
     offset = _arrays.stacked(offset, call, "offset", _arrays.unmasked)
     mapping = _core.Affine(matrix, offset)
-    return run_warp(call, input, mapping, shape, output, order, mode, cval, prefilter, transform)
+    is_row_traced = tracer_of(bottom_row)
+    if bottom_row is not None and not is_row_traced:
+        _check_bottom_row(call, bottom_row)
+    result = run_warp(call, input, mapping, shape, output, order, mode, cval, prefilter, transform)
+    return _unless_row_is_wrong(call, bottom_row, result) if is_row_traced else result
 
 
+@compilable
 def shift(
     input: Array,
     shift: Any,
@@ -192,7 +203,7 @@ def shift(
 ) -> Array:
     """Move an array by any distance along each axis. Stands in for ``scipy.ndimage.shift``.
 
-    PyTorch can differentiate the result in ``input`` and ``shift``.
+    PyTorch and JAX can differentiate it in ``input`` and ``shift``.
 
     Parameters
     ----------
@@ -233,13 +244,14 @@ def shift(
     shape = _shape_of(call, input)
     amounts = per_axis(call, "shift", shift, len(shape))
     mapping: _core.Mapping
-    if _arrays.wants_gradient(*amounts):
+    if _arrays.wants_gradient(*amounts) or tracer_of(amounts):
         mapping = _core.Affine(np.ones(len(shape)), -_arrays.stacked(amounts, call, "shift"))
     else:
         mapping = _core.Shift([to_float(amount, call, "shift") for amount in amounts])
     return run_warp(call, input, mapping, shape, output, order, mode, cval, prefilter, shift)
 
 
+@compilable
 def zoom(
     input: Array,
     zoom: Any,
@@ -253,7 +265,7 @@ def zoom(
 ) -> Array:
     """Resize an array by a factor, with no antialiasing. Stands in for ``scipy.ndimage.zoom``.
 
-    PyTorch can differentiate the result in ``input``. For antialiasing, see ``knotwork.resize``.
+    PyTorch and JAX can differentiate it in ``input``. For antialiasing, see ``knotwork.resize``.
 
     Parameters
     ----------
@@ -299,9 +311,10 @@ def zoom(
     call = "zoom"
     shape = _shape_of(call, input)
     factors = per_axis(call, "zoom", zoom, len(shape))
-    if _arrays.wants_gradient(*factors):
+    if _arrays.wants_gradient(*factors) or tracer_of(factors):
         raise TypeError(
-            f"{call}: zoom sets only the shape, and has no gradient; use affine_transform"
+            f"{call}: zoom sets only the shape, so it has no gradient and cannot be traced; "
+            f"use affine_transform"
         )
     if not all(0 <= factor < np.inf for factor in factors):
         raise ValueError(f"{call}: zoom must be finite and not negative, but is {zoom}")
@@ -310,14 +323,18 @@ def zoom(
         warnings.warn(
             f"It is recommended to use mode = grid-{mode} with grid_mode, whose outer samples "
             f"lie beyond the input's",
-            stacklevel=2,
+            stacklevel=3,
         )
     # As in SciPy, a float32 factor is multiplied in float32, which can change the rounded size.
-    shape = tuple(round(float(n * factor)) for n, factor in zip(shape, factors, strict=True))
+    shape = tuple(
+        round(n * factor if _arrays.is_symbol(n) else float(n * factor))
+        for n, factor in zip(shape, factors, strict=True)
+    )
     mapping = _core.Zoom(_core.Align.centers if grid_mode else _core.Align.corners)
     return run_warp(call, input, mapping, shape, output, order, mode, cval, prefilter)
 
 
+@compilable
 def rotate(
     input: Array,
     angle: float,
@@ -331,7 +348,7 @@ def rotate(
 ) -> Array:
     """Turn an array about its centre. Stands in for ``scipy.ndimage.rotate``.
 
-    PyTorch can differentiate the result in ``input`` and ``angle``.
+    PyTorch and JAX can differentiate it in ``input`` and ``angle``.
 
     Parameters
     ----------
@@ -382,16 +399,22 @@ def rotate(
     if len(axes) != 2 or any(axis not in range(-len(shape), len(shape)) for axis in axes):
         raise ValueError(f"{call}: axes must be two of the input's {len(shape)}, but is {axes}")
     plane = sorted(int(axis) % len(shape) for axis in axes)
-    is_followed = _arrays.wants_gradient(angle)
-    degrees = float(_arrays.detached(angle)) if is_followed else to_float(angle, call, "angle")
-    rotation = _core.Rotation(degrees, plane)
-    whole = _core.rotated_shape(shape, rotation)
-    turned = whole if to_bool(reshape, call, "reshape") else shape
-    mapping: _core.Mapping = rotation
+    reshape, framework = to_bool(reshape, call, "reshape"), tracer_of(angle)
+    if framework and reshape:
+        raise TypeError(f"{call}: with reshape, the angle sets the shape, so it cannot be traced")
+    is_followed = bool(framework) or _arrays.wants_gradient(angle)
+    mapping: _core.Mapping
+    turned = shape
+    if not framework:
+        degrees = float(_arrays.detached(angle)) if is_followed else to_float(angle, call, "angle")
+        mapping = _core.Rotation(degrees, plane)
+        # Only the plane's lengths are read, so the others may stay symbols.
+        whole = _core.rotated_shape(
+            [n if a in plane and reshape else 1 for a, n in enumerate(shape)], mapping
+        )
+        turned = tuple(whole[a] if a in plane and reshape else n for a, n in enumerate(shape))
     if is_followed:
-        from knotwork._torch import ndimage
-
-        mapping = ndimage.rotation(angle, plane, shape, turned)
+        mapping = rotation(framework_of(angle), angle, plane, shape, turned)
     return run_warp(call, input, mapping, turned, output, order, mode, cval, prefilter, angle)
 
 
@@ -400,6 +423,16 @@ def _shape_of(call: str, input: Array) -> Dims:
     if not (shape := _arrays.shape_of(input)):
         raise RuntimeError(f"{call}: the input must have at least one axis")
     return shape
+
+
+def _unless_row_is_wrong(call: str, row: Array, result: Array) -> Array:
+    """A bottom row that is traced cannot raise, so it makes the result NaN."""
+    if dtypes.is_exact(dtypes.name_of(result.dtype)):
+        raise TypeError(
+            f"{call}: integers could not show that a traced bottom row is wrong; leave that row out"
+        )
+    is_right = (row[:-1] == 0).all() & (row[-1] == 1)
+    return framework_of(result).xp.where(is_right, result, math.nan)
 
 
 def _check_bottom_row(call: str, row: Array) -> None:

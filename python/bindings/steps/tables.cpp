@@ -1,0 +1,206 @@
+// The steps of interpolators, plans and columns. A table's grid axes come first, wherever they
+// stand among the values' axes.
+#include <map>
+#include <mutex>
+
+#include "core/views.h"
+#include "knotwork/array.h"
+#include "knotwork/interp_along.h"
+#include "knotwork/slicing.h"
+#include "steps/grids.h"
+
+namespace knotwork::python {
+
+namespace {
+
+/// The table as the maps take it. If the graph computes an axis, its number of coefficients is
+/// known only now, and the table has room to spare.
+template <typename View>
+View coefficients_in(View table, const Step& step, const LinearMaps& maps) {
+  if (step.attributes.get<bool>("is_padded")) {
+    const Dims counts = maps.coefficient_counts();
+    for (int a = 0; a < maps.rank(); ++a)
+      table = narrow(table, a, 0, std::min(counts[a], table.shape[a]));
+  }
+  return rotate_axes(table, 0, maps.rank(), maps.rank() + step.attributes.get<int>("leading"));
+}
+
+MutableArrayView new_coefficients(const Step& step, const LinearMaps& maps) {
+  const MutableArrayView& table = step.results[0];
+  const MutableArrayView coefficients = coefficients_in(table, step, maps);
+  constexpr double kZero = 0;
+  if (coefficients.size() < table.size()) slice_assign(table, {}, {&kZero, {}}, step.context);
+  return coefficients;
+}
+
+ArrayView point_array(const Step& step, int k) {
+  return from_bytes(step.operands.at(1 + k), step.attributes["point_kinds"][k]);
+}
+
+/// The points follow the first operand: one array, or one for each axis.
+Points points_of(const Step& step, int rank) {
+  if (step.attributes.get<bool>("is_packed")) return point_array(step, 0);
+  Points::Arrays coordinates;
+  for (int a = 0; a < rank; ++a) coordinates.push_back(point_array(step, a));
+  return Points::per_axis(coordinates);
+}
+
+/// A derivative may be all that a graph computes, so it too refuses points.
+Points checked_points(const Step& step, const LinearMaps& maps) {
+  const Points points = points_of(step, maps.rank());
+  if (step.attributes.get<bool>("is_linear")) maps.check_inside(points, step.context);
+  return points;
+}
+
+/// `on_grid`, for coordinates that are shaped to broadcast against each other.
+void sample_mesh(const Step& step, const LinearMaps& maps) {
+  std::vector<std::optional<ArrayView>> targets;
+  for (int a = 0; a < maps.rank(); ++a) {
+    ArrayView line = point_array(step, a);
+    while (line.rank() > 1) line = select(line, 1, 0);
+    targets.emplace_back(line);
+  }
+  if (step.is_transposed()) {
+    maps.on_grid_transposed(step.operands[0], targets, new_coefficients(step, maps), step.context);
+  } else {
+    maps.on_grid(coefficients_in(step.operands[0], step, maps), targets, step.results[0],
+                 step.context);
+  }
+}
+
+class OfferedPlans {
+ public:
+  static OfferedPlans& all() {
+    static OfferedPlans& plans = *new OfferedPlans;  // a graph may still run at exit
+    return plans;
+  }
+
+  void add(const std::vector<double>& key, const std::shared_ptr<const Plan>& plan) {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(plans_, [&](const auto& entry) {
+      const auto own = entry.second.lock();
+      return !own || own == plan;
+    });
+    plans_.emplace(key, plan);
+  }
+
+  std::shared_ptr<const Plan> find(Numbers key, Device device) {
+    const std::lock_guard lock(mutex_);
+    for (auto [entry, end] = plans_.equal_range({key.begin(), key.end()}); entry != end; ++entry) {
+      if (auto plan = entry->second.lock(); plan && plan->device() == device) return plan;
+    }
+    return nullptr;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::multimap<std::vector<double>, std::weak_ptr<const Plan>> plans_;
+};
+
+/// Does a plan's work without the plan.
+void fit_and_sample(const Step& step) {
+  const LinearMaps maps = maps_of(step);
+  const Points points = checked_points(step, maps);
+  const Orders nu = Orders::filled(maps.rank(), 0);
+  const ArrayView& given = step.operands[0];
+  const MutableArrayView& out = step.results[0];
+  const Context& context = step.context;
+  if (!maps.needs_fit()) {
+    return step.is_transposed() ? maps.splat(given, points, nu, out, context)
+                                : maps.sample(given, points, nu, out, context);
+  }
+  Dims shape = step.is_transposed() ? out.shape : given.shape;
+  const int axis = step.attributes.get<int>("leading");
+  std::ranges::copy(maps.coefficient_counts(),
+                    shape.begin() + axis + (axis < 0 ? shape.size() : 0));
+  const DType own = out.dtype.is_inexact() ? working_dtype(given.dtype) : given.dtype,
+              wide = own.is_complex() ? kComplex128 : kFloat64;
+  const Array table(shape, maps.needs_float64() ? wide : own, step.device(), context);
+  if (step.is_transposed()) {
+    maps.splat(given, points, nu, table.view(), context);
+    maps.fit_transposed(table.view(), out, context);
+  } else {
+    maps.fit(given, table.view(), context);
+    maps.sample(table.view(), points, nu, out, context);
+  }
+  table.publish();
+}
+
+AlongOptions along_options_of(const Attributes& given) {
+  return {given.get<int>("axis"), given.get<Outside>("outside"), given.fill(),
+          given.get<bool>("check")};
+}
+
+}  // namespace
+
+void fit_step(const Step& step) {
+  const LinearMaps maps = maps_of(step);
+  if (step.is_transposed()) {
+    return maps.fit_transposed(coefficients_in(step.operands[0], step, maps), step.results[0],
+                               step.context);
+  }
+  if (real_dtype(step.results[0].dtype) == kFloat32 && maps.needs_fit() && maps.needs_float64()) {
+    fail(step.call,
+         "the steps of this grid differ too widely for float32 coefficients; make the values "
+         "float64");
+  }
+  maps.fit(step.operands[0], new_coefficients(step, maps), step.context);
+}
+
+void continue_knots_step(const Step& step) {
+  const LinearMaps maps = maps_of(step);
+  if (step.is_transposed()) {
+    maps.continue_knots_transposed(step.operands[0], new_coefficients(step, maps), step.context);
+  } else {
+    maps.continue_knots(coefficients_in(step.operands[0], step, maps), step.results[0],
+                        step.context);
+  }
+}
+
+void sample_step(const Step& step) {
+  const LinearMaps maps = maps_of(step);
+  const Points points = checked_points(step, maps);
+  if (step.attributes.get<bool>("is_mesh")) return sample_mesh(step, maps);
+  const auto nu = step.attributes.list<Orders>("nu");
+  if (step.is_transposed()) {
+    maps.splat(step.operands[0], points, nu, new_coefficients(step, maps), step.context);
+  } else {
+    maps.sample(coefficients_in(step.operands[0], step, maps), points, nu, step.results[0],
+                step.context);
+  }
+}
+
+/// Its results are the value and the gradient, or else the Hessian.
+void jet_step(const Step& step) {
+  const LinearMaps maps = maps_of(step);
+  const Points points = checked_points(step, maps);
+  const ArrayView coefficients = coefficients_in(step.operands[0], step, maps);
+  if (step.results.size() == 1)
+    return maps.hessian(coefficients, points, step.results[0], step.context);
+  maps.value_and_gradient(coefficients, points, step.results[0], step.results[1], step.context);
+}
+
+void offer_plan(const std::vector<double>& key, const std::shared_ptr<const Plan>& plan) {
+  OfferedPlans::all().add(key, plan);
+}
+
+void plan_step(const Step& step) {
+  const auto plan = OfferedPlans::all().find(step.attributes["plan"], step.device());
+  if (plan && step.is_transposed())
+    return plan->adjoint(step.operands[0], step.results[0], step.context);
+  // A plan gives the fill value where the linear map gives zero.
+  if (!plan || step.attributes.get<bool>("is_linear")) return fit_and_sample(step);
+  (*plan)(step.operands[0], step.results[0], step.context);
+}
+
+void along_step(const Step& step) {
+  interp_along(step.operands[0], step.operands.at(1), step.operands.at(2), step.results[0],
+               along_options_of(step.attributes), step.context);
+}
+
+void locate_along_step(const Step& step) {
+  locate_along(step.operands[0], step.operands.at(1), step.results[0],
+               along_options_of(step.attributes), step.context);
+}
+
+}  // namespace knotwork::python

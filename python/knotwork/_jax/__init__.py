@@ -1,0 +1,1 @@
+"""All of knotwork's private JAX code. Each submodule imports jax, so import it at first use."""

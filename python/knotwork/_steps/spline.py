@@ -1,0 +1,177 @@
+"""`Interpolator`, for a table that a framework holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from knotwork import _core
+from knotwork._arrays import Array, Dims, dtypes
+from knotwork._core import KnotRule
+from knotwork._grid import GridSpec
+from knotwork._steps import refuse_out
+from knotwork._steps.grid import Held, StepGrid, settled_spec
+from knotwork._steps.points import HeldPoints, hold, operands_of
+from knotwork._steps.step import Framework, Result, floating_dtype, working_dtype
+from knotwork._steps.tables import ContinueKnots, Fit, Jet, Sample
+
+_CALL = "Interpolator"
+
+
+def result_dtype(framework: Framework, grid: StepGrid, values: str) -> str:
+    return values if grid.is_nearest else floating_dtype(framework, values)
+
+
+def table_dtype(framework: Framework, grid: StepGrid, result: str) -> str:
+    """Return the dtype of fitted coefficients."""
+    own = result if dtypes.is_exact(result) else working_dtype(result)
+    return framework.allowed(dtypes.common(own, "float64")) if grid.needs_float64 else own
+
+
+@dataclass(frozen=True, eq=False)
+class StepSpline:
+    """Has the methods of `_core.Interpolator`. ``table`` has the grid's axes first."""
+
+    framework: Framework
+    grid: StepGrid
+    axes: Sequence[Held]
+    table: Array
+    leading: int
+    knots: KnotRule
+    result_dtype: str
+
+    @classmethod
+    def of_data(
+        cls,
+        framework: Framework,
+        grid: StepGrid,
+        axes: Sequence[Held],
+        data: Array,
+        knots: KnotRule | None,
+        checks: bool = True,
+        copy: bool = False,
+        dtype: str | None = None,
+    ) -> Self:
+        """From coefficients on these ``knots``, or else from values. ``dtype`` is that of results."""
+        what = "values" if knots is None else "coefficients"
+        data = framework.asarray(data, grid.call, what)
+        shape, own = tuple(data.shape), result_dtype(framework, grid, dtypes.name_of(data.dtype))
+        counts = grid.node_counts
+        if knots is not None:
+            counts = grid.fitted_counts if knots is KnotRule.fitted else grid.continued_counts
+            if grid.is_traced and any(grid.options["period"]):  # the kernel checks these
+                counts = shape[grid.axis :][: grid.rank]
+        leading = grid.leading(shape, counts, what)
+        if knots is None and (grid.needs_fit or grid.has_pchip):
+            fit = Fit(**grid.fields(leading, KnotRule.fitted))
+            fit = fit if checks else fit.with_options(check=False)
+            others = *shape[:leading], *shape[leading + grid.rank :]
+            made = Result((*grid.fitted_counts, *others), table_dtype(framework, grid, own))
+            table = framework.apply(fit, [data, *operands_of(framework, None, axes)], made)
+        else:
+            table = framework.astype(data, own if dtypes.is_exact(own) else working_dtype(own))
+            table = (
+                framework.xp.moveaxis(table, *_grid_axes(grid.rank, leading)) if leading else table
+            )
+            table = framework.copy(table) if copy else table
+        return cls(framework, grid, axes, table, leading, knots or KnotRule.fitted, dtype or own)
+
+    def settled(self, spec: GridSpec) -> tuple[GridSpec, _core.Interpolator]:
+        """Return an ordinary spline, if none of the arrays is being traced."""
+        spec, table = settled_spec(spec, self.axes), self.table
+        if self.knots is KnotRule.fitted:
+            table = table[*map(slice, StepGrid.of(spec).fitted_counts)]
+        table = self.framework.xp.moveaxis(table, *_grid_axes(self.grid.rank, self.leading)[::-1])
+        spline = _core.Interpolator.make(
+            spec.axes(spec.grid), table, self.knots, spec.compiled, True
+        )
+        spline.result_dtype = self.result_dtype
+        return spec, spline
+
+    def at(
+        self, kind: Any, points: HeldPoints, extras: Sequence[tuple[int, ...]], **fields: Any
+    ) -> list[Array]:
+        """Make a result for each of ``extras``, which are axes that follow those of a value."""
+        framework, rank = self.framework, self.grid.rank
+        step = kind(**self.grid.fields(self.leading, self.knots), **points.fields(), **fields)
+        values = tuple(self.table.shape)[rank:]
+        shape = *values[: self.leading], *points.shape(framework, rank), *values[self.leading :]
+        results = (Result((*shape, *extra), self.result_dtype) for extra in extras)
+        return framework.run(
+            step, [self.table, *operands_of(framework, points, self.axes)], *results
+        )
+
+    def _points(self, points: Array) -> HeldPoints:
+        return HeldPoints.of(self.framework, points, self.grid.rank, _CALL)
+
+    def evaluate(self, points: Array, nu: Any, out: Array) -> Array:
+        refuse_out(_CALL, out)
+        orders = _core.to_orders(nu, self.grid.rank, _CALL)
+        return self.at(Sample, self._points(points), [()], nu=orders)[0]
+
+    def value_and_gradient(self, points: Array) -> tuple[Array, Array]:
+        value, gradient = self.at(Jet, self._points(points), [(), (self.grid.rank,)])
+        return value, gradient
+
+    def hessian(self, points: Array) -> Array:
+        return self.at(Jet, self._points(points), [(self.grid.rank,) * 2])[0]
+
+    def on_grid(self, axes: list[Array], out: Array) -> Array:
+        refuse_out(_CALL, out)
+        rank = self.grid.rank
+        if len(axes) != rank:
+            raise ValueError(f"{_CALL}: on_grid takes {rank} axes, but got {len(axes)}")
+        mesh: list[Held] = []
+        for index, axis in enumerate(axes):
+            line = (
+                self._nodes(index)
+                if axis is None
+                else hold(self.framework, axis, _CALL, "the axes of on_grid")
+            )
+            own = line.array.ndim - (line.kind is not None)
+            if own > 1:
+                raise ValueError(
+                    f"{_CALL}: axis {index} of on_grid must be 1-d, but has {own} axes"
+                )
+            if own:
+                mesh = [_with_later_axis(earlier) for earlier in mesh]
+            mesh.append(line)
+        return self.at(Sample, HeldPoints(mesh, False), [()], nu=[0] * rank, is_mesh=True)[0]
+
+    def _nodes(self, index: int) -> Held:
+        described = self.grid.options["axes"]
+        first, last, count, log = described[4 * index : 4 * index + 4]
+        if count:
+            return Held.of_numbers((np.geomspace if log else np.linspace)(first, last, count))
+        nodes = self.axes[described[2 : 4 * index : 4].count(0)]
+        return nodes._replace(array=self.framework.beside(nodes.placed(self.framework).array))
+
+    def coefficients(self) -> Array:
+        grid, framework = self.grid, self.framework
+        counts = tuple(self.table.shape)[: grid.rank]
+        if self.knots is KnotRule.fitted:
+            if grid.is_traced and any(grid.options["period"]):
+                raise TypeError(
+                    f"{_CALL}: with a period, the number of coefficients depends on the nodes, so "
+                    f"those must not be traced"
+                )
+            counts = grid.continued_counts
+        values = tuple(self.table.shape)[grid.rank :]
+        shape = *values[: self.leading], *counts, *values[self.leading :]
+        step = ContinueKnots(**grid.fields(self.leading, self.knots))
+        operands = [self.table, *operands_of(framework, None, self.axes)]
+        return framework.apply(step, operands, Result.like(self.table)._replace(shape=shape))
+
+    def with_values(self, values: Array) -> Self:
+        return self.of_data(self.framework, self.grid, self.axes, values, None, copy=True)
+
+
+def _grid_axes(rank: int, leading: int) -> tuple[Dims, Dims]:
+    """Return where they stand among values, and in a table."""
+    return tuple(range(leading, leading + rank)), tuple(range(rank))
+
+
+def _with_later_axis(line: Held) -> Held:
+    is_number = line.array.ndim == (line.kind is not None)
+    return line if is_number else line._replace(array=line.array[:, None])

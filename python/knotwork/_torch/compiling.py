@@ -1,0 +1,245 @@
+"""The native calls under TorchDynamo, which cannot trace the bindings that read their arguments.
+
+So each call enters the graph whole. PyTorch later runs it on fake tensors, as ``torch.export``
+would, and records its steps. Such a call takes only tensors and plain data.
+"""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.compiler import allow_in_graph, assume_constant_result
+
+import knotwork
+from knotwork import _core
+from knotwork._arrays import Array, dtypes
+from knotwork._filters import Filter
+from knotwork._grid import GridSpec, Uniform
+from knotwork._steps import framework_of
+from knotwork._steps.grid import Held, StepGrid, traced_grid
+from knotwork._steps.plan import StepPlan
+from knotwork._steps.points import HeldPoints
+from knotwork._steps.spline import StepSpline, result_dtype
+from knotwork._steps.step import Framework
+from knotwork._torch.objects import grid_of, placed, plan_of, plan_recipe, spline_recipe
+
+_CLASS = "knotwork class"
+_SIZES = "size", "input_size", "output_shape"
+"""The arguments that may stay symbols. Any other number is fixed, and guarded on."""
+
+
+def _plain(given: Any) -> Any:
+    if isinstance(given, Uniform):
+        return {_CLASS: "Uniform", "fields": given._fields()}
+    if isinstance(given, Filter):
+        return {_CLASS: type(given).__name__, "fields": (given._parts()[1],)}
+    if isinstance(given, np.ndarray):
+        return torch.as_tensor(given)
+    if isinstance(given, type | np.dtype):
+        return _dtype_name(given)
+    if isinstance(given, dict):
+        return {key: _plain(item) for key, item in given.items()}
+    if isinstance(given, tuple):
+        return tuple(_plain(item) for item in given)
+    return [_plain(item) for item in given] if isinstance(given, list | range) else given
+
+
+@assume_constant_result  # type: ignore[untyped-decorator]
+def _dtype_name(dtype: Any) -> str:
+    return np.dtype(dtype).name
+
+
+def _restored(given: Any) -> Any:
+    if isinstance(given, torch.SymInt | torch.SymFloat):
+        return int(given) if isinstance(given, torch.SymInt) else float(given)
+    if isinstance(given, dict):
+        return getattr(knotwork, given[_CLASS])(*_restored(given["fields"]))
+    if isinstance(given, tuple):
+        return tuple(map(_restored, given))
+    return [*map(_restored, given)] if isinstance(given, list) else given
+
+
+def _has_tensor(given: Any) -> bool:
+    return (
+        any(_has_tensor(item) for item in given)
+        if isinstance(given, list | tuple)
+        else isinstance(given, Tensor)
+    )
+
+
+# Functions.
+
+
+@allow_in_graph  # type: ignore[untyped-decorator]
+def _function(module: str, name: str, arguments: Any, options: Any) -> Array:
+    function = getattr(import_module(module), name).__wrapped__
+    named = dict(zip(function.__code__.co_varnames, arguments, strict=False)) | options
+    return function(**{key: own if key in _SIZES else _restored(own) for key, own in named.items()})
+
+
+def call_function(function: Callable[..., Array], arguments: Any, options: Any) -> Array:
+    is_valid = len(arguments) <= function.__code__.co_argcount
+    if (
+        not (is_valid and _has_tensor([*arguments, *options.values()]))
+        or options.get("out") is not None
+    ):
+        return torch.compiler.disable(function)(*arguments, **options)
+    return _function(function.__module__, function.__name__, _plain(arguments), _plain(options))
+
+
+# Objects. A grid is a `GridRecipe`, or else the arguments of a `GridSpec`.
+
+
+def _grid(framework: Framework, given: Any) -> tuple[StepGrid, list[Held]]:
+    given = _restored(given)
+    if len(given) == 2:
+        return grid_of(*given)
+    spec, axes = traced_grid(framework, *given)
+    return StepGrid.of(spec), axes
+
+
+def _rule(knots: Any) -> _core.KnotRule | None:
+    return None if knots is None else _core.KnotRule(int(knots))
+
+
+@allow_in_graph  # type: ignore[untyped-decorator]
+def _table(grid: Any, data: Any, knots: int | None, checks: bool, copy: bool) -> Tensor:
+    framework = framework_of(data)
+    return StepSpline.of_data(
+        framework, *_grid(framework, grid), data, _rule(knots), checks, copy
+    ).table
+
+
+def _steps(grid: Any, table: Tensor, knots: int | None, dtype: Any) -> StepSpline:
+    framework = framework_of(table)
+    described, axes = _grid(framework, grid)
+    leading = described.axis + (table.ndim if described.axis < 0 else 0)
+    name = result_dtype(framework, described, dtypes.name_of(dtype))
+    return StepSpline(
+        framework, described, axes, table, leading, _rule(knots) or _core.KnotRule.fitted, name
+    )
+
+
+@allow_in_graph  # type: ignore[untyped-decorator]
+def _spline_method(state: Any, name: str, arguments: Any) -> Any:
+    return getattr(_steps(*state), name)(*_restored(arguments))
+
+
+class DeferredSpec:
+    """The `GridSpec` of an object that is made in a graph, which is needed only if it leaves that."""
+
+    reads_points = False
+
+    def __init__(self, call: str, grid: Any, options: tuple[Any, ...]) -> None:
+        self.arguments = call, _plain(grid), _plain(options)
+
+    def read_points(self, points: Array) -> Array:
+        return points
+
+    def read(self, index: int, coordinates: Array) -> Array:
+        return coordinates
+
+    def settled(self) -> GridSpec:
+        call, grid, options = _restored(self.arguments)
+        return GridSpec(call, grid, *options)
+
+
+class GraphSpline:
+    """Has the methods of `_core.Interpolator`, in code that TorchDynamo traces."""
+
+    def __init__(
+        self,
+        grid: Any,
+        data: Array,
+        knots: int | None,
+        checks: bool = True,
+        copy: bool = True,
+        dtype: str | None = None,
+    ) -> None:
+        data = data if isinstance(data, Tensor) else torch.as_tensor(np.asarray(data))
+        self.state = grid, _table(grid, data, knots, checks, copy), knots, dtype or data.dtype
+
+    def evaluate(self, points: Array, nu: Any, out: Array) -> Array:
+        return _spline_method(self.state, "evaluate", _plain((points, nu, out)))
+
+    def value_and_gradient(self, points: Array) -> Any:
+        return _spline_method(self.state, "value_and_gradient", _plain((points,)))
+
+    def hessian(self, points: Array) -> Array:
+        return _spline_method(self.state, "hessian", _plain((points,)))
+
+    def on_grid(self, axes: Any, out: Array) -> Array:
+        return _spline_method(self.state, "on_grid", _plain((axes, out)))
+
+    def coefficients(self) -> Array:
+        return _spline_method(self.state, "coefficients", ())
+
+    def with_values(self, values: Array) -> "GraphSpline":
+        return GraphSpline(self.state[0], values, None)
+
+    def steps(self) -> StepSpline:
+        return _steps(*self.state)
+
+
+@assume_constant_result  # type: ignore[untyped-decorator]
+def _prepare(owner: Any) -> None:
+    """Runs while TorchDynamo traces, which then reads ``_recipe`` as it would any attribute."""
+    (spline_recipe if isinstance(owner, knotwork.Interpolator) else plan_recipe)(owner)
+
+
+def _as_tuple(grid: Any) -> tuple[Any, ...]:
+    return grid.text, grid.axes
+
+
+def graph_spline(f: knotwork.Interpolator) -> GraphSpline:
+    if isinstance(f._spline, GraphSpline):
+        return f._spline
+    if not f._is_ready:
+        _prepare(f)
+    grid, data, knots, dtype, device = f._recipe
+    return GraphSpline(_as_tuple(grid), placed(data, dtype, device), knots, False, False, dtype)
+
+
+@allow_in_graph  # type: ignore[untyped-decorator]
+def _plan_method(state: Any, name: str, array: Any, option: Any) -> Array:
+    grid, *located = state
+    array, located = _restored(array), _restored(located)
+    framework = framework_of(array, *_arrays_in(located))
+    if len(located) > 1:
+        return getattr(plan_of(_grid(framework, grid), *located), name)(array, option)
+    described, axes = _grid(framework, grid)
+    points = HeldPoints.of(framework, located[0], described.rank, "Plan")
+    return getattr(StepPlan(framework, described, axes, points), name)(array, option)
+
+
+def _arrays_in(given: Any) -> list[Tensor]:
+    if isinstance(given, list | tuple):
+        return [array for item in given for array in _arrays_in(item)]
+    return [given] if isinstance(given, Tensor) else []
+
+
+class GraphPlan:
+    """Has the methods of `_core.Plan`. Its points are as given, or those of a `PlanRecipe`."""
+
+    def __init__(self, grid: Any, *located: Any) -> None:
+        self.state = grid, *_plain(located)
+
+    def apply(self, values: Array, out: Array) -> Array:
+        return _plan_method(self.state, "apply", _plain(values), out)
+
+    def adjoint(self, cotangent: Array, deterministic: bool) -> Array:
+        return _plan_method(self.state, "adjoint", _plain(cotangent), deterministic)
+
+    def constant_points(self) -> Array:
+        return self.state[1]
+
+
+def graph_plan(plan: knotwork.Plan) -> GraphPlan:
+    if isinstance(plan._plan, GraphPlan):
+        return plan._plan
+    _prepare(plan)
+    grid, points, is_packed, key = plan._recipe
+    return GraphPlan(_as_tuple(grid), points, is_packed, key)
