@@ -4,6 +4,7 @@ SHELL := bash
 .SHELLFLAGS := -o pipefail -c
 JOBS := $(shell nproc)
 BIN := .venv/bin
+OLDEST_JAX := $(CURDIR)/build/jax-floor
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 # Set only where there is both a GPU and nvcc. CuPy supplies the GPU arrays of the demo, tests and benchmarks.
@@ -47,6 +48,8 @@ test: developer-build
 	scripts/require-packages ferret-datasets mricron-data
 	$(BIN)/ctest --test-dir build/developer --output-on-failure
 	OMP_WAIT_POLICY=passive $(BIN)/pytest -n $(WORKERS) --maxprocesses 4 --dist worksteal
+	OMP_WAIT_POLICY=passive PYTHONPATH=$(OLDEST_JAX) JAX_PLATFORMS=cpu $(BIN)/pytest -n $(JOBS) --maxprocesses 4 \
+	  tests/python/frameworks/test_jax_{calls,objects,sharding}.py -k 'not derivatives'
 
 # The wheel, the git URL and the CMake package, each used from outside the checkout.
 test-install: .venv/install.ready developer-build
@@ -102,10 +105,13 @@ clean:
 	rm -rf build dist .venv
 
 # One build gives the package, the C++ tests and the examples. It compiles CUDA even with no GPU.
-developer-build: .venv/test.ready
+developer-build: .venv/test.ready $(OLDEST_JAX)
 	scripts/require-packages libgtest-dev
 	$(call install,developer,-Ccmake.define.KNOTWORK_TESTS=ON -Ccmake.define.KNOTWORK_WERROR=ON \
-	  -Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON)
+	  -Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON -Ccmake.define.KNOTWORK_JAXLIB=$(OLDEST_JAX)/jaxlib)
+
+$(OLDEST_JAX): | .venv/pip.ready
+	$(BIN)/pip install -q --no-deps --no-compile --target $@ jax==0.8.0 jaxlib==0.8.0
 
 # A Python from pyenv or conda has its own headers and ensurepip, and no use for the system's.
 IS_COMPLETE := import ensurepip, os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")

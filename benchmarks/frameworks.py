@@ -53,7 +53,9 @@ def _check(found: Any, expected: Any, name: str) -> None:
     pairs = zip(found, expected, strict=True) if isinstance(found, tuple) else [(found, expected)]
     for own, theirs in pairs:
         tolerance = 1e-9 if own.dtype.itemsize == 8 else 1e-4
-        np.testing.assert_allclose(on_host(own), on_host(theirs), tolerance, tolerance, err_msg=name)
+        np.testing.assert_allclose(
+            on_host(own), on_host(theirs), tolerance, tolerance, err_msg=name
+        )
 
 
 def _table(device: str, shape: tuple[int, ...], count: int) -> Iterator[Result]:
@@ -70,9 +72,24 @@ def _table(device: str, shape: tuple[int, ...], count: int) -> Iterator[Result]:
     def gradients(kind: Any, values: Any, points: Any, cotangent: Any) -> Any:
         return jax.vjp(lambda v, p: kind(grid, v)(p), values, points)[1](cotangent)
 
-    for group, job, bar in ("a call", call, 8 if device == "cuda" else 3), ("both gradients", gradients, 2):
-        ours, theirs = (queue.of(jax.jit(partial(job, kind)), *arrays) for kind in (kw.Interpolator, RegularGridInterpolator))
-        yield compare(group, ours, {"jax.jit": theirs}, bar, cell=f"{shape}", check=_check, wait=queue.wait, least_calls=1)
+    for group, job, bar in (
+        ("a call", call, 8 if device == "cuda" else 3),
+        ("both gradients", gradients, 2),
+    ):
+        ours, theirs = (
+            queue.of(jax.jit(partial(job, kind)), *arrays)
+            for kind in (kw.Interpolator, RegularGridInterpolator)
+        )
+        yield compare(
+            group,
+            ours,
+            {"jax.jit": theirs},
+            bar,
+            cell=f"{shape}",
+            check=_check,
+            wait=queue.wait,
+            least_calls=1,
+        )
 
 
 def jax_tables(device: str) -> Iterator[Result]:
@@ -99,7 +116,13 @@ def _jobs(put: Callable[[Any], Any], scale: int) -> Iterator[tuple[Any, ...]]:
     yield "plan", lambda v: plan(v), noise(96, 96, 96, 16)
     yield "plan's adjoint", lambda c: plan.adjoint(c), noise(100_000 * scale, 4)
     levels = put(np.cumsum(rng.random((20_000 * scale, 137), np.float32) + 0.1, 1))
-    yield "interp_along", kw.interp_along, put(np.linspace(2, 60, 37, dtype="f")), levels, noise(*levels.shape)
+    yield (
+        "interp_along",
+        kw.interp_along,
+        put(np.linspace(2, 60, 37, dtype="f")),
+        levels,
+        noise(*levels.shape),
+    )
     frames, turn = noise(scale, 1080, 1920, 3), [[0.96, -0.26, 270], [0.26, 0.96, -105]]
     yield "resize", lambda x: kw.resize(x, (224, 224), axes=(1, 2)), frames
     yield "warp", lambda x: kw.warp(x, matrix=turn, axes=(1, 2)), frames
@@ -119,8 +142,19 @@ def compiled(device: str) -> Iterator[Result]:
     for name, call, *arrays in _jobs(partial(torch.as_tensor, device=device), scale):
         torch.compiler.reset()
         ours = partial(torch.compile(call, fullgraph=True), *arrays)
-        yield compare("torch.compile", ours, {"eager": partial(call, *arrays)}, 1 / MOST_TIME, cell=name, **timing)
+        yield compare(
+            "torch.compile",
+            ours,
+            {"eager": partial(call, *arrays)},
+            1 / MOST_TIME,
+            cell=name,
+            **timing,
+        )
     as_eager = import_module("numpy" if device == "cpu" else "cupy").asarray
-    for (name, call, *arrays), (_, eager, *own) in zip(_jobs(put, scale), _jobs(as_eager, scale), strict=True):
+    for (name, call, *arrays), (_, eager, *own) in zip(
+        _jobs(put, scale), _jobs(as_eager, scale), strict=True
+    ):
         ours = queue.of(jax.jit(call), *arrays)
-        yield compare("jax.jit", ours, {"eager": partial(eager, *own)}, 1 / MOST_TIME, cell=name, **timing)
+        yield compare(
+            "jax.jit", ours, {"eager": partial(eager, *own)}, 1 / MOST_TIME, cell=name, **timing
+        )

@@ -216,6 +216,13 @@ XARRAY = [
     Job("Targets in no order, on 300 Dask chunks instead of 30", Cells("cpu/growth", "interp on")),
 ]
 
+COMPILED = [
+    Job("A linear table on 2 or 3 uneven axes, under `jax.jit`", Cells("jax", "a call")),
+    Job("Its gradients in the values and the points", Cells("jax", "both")),
+    Job("Twelve native calls under `jax.jit`", Cells("compiled", "jax")),
+    Job("The same under `torch.compile`", Cells("compiled", "torch")),
+]
+
 THREADS = [
     Job(f"A 3-d cubic spline at 3·10^6 points, on {n} threads", Cells("cpu/threads", f"{n} "))
     for n in (2, 4, 8, 16)
@@ -229,6 +236,7 @@ SUBJECTS = {
     "warps": WARPS,
     "routines": ROUTINES,
     "xarray": XARRAY,
+    "compiled": COMPILED,
     "threads": THREADS,
 }
 JOBS = [job for jobs in SUBJECTS.values() for job in jobs]

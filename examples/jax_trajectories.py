@@ -51,7 +51,13 @@ def main() -> list[float]:
         return jnp.sum((trajectories(table_of(values), starts) - observed) ** 2)
 
     flat = jnp.zeros(NODES**2)
-    found = minimize(jax.jit(jax.value_and_grad(loss)), flat, jac=True, method="L-BFGS-B", options={"maxiter": 60}).x
+    found = minimize(
+        jax.jit(jax.value_and_grad(loss)),
+        flat,
+        jac=True,
+        method="L-BFGS-B",
+        options={"maxiter": 60},
+    ).x
     errors, expected = [], trajectories(truth, unseen)
     for name, values in ("before", flat), ("after", jnp.asarray(found)):
         errors.append(float(jnp.median(abs(trajectories(table_of(values), unseen) - expected)[1:])))

@@ -610,7 +610,7 @@ class Interpolator:
 
 
 def register_tree() -> None:
-    """Make `Interpolator` a pytree, if JAX is in use. Importing that only for this would be slow."""
+    """Make `Interpolator` a pytree, if JAX is in use. Importing it for this would be slow."""
     if modules.get("jax"):
         _register_tree()
 

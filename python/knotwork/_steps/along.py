@@ -94,7 +94,8 @@ def interp_along(
             array = framework.beside(array)[:, *[None] * (rank - 1 - axis)]
         elif array.ndim and axis < rank - array.ndim:
             raise ValueError(
-                f"{_CALL}: {what} has shape {tuple(array.shape)}, and so lacks axis {axis} of {rank}"
+                f"{_CALL}: {what} has shape {tuple(array.shape)}, and so lacks "
+                f"axis {axis} of {rank}"
             )
         elif not array.ndim:
             array = framework.beside(array)

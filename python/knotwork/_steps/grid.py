@@ -192,7 +192,8 @@ def traced_grid(
             nodes = framework.asarray(axis, call, what)
             if nodes.ndim != 1 or "complex" in str(nodes.dtype):
                 raise ValueError(
-                    f"{call}: {what} must be real and 1-d, but has shape {tuple(nodes.shape)} and dtype {nodes.dtype}"
+                    f"{call}: {what} must be real and 1-d, but has "
+                    f"shape {tuple(nodes.shape)} and dtype {nodes.dtype}"
                 )
             held, kind = framework.frozen(nodes, call, what)
             stand_ins[index] = TracedAxis(int(nodes.shape[0]), kind)

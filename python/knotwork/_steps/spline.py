@@ -53,7 +53,7 @@ class StepSpline:
         copy: bool = False,
         dtype: str | None = None,
     ) -> Self:
-        """From coefficients on these ``knots``, or else from values. ``dtype`` is that of results."""
+        """From coefficients on these ``knots``, or else from values. Results have ``dtype``."""
         what = "values" if knots is None else "coefficients"
         data = framework.asarray(data, grid.call, what)
         shape, own = tuple(data.shape), result_dtype(framework, grid, dtypes.name_of(data.dtype))

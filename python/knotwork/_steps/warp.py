@@ -252,7 +252,7 @@ def spline_filter(
 def _apply_as(
     framework: Framework, step: LinearStep, operands: Arrays, shape: Dims, dtype: str
 ) -> Array:
-    """A transpose cannot go from complex numbers to real ones, so the framework makes that change."""
+    """No transpose goes from complex numbers to real ones, so the framework makes that change."""
     is_widened = "complex" in dtype and "complex" not in str(operands[0].dtype)
     own = {"complex64": "float32", "complex128": "float64"}[dtype] if is_widened else dtype
     return framework.astype(framework.apply(step, operands, Result(tuple(shape), own)), dtype)

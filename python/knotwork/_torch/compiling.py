@@ -4,6 +4,7 @@ So each call enters the graph whole. PyTorch later runs it on fake tensors, as `
 would, and records its steps. Such a call takes only tensors and plain data.
 """
 
+import ctypes
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -129,7 +130,7 @@ def _spline_method(state: Any, name: str, arguments: Any) -> Any:
 
 
 class DeferredSpec:
-    """The `GridSpec` of an object that is made in a graph, which is needed only if it leaves that."""
+    """Stands for the `GridSpec` of an object that is made in a graph, until it leaves that."""
 
     reads_points = False
 
@@ -185,8 +186,12 @@ class GraphSpline:
 
 
 @assume_constant_result  # type: ignore[untyped-decorator]
-def _prepare(owner: Any) -> None:
-    """Runs while TorchDynamo traces, which then reads ``_recipe`` as it would any attribute."""
+def _prepare(address: int) -> None:
+    """Runs while TorchDynamo traces, which then reads ``_recipe`` as it would any attribute.
+
+    It passes only constants to such a function, so this takes the `id` of a live object.
+    """
+    owner = ctypes.cast(address, ctypes.py_object).value
     (spline_recipe if isinstance(owner, knotwork.Interpolator) else plan_recipe)(owner)
 
 
@@ -198,7 +203,7 @@ def graph_spline(f: knotwork.Interpolator) -> GraphSpline:
     if isinstance(f._spline, GraphSpline):
         return f._spline
     if not f._is_ready:
-        _prepare(f)
+        _prepare(id(f))
     grid, data, knots, dtype, device = f._recipe
     return GraphSpline(_as_tuple(grid), placed(data, dtype, device), knots, False, False, dtype)
 
@@ -240,6 +245,6 @@ class GraphPlan:
 def graph_plan(plan: knotwork.Plan) -> GraphPlan:
     if isinstance(plan._plan, GraphPlan):
         return plan._plan
-    _prepare(plan)
+    _prepare(id(plan))
     grid, points, is_packed, key = plan._recipe
     return GraphPlan(_as_tuple(grid), points, is_packed, key)

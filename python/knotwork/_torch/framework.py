@@ -10,6 +10,7 @@ from knotwork import _arrays
 from knotwork._arrays import Array
 from knotwork._steps.step import Arrays, Framework, Result, Step
 from knotwork._torch import steps
+from knotwork._torch.internals import is_jit_tracing
 from knotwork._torch.operator import Function, primals_of
 
 
@@ -42,6 +43,8 @@ class TorchFramework(Framework):
     xp = torch
 
     def __init__(self, device: Any) -> None:
+        if is_jit_tracing():
+            raise TypeError("knotwork: torch.jit.trace would fix the sizes; use torch.export")
         self._device = device
 
     def run(self, step: Step, operands: Arrays, *results: Result) -> list[Array]:

@@ -12,7 +12,6 @@ from knotwork._arrays import Dims, dtypes
 from knotwork._steps import framework_of
 from knotwork._steps.derivatives import push_forward, transpose
 from knotwork._steps.step import Arrays, Framework, LinearStep, Result, Step
-from knotwork._torch.internals import is_jit_tracing
 from knotwork._torch.memory import check_memory
 from knotwork._torch.operator import Function, empty_in_order_of, primals_of
 from knotwork._torch.portable import refuse_onnx
@@ -167,8 +166,6 @@ class _Differentiable(Function):  # type: ignore[misc]
 
 
 def run(step: Step, operands: Arrays, results: Sequence[Result]) -> list[Tensor]:
-    if is_jit_tracing():
-        raise TypeError(f"{step.call}: torch.jit.trace would fix the sizes; use torch.export")
     refuse_onnx(step.call)
     route = route_of(tuple(operands))
     if route == "direct":

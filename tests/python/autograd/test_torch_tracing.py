@@ -115,7 +115,7 @@ def test_calls_that_are_no_operators_refuse(noise, tracer):
 @pytest.mark.parametrize("tracer", ["make_fx", "jit"])
 def test_no_other_argument_becomes_a_constant(tracer):
     for name, call in CALLS.items():
-        # A list goes to NumPy, whose reading of a tensor is PyTorch's affair, or like a grid is traced.
+        # A list goes to NumPy, whose reading of a tensor is PyTorch's affair. A grid is traced.
         if "list" not in name and "grid" not in name:
             with pytest.raises(
                 TypeError, match=r"under a tracer|would fix the sizes|out must be None"

@@ -21,9 +21,10 @@ def warp(matrix, images): return kw.warp(images, matrix=matrix, axes=(1, 2), met
 def along(values, points): return kw.interp_along(points, np.linspace(0, 1, 6), values[0])
 def gradients(call): return jax.grad(lambda *x: (call(*x) ** 2).sum(), (0, 1))
 
+CASES = (sample, TABLE, points), (warp, TURN, images), (along, TABLE, points)
 for kind in AxisType.Auto, AxisType.Explicit:
     mesh = jax.make_mesh((4,), ("x",), (kind,))
-    for call, shared, split in (sample, TABLE, points), (warp, TURN, images), (along, TABLE, points):
+    for call, shared, split in CASES:
         expected = call(shared, split), *map(np.asarray, jax.jit(gradients(call))(shared, split))
         with jax.set_mesh(mesh):
             spread = jax.device_put(split, NamedSharding(mesh, P("x")))

@@ -51,6 +51,12 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], name
 
 
+def test_the_trajectories_example_learns_its_table():
+    pytest.importorskip("jax")
+    before, after = runpy.run_path(str(ROOT / "examples" / "jax_trajectories.py"))["main"]()
+    assert after < before / 5
+
+
 def test_the_resize_gallery_draws_its_pictures(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(ROOT / "examples" / "resize_gallery.py"), run_name="__main__")
