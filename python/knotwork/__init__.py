@@ -28,7 +28,7 @@ from knotwork._filters import Cubic, Lanczos, Nearest, Spline
 from knotwork._grid import Uniform
 from knotwork._interp_along import interp_along
 from knotwork._interpolator import Interpolator
-from knotwork._interpolator import register_tree as _register_tree
+from knotwork._jax import register_tree as _register_tree
 from knotwork._plan import Plan
 from knotwork._resize import resize, resize_adjoint
 from knotwork._runtime import get_num_threads, set_num_threads, show_config, strategy

@@ -1,31 +1,28 @@
 """Splines through values on a grid."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
-from functools import cache, partial
 from sys import modules
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from knotwork import _arrays, _core, _pickling
-from knotwork._arrays import Array, GradientError, to_bool, units
+from knotwork._arrays import Array, units
 from knotwork._choices import choose
 from knotwork._dask import has_lazy, refuse_out
 from knotwork._grid import Grid, GridSpec, Methods, Names, Periods
+from knotwork._jax import register_tree
+from knotwork._spline_holder import SplineHolder
 from knotwork._steps import tracer_of
-from knotwork._steps.grid import StepGrid, axes_of, traced_grid
+from knotwork._steps.grid import StepGrid, axes_of
 from knotwork._steps.spline import StepSpline
 from knotwork._stray_points import points_last
 from knotwork._torch import is_compiling, is_parameter
 
-if TYPE_CHECKING:
-    from knotwork._torch.interpolator import FollowingSpline, TrackedSpline
-
 _CALL = "Interpolator"
-_CONTINUED = _core.KnotRule.continued.value
 
 
-class Interpolator:
+class Interpolator(SplineHolder):
     """A tensor-product spline through ``values`` on a grid. Immutable and thread-safe.
 
     Call it with points to evaluate it. ``method``, ``ends``, ``outside`` and ``period`` take one
@@ -94,28 +91,7 @@ class Interpolator:
     27.0
     """
 
-    __slots__ = (
-        "__weakref__",
-        "_is_ready",
-        "_leaves",
-        "_lent",
-        "_recipe",
-        "_spec",
-        "_spline",
-        "_tracked",
-    )
-    _spec: GridSpec
-    _spline: Any
-    """A `_core.Interpolator`, or one of the classes that have its methods for a framework."""
-    _lent: Array
-    """The caller's array, if ``copy=False`` let the spline use it in place, or else None."""
-    _tracked: "TrackedSpline | None"
-    """The spline's autograd wrapper, cached by the first call whose points require a gradient."""
-    _leaves: Any
-    _recipe: Any
-    """What JAX and PyTorch keep of a spline that their graphs have used."""
-    _is_ready: bool
-    """Whether it had its recipe from the start, so that a graph need not guard on its identity."""
+    __slots__ = ()
 
     def __init__(
         self,
@@ -188,109 +164,6 @@ class Interpolator:
         self._make(grid, options, coefficients, True, copy)
         return self
 
-    def _adopt(self, spec: Any, spline: Any) -> None:
-        self._spec, self._spline = spec, spline
-        self._lent = self._tracked = self._leaves = self._recipe = None
-        self._is_ready = False
-
-    def _make(self, grid: Grid, options: Any, data: Array, is_fitted: bool, copy: bool) -> None:
-        if is_compiling():
-            from knotwork._torch.compiling import DeferredSpec, GraphSpline
-
-            deferred = DeferredSpec(_CALL, grid, options)
-            rule = _CONTINUED if is_fitted else None
-            return self._adopt(deferred, GraphSpline(deferred.arguments, data, rule, True, copy))
-        register_tree()
-        knots = _core.KnotRule.continued if is_fitted else None
-        if framework := tracer_of(data, grid):
-            spec, axes = traced_grid(framework, _CALL, grid, options)
-            made = StepSpline.of_data(framework, StepGrid.of(spec), axes, data, knots, copy=copy)
-            return self._adopt(spec, made)
-        return self._build(GridSpec(_CALL, grid, *options), grid, data, knots, copy)
-
-    def _build(
-        self, spec: GridSpec, grid: Grid, data: Array, knots: _core.KnotRule | None, copy: bool
-    ) -> None:
-        def make(array: Array, copy: bool) -> _core.Interpolator:
-            return _core.Interpolator.make(spec.axes(grid), array, knots, spec.compiled, copy)
-
-        self._adopt(spec, None)
-        data, copy = units.magnitude_of(data), to_bool(copy, _CALL, "copy")
-        if is_parameter(data):
-            self._spline = self._following(partial(make, copy=False), data, knots)
-            return
-        self._spline = make(data, copy)
-        if not copy:
-            self._lent = data
-
-    def _following(
-        self,
-        make: Callable[[Array], _core.Interpolator],
-        parameter: Array,
-        knots: _core.KnotRule | None,
-    ) -> "FollowingSpline":
-        from knotwork._torch.interpolator import FollowingSpline
-        from knotwork._torch.tensors import plain
-
-        return FollowingSpline(self._spec, make(plain(parameter)), parameter, knots)
-
-    def _tracer(self, *arrays: Array) -> Any:
-        """Return the framework in whose graph an ordinary spline meets these arrays, if any."""
-        kind = getattr(self._spline, "kind", None)
-        return kind and (tracer_of(*arrays) or (kind.is_traced(None) and kind.framework(None)))
-
-    def _instead(self, error: TypeError, *arrays: Array) -> Any:
-        """Return the spline for a call that was refused, if that is traced or needs a gradient."""
-        if framework := self._tracer(*arrays):
-            return framework.spline_of(self)
-        if not isinstance(error, GradientError):
-            raise error
-        from knotwork._torch.interpolator import TrackedSpline
-
-        if not isinstance(self._spline, _core.Interpolator):
-            return self._spline
-        tracked = self._tracked or TrackedSpline.of_constant(
-            self._spec, self._spline, _arrays.detached(self._lent)
-        )
-        if self._lent is None:
-            self._tracked = tracked
-        return tracked
-
-    def _compiled(self) -> Any:
-        from knotwork._torch.compiling import graph_spline
-
-        return graph_spline(self)
-
-    def _settled(self) -> Self:
-        """Return this, or for one that has come out of a graph an ordinary spline."""
-        spline = self._spline.steps() if hasattr(self._spline, "steps") else self._spline
-        if not isinstance(spline, StepSpline):
-            return self
-        other = self._around(None)
-        other._adopt(*spline.settled(self._spec))
-        return other
-
-    def _constant(self) -> _core.Interpolator:
-        spline = self._spline
-        return spline if isinstance(spline, _core.Interpolator) else spline.constant()
-
-    def _lazily(self, method: str, points: Array, **options: Any) -> Any:
-        from knotwork._dask.points import evaluate
-
-        if (settled := self._settled()) is not self:
-            return settled._lazily(method, points, **options)
-        rank, axis = len(self._spec.grid), self._spec.options["axis"]
-        if self._spec.units:
-            points = units.points_in(self._spec.units, rank, points, _CALL)
-        return evaluate(self._around(self._constant()), method, points, rank, axis, **options)
-
-    def _around(self, spline: Any) -> Self:
-        other = object.__new__(type(self))
-        other._adopt(self._spec, spline)
-        if type(self) is not Interpolator and hasattr(self, "__dict__"):
-            vars(other).update(vars(self))
-        return other
-
     def __call__(
         self, points: Array, nu: int | Sequence[int] | None = None, out: Array | None = None
     ) -> Array:
@@ -331,8 +204,8 @@ class Interpolator:
         [2.0]
         """
         # These checks are inlined: a helper call would add 10% to the time for a single point.
-        if "torch" in modules and is_compiling():
-            return self._compiled().evaluate(points, nu, out)
+        if "torch" in modules and is_compiling() and (graph := self._compiled(points)) is not None:
+            return graph.evaluate(points, nu, out)
         if "dask.array" in modules and has_lazy(points):
             refuse_out(_CALL, out)
             return self._lazily(
@@ -375,16 +248,8 @@ class Interpolator:
         >>> value.tolist(), gradient.tolist()
         (1.5, [2.0, 1.0])
         """
-        if is_compiling():
-            return self._compiled().value_and_gradient(points)
-        if has_lazy(points):
-            return self._lazily("value_and_gradient", points)  # type: ignore[no-any-return]
-        points = self._spec.read_points(points)
-        try:
-            return self._spline.value_and_gradient(points)
-        except TypeError as error:
-            spline = self._instead(error, points)
-        return spline.value_and_gradient(points)
+        value, gradient = self._at("value_and_gradient", points)
+        return value, gradient
 
     @points_last("f.hessian((xs, ys))")
     def hessian(self, points: Array) -> Array:
@@ -412,16 +277,19 @@ class Interpolator:
         >>> f.hessian([0.5, 0.5]).tolist()
         [[0.0, 3.0], [3.0, 0.0]]
         """
-        if is_compiling():
-            return self._compiled().hessian(points)
+        return self._at("hessian", points)
+
+    def _at(self, method: str, points: Array) -> Any:
+        if is_compiling() and (graph := self._compiled(points)) is not None:
+            return getattr(graph, method)(points)
         if has_lazy(points):
-            return self._lazily("hessian", points)
+            return self._lazily(method, points)
         points = self._spec.read_points(points)
         try:
-            return self._spline.hessian(points)
+            return getattr(self._spline, method)(points)
         except TypeError as error:
             spline = self._instead(error, points)
-        return spline.hessian(points)
+        return getattr(spline, method)(points)
 
     def on_grid(self, *axes: Array | None, out: Array | None = None) -> Array:
         """Evaluate at every combination of the coordinates given for each axis.
@@ -455,8 +323,8 @@ class Interpolator:
         >>> f.on_grid([0, 0.5, 1], None).tolist()
         [[0.0, 1.0], [1.0, 2.0], [2.0, 3.0]]
         """
-        if is_compiling():
-            return self._compiled().on_grid(axes, out)
+        if is_compiling() and (graph := self._compiled(axes)) is not None:
+            return graph.on_grid(axes, out)
         lines = [self._spec.read(*item) for item in enumerate(axes)]
         try:
             return self._spline.on_grid(lines, out)
@@ -490,8 +358,8 @@ class Interpolator:
         >>> print(f.with_values([10, 20])(0.5), f(0.5))
         15.0 0.5
         """
-        if is_compiling():
-            return self._around(self._compiled().with_values(values))
+        if is_compiling() and (graph := self._compiled(values)) is not None:
+            return self._around(graph.with_values(values))
         make, values = self._spline.with_values, units.magnitude_of(values)
         if not hasattr(self._spline, "kind"):  # it is made of steps already
             return self._around(make(values))
@@ -501,7 +369,7 @@ class Interpolator:
         other = self._around(
             self._following(make, values, None) if is_parameter(values) else make(values)
         )
-        if self._spec.is_compiled:  # or else it too would be compiled, and not reuse that graph
+        if self._spec.is_compiled and _arrays.is_tensor(values):  # so that it reuses those graphs
             from knotwork._torch.objects import spline_recipe
 
             spline_recipe(other)
@@ -546,8 +414,8 @@ class Interpolator:
         Raises ValueError if the steps near an end of the grid are so uneven that these would not
         reproduce the values. A pickle stores any spline in full.
         """
-        if is_compiling():
-            return self._compiled().coefficients()
+        if is_compiling() and (graph := self._compiled()) is not None:
+            return graph.coefficients()
         framework = self._tracer()
         return (framework.spline_of(self) if framework else self._spline).coefficients()
 
@@ -607,16 +475,3 @@ class Interpolator:
             self._spline.result_dtype = state["result_dtype"]
         if state["attributes"]:
             vars(self).update(state["attributes"])
-
-
-def register_tree() -> None:
-    """Make `Interpolator` a pytree, if JAX is in use. Importing it for this would be slow."""
-    if modules.get("jax"):
-        _register_tree()
-
-
-@cache
-def _register_tree() -> None:
-    from knotwork._jax.trees import register
-
-    register(Interpolator)

@@ -90,7 +90,7 @@ class Plan:
         if framework := tracer_of(points, grid):
             self._spec, axes = traced_grid(framework, _CALL, grid, options)
             held = HeldPoints.of(framework, points, len(self._spec.grid), _CALL)
-            self._plan = StepPlan(framework, StepGrid.of(self._spec), axes, held)
+            self._plan = StepPlan(framework, StepGrid.of(self._spec), axes, held.copy(framework))
             return
         self._spec = GridSpec(_CALL, grid, *options)
         # Compute lazy points once, here, since the plan reads them several times.
@@ -107,10 +107,11 @@ class Plan:
         self._plan = _core.Plan.make(axes, points, self._spec.compiled, kind, device)
         self._points = _moved(points, device)  # for pickles and derivatives
 
-    def _compiled(self) -> Any:
+    def _compiled(self, array: Array) -> Any:
+        """Return the plan for code that TorchDynamo traces, or None to break its graph."""
         from knotwork._torch.compiling import graph_plan
 
-        return graph_plan(self)
+        return graph_plan(self, array)
 
     def _settled(self) -> "Plan":
         """Return this, or for one that has come out of a graph an ordinary plan."""
@@ -166,8 +167,8 @@ class Plan:
         >>> plan([[0, 100], [4, 200]]).tolist()  # a column for each of two fields
         [[1.0, 125.0], [2.0, 150.0]]
         """
-        if is_compiling():
-            return self._compiled().apply(values, out)
+        if is_compiling() and (graph := self._compiled(values)) is not None:
+            return graph.apply(values, out)
         values = units.magnitude_of(values)
         try:
             return self._plan.apply(values, out)
@@ -204,8 +205,8 @@ class Plan:
         >>> plan.adjoint([4, 10]).tolist()
         [3.0, 1.0, 10.0]
         """
-        if is_compiling():
-            return self._compiled().adjoint(cotangent, deterministic)
+        if is_compiling() and (graph := self._compiled(cotangent)) is not None:
+            return graph.adjoint(cotangent, deterministic)
         deterministic = to_bool(deterministic, _CALL, "deterministic")
         try:
             return self._plan.adjoint(cotangent, deterministic)

@@ -91,6 +91,7 @@ std::string key_of(const Step& step) {
     const ArrayView& nodes = step.operands.at(step.operands.size() - are_traced.size() + k);
     std::vector<std::byte> bytes(nodes.size() * nodes.dtype.bytes);
     copy(nodes, {bytes.data(), nodes.dtype, nodes.shape, dense_strides(nodes.shape)}, step.context);
+    key += std::to_string(bytes.size()) + nodes.dtype.name();
     append_bytes<std::byte>(key, bytes);
   }
   return key;

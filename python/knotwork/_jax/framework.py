@@ -19,7 +19,7 @@ from knotwork._steps.spline import StepSpline
 from knotwork._steps.step import Arrays, Framework, Result, Step
 
 
-@partial(jax.custom_jvp, nondiff_argnums=(0,))  # type: ignore[untyped-decorator]
+@partial(jax.custom_jvp, nondiff_argnums=(0,))
 def _refusing_gradient(message: str, array: Array) -> Array:
     return array
 

@@ -54,7 +54,14 @@ def _types(*operands: Any, step: Step, results: Results, loops: Loops) -> list[A
     ]
 
 
-_primitive.def_impl(jax.jit(_primitive.bind, static_argnames=("step", "results", "loops")))
+_compiled = jax.jit(_primitive.bind, static_argnames=("step", "results", "loops"))
+
+
+@_primitive.def_impl  # type: ignore[untyped-decorator]
+def _run(*operands: Array, **parameters: Any) -> Any:
+    # Either setting would have JAX run this again outside `jit`, without end.
+    with jax.disable_jit(False), jax.debug_nans(False), jax.debug_infs(False):
+        return _compiled(*operands, **parameters)
 
 
 def _lower(context: Any, *operands: Any, step: Step, results: Results, loops: Loops) -> Any:

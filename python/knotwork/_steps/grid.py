@@ -185,7 +185,8 @@ def traced_grid(
     framework: Framework, call: str, grid: Grid, options: Sequence[Any]
 ) -> tuple[GridSpec, list[Held]]:
     """Read a grid whose axes may be traced. The spec may outlive the trace, so it keeps none."""
-    stand_ins, traced = list(grid) if hasattr(grid, "__len__") else grid, []
+    stand_ins: Any = list(grid) if hasattr(grid, "__len__") else grid  # else GridSpec refuses it
+    traced = []
     for index, axis in enumerate(stand_ins if isinstance(stand_ins, list) else ()):
         if framework.may_vary(axis):
             what = f"grid axis {index}"

@@ -80,7 +80,7 @@ class StepPlan:
         before, after = shape[:first], shape[first + len(counts) :]
         dtype = floating_dtype(framework, dtypes.name_of(cotangent.dtype))
         values = Result((*before, *grid.node_counts, *after), dtype)
-        transposed = {"is_linear": True, "is_transposed": True}
+        transposed: dict[str, Any] = {"is_linear": True, "is_transposed": True}
         if self.key is not None:
             return self._planned(cotangent, values, **transposed)
         fields = grid.fields(first, KnotRule.fitted) | transposed

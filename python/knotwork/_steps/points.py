@@ -49,6 +49,12 @@ class HeldPoints(NamedTuple):
             return shapes[0][:-1] if rank > 1 else shapes[0]
         return tuple(framework.xp.broadcast_shapes(*shapes))
 
+    def copy(self, framework: Framework) -> Self:
+        own = (
+            x if x.kind is not None else Held(framework.copy(x.array), None) for x in self.arrays
+        )
+        return self._replace(arrays=list(own))
+
     def fields(self) -> dict[str, Any]:
         return {"is_packed": self.is_packed, "point_kinds": [held.kind for held in self.arrays]}
 

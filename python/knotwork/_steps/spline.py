@@ -144,7 +144,7 @@ class StepSpline:
         first, last, count, log = described[4 * index : 4 * index + 4]
         if count:
             return Held.of_numbers((np.geomspace if log else np.linspace)(first, last, count))
-        nodes = self.axes[described[2 : 4 * index : 4].count(0)]
+        nodes: Held = self.axes[described[2 : 4 * index : 4].count(0)]
         return nodes._replace(array=self.framework.beside(nodes.placed(self.framework).array))
 
     def coefficients(self) -> Array:

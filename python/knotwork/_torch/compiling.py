@@ -50,7 +50,7 @@ def _plain(given: Any) -> Any:
 
 @assume_constant_result  # type: ignore[untyped-decorator]
 def _dtype_name(dtype: Any) -> str:
-    return np.dtype(dtype).name
+    return str(np.dtype(dtype).name)
 
 
 def _restored(given: Any) -> Any:
@@ -69,6 +69,16 @@ def _has_tensor(given: Any) -> bool:
         if isinstance(given, list | tuple)
         else isinstance(given, Tensor)
     )
+
+
+def _as_numpy(found: Any) -> Any:
+    return tuple(own.numpy() for own in found) if isinstance(found, tuple) else found.numpy()
+
+
+def _cloned(points: Array) -> Array:
+    if isinstance(points, tuple):
+        return tuple(_cloned(own) for own in points)
+    return points.clone() if isinstance(points, Tensor) else points
 
 
 # Functions.
@@ -160,23 +170,28 @@ class GraphSpline:
         copy: bool = True,
         dtype: str | None = None,
     ) -> None:
-        data = data if isinstance(data, Tensor) else torch.as_tensor(np.asarray(data))
+        self._gives_tensors = isinstance(data, Tensor)
+        data = data if self._gives_tensors else torch.as_tensor(np.asarray(data))
         self.state = grid, _table(grid, data, knots, checks, copy), knots, dtype or data.dtype
 
+    def _call(self, name: str, *arguments: Any) -> Any:
+        found = _spline_method(self.state, name, _plain(arguments))
+        return found if self._gives_tensors or _has_tensor(arguments) else _as_numpy(found)
+
     def evaluate(self, points: Array, nu: Any, out: Array) -> Array:
-        return _spline_method(self.state, "evaluate", _plain((points, nu, out)))
+        return self._call("evaluate", points, nu, out)
 
     def value_and_gradient(self, points: Array) -> Any:
-        return _spline_method(self.state, "value_and_gradient", _plain((points,)))
+        return self._call("value_and_gradient", points)
 
     def hessian(self, points: Array) -> Array:
-        return _spline_method(self.state, "hessian", _plain((points,)))
+        return self._call("hessian", points)
 
     def on_grid(self, axes: Any, out: Array) -> Array:
-        return _spline_method(self.state, "on_grid", _plain((axes, out)))
+        return self._call("on_grid", axes, out)
 
     def coefficients(self) -> Array:
-        return _spline_method(self.state, "coefficients", ())
+        return self._call("coefficients")
 
     def with_values(self, values: Array) -> "GraphSpline":
         return GraphSpline(self.state[0], values, None)
@@ -186,24 +201,31 @@ class GraphSpline:
 
 
 @assume_constant_result  # type: ignore[untyped-decorator]
-def _prepare(address: int) -> None:
-    """Runs while TorchDynamo traces, which then reads ``_recipe`` as it would any attribute.
+def _prepare(address: int, has_tensor: bool) -> bool:
+    """Return whether a call can join the graph, and if so make its object's ``_recipe``.
 
-    It passes only constants to such a function, so this takes the `id` of a live object.
+    This runs while TorchDynamo traces, which then reads that as it would any attribute. It passes
+    only constants to such a function, so this takes the `id` of a live object.
     """
     owner = ctypes.cast(address, ctypes.py_object).value
-    (spline_recipe if isinstance(owner, knotwork.Interpolator) else plan_recipe)(owner)
+    is_plan, own = isinstance(owner, knotwork.Plan), owner._settled()
+    kind = (own._plan if is_plan else own._spline).kind
+    if own._spec.clocks or not (has_tensor or kind.name == "torch"):
+        return False
+    (plan_recipe if is_plan else spline_recipe)(owner)
+    return True
 
 
 def _as_tuple(grid: Any) -> tuple[Any, ...]:
     return grid.text, grid.axes
 
 
-def graph_spline(f: knotwork.Interpolator) -> GraphSpline:
+def graph_spline(f: Any, arrays: Any) -> GraphSpline | None:
     if isinstance(f._spline, GraphSpline):
         return f._spline
-    if not f._is_ready:
-        _prepare(id(f))
+    has_tensor = _has_tensor(arrays)
+    if not ((f._is_ready and has_tensor) or _prepare(id(f), has_tensor)):
+        return None
     grid, data, knots, dtype, device = f._recipe
     return GraphSpline(_as_tuple(grid), placed(data, dtype, device), knots, False, False, dtype)
 
@@ -230,21 +252,27 @@ class GraphPlan:
     """Has the methods of `_core.Plan`. Its points are as given, or those of a `PlanRecipe`."""
 
     def __init__(self, grid: Any, *located: Any) -> None:
-        self.state = grid, *_plain(located)
+        self.state = grid, *_plain(located if len(located) > 1 else _cloned(located))
+        self._gives_tensors = _has_tensor(located)
+
+    def _call(self, name: str, array: Array, option: Any) -> Array:
+        found = _plan_method(self.state, name, _plain(array), option)
+        return found if self._gives_tensors or _has_tensor(array) else _as_numpy(found)
 
     def apply(self, values: Array, out: Array) -> Array:
-        return _plan_method(self.state, "apply", _plain(values), out)
+        return self._call("apply", values, out)
 
     def adjoint(self, cotangent: Array, deterministic: bool) -> Array:
-        return _plan_method(self.state, "adjoint", _plain(cotangent), deterministic)
+        return self._call("adjoint", cotangent, deterministic)
 
     def constant_points(self) -> Array:
         return self.state[1]
 
 
-def graph_plan(plan: knotwork.Plan) -> GraphPlan:
+def graph_plan(plan: knotwork.Plan, array: Array) -> GraphPlan | None:
     if isinstance(plan._plan, GraphPlan):
         return plan._plan
-    _prepare(id(plan))
+    if not _prepare(id(plan), _has_tensor(array)):
+        return None
     grid, points, is_packed, key = plan._recipe
     return GraphPlan(_as_tuple(grid), points, is_packed, key)

@@ -60,7 +60,7 @@ def spline_recipe(f: "Interpolator") -> SplineRecipe:
 def _spline_recipe(f: "Interpolator") -> SplineRecipe:
     spline: Any = f._spline
     grid = GridRecipe.of(f._spec)
-    f._spec.is_compiled = True
+    f._spec.is_compiled = not f._spec.clocks
     if not isinstance(spline, _core.Interpolator):
         device = None if spline.sent_to is None else _arrays.device_name(spline.sent_to)
         return SplineRecipe(
@@ -122,5 +122,5 @@ def plan_of(grid: tuple[StepGrid, list[Held]], points: Any, is_packed: bool, key
 
 
 def traced_plan(plan: "Plan") -> StepPlan:
-    grid, *rest = plan_recipe(plan)
-    return plan_of(grid_of(*grid), *rest)
+    grid, points, is_packed, key = plan_recipe(plan)
+    return plan_of(grid_of(*grid), points, is_packed, key)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from knotwork import _core
-from knotwork._arrays import Dims, dtypes
+from knotwork._arrays import dtypes
 from knotwork._steps import framework_of
 from knotwork._steps.derivatives import push_forward, transpose
 from knotwork._steps.step import Arrays, Framework, LinearStep, Result, Step
@@ -30,7 +30,9 @@ def _packed(results: Sequence[Result]) -> tuple[list[Any], str]:
     return lengths, ",".join(result.dtype for result in results)
 
 
-def _new_results(operands: Sequence[Tensor], text: str, lengths: Dims, names: str) -> list[Tensor]:
+def _new_results(
+    operands: Sequence[Tensor], text: str, lengths: Sequence[Any], names: str
+) -> list[Tensor]:
     step, first, made = _parse(text)[0], operands[0], []
     device = next((own.device for own in operands if not own.is_cpu), first.device)
     for name in names.split(","):
@@ -43,7 +45,9 @@ def _new_results(operands: Sequence[Tensor], text: str, lengths: Dims, names: st
     return made
 
 
-def _kernel(operands: Sequence[Tensor], text: str, lengths: Dims, names: str) -> list[Tensor]:
+def _kernel(
+    operands: Sequence[Tensor], text: str, lengths: Sequence[Any], names: str
+) -> list[Tensor]:
     made = _new_results(operands, text, lengths, names)
     _parse(text)[1]([own.detach() for own in operands], made)
     return made

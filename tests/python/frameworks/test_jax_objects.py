@@ -70,6 +70,15 @@ def test_a_scan_that_refits_at_every_step():
     check_grads(scanned, [TABLE], order=1, eps=1e-6)
 
 
+def test_while_debugging():
+    call = jax.value_and_grad(lambda v: jnp.nansum(kw.Interpolator(GRID, v)(POINTS)))
+    expected = tuple(map(np.asarray, call(TABLE)))
+    with jax.disable_jit():
+        assert_same(jax.jit(call)(TABLE), expected)
+    with jax.debug_nans(), pytest.raises(FloatingPointError):
+        jax.jit(lambda v: kw.Interpolator(GRID, v)(POINTS) + 1)(TABLE)
+
+
 def test_the_hessian_in_a_point():
     assert_same(jax.jit(jax.vmap(jax.hessian(CUBIC)))(INSIDE), CUBIC.hessian(INSIDE))
 

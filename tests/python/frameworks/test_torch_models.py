@@ -140,6 +140,20 @@ def test_checks_raise_when_the_graph_runs(noise):
         call(noise(7, 6) * np.nan, noise(5, 2))
 
 
+def test_numpy_stays_numpy():
+    f, days = cubic(np.ones((7, 6))), np.arange(3).astype("M8[D]")
+    dated = kw.Interpolator([days], torch.ones(3))
+
+    def call(x, at):
+        return x + 1, f(at), cubic(2 * np.ones((7, 6)))(at), kw.Plan(GRID, at)(np.ones((7, 6)))
+
+    _, *found = torch.compile(call, backend="eager")(torch.ones(2), np.full((3, 2), 0.5))
+    assert all(type(own) is np.ndarray for own in found)
+    np.testing.assert_allclose(found, [[1] * 3, [2] * 3, [1] * 3])
+    with pytest.raises(TypeError, match="Interpolator"):
+        torch.compile(lambda at: dated(at), backend="eager")(torch.ones(2))
+
+
 def test_calls_with_no_tensor_break_the_graph(noise):
     def call(x):
         return x + float(kw.resize(np.arange(4.0), 2).sum()), kw.resize(x, 3, out=x.new_empty(3))

@@ -16,7 +16,7 @@ MAY_INCLUDE = {
     "src/cuda": "knotwork/|core/|cuda/",
     "src/api": "knotwork/|core/|cpu/|cuda/|api/",
     # A signal handler must run in the usual floating-point mode.
-    "python/bindings": r"knotwork/|core/\w+\.h|cpu/float_mode\.h",
+    "python/bindings": r"knotwork/|core/\w+\.h|cpu/float_mode\.h|steps/",
 }
 
 

@@ -39,7 +39,12 @@ def test_interpolate(draw):
     if mode in (linear, "bicubic"):
         options |= {"align_corners": draw.chance(0.5), "antialias": draw.chance(0.4)}
 
+    is_patched = x.dtype != "int32" and draw.chance(0.2)
+
     def call(module, x):
+        if is_patched and module is ours:
+            with ours.patch():
+                return theirs.interpolate(tensor(x), mode=mode, **options)
         return module.interpolate(tensor(x), mode=mode, **options)
 
     # PyTorch's positions can miss a tie, and it is wrong when it antialiases to one sample.

@@ -1,0 +1,151 @@
+"""Which spline serves a call of an `Interpolator`: its own, or one for autograd or a graph."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
+
+from knotwork import _arrays, _core
+from knotwork._arrays import Array, GradientError, to_bool, units
+from knotwork._grid import Grid, GridSpec
+from knotwork._jax import register_tree
+from knotwork._steps import tracer_of
+from knotwork._steps.grid import StepGrid, traced_grid
+from knotwork._steps.spline import StepSpline
+from knotwork._torch import is_compiling, is_parameter
+
+if TYPE_CHECKING:
+    from knotwork._torch.interpolator import FollowingSpline, TrackedSpline
+
+_CALL = "Interpolator"
+_CONTINUED = _core.KnotRule.continued.value
+
+
+class SplineHolder:
+    """The state of an `Interpolator`, which has the public methods."""
+
+    __slots__ = (
+        "__weakref__",
+        "_is_ready",
+        "_leaves",
+        "_lent",
+        "_recipe",
+        "_spec",
+        "_spline",
+        "_tracked",
+    )
+    _spec: GridSpec
+    _spline: Any
+    """A `_core.Interpolator`, or one of the classes that have its methods for a framework."""
+    _lent: Array
+    """The caller's array, if ``copy=False`` let the spline use it in place, or else None."""
+    _tracked: "TrackedSpline | None"
+    """The spline's autograd wrapper, cached by the first call whose points require a gradient."""
+    _leaves: Any
+    _recipe: Any
+    """What JAX and PyTorch keep of a spline that their graphs have used."""
+    _is_ready: bool
+    """Whether it had its recipe from the start, so that a graph need not guard on its identity."""
+
+    def _adopt(self, spec: Any, spline: Any) -> None:
+        self._spec, self._spline = spec, spline
+        self._lent = self._tracked = self._leaves = self._recipe = None
+        self._is_ready = False
+
+    def _make(self, grid: Grid, options: Any, data: Array, is_fitted: bool, copy: bool) -> None:
+        if is_compiling():
+            from knotwork._torch.compiling import DeferredSpec, GraphSpline
+
+            deferred = DeferredSpec(_CALL, grid, options)
+            rule = _CONTINUED if is_fitted else None
+            return self._adopt(deferred, GraphSpline(deferred.arguments, data, rule, True, copy))
+        register_tree()
+        knots = _core.KnotRule.continued if is_fitted else None
+        if framework := tracer_of(data, grid):
+            spec, axes = traced_grid(framework, _CALL, grid, options)
+            made = StepSpline.of_data(framework, StepGrid.of(spec), axes, data, knots, copy=copy)
+            return self._adopt(spec, made)
+        return self._build(GridSpec(_CALL, grid, *options), grid, data, knots, copy)
+
+    def _build(
+        self, spec: GridSpec, grid: Grid, data: Array, knots: _core.KnotRule | None, copy: bool
+    ) -> None:
+        def make(array: Array, copy: bool) -> _core.Interpolator:
+            return _core.Interpolator.make(spec.axes(grid), array, knots, spec.compiled, copy)
+
+        self._adopt(spec, None)
+        data, copy = units.magnitude_of(data), to_bool(copy, _CALL, "copy")
+        if is_parameter(data):
+            self._spline = self._following(partial(make, copy=False), data, knots)
+            return
+        self._spline = make(data, copy)
+        if not copy:
+            self._lent = data
+
+    def _following(
+        self,
+        make: Callable[[Array], _core.Interpolator],
+        parameter: Array,
+        knots: _core.KnotRule | None,
+    ) -> "FollowingSpline":
+        from knotwork._torch.interpolator import FollowingSpline
+        from knotwork._torch.tensors import plain
+
+        return FollowingSpline(self._spec, make(plain(parameter)), parameter, knots)
+
+    def _tracer(self, *arrays: Array) -> Any:
+        """Return the framework in whose graph an ordinary spline meets these arrays, if any."""
+        kind = getattr(self._spline, "kind", None)
+        return kind and (tracer_of(*arrays) or (kind.is_traced(None) and kind.framework(None)))
+
+    def _instead(self, error: TypeError, *arrays: Array) -> Any:
+        """Return the spline for a call that was refused, if that is traced or needs a gradient."""
+        if framework := self._tracer(*arrays):
+            return framework.spline_of(self)
+        if not isinstance(error, GradientError):
+            raise error
+        from knotwork._torch.interpolator import TrackedSpline
+
+        if not isinstance(self._spline, _core.Interpolator):
+            return self._spline
+        tracked = self._tracked or TrackedSpline.of_constant(
+            self._spec, self._spline, _arrays.detached(self._lent)
+        )
+        if self._lent is None:
+            self._tracked = tracked
+        return tracked
+
+    def _compiled(self, *arrays: Array) -> Any:
+        """Return the spline for code that TorchDynamo traces, or None to break its graph."""
+        from knotwork._torch.compiling import graph_spline
+
+        return graph_spline(self, arrays)
+
+    def _settled(self) -> Self:
+        """Return this, or for one that has come out of a graph an ordinary spline."""
+        spline = self._spline.steps() if hasattr(self._spline, "steps") else self._spline
+        if not isinstance(spline, StepSpline):
+            return self
+        other = self._around(None)
+        other._adopt(*spline.settled(self._spec))
+        return other
+
+    def _constant(self) -> _core.Interpolator:
+        spline = self._spline
+        return spline if isinstance(spline, _core.Interpolator) else spline.constant()
+
+    def _lazily(self, method: str, points: Array, **options: Any) -> Any:
+        from knotwork._dask.points import evaluate
+
+        if (settled := self._settled()) is not self:
+            return settled._lazily(method, points, **options)
+        rank, axis = len(self._spec.grid), self._spec.options["axis"]
+        if self._spec.units:
+            points = units.points_in(self._spec.units, rank, points, _CALL)
+        return evaluate(self._around(self._constant()), method, points, rank, axis, **options)
+
+    def _around(self, spline: Any) -> Self:
+        other = object.__new__(type(self))
+        other._adopt(self._spec, spline)
+        if hasattr(self, "__dict__"):  # a subclass
+            vars(other).update(vars(self))
+        return other
