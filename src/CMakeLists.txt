@@ -202,6 +202,7 @@ if(knotwork_has_cuda)
     cuda/warp/nested.cu
     cuda/warp/prefilter.cu
     cuda/warp/unrolled.cu
+    cuda/warp/volumes.cu
     cuda/warp/warp.cu)
   # nvcc takes several seconds over any file. The slowest stay apart, so that more cores still help.
   knotwork_compile_together(knotwork cuda "^cuda/[a-z_]+\\.cu")
@@ -215,7 +216,7 @@ if(knotwork_has_cuda)
   knotwork_compile_together(knotwork cuda_sample_grouped
     "^cuda/sample/(plan|scatter|scatter_tiles|splat|tiles|tiling)\\.cu")
   knotwork_compile_together(knotwork cuda_warp
-    "^cuda/warp/(corners|grid|listed|nested|prefilter|unrolled|warp)\\.cu")
+    "^cuda/warp/(corners|grid|listed|nested|prefilter|unrolled|volumes|warp)\\.cu")
   knotwork_compile_together(knotwork cuda_frames "^cuda/warp/(byte_frames|frames)\\.cu")
   target_link_libraries(knotwork PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
   # One kernel reads bytes as subnormal floats, so those must survive a user's --use_fast_math.

@@ -146,6 +146,6 @@ class SplineHolder:
     def _around(self, spline: Any) -> Self:
         other = object.__new__(type(self))
         other._adopt(self._spec, spline)
-        if hasattr(self, "__dict__"):  # a subclass
+        if type(self).__dictoffset__:  # a subclass
             vars(other).update(vars(self))
         return other

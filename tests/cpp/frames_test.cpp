@@ -51,6 +51,21 @@ TEST_P(Frames, EveryKernelAgrees) {
   }
 }
 
+TEST_P(Frames, EveryKernelAgreesOnAVolume) {
+  const std::vector<double> turn{0.91, 0.21, -0.13, 0.7,  -0.19, 0.94,
+                                 0.11, -1.3, 0.12,  -0.1, 1.03,  -2.1};
+  const Transform transform{.matrix = ArrayView(turn, {3, 4})};
+  const MutableArrayView x = put(random_numbers(std::int64_t{9} * 13 * 37), {9, 13, 37}, kFloat32),
+                         out = blank({11, 10, 43}, kFloat32);
+  for (const Boundary edge : {Boundary::kFill, Boundary::kPixelFill, Boundary::kClamp}) {
+    for (const int degree : {0, 1}) {
+      const WarpOptions options{.degree = degree, .boundary = edge, .fill = 7};
+      expect_every_kernel_to_agree(
+          out, [&](const Context& context) { warp(x, transform, out, options, context); }, 1e-5);
+    }
+  }
+}
+
 TEST_P(Frames, TheAdjointIsTheTranspose) {
   const std::vector<double> homography{2.3, 0.4, -1, -0.5, 1.7, 2, 0.01, -0.02, 1};
   const Transform transform{.matrix = ArrayView(homography, {3, 3})};

@@ -128,7 +128,8 @@ TEST_P(Warp, EveryKernelAgreesAndItsBackwardIsTheTranspose) {
       }
     }
   }
-  expect_every_kernel_reached("warp", {"listed", "corners", "nested", "bytes", "frames", "labels"});
+  expect_every_kernel_reached(
+      "warp", {"listed", "corners", "nested", "bytes", "frames", "labels", "volumes"});
   expect_every_kernel_reached("warp_backward");
 }
 
@@ -167,7 +168,7 @@ TEST_P(Warp, EveryKernelAgreesAtListedPoints) {
           out, [&](const Context& context) { warp(x, points, out, options, context); }, 1e-12);
     }
   }
-  expect_every_kernel_reached("warp", {"grid", "bytes", "frames", "labels"});
+  expect_every_kernel_reached("warp", {"grid", "bytes", "frames", "labels", "volumes"});
 }
 
 TEST_P(Warp, BadArgumentsThrow) {

@@ -130,7 +130,10 @@ XLA_FFI_Error* handle(XLA_FFI_CallFrame* frame) {
   XlaRuntime runtime(*frame);
   try {
     Step step = step_in(*frame, OnGpu ? runtime.gpu() : Device::cpu());
-    if (OnGpu) step.context = {.stream = runtime.stream(), .allocator = &runtime};
+    if (OnGpu)
+      step.context = {.stream = runtime.stream(),
+                      .deterministic = step.attributes.get<bool>("is_repeatable"),
+                      .allocator = &runtime};
     run(step);
     return nullptr;
   } catch (const std::bad_alloc& error) {

@@ -4,6 +4,7 @@ Its parameter ``loops`` has, for each `jax.vmap` that the step cannot absorb, wh
 that batch. The kernel then loops by itself, so a batch is always one call.
 """
 
+import os
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, TypeAlias
@@ -23,6 +24,8 @@ from knotwork._steps.step import Arrays, Framework, LinearStep, Result, Step
 Loops: TypeAlias = tuple[tuple[bool, ...], ...]
 Results: TypeAlias = tuple[Result, ...]
 
+_IS_REPEATABLE = "deterministic_ops" in os.environ.get("XLA_FLAGS", "")
+"""As in XLA's own scatters, a GPU adds in any order unless one of two such flags is set."""
 _TARGET = "knotwork_step"
 for _platform, _handler in _core.xla_handlers.items():
     jax.ffi.register_ffi_target(_TARGET, _handler, platform=_platform)
@@ -65,7 +68,7 @@ def _run(*operands: Array, **parameters: Any) -> Any:
 
 
 def _lower(context: Any, *operands: Any, step: Step, results: Results, loops: Loops) -> Any:
-    numbers = step.attributes()
+    numbers = {"is_repeatable": [float(_IS_REPEATABLE)]} | step.attributes()
     if loops:
         numbers["loops"] = [sum(own << k for k, own in enumerate(loop)) for loop in loops]
     attributes = {name: np.array(own, np.float64) for name, own in numbers.items()}

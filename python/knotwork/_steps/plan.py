@@ -49,7 +49,7 @@ class StepPlan:
         shared = self.grid.fields(self.grid.axis, KnotRule.fitted) | self.points.fields()
         operands = [array, *operands_of(self.framework, self.points, self.axes)]
         return self.framework.apply(
-            Planned(plan=self.key or (), **shared, **fields), operands, result
+            Planned(plan=self.key or (), **shared | fields), operands, result
         )
 
     def apply(self, values: Array, out: Array) -> Array:
@@ -80,7 +80,11 @@ class StepPlan:
         before, after = shape[:first], shape[first + len(counts) :]
         dtype = floating_dtype(framework, dtypes.name_of(cotangent.dtype))
         values = Result((*before, *grid.node_counts, *after), dtype)
-        transposed: dict[str, Any] = {"is_linear": True, "is_transposed": True}
+        transposed: dict[str, Any] = {
+            "is_linear": True,
+            "is_transposed": True,
+            "options": grid.options | {"is_repeatable": deterministic},
+        }
         if self.key is not None:
             return self._planned(cotangent, values, **transposed)
         fields = grid.fields(first, KnotRule.fitted) | transposed

@@ -15,6 +15,7 @@ from knotwork._linear import MapPair
 from knotwork._steps import refuse_out
 from knotwork._torch.following import Follower
 from knotwork._torch.linear import apply_linear
+from knotwork._torch.memory import place_of
 from knotwork._torch.sampling import Orders, Points, Stencils
 from knotwork._torch.spline_basis import SplineBasis, refuse_nonlinear, working_dtype
 from knotwork._torch.tensors import TORCH, as_tensor, coordinates_of, plain
@@ -214,21 +215,22 @@ class FollowingSpline:
         return self._follower.current().to(TORCH, self.device)
 
 
-_REFITS: WeakKeyDictionary[GridSpec, _core.Interpolator] = WeakKeyDictionary()
-"""The last refit on each grid. The next shares its factorisations."""
+_REFITS: WeakKeyDictionary[GridSpec, tuple[_core.Interpolator, object]] = WeakKeyDictionary()
+"""The last refit on each grid, and what it borrows. The next reuses it, or its factorisations."""
 
 
 def _refit(
     spec: GridSpec, knots: _core.KnotRule | None, device: int | None, data: Tensor
 ) -> _core.Interpolator:
     """Borrow the data if it needs no fit. Do not look for NaN, which would wait for a GPU."""
-    last = _REFITS.get(spec)
-    if last and knots is None and last.device == data.get_device():
+    (last, lent), source = _REFITS.get(spec, (None, None)), (knots, place_of(data))
+    if last and lent == source:
+        spline = last
+    elif last and not lent and knots is None and last.device == data.get_device():
         spline = last.with_values(data)
     else:
         unchecked: dict[str, Any] = spec.options | {"check": False}
         options = GridSpec(_CALL, spec.grid, **unchecked).compiled
         spline = _core.Interpolator.make(spec.axes(spec.grid), data, knots, options, False)
-    if not spline.borrows_tensor:
-        _REFITS[spec] = spline
+    _REFITS[spec] = spline, source if spline.borrows_tensor else None
     return spline if device is None else spline.to(TORCH, device)

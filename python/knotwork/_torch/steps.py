@@ -49,7 +49,7 @@ def _kernel(
     operands: Sequence[Tensor], text: str, lengths: Sequence[Any], names: str
 ) -> list[Tensor]:
     made = _new_results(operands, text, lengths, names)
-    _parse(text)[1]([own.detach() for own in operands], made)
+    _parse(text)[1]([own.detach() if own.requires_grad else own for own in operands], made)
     return made
 
 

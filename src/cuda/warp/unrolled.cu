@@ -64,6 +64,14 @@ void warp_labels(const WarpProblem& problem, Stream stream) {
   });
 }
 
+bool unrolled_serves(const WarpProblem& problem) {
+  const DType dtype = problem.input.dtype;
+  const bool is_narrow =
+      dtype == dtype_of<std::uint8_t>() || (dtype.bytes == 2 && !problem.is_double);
+  return problem.is_tunable() && Tiles(problem).blocks <= INT32_MAX &&
+         (dtype == problem.working_dtype() || (is_narrow && problem.basis.taps <= 2));
+}
+
 void warp_unrolled(const WarpProblem& problem, Stream stream) {
   const Tiles tiles(problem);
   dispatch_warp(problem, [&]<typename Real, int Rank, int Taps>() {

@@ -23,14 +23,6 @@ bool labels_serve(const WarpProblem& problem) {
   return problem.has_tunable_labels() && Tiles(problem).blocks <= INT32_MAX;
 }
 
-bool unrolled_serves(const WarpProblem& problem) {
-  const DType dtype = problem.input.dtype;
-  const bool is_narrow =
-      dtype == dtype_of<std::uint8_t>() || (dtype.bytes == 2 && !problem.is_double);
-  return problem.is_tunable() && Tiles(problem).blocks <= INT32_MAX &&
-         (dtype == problem.working_dtype() || (is_narrow && problem.basis.taps <= 2));
-}
-
 bool unrolled_serves_back(const WarpBackProblem& problem) {
   return problem.is_tunable_backwards() && problem.channels <= 1 << 30 &&
          Tiles(problem, Tiles::kWindow).blocks <= INT32_MAX;
@@ -47,6 +39,8 @@ constexpr WarpKernel kKernels[] = {
     {"listed",
      "a nearest or linear warp of one float image with up to 6 axes, at a list of indices",
      listed_serves, nullptr, warp_listed},
+    {"volumes", "a nearest or linear affine warp of a volume, under an edge that fills or clamps",
+     volumes_serve, volumes_pay, warp_volumes},
     {"unrolled", "a warp of floats with 1 to 3 axes", unrolled_serves, nullptr, warp_unrolled},
     {"corners", "a nearest or linear warp of float32 or float64 with 4 to 6 axes", corners_serve,
      nullptr, warp_corners},

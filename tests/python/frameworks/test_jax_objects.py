@@ -41,7 +41,7 @@ def test_an_interpolator_comes_out_of_jit_whole(traces_axis):
     at = INSIDE[:, 0]
     assert "7 nodes" in repr(f)
     for twin in f, pickle.loads(pickle.dumps(f)), copy.deepcopy(f), f.to("cpu"), jax.device_get(f):
-        assert_same(twin(at), truth(at))
+        assert_same(twin(at.tolist()), truth(at))
     assert_same(f.with_values(2 * TABLE.T)(at, nu=1), 2 * truth(at, 1))
     assert_same(f.coefficients, make(ROUGH, TABLE.T).coefficients)
     gradient = jax.grad(lambda own: own(at).sum(), allow_int=True)(f)

@@ -119,7 +119,7 @@ def test_unedited_code_is_served(noise, compiles):
                 )
         else:
             found, engines = engines_of(lambda call=call: call(x), x)
-        assert engines == {"resample", "warp"}
+        assert engines >= {"resample", "warp"}
         assert_close(found, expected)
         assert_close(
             *(

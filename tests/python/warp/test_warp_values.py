@@ -11,6 +11,7 @@ from truth import assert_close, assert_same_bits
 from warp_truth import EDGES, turn
 
 import knotwork as kw
+from knotwork._kernels import launches_of
 
 METHODS = "nearest", "linear", "cubic", "lanczos", "spline"
 TUNED = (
@@ -312,3 +313,23 @@ def test_a_spline_patch_filters_only_what_it_reads(xp, rng, edge):
                 holed[91, 151] = np.inf
                 with pytest.raises(ValueError, match=r"finite values, .* index \(91, 151\) is inf"):
                     kw.warp(holed, size=size, **options)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "float16", "uint8", "uint16"])
+@pytest.mark.parametrize("method", ["linear", "nearest", kw.Nearest("down"), kw.Nearest("ceil")])
+def test_the_kernel_for_volumes_has_the_bits_of_the_general_one(cupy, rng, dtype, method):
+    x = (200 * rng.random((2, 13, 19, 41))).astype(dtype)
+    if x.dtype.kind == "f":
+        x[:, 3::5, 2::7, 1::9] = np.nan
+    halves = np.array([[0.5, 0, 0.5, -1], [0, 1, 0.5, -3.5], [0.5, -0.5, 1, 1]])  # ties and ends
+    turned = np.eye(3, 4) + rng.normal(0, 0.15, (2, 3, 4))
+    wild = [np.where(np.eye(3, 4, 1), own, halves) for own in (np.nan, np.inf, 1e300)]
+    for matrix, edge in product([halves, turned, cupy.asarray(turned), *wild], ["fill", "clamp"]):
+        options = {"axes": (1, 2, 3), "size": (11, 21, 45), "edge": edge, "fill": [3, 7]}
+        found = []
+        for kernel in "volumes", "unrolled":
+            work = partial(kw.warp, cupy.asarray(x), matrix=matrix, method=method, **options)
+            result, launched = launches_of(work, f"prefer {kernel}", 0)
+            assert ("warp", kernel) in launched
+            found.append(result.get())
+        np.testing.assert_array_equal(*found)
