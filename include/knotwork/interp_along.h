@@ -29,7 +29,7 @@ void interp_along(const ArrayView& x_new, const ArrayView& x, const ArrayView& v
 
 /// Writes the int32 cell that `interp_along` reads for each target, from which its derivatives
 /// follow. Cell `i` lies between nodes `i` and `i + 1`. -1 stands for the fill value or NaN, and
-/// `-2 - i` for the value of node `i` alone. The columns are not checked.
+/// `-2 - i` for the value of node `i` alone. It makes the same checks.
 void locate_along(const ArrayView& x_new, const ArrayView& x, const MutableArrayView& out,
                   const AlongOptions& options = {}, const Context& context = {});
 

@@ -126,6 +126,13 @@ void fit_and_sample(const Step& step) {
   table.publish();
 }
 
+/// The targets or the nodes, from their bytes if the graph has rounded them.
+ArrayView along_coordinates(const Step& step, int k) {
+  const Numbers kinds = step.attributes["exact_kinds"];
+  if (std::isnan(kinds[k])) return step.operands.at(k);
+  return from_bytes(step.operands.at(k == 0 ? 3 : step.operands.size() - 2), kinds[k]);
+}
+
 AlongOptions along_options_of(const Attributes& given) {
   return {given.get<int>("axis"), given.get<Outside>("outside"), given.fill(),
           given.get<bool>("check")};
@@ -138,11 +145,6 @@ void fit_step(const Step& step) {
   if (step.is_transposed()) {
     return maps.fit_transposed(coefficients_in(step.operands[0], step, maps), step.results[0],
                                step.context);
-  }
-  if (real_dtype(step.results[0].dtype) == kFloat32 && maps.needs_fit() && maps.needs_float64()) {
-    fail(step.call,
-         "the steps of this grid differ too widely for float32 coefficients; make the values "
-         "float64");
   }
   maps.fit(step.operands[0], new_coefficients(step, maps), step.context);
 }
@@ -194,12 +196,12 @@ void plan_step(const Step& step) {
 }
 
 void along_step(const Step& step) {
-  interp_along(step.operands[0], step.operands.at(1), step.operands.at(2), step.results[0],
-               along_options_of(step.attributes), step.context);
+  interp_along(along_coordinates(step, 0), along_coordinates(step, 1), step.operands.at(2),
+               step.results[0], along_options_of(step.attributes), step.context);
 }
 
 void locate_along_step(const Step& step) {
-  locate_along(step.operands[0], step.operands.at(1), step.results[0],
+  locate_along(along_coordinates(step, 0), along_coordinates(step, 1), step.results[0],
                along_options_of(step.attributes), step.context);
 }
 

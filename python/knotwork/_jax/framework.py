@@ -6,8 +6,9 @@ from typing import Any, NoReturn
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
-from knotwork import _arrays
+from knotwork import _arrays, _core
 from knotwork._arrays import HOST, NUMPY, Array
 from knotwork._arrays.kind import BFLOAT_CODE, DLPACK_CODES, ArrayTypeError, check_readable
 from knotwork._jax.primitive import bind
@@ -29,9 +30,27 @@ def _refuse(message: str, *_: Any) -> NoReturn:
     raise TypeError(message)
 
 
+def _check_integers(numbers: Array, dtype: str, call: str, what: str) -> None:
+    if numbers.dtype.kind in "iu" and (numbers.astype(dtype) != numbers).any():
+        raise OverflowError(f"{call}: {dtype} cannot hold {what}; turn on jax_enable_x64")
+
+
+def _check_narrowing(spline: _core.Interpolator, grid: StepGrid, table: Array, dtype: str) -> None:
+    """This is `FitChecks::check_narrowed`, for a table that has been fitted already."""
+    _check_integers(table, dtype, grid.call, "the values")
+    if grid.needs_float64 and table.size:
+        values = _arrays.to_numpy(spline.on_grid([None] * grid.rank, None))
+        if abs(table).max() > 512 * abs(values).max():
+            raise ValueError(
+                f"{grid.call}: these values change too fast, where the grid's steps differ "
+                f"widely, for float32 coefficients; turn on jax_enable_x64"
+            )
+
+
 class JaxFramework(Framework):
     xp = jnp
     product = staticmethod(product)
+    unfolded = staticmethod(jax.lax.optimization_barrier)
     detached = staticmethod(jax.lax.stop_gradient)
 
     def run(self, step: Step, operands: Arrays, *results: Result) -> list[Array]:
@@ -55,7 +74,11 @@ class JaxFramework(Framework):
             interpolator._constant(),
             self.allowed("float64"),
         )
-        if interpolator._leaves and interpolator._leaves[0] == precision:
+        if (
+            interpolator._leaves
+            and interpolator._leaves[0] == precision
+            and not interpolator._leaves[1].table.is_deleted()
+        ):  # as by donation
             kept: StepSpline = interpolator._leaves[1]
             return kept
         grid = StepGrid.of(spec)
@@ -63,11 +86,8 @@ class JaxFramework(Framework):
             is_own = spline.kind.name == "jax"
             table = spline.stored(spline.kind) if is_own else spline.to(NUMPY, HOST).stored(NUMPY)
             dtype = self.allowed(table.dtype.name)
-            if grid.needs_float64 and dtype != table.dtype.name:
-                raise TypeError(
-                    f"{spec.call}: the steps of this grid differ too widely for float32 "
-                    f"coefficients; turn on jax_enable_x64"
-                )
+            if dtype != table.dtype.name:
+                _check_narrowing(spline, grid, np.asarray(table), dtype)
             made = StepSpline.of_data(
                 self,
                 grid,
@@ -98,6 +118,7 @@ class JaxFramework(Framework):
     def asarray(self, given: Array, call: str, what: str) -> Array:
         if not (self.owns(given) or self.may_vary(given)):
             given = _arrays.to_numpy(_arrays.filled(given, call, what), call, what)
+            _check_integers(given, self.allowed(given.dtype.name), call, what)
         array = jnp.asarray(given)
         try:
             check_readable(array.dtype)

@@ -22,6 +22,7 @@ class _Structure:
     leading: int
     knots: KnotRule
     result_dtype: str
+    table_rank: int
 
 
 def _framework() -> Any:
@@ -32,14 +33,19 @@ def _flatten(f: Interpolator) -> tuple[list[Any], _Structure]:
     spline = f._spline if isinstance(f._spline, StepSpline) else _framework().spline_of(f)
     pairs = zip(spline.axes, spline.grid.options["are_traced"], strict=True)
     leaves = [spline.table, *(axis.array for axis, is_traced in pairs if is_traced)]
-    layout = spline.leading, spline.knots, spline.result_dtype
+    layout = (
+        spline.leading,
+        spline.knots,
+        spline.result_dtype,
+        spline.table_rank or spline.table.ndim,
+    )
     return leaves, _Structure(f._spec, spline.grid.text, *layout)
 
 
 def _unflatten(structure: _Structure, leaves: Any) -> Interpolator:
     """JAX may put anything in place of the leaves, so they are not looked at."""
     spec, (table, *traced) = structure.spec, leaves
-    layout = structure.leading, structure.knots, structure.result_dtype
+    layout = structure.leading, structure.knots, structure.result_dtype, structure.table_rank
     f = object.__new__(Interpolator)
     f._adopt(
         spec, StepSpline(_framework(), StepGrid.of(spec), axes_of(spec, traced), table, *layout)

@@ -1,13 +1,19 @@
-"""The steps of `interp_along`. Their operands have equally many axes."""
+"""The steps of `interp_along`.
+
+Their operands are targets, nodes and values, with equally many axes. If the framework has rounded
+constant targets or nodes, each of those adds two more: its bytes, and what the rounding lost.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from numpy.exceptions import AxisError
 
-from knotwork import _core
+from knotwork import _arrays, _core
 from knotwork._arrays import Array, dtypes
+from knotwork._steps.grid import Held
 from knotwork._steps.step import (
     Arrays,
     Batch,
@@ -25,6 +31,8 @@ _CALL = "interp_along"
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _Columns(Step):
     axis: int
+    exact_kinds: Sequence[int | None] = (None, None)
+    """For the targets and for the nodes, the kind of dtype in any such bytes."""
 
     def batched(self, framework: Framework, operands: Arrays, has_batch: Sequence[bool]) -> Batch:
         aligned = [x if own else x[None] for x, own in zip(operands, has_batch, strict=True)]
@@ -32,21 +40,19 @@ class _Columns(Step):
 
 
 class LocateAlong(_Columns):
-    """From targets and nodes to cells, as `knotwork::locate_along` gives them."""
+    """Gives cells, as `knotwork::locate_along` gives them."""
 
     kernel = "locate_along"
 
 
 class Along(_Columns):
-    """From targets, nodes and values to results."""
-
     kernel = "along"
 
     def expanded(self, framework: Framework, operands: Arrays, results: Sequence[Result]) -> Arrays:
-        (targets, nodes, values), (result,), where = operands, results, framework.xp.where
-        locate = LocateAlong(call=self.call, options=self.options, axis=self.axis)
+        (targets, nodes, values, *extras), (result,), where = operands, results, framework.xp.where
         shape = _result_shape(framework, [targets, nodes], self.axis)
-        cell = framework.apply(locate, [targets, nodes], Result(shape, "int32"))
+        constants = [framework.detached(operand) for operand in operands]
+        cell = framework.apply(LocateAlong(**self._fields()), constants, Result(shape, "int32"))
         is_between, has_value = cell >= 0, cell != -1
         low = where(is_between, cell, where(has_value, -2 - cell, 0))
         high = where(is_between, low + 1, low)
@@ -58,8 +64,13 @@ class Along(_Columns):
         wide = dtypes.common(*(dtypes.name_of(x.dtype) for x in (targets, nodes)))
         wide = framework.allowed(wide if wide in ("int32", "int64") else working_dtype(wide))
         start, end = ends(framework.astype(nodes, wide))
-        offset = where(is_between, framework.astype(targets, wide) - start, 0)
-        width = where(is_between, end - start, 1)
+        offset, width = framework.astype(targets, wide) - start, end - start
+        if self.exact_kinds[0] is not None:
+            offset = offset + extras[1]
+        if self.exact_kinds[1] is not None:
+            before, after = ends(extras[-1])
+            offset, width = offset - before, width + (after - before)
+        offset, width = where(is_between, offset, 0), where(is_between, width, 1)
         dtype = working_dtype(result.dtype)
         real = floating_dtype(framework, wide)
         fraction = framework.astype(
@@ -76,11 +87,34 @@ def _result_shape(framework: Framework, arrays: Arrays, axis: int) -> tuple[Any,
     return *shape[:axis], arrays[0].shape[axis], *shape[axis + 1 :]
 
 
+def _rounded(
+    framework: Framework, given: Array, what: str
+) -> tuple[Array, list[Array], int | None]:
+    """Return coordinates as the framework holds them, and if that rounds them their two extras."""
+    if framework.owns(given) or framework.may_vary(given):
+        return framework.asarray(given, _CALL, what), [], None
+    exact = _arrays.to_numpy(_arrays.filled(given, _CALL, what), _CALL, what)
+    with np.errstate(over="ignore", invalid="ignore"):
+        is_kept = np.array_equal(
+            exact.astype(framework.allowed(exact.dtype.name)), exact, equal_nan=True
+        )
+        if is_kept or exact.dtype.kind == "c":
+            return framework.asarray(exact, _CALL, what), [], None
+        near = exact.astype(np.float32)
+        lost = np.asarray(exact - near.astype(float), np.float32)
+    data, kind = Held.of_numbers(exact)
+    return (
+        framework.constant(near),
+        [framework.constant(data), framework.unfolded(framework.constant(lost))],
+        kind,
+    )
+
+
 def interp_along(
     framework: Framework, x_new: Array, x: Array, values: Array, options: _core.AlongOptions
 ) -> Array:
-    named = {"x_new": x_new, "x": x, "values": values}
-    given = [framework.asarray(array, _CALL, what) for what, array in named.items()]
+    rounded = [_rounded(framework, x_new, "x_new"), _rounded(framework, x, "x")]
+    given = [rounded[0][0], rounded[1][0], framework.asarray(values, _CALL, "values")]
     if not (given[1].ndim and given[2].ndim):
         raise ValueError(f"{_CALL}: x and values must have at least one axis")
     rank = max(array.ndim for array in given)
@@ -89,7 +123,7 @@ def interp_along(
             f"{_CALL}: axis {options.axis} is out of range for an array with {rank} axes"
         )
     axis, aligned = options.axis % rank, []
-    for what, array in zip(named, given, strict=True):
+    for what, array in zip(("x_new", "x", "values"), given, strict=True):
         if array.ndim == 1:  # a column that all share, which may be on the host
             array = framework.beside(array)[:, *[None] * (rank - 1 - axis)]
         elif array.ndim and axis < rank - array.ndim:
@@ -111,9 +145,12 @@ def interp_along(
         "check": options.check,
     }
     dtype = floating_dtype(framework, dtypes.name_of(given[2].dtype))
-    result = framework.apply(
-        Along(call=_CALL, options=passed, axis=axis),
-        aligned,
-        Result(_result_shape(framework, aligned, axis), dtype),
-    )
+    step = Along(call=_CALL, options=passed, axis=axis, exact_kinds=[kind for *_, kind in rounded])
+    extras = [
+        extra.reshape(*array.shape, *extra.shape[own.ndim :])
+        for (own, both, _), array in zip(rounded, aligned, strict=False)
+        for extra in both
+    ]
+    made = Result(_result_shape(framework, aligned, axis), dtype)
+    result = framework.apply(step, [*aligned, *extras], made)
     return result if given[0].ndim else result.squeeze(axis)

@@ -40,6 +40,8 @@ class StepSpline:
     leading: int
     knots: KnotRule
     result_dtype: str
+    table_rank: int | None = None
+    """For a pytree, whose leaf may have gained the axes of a batch."""
 
     @classmethod
     def of_data(
@@ -77,8 +79,13 @@ class StepSpline:
             table = framework.copy(table) if copy else table
         return cls(framework, grid, axes, table, leading, knots or KnotRule.fitted, dtype or own)
 
+    def _check_single(self) -> None:
+        if self.table_rank not in (None, self.table.ndim):
+            raise ValueError(f"{_CALL}: this is a batch of interpolators; use it under jax.vmap")
+
     def settled(self, spec: GridSpec) -> tuple[GridSpec, _core.Interpolator]:
         """Return an ordinary spline, if none of the arrays is being traced."""
+        self._check_single()
         spec, table = settled_spec(spec, self.axes), self.table
         if self.knots is KnotRule.fitted:
             table = table[*map(slice, StepGrid.of(spec).fitted_counts)]
@@ -93,6 +100,7 @@ class StepSpline:
         self, kind: Any, points: HeldPoints, extras: Sequence[tuple[int, ...]], **fields: Any
     ) -> list[Array]:
         """Make a result for each of ``extras``, which are axes that follow those of a value."""
+        self._check_single()
         framework, rank = self.framework, self.grid.rank
         step = kind(**self.grid.fields(self.leading, self.knots), **points.fields(), **fields)
         values = tuple(self.table.shape)[rank:]
@@ -148,6 +156,7 @@ class StepSpline:
         return nodes._replace(array=self.framework.beside(nodes.placed(self.framework).array))
 
     def coefficients(self) -> Array:
+        self._check_single()
         grid, framework = self.grid, self.framework
         counts = tuple(self.table.shape)[: grid.rank]
         if self.knots is KnotRule.fitted:

@@ -77,6 +77,10 @@ class Framework(ABC):
         """Move an array from the host to the device of the others."""
         return array
 
+    def unfolded(self, constant: Array) -> Array:
+        """Keep a compiler from adding it to another constant first, which would round it away."""
+        return constant
+
     def copy(self, array: Array) -> Array:
         """Return what later writes to the array do not change."""
         return array

@@ -23,6 +23,10 @@ class _OnGrid(Step):
     is_linear_in_values: bool = True
 
     def check_gradients(self, wanted: Sequence[bool]) -> None:
+        if any(wanted[len(wanted) - len(self.options.get("node_kinds", ())) :]):
+            raise TypeError(
+                f"{self.call}: a grid axis has no gradient, but is being differentiated"
+            )
         if wanted[0] and not self.is_linear_in_values:
             raise TypeError(
                 f"{self.call}: pchip and skipna have a gradient only in the points, but the "

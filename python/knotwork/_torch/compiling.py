@@ -25,7 +25,9 @@ from knotwork._steps.plan import StepPlan
 from knotwork._steps.points import HeldPoints
 from knotwork._steps.spline import StepSpline, result_dtype
 from knotwork._steps.step import Framework
+from knotwork._torch.internals import may_have_tangents, may_transform
 from knotwork._torch.objects import grid_of, placed, plan_of, plan_recipe, spline_recipe
+from knotwork._torch.operator import TRANSFORMED
 
 _CLASS = "knotwork class"
 _SIZES = "size", "input_size", "output_shape"
@@ -75,10 +77,40 @@ def _as_numpy(found: Any) -> Any:
     return tuple(own.numpy() for own in found) if isinstance(found, tuple) else found.numpy()
 
 
-def _cloned(points: Array) -> Array:
-    if isinstance(points, tuple):
-        return tuple(_cloned(own) for own in points)
-    return points.clone() if isinstance(points, Tensor) else points
+def _snapshot(given: Any) -> Any:
+    """Copy tensors, but for those that an object must follow."""
+    if isinstance(given, list | tuple):
+        return type(given)([_snapshot(item) for item in given])
+    return given.clone() if isinstance(given, Tensor) and not given.requires_grad else given
+
+
+def _run(function: Callable[..., Any], *arguments: Any) -> Any:
+    return (torch.compiler.disable(function) if is_in_forward_mode() else function)(*arguments)
+
+
+# Modes. TorchDynamo enters each for real as it traces, so these say where it stands.
+
+
+@assume_constant_result  # type: ignore[untyped-decorator]
+def is_in_forward_mode() -> bool:
+    """A graph would lose the tangents, so such a call breaks it."""
+    return may_have_tangents()
+
+
+@assume_constant_result  # type: ignore[untyped-decorator]
+def is_transforming() -> bool:
+    return may_transform()
+
+
+@assume_constant_result  # type: ignore[untyped-decorator]
+def is_leaving() -> bool:
+    """Traced by PyTorch 2.11, ``is_exporting`` would say yes under ``torch.compile`` too."""
+    return bool(torch.compiler.is_exporting() or torch.onnx.is_in_onnx_export())
+
+
+@allow_in_graph  # type: ignore[untyped-decorator]
+def transformed(key: str, *arguments: Any) -> Any:
+    return TRANSFORMED[key](*arguments)
 
 
 # Functions.
@@ -92,7 +124,7 @@ def _function(module: str, name: str, arguments: Any, options: Any) -> Array:
 
 
 def call_function(function: Callable[..., Array], arguments: Any, options: Any) -> Array:
-    is_valid = len(arguments) <= function.__code__.co_argcount
+    is_valid = len(arguments) <= function.__code__.co_argcount and not is_in_forward_mode()
     if (
         not (is_valid and _has_tensor([*arguments, *options.values()]))
         or options.get("out") is not None
@@ -145,7 +177,7 @@ class DeferredSpec:
     reads_points = False
 
     def __init__(self, call: str, grid: Any, options: tuple[Any, ...]) -> None:
-        self.arguments = call, _plain(grid), _plain(options)
+        self.arguments = call, _snapshot(_plain(grid)), _plain(options)
 
     def read_points(self, points: Array) -> Array:
         return points
@@ -172,10 +204,18 @@ class GraphSpline:
     ) -> None:
         self._gives_tensors = isinstance(data, Tensor)
         data = data if self._gives_tensors else torch.as_tensor(np.asarray(data))
-        self.state = grid, _table(grid, data, knots, checks, copy), knots, dtype or data.dtype
+        self._grid, self._layout = grid, (knots, dtype or data.dtype)
+        source = data, knots, checks, copy
+        # A tensor that requires a gradient is followed, so each call fits it. A graph merges those.
+        self._table = None if data.requires_grad else _run(_table, grid, *source)
+        self._source = source if data.requires_grad else ()
+
+    def _state(self) -> tuple[Any, ...]:
+        table = _run(_table, self._grid, *self._source) if self._table is None else self._table
+        return self._grid, table, *self._layout
 
     def _call(self, name: str, *arguments: Any) -> Any:
-        found = _spline_method(self.state, name, _plain(arguments))
+        found = _run(_spline_method, self._state(), name, _plain(arguments))
         return found if self._gives_tensors or _has_tensor(arguments) else _as_numpy(found)
 
     def evaluate(self, points: Array, nu: Any, out: Array) -> Array:
@@ -194,10 +234,10 @@ class GraphSpline:
         return self._call("coefficients")
 
     def with_values(self, values: Array) -> "GraphSpline":
-        return GraphSpline(self.state[0], values, None)
+        return GraphSpline(self._grid, values, None)
 
     def steps(self) -> StepSpline:
-        return _steps(*self.state)
+        return _steps(*self._state())
 
 
 @assume_constant_result  # type: ignore[untyped-decorator]
@@ -210,7 +250,8 @@ def _prepare(address: int, has_tensor: bool) -> bool:
     owner = ctypes.cast(address, ctypes.py_object).value
     is_plan, own = isinstance(owner, knotwork.Plan), owner._settled()
     kind = (own._plan if is_plan else own._spline).kind
-    if own._spec.clocks or not (has_tensor or kind.name == "torch"):
+    is_reversed = min(getattr(getattr(own, "_lent", None), "strides", ()), default=0) < 0
+    if own._spec.clocks or is_reversed or not (has_tensor or kind.name == "torch"):
         return False
     (plan_recipe if is_plan else spline_recipe)(owner)
     return True
@@ -224,7 +265,7 @@ def graph_spline(f: Any, arrays: Any) -> GraphSpline | None:
     if isinstance(f._spline, GraphSpline):
         return f._spline
     has_tensor = _has_tensor(arrays)
-    if not ((f._is_ready and has_tensor) or _prepare(id(f), has_tensor)):
+    if is_in_forward_mode() or not ((f._is_ready and has_tensor) or _prepare(id(f), has_tensor)):
         return None
     grid, data, knots, dtype, device = f._recipe
     return GraphSpline(_as_tuple(grid), placed(data, dtype, device), knots, False, False, dtype)
@@ -252,11 +293,11 @@ class GraphPlan:
     """Has the methods of `_core.Plan`. Its points are as given, or those of a `PlanRecipe`."""
 
     def __init__(self, grid: Any, *located: Any) -> None:
-        self.state = grid, *_plain(located if len(located) > 1 else _cloned(located))
+        self.state = grid, *(_plain(located) if len(located) > 1 else _snapshot(_plain(located)))
         self._gives_tensors = _has_tensor(located)
 
     def _call(self, name: str, array: Array, option: Any) -> Array:
-        found = _plan_method(self.state, name, _plain(array), option)
+        found = _run(_plan_method, self.state, name, _plain(array), option)
         return found if self._gives_tensors or _has_tensor(array) else _as_numpy(found)
 
     def apply(self, values: Array, out: Array) -> Array:
@@ -272,7 +313,7 @@ class GraphPlan:
 def graph_plan(plan: knotwork.Plan, array: Array) -> GraphPlan | None:
     if isinstance(plan._plan, GraphPlan):
         return plan._plan
-    if not _prepare(id(plan), _has_tensor(array)):
+    if is_in_forward_mode() or not _prepare(id(plan), _has_tensor(array)):
         return None
     grid, points, is_packed, key = plan._recipe
     return GraphPlan(_as_tuple(grid), points, is_packed, key)

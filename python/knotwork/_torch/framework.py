@@ -102,7 +102,7 @@ class TorchFramework(Framework):
     def frozen(self, array: Array, call: str, what: str) -> tuple[Array, None]:
         if array.requires_grad and torch.is_grad_enabled():
             raise TypeError(f"{call}: {what} requires a gradient, which it cannot have; detach it")
-        return array.detach(), None
+        return array.clone(), None
 
     def astype(self, array: Array, dtype: str) -> Array:
         return array.to(getattr(torch, dtype))

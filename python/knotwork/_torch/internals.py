@@ -12,6 +12,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.compiler import is_dynamo_compiling
 from torch.func import debug_unwrap
 
 
@@ -35,6 +36,10 @@ _is_in_transform = _find("_C._are_functorch_transforms_active", lambda: True)
 outside_transforms = _find("_C._DisableFuncTorch", nullcontext)
 
 
+def may_have_tangents() -> bool:
+    return bool(_forward._current_level >= 0)
+
+
 def may_transform() -> bool:
     """Return whether a tensor may be differentiated or batched without requiring a gradient."""
     return bool(_forward._current_level >= 0 or _is_in_transform())
@@ -45,7 +50,7 @@ _is_excluded = _find("_C._dispatch_tls_is_dispatch_key_excluded", lambda _: Fals
 
 def is_below_autograd() -> bool:
     """As in a kernel that a dispatch mode calls, where asking for a tangent fails an assertion."""
-    return bool(_is_excluded(torch.DispatchKey.ADInplaceOrView))
+    return not is_dynamo_compiling() and bool(_is_excluded(torch.DispatchKey.ADInplaceOrView))
 
 
 def is_wrapped(tensor: Tensor) -> bool:

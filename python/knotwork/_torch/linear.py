@@ -75,5 +75,5 @@ def linear_operator(
     )
     schema = f"(Tensor x, {parameters}) -> Tensor"
     operator = register(name, schema, unpacked, lambda x, *fields: fake(x, kind(*fields)))
-    apply: Apply = routed(caller or name, 1, rules, lambda x, call: operator(x, *call))
+    apply: Apply = routed(caller or name, 1, rules, lambda x, call: operator(x, *call), kind)
     return apply

@@ -84,11 +84,18 @@ def register(name: str, schema: str, rules: Rules, fake: Operator) -> Operator:
     return operator
 
 
-def routed(name: str, count: int, rules: Rules, operator: Operator | None) -> Operator:
+TRANSFORMED: dict[str, Operator] = {}
+"""Each operator's route for ``torch.func``, which takes its arguments as plain tuples."""
+
+
+def routed(
+    name: str, count: int, rules: Rules, operator: Operator | None, kind: Any = None
+) -> Operator:
     """Return a call that takes the shortest route that its first ``count`` arguments allow.
 
     ``name`` starts its errors. With no registered ``operator``, the kernel gets every tensor, and
-    must itself refuse those that it cannot read.
+    must itself refuse those that it cannot read. ``kind`` is the last argument's class, if that is
+    a named tuple.
     """
     kernel, remember = rules.kernel, rules.remember
 
@@ -107,12 +114,28 @@ def routed(name: str, count: int, rules: Rules, operator: Operator | None) -> Op
         jvp=rules.jvp,
     ).apply
 
+    key = f"{name} {len(TRANSFORMED)}"
+    TRANSFORMED[key] = (
+        transformed if kind is None else lambda x, fields: transformed(x, kind(*fields))
+    )
+
+    def compiled(*arguments: Any) -> Any:
+        from knotwork._torch import compiling
+
+        if not operator or compiling.is_in_forward_mode():
+            return torch.compiler.disable(transformed)(*arguments)
+        if compiling.is_transforming():
+            return compiling.transformed(
+                key, *(arguments if kind is None else (arguments[0], (*arguments[1],)))
+            )
+        return operator(*arguments)
+
     routes = {
         "direct": kernel,
         "autograd": recorder(name, forward, rules.backward),
         "dispatcher": _naming_faults(name, count, operator) if operator else transformed,
         "transform": transformed,
-        "compiler": operator or transformed,
+        "compiler": compiled,
     }
     return lambda *arguments: routes[route_of(arguments[:count])](*arguments)
 

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 import torch
 from torch import Tensor
-from torch.compiler import is_exporting
+from torch.compiler import is_dynamo_compiling, is_exporting
 from torch.onnx import is_in_onnx_export
 
 from knotwork._torch.internals import is_recording
@@ -16,7 +16,7 @@ Call = Callable[..., Tensor]
 def _refuse(call: str, where: str) -> NoReturn:
     raise NotImplementedError(
         f"{call}: this has no form in {where}; only knotwork.torch's functions have one, in "
-        f"PyTorch's own modes"
+        f"PyTorch's own modes, but for a few that the manual lists"
     )
 
 
@@ -27,6 +27,10 @@ def refuse_onnx(call: str) -> None:
 
 def is_leaving() -> bool:
     """Return whether a model is being exported, so that a call must take its `portable` route."""
+    if is_dynamo_compiling():
+        from knotwork._torch import compiling
+
+        return bool(compiling.is_leaving())
     return bool(is_exporting() or is_in_onnx_export())
 
 
@@ -43,7 +47,9 @@ def portable(name: str, parameters: str, ours: Call, theirs: Callable[..., Tenso
 
     def composite(*arguments: Any) -> Tensor:
         if is_exporting() and is_recording():
-            return standard("PyTorch's own operators", *arguments)
+            return standard(
+                "ONNX" if is_in_onnx_export() else "PyTorch's own operators", *arguments
+            )
         return ours(*arguments)
 
     qualified = f"knotwork::portable_{name}"

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, is_autocast_enabled
 from torch.compiler import is_dynamo_compiling
 from torch.nn import functional
+from torch.onnx import is_in_onnx_export
 from torch.overrides import handle_torch_function, has_torch_function_unary
 
 from knotwork import _core
@@ -107,6 +108,11 @@ def _resize(
     return resize(x, Interpolate(size, scale, method, corners, antialias))
 
 
+def _scales_exactly(x: Tensor, scale: Sequence[float] | None) -> bool:
+    pairs = zip(x.shape[2:], scale or (), strict=False)
+    return all(f.is_integer() or (type(n) is int and (n * f).is_integer()) for n, f in pairs)
+
+
 def _resize_in_torch(
     x: Tensor, size: Any, scale: Any, method: str, corners: bool, antialias: bool
 ) -> Tensor | None:
@@ -119,6 +125,8 @@ def _resize_in_torch(
         x.is_floating_point() or (x.dtype is torch.uint8 and (is_filter or mode in _NEAREST_MODES))
     ):
         return None
+    if antialias and is_in_onnx_export() and (corners or not _scales_exactly(x, scale)):
+        return None  # the exported node would sample other positions
     aligned = None if method in _MODES_WITHOUT_OPTIONS else corners
     return functional.interpolate(
         x, None if scale else size, scale, mode, aligned, antialias=antialias

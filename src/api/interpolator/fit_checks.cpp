@@ -2,6 +2,7 @@
 
 #include "api/checks.h"
 #include "core/interpolator/table_routines.h"
+#include "knotwork/routines.h"
 
 namespace knotwork {
 
@@ -35,6 +36,24 @@ DType FitChecks::dtype() const {
 
 void FitChecks::check_fitted(const ArrayView& coefficients) const {
   if (is_huge_ && spec_.options.check) check_no_overflow(spec_.call, coefficients, context_);
+}
+
+void FitChecks::check_narrowed(const ArrayView& coefficients) const {
+  constexpr double kMostGrowth = 512;
+  if (values_.size() == 0) return;
+  const ArrayView reals = as_reals(values_);
+  const Executor executor(spec_.call, reals.device, context_);
+  const Scratch ends = executor.scratch({2}, reals.dtype);
+  reduce(Reduction::kMin, reals, select(ends.view, 0, 0), {}, context_);
+  reduce(Reduction::kMax, reals, select(ends.view, 0, 1), {}, context_);
+  const std::vector<double> range = to_vector(ends.view, context_);
+  const double bound = kMostGrowth * std::max(-range[0], range[1]);
+  if (!std::isfinite(bound) ||
+      !find_outside(as_reals(coefficients), -bound, bound, false, context_))
+    return;
+  fail(spec_.call,
+       "these values change too fast, where the grid's steps differ widely, for float32 ",
+       "coefficients; make them float64, which in JAX needs jax_enable_x64");
 }
 
 /// For a periodic axis whose last node is one period after its first. The fit ignores the last

@@ -15,6 +15,9 @@ class FitChecks {
   DType dtype() const;
   /// Throws if the coefficients have overflowed even so.
   void check_fitted(const ArrayView& coefficients) const;
+  /// For a fit that needed float64, but is kept in float32. Throws if its coefficients are so much
+  /// larger than the values that rounding them shows. Waits for the GPU.
+  void check_narrowed(const ArrayView& coefficients) const;
 
  private:
   void check_seam(int a) const;

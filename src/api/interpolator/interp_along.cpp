@@ -148,6 +148,15 @@ class OrderCheck {
   Scratch flag_;
 };
 
+void check_targets(const Columns& columns, const ArrayView& targets, const ArrayView& nodes,
+                   const Context& context) {
+  if (const auto outlier = find_flag(AlongProblem::kFlagOutside, targets, nodes, columns.shape(),
+                                     columns.axis(), context)) {
+    fail(kInterpAlong, "the target at index ", outlier->index, " is ", outlier->value,
+         ", which is outside its column along axis ", columns.axis());
+  }
+}
+
 void check_coordinates(const char* what, const ArrayView& array, Device device) {
   check_real(kInterpAlong, what, array.dtype);
   if (array.rank() > 1 || array.device.is_cuda())
@@ -176,6 +185,12 @@ void locate_along(const ArrayView& x_new, const ArrayView& x, const MutableArray
   const Columns columns(x_new.shape, x.shape, x.shape, options.axis);
   const Input targets = executor.input(columns.aligned(x_new), x_new.dtype),
               nodes = executor.input(columns.aligned(x), x.dtype);
+  if (options.check) {
+    const OrderCheck order(columns, x, context);
+    order.run();
+    order.conclude();
+  }
+  if (options.outside == Outside::kError) check_targets(columns, targets.view, nodes.view, context);
   const MutableArrayView full = x_new.rank() == 0 ? with_unit_axis(out, columns.axis()) : out;
   const Staging staging(executor, full, kInt32, !may_overlap(out, x_new) && !may_overlap(out, x));
   AlongProblem problem = describe(AlongProblem::kLocate, targets.view, nodes.view, nodes.view,
@@ -223,13 +238,7 @@ void interp_along(const ArrayView& x_new, const ArrayView& x, const ArrayView& v
   const Input targets = executor.input(columns.aligned(x_new), converts ? kFloat64 : x_new.dtype);
   const Input nodes = executor.input(columns.aligned(x), x.dtype),
               table = executor.input(columns.aligned(values), dtype);
-  if (options.outside == Outside::kError) {
-    if (const auto outlier = find_flag(AlongProblem::kFlagOutside, targets.view, nodes.view,
-                                       columns.shape(), axis, context)) {
-      fail(kInterpAlong, "the target at index ", outlier->index, " is ", outlier->value,
-           ", which is outside its column along axis ", axis);
-    }
-  }
+  if (options.outside == Outside::kError) check_targets(columns, targets.view, nodes.view, context);
   const MutableArrayView full = x_new.rank() == 0 ? with_unit_axis(out, axis) : out;
   const Staging staging(
       executor, full, dtype,

@@ -109,6 +109,8 @@ void LinearMaps::fit(const ArrayView& values, const MutableArrayView& out,
   state_->grid->fit(executor, spec.to_kernel_order(values), staging.view());
   staging.deliver();
   checks.check_fitted(out);
+  const bool is_narrowed = !is_wide && spec.is_too_fine_for_float32();
+  if (is_narrowed && state_->invalid_points == InvalidPoints::kMarked) checks.check_narrowed(out);
 }
 
 void LinearMaps::fit_transposed(const ArrayView& coefficients, const MutableArrayView& out,

@@ -52,6 +52,8 @@ def test_a_stack_of_interpolators():
     stack = jax.vmap(cubic)(np.stack([TABLE, -TABLE]))
     expected = np.stack([CUBIC(INSIDE), -CUBIC(INSIDE)])
     assert_same(jax.vmap(lambda f: f(INSIDE))(stack), expected)
+    with pytest.raises(ValueError, match="a batch of interpolators"):
+        stack(INSIDE)
     assert_same(jax.lax.map(lambda f: f(INSIDE), stack), expected)
 
 
@@ -96,11 +98,44 @@ def test_results_follow_the_precision():
     assert jax.grad(lambda v: cubic(v)(INSIDE).sum())(halves).dtype == jnp.bfloat16
 
 
-def test_a_grid_that_float32_cannot_fit():
+@pytest.mark.parametrize("nodes", [np.linspace(0, 1, 50) ** 3, np.geomspace(1e-3, 100, 20)])
+def test_smooth_values_on_a_very_uneven_grid(nodes):
+    values, at = np.sqrt(nodes + 0.1), (nodes[1:] + nodes[:-1]) / 2
+    with jax.enable_x64(False):
+        inside = jax.jit(lambda v: kw.Interpolator([nodes], v, method=3)(at))(values)
+        outside = jax.jit(kw.Interpolator([nodes], values, method=3))(at)
+    np.testing.assert_allclose([inside, outside], [CubicSpline(nodes, values)(at)] * 2, rtol=1e-6)
+
+
+@pytest.mark.parametrize("days", [2460000 + np.arange(6.0), 10**10 * np.arange(3, 9) + 7])
+def test_constant_columns_keep_their_bits(days):
+    targets = days[:3] + (days[1] - days[0]) / 10
+    with jax.enable_x64(False):
+        call, values = jax.jit(partial(kw.interp_along, targets, days)), jnp.arange(6.0)
+        np.testing.assert_allclose(call(values), [0.1, 1.1, 2.1], rtol=1e-6)
+        np.testing.assert_allclose(
+            jax.jit(jax.jacrev(call))(values)[1], [0, 0.9, 0.1, 0, 0, 0], rtol=1e-6
+        )
+        assert jax.vmap(call)(jnp.stack([values, -values]))[1, 2] == pytest.approx(-2.1)
+
+
+def test_wide_integers_do_not_wrap():
+    f = kw.Interpolator([[0, 1]], np.array([2**40 + 5, 0]), method=0, fill=0)
+    with jax.enable_x64(False), pytest.raises(OverflowError, match="jax_enable_x64"):
+        jax.jit(f)(0.0)
+
+
+def test_an_interpolator_outlives_its_donation():
+    f = cubic(TABLE)
+    doubled = jax.jit(partial(jax.tree.map, lambda leaf: 2 * leaf), donate_argnums=0)(f)
+    assert_same(jax.jit(lambda own: own(INSIDE))(f), np.asarray(doubled(INSIDE)) / 2)
+
+
+def test_values_that_float32_cannot_fit():
     nodes, values = np.array([0, 1, 1.0001, 1.0002, 2, 3, 4]), TABLE.astype("f")
     fit = jax.jit(lambda v: kw.Interpolator([nodes], v, method=3)(nodes))
     np.testing.assert_allclose(fit(values), values, rtol=1e-6)
-    with jax.enable_x64(False), pytest.raises(Exception, match="too widely for float32"):
+    with jax.enable_x64(False), pytest.raises(Exception, match="jax_enable_x64"):
         fit(values).block_until_ready()
 
 
@@ -112,6 +147,8 @@ def test_a_grid_that_float32_cannot_fit():
         (jax.grad(lambda p: cubic(TABLE, outside="error")(p).sum()), POINTS, "outside the grid"),
         (lambda x: kw.Interpolator([x], TABLE)(0.5), TABLE[:, 0], "strictly monotone"),
         (lambda x: kw.interp_along(0.5, x, x), TABLE, "strictly monotone"),
+        (jax.grad(lambda x: kw.interp_along(0.5, x, x).sum()), TABLE, "strictly monotone"),
+        (jax.grad(lambda v: kw.interp_along(2, ROUGH, v, outside="error")), ROUGH, "outside its"),
     ],
 )
 def test_checks_raise_when_the_code_runs(call, array, message):

@@ -9,9 +9,10 @@ import pytest
 from gradients import torch
 from test_torch_calls import Model
 from torch.testing import assert_close
-from traced_calls import GRID, ROUGH, cubic
+from traced_calls import CUBIC, GRID, ROUGH, cubic
 
 import knotwork as kw
+import knotwork.torch as kt
 from knotwork.scipy import ndimage
 
 
@@ -126,10 +127,48 @@ def test_objects_come_out_of_a_graph_whole(noise):
     assert "7 nodes" in repr(f) + repr(plan)
 
 
-def test_torch_func_within_a_graph(noise):
-    f, points = cubic(noise(7, 6)), noise(5, 2)
-    slopes = torch.compile(torch.vmap(torch.func.grad(f)), fullgraph=True, backend="aot_eager")
-    assert_close(slopes(points), f.value_and_gradient(points)[1])
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: kt.interpolate(x[None, None], (5, 3), mode="bilinear"),
+        lambda x: kt.grid_sample(x[None, None], x[None, :, None, :2]),
+        lambda x: CUBIC(x[:, :2].cpu()),
+        lambda x: kw.interp_along(x, x.cumsum(1), x, outside="linear"),
+    ],
+)
+def test_torch_func_within_a_graph(noise, call):
+    xs = noise(2, 7, 6)
+    slopes = torch.vmap(torch.func.grad(lambda x: call(x).square().sum()))
+    assert_close(torch.compile(slopes, fullgraph=True, backend="aot_eager")(xs), slopes(xs))
+
+    def change(x, tangent):
+        return torch.func.jvp(call, (x,), (tangent,))[1]
+
+    assert_close(torch.compile(change, backend="aot_eager")(*xs), change(*xs))
+
+
+def test_an_object_that_a_graph_makes_follows_its_parameter(noise):
+    values, points, axis = noise(7, 6).requires_grad_(), noise(5, 2), noise(()).new_tensor(ROUGH)
+
+    @torch.compile(fullgraph=True, backend="aot_eager")
+    def make(values, axis):
+        with torch.no_grad():
+            return kw.Interpolator([axis, GRID[1]], values, method=3)
+
+    f = make(values, axis)
+    expected = kw.Interpolator([axis, GRID[1]], values, method=3)
+    with torch.no_grad():
+        values.add_(1), axis.mul_(2)
+    for call in f, torch.compile(lambda at: f(at), fullgraph=True, backend="aot_eager"):
+        assert_close(call(points), expected(points))
+        assert_close(*(torch.autograd.grad(own(points).sum(), values) for own in (call, expected)))
+
+
+def test_an_exported_axis_refuses_a_gradient(noise):
+    axis, values = noise(()).new_tensor(ROUGH), noise(7)
+    program = torch.export.export(Model(lambda x, v: kw.Interpolator([x], v)(v)), (axis, values))
+    with pytest.raises(TypeError, match="a grid axis has no gradient"):
+        program.module()(axis.requires_grad_(), values).sum().backward()
 
 
 def test_checks_raise_when_the_graph_runs(noise):

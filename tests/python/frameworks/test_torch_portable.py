@@ -22,6 +22,7 @@ def standard(x, theta):
         kt.interpolate(x, (7, 15), mode="bilinear", align_corners=True),
         kt.interpolate(x, scale_factor=1.5, mode="bicubic"),
         kt.interpolate(x[:, :, None], (2, 5, 6), mode="trilinear"),
+        kt.interpolate(x, (3, 4), mode="bicubic", antialias=True),
         kt.interpolate(x[:, 0], 5, mode="linear"),
         kt.grid_sample(x, grid, padding_mode="border"),
         kt.grid_sample(x, grid, "bicubic", "reflection", align_corners=True),
@@ -54,7 +55,14 @@ def test_onnx_runtime_gives_the_same():
         np.testing.assert_allclose(found, expected, atol=2e-5)
 
 
-@pytest.mark.parametrize("call", [*OWN, lambda x: kw.resize(x, 3, axes=2)])
+@pytest.mark.parametrize(
+    "call",
+    [
+        *OWN,
+        lambda x: kw.resize(x, 3, axes=2),
+        lambda x: kt.interpolate(x, scale_factor=0.6, mode="bilinear", antialias=True),
+    ],
+)
 def test_what_onnx_lacks_raises(call):
     pytest.importorskip("onnxscript")
     with pytest.raises(torch.onnx.OnnxExporterError, match="no form in"):
