@@ -58,7 +58,8 @@ void sample_mesh(const Step& step, const LinearMaps& maps) {
   for (int a = 0; a < maps.rank(); ++a) {
     ArrayView line = point_array(step, a);
     while (line.rank() > 1) line = select(line, 1, 0);
-    targets.emplace_back(line);
+    const Numbers on_host = step.attributes["line_" + std::to_string(a)];
+    targets.emplace_back(on_host.empty() ? line : ArrayView(on_host, line.shape));
   }
   if (step.is_transposed()) {
     maps.on_grid_transposed(step.operands[0], targets, new_coefficients(step, maps), step.context);

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch.autograd import forward_ad
+from torch.compiler import is_dynamo_compiling
 from torch.func import debug_unwrap
 from torch.utils.dlpack import to_dlpack
 
@@ -140,6 +141,8 @@ class TorchKind(Kind):
         torch.cuda.empty_cache()
 
     def stream(self, device: int) -> int:
+        if is_dynamo_compiling():  # after a graph break, which would give another class of stream
+            return int(torch.compiler.disable(self.stream)(device))
         return 0 if device == HOST else int(torch.cuda.current_stream(device).cuda_stream)
 
 

@@ -6,9 +6,7 @@ from typing import Any
 
 from knotwork import _arrays, _core
 from knotwork._arrays import Array
-from knotwork._steps.step import Framework
-
-_MOST_CONSTANTS = 4096
+from knotwork._steps.step import Framework, fits_options
 
 
 def number_of(option: Any) -> Any:
@@ -35,10 +33,7 @@ def split_constants(
             continue
         if not framework.may_vary(given):
             numbers = _arrays.to_numpy(given, call, name)
-            is_exact = numbers.dtype.kind == "f" or (
-                numbers.dtype.kind in "iub" and (abs(numbers.astype(float)) < 2**53).all()
-            )
-            if is_exact and 0 < numbers.size <= _MOST_CONSTANTS:
+            if fits_options(numbers):
                 options |= {
                     name: numbers.astype(float).ravel().tolist(),
                     f"{name}_shape": numbers.shape,

@@ -13,7 +13,7 @@ from knotwork._grid import GridSpec
 from knotwork._steps import refuse_out
 from knotwork._steps.grid import Held, StepGrid, settled_spec
 from knotwork._steps.points import HeldPoints, hold, operands_of
-from knotwork._steps.step import Framework, Result, floating_dtype, working_dtype
+from knotwork._steps.step import Framework, Result, fits_options, floating_dtype, working_dtype
 from knotwork._steps.tables import ContinueKnots, Fit, Jet, Sample
 
 _CALL = "Interpolator"
@@ -102,7 +102,7 @@ class StepSpline:
         """Make a result for each of ``extras``, which are axes that follow those of a value."""
         self._check_single()
         framework, rank = self.framework, self.grid.rank
-        step = kind(**self.grid.fields(self.leading, self.knots), **points.fields(), **fields)
+        step = kind(**self.grid.fields(self.leading, self.knots) | points.fields() | fields)
         values = tuple(self.table.shape)[rank:]
         shape = *values[: self.leading], *points.shape(framework, rank), *values[self.leading :]
         results = (Result((*shape, *extra), self.result_dtype) for extra in extras)
@@ -145,7 +145,19 @@ class StepSpline:
             if own:
                 mesh = [_with_later_axis(earlier) for earlier in mesh]
             mesh.append(line)
-        return self.at(Sample, HeldPoints(mesh, False), [()], nu=[0] * rank, is_mesh=True)[0]
+        # The kernel reads these on the host, so as options they spare it a wait for a GPU.
+        constants = {
+            a: x.to_numbers() for a, x in enumerate(mesh) if isinstance(x.array, np.ndarray)
+        }
+        lines = {
+            f"line_{a}": x.astype(float).ravel().tolist()
+            for a, x in constants.items()
+            if fits_options(x)
+        }
+        options = self.grid.options | lines
+        return self.at(
+            Sample, HeldPoints(mesh, False), [()], nu=[0] * rank, is_mesh=True, options=options
+        )[0]
 
     def _nodes(self, index: int) -> Held:
         described = self.grid.options["axes"]

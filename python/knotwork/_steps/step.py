@@ -208,6 +208,13 @@ class LinearStep(Step):
         return [framework.apply(self.along(axis), operands, result) for axis in range(count)]
 
 
+def fits_options(numbers: Array) -> bool:
+    """Return whether a NumPy array is small enough to be an option, and float64 holds it."""
+    if numbers.dtype.kind not in "fiub" or not 0 < numbers.size <= 4096:
+        return False
+    return bool(numbers.dtype.kind == "f" or (abs(numbers.astype(float)) < 2**53).all())
+
+
 def fill_numbers(fill: complex) -> list[float]:
     """Return a fill value as `Attributes::fill` reads it."""
     number = complex(fill)

@@ -144,7 +144,8 @@ def test_torch_func_within_a_graph(noise, call):
     def change(x, tangent):
         return torch.func.jvp(call, (x,), (tangent,))[1]
 
-    assert_close(torch.compile(change, backend="aot_eager")(*xs), change(*xs))
+    pair = noise(7, 6), noise(7, 6)
+    assert_close(torch.compile(change, backend="aot_eager")(*pair), change(*pair))
 
 
 def test_an_object_that_a_graph_makes_follows_its_parameter(noise):
