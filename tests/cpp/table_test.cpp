@@ -94,4 +94,26 @@ TEST_P(Table, InterpolatesAlongColumns) {
                std::invalid_argument);
 }
 
+TEST_P(Table, LocateAlongNamesTheCellsThatAreRead) {
+  const MutableArrayView x = put({NAN, 8, 4, 2}), targets = put({9, 8, 5, 2, 1, NAN}),
+                         cells = blank({6}, dtype_of<std::int32_t>());
+  locate_along(targets, x, cells);
+  expect_near(get(cells), {-1, 1, 1, 2, -1, -1});
+  locate_along(targets, x, cells, {.outside = Outside::kClamp});
+  expect_near(get(cells), {-3, 1, 1, 2, -5, -1});
+  EXPECT_THROW(locate_along(targets, x, cells, {.outside = Outside::kError}),
+               std::invalid_argument);
+}
+
+TEST_P(Table, TheStepsOfAnInterpolatorKeepItsFillAndItsChecks) {
+  const LinearMaps maps = LinearMaps::of_interpolator(
+      {Uniform{0, 3, 4}}, {.method = Method::kCubic, .fill = -1}, KnotRule::kFitted, GetParam());
+  const MutableArrayView table = blank(maps.coefficient_counts()), second = blank({2, 1, 1});
+  maps.fit(put({0, 1, 8, 27}), table);
+  maps.hessian(table, put({1.5, 4}), second);
+  expect_near(get(second), {9, -1});
+  EXPECT_THROW(maps.fit(put({0, NAN, 8, 27}), table), std::invalid_argument);
+  EXPECT_THROW(maps.fit_transposed(table, blank({4})), std::invalid_argument);
+}
+
 }  // namespace knotwork::test
