@@ -1,5 +1,6 @@
 """The native calls under jax.jit and torch.compile, against JAX's own tables and eager calls."""
 
+import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
@@ -93,8 +94,12 @@ def _table(device: str, shape: tuple[int, ...], count: int) -> Iterator[Result]:
 
 
 def jax_tables(device: str) -> Iterator[Result]:
+    """JAX uses every core that the process may, so here knotwork does too."""
+    threads = kw.get_num_threads()
+    kw.set_num_threads(len(os.sched_getaffinity(0)))
     for shape, count in TABLES:
         yield from _table(device, shape, count)
+    kw.set_num_threads(threads)
 
 
 def _jobs(put: Callable[[Any], Any], scale: int) -> Iterator[tuple[Any, ...]]:
