@@ -45,7 +45,7 @@ brain: .venv/brain.ready
 WORKERS ?= $(if $(CUPY),0,$(JOBS))
 # Workers keep their OpenMP threads, which must not spin on a core that another worker needs.
 test: developer-build
-	scripts/require-packages ferret-datasets mricron-data
+	scripts/require-packages cdo ferret-datasets mricron-data
 	$(BIN)/ctest --test-dir build/developer --output-on-failure
 	OMP_WAIT_POLICY=passive $(BIN)/pytest -n $(WORKERS) --maxprocesses 4 --dist worksteal
 	OMP_WAIT_POLICY=passive PYTHONPATH=$(OLDEST_JAX) JAX_PLATFORMS=cpu $(BIN)/pytest -n $(JOBS) --maxprocesses 4 \

@@ -212,6 +212,8 @@ XARRAY = [
     Job("Moving it to 50 new depths", Cells("cpu/ocean", "to 50 depths")),
     Job("Sampling it along a track", Cells("cpu/ocean", "track")),
     Job("Sampling it at scattered points", Cells("cpu/ocean", ".*scattered")),
+    Job("Conservative regridding of an atmosphere", Cells("regrid", "means")),
+    Job("The same, with `skipna`", Cells("regrid", "skipna")),
     Job("A call with a Dask array as an argument", Cells("cpu/growth", "a Dask argument")),
     Job("Targets in no order, on 300 Dask chunks instead of 30", Cells("cpu/growth", "interp on")),
 ]

@@ -1,5 +1,6 @@
 """Regrids an ocean climatology across its seam, and loses no valid node beside the coast.
 
+It also coarsens the ocean to 5 degrees, and keeps its mean.
 The data is the Levitus (1982) annual climatology, from Debian's package ferret-datasets.
 """
 
@@ -35,6 +36,24 @@ def draw(maps: dict[str, np.ndarray], extent: tuple[float, ...]) -> None:
     figure.savefig(PICTURE, dpi=100)
 
 
+def coarsen(grid: list[np.ndarray], temperature: np.ndarray) -> None:
+    fine = [np.append(centres - 0.5, centres[-1] + 0.5) for centres in grid[1:]]
+    coarse = [np.arange(-90, 91, 5), np.arange(-180, 181, 5)]
+    sphere = {"latitude": 0, "period": [None, 360], "axis": 1}
+    means = kw.Regrid(fine, coarse, skipna=True, **sphere)(temperature)
+    water = kw.Regrid(fine, coarse, **sphere)(~np.isnan(temperature))
+    coastal = (water > 0) & (water < 0.999)
+    print(f"At 5 degrees, {np.isnan(means[coastal]).sum()} of {coastal.sum():,} coastal cells are lost.")
+
+    def surface_mean(values: np.ndarray, share: np.ndarray, latitudes: np.ndarray) -> float:
+        areas = share[0] * np.diff(np.sin(np.radians(latitudes)))[:, None]
+        return np.nansum(values[0] * areas) / areas.sum()
+
+    before = surface_mean(temperature, ~np.isnan(temperature), fine[0])
+    after = surface_mean(means, water, coarse[0])
+    print(f"The surface's mean is {before:.5f} °C before, and {after:.5f} °C after.")
+
+
 def main() -> None:
     grid, temperature = load()
     ours = kw.Interpolator(grid, temperature, period=[None, None, 360], skipna=0.5)
@@ -56,6 +75,8 @@ def main() -> None:
     maps = {"SciPy": with_scipy(*window)[0], "knotwork": ours.on_grid(*window)[0]}
     draw(maps, (0, 45, -50, -10))
     print(f"Saved {PICTURE}")
+
+    coarsen(grid, temperature)
 
 
 if __name__ == "__main__":

@@ -22,9 +22,11 @@ add_library(knotwork STATIC
   api/interpolator/one_shot.cpp
   api/interpolator/one_shot_entry.cpp
   api/interpolator/plan.cpp
+  api/resample/axis_map.cpp
   api/resample/nonlinear.cpp
   api/resample/part.cpp
   api/resample/pass.cpp
+  api/resample/regrid.cpp
   api/resample/resample.cpp
   api/resample/resize.cpp
   api/resample/tap_cache.cpp
@@ -67,6 +69,7 @@ add_library(knotwork STATIC
   core/interpolator/spline_axis.cpp
   core/interrupt.cpp
   core/resample/chunk.cpp
+  core/resample/overlaps.cpp
   core/resample/resize_rules.cpp
   core/resample/tap_layout.cpp
   core/resample/tap_table.cpp
@@ -84,6 +87,7 @@ add_library(knotwork STATIC
   cpu/arrays/sort.cpp
   cpu/memory.cpp
   cpu/one_shot.cpp
+  cpu/resample/holes.cpp
   cpu/resample/labels.cpp
   cpu/resample/long_axis.cpp
   cpu/resample/resample.cpp
@@ -130,7 +134,7 @@ knotwork_set_source_property(knotwork SOURCES ${CMAKE_CURRENT_BINARY_DIR}/api.cp
 knotwork_set_source_property(knotwork
   SOURCES cpu/along.cpp cpu/arrays/cast.cpp cpu/arrays/reduce.cpp cpu/arrays/search.cpp
           cpu/warp/backward.cpp cpu/warp/block.cpp cpu/warp/nested.cpp cpu/warp/rows.cpp
-          cpu/warp/runs.cpp
+          cpu/warp/runs.cpp cpu/resample/holes.cpp
   PROPERTY COMPILE_OPTIONS -fno-trapping-math)
 knotwork_enable_warnings(knotwork)
 
@@ -161,6 +165,7 @@ if(knotwork_has_cuda)
     cuda/resample/deep.cu
     cuda/resample/direct.cu
     cuda/resample/gather.cu
+    cuda/resample/holes.cu
     cuda/resample/labels.cu
     cuda/resample/long_axis.cu
     cuda/resample/march.cu
@@ -209,7 +214,7 @@ if(knotwork_has_cuda)
   knotwork_compile_together(knotwork cuda_arrays
     "^cuda/arrays/(copy|copy_packs|piecewise|reduce_short|search|sort)\\.cu")
   knotwork_compile_together(knotwork cuda_resample
-    "^cuda/resample/(argmax|crops|crowd|deep|direct|gather|labels|long_axis|pick|resample|spread)\\.cu")
+    "^cuda/resample/(argmax|crops|crowd|deep|direct|gather|holes|labels|long_axis|pick|resample|spread)\\.cu")
   knotwork_compile_together(knotwork cuda_sample_linear
     "^cuda/sample/(even|nested|pairs|planned|powers|teams)\\.cu")
   knotwork_compile_together(knotwork cuda_sample_cubic "^cuda/sample/(pchip|quads|unrolled)\\.cu")

@@ -13,6 +13,7 @@
 #include "knotwork/one_shot.h"
 #include "knotwork/plan.h"
 #include "knotwork/ppoly.h"
+#include "knotwork/regrid.h"
 #include "knotwork/resize.h"
 #include "knotwork/routines.h"
 #include "knotwork/runtime.h"

@@ -20,6 +20,7 @@ nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   owned_array.cpp
   plan.cpp
   ppoly.cpp
+  regrid.cpp
   resize.cpp
   routines.cpp
   runtime.cpp

@@ -15,6 +15,7 @@ void bind_interp_along(nb::module_& module);
 void bind_interpolator(nb::module_& module);
 void bind_plan(nb::module_& module);
 void bind_ppoly(nb::module_& module);
+void bind_regrid(nb::module_& module);
 void bind_resize(nb::module_& module);
 void bind_routines(nb::module_& module);
 void bind_runtime(nb::module_& module);

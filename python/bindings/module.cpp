@@ -29,6 +29,7 @@ NB_MODULE(_core, module) {
   bind_bspline(module);
   bind_one_shot(module);
   bind_fits(module);
+  bind_regrid(module);
   bind_resize(module);
   bind_routines(module);
   bind_runtime(module);

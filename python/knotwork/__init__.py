@@ -2,6 +2,7 @@
 
 - `Interpolator` fits a spline to values on a grid. `Uniform` is an evenly spaced axis for it.
 - `Plan` interpolates many sets of values to the same points.
+- `Regrid` moves values between the cells of two grids, and conserves their integral.
 - `interp_along` interpolates columns that each have their own coordinates.
 - `resize` and `warp` resample images, volumes, signals and labels, and `resize_adjoint` and
   `warp_adjoint` are their transposes. `Nearest`, `Cubic`, `Lanczos` and `Spline` tune filters.
@@ -30,6 +31,7 @@ from knotwork._interp_along import interp_along
 from knotwork._interpolator import Interpolator
 from knotwork._jax import register_tree as _register_tree
 from knotwork._plan import Plan
+from knotwork._regrid import Regrid
 from knotwork._resize import resize, resize_adjoint
 from knotwork._runtime import get_num_threads, set_num_threads, show_config, strategy
 from knotwork._warp import warp, warp_adjoint
@@ -40,6 +42,7 @@ __all__ = [
     "Lanczos",
     "Nearest",
     "Plan",
+    "Regrid",
     "Spline",
     "Uniform",
     "get_num_threads",
@@ -57,5 +60,5 @@ __version__: str = _core.version()
 _register_tree()
 
 # Pickles name the public module, so that the private ones are free to move.
-Interpolator.__module__ = Plan.__module__ = Uniform.__module__ = __name__
+Interpolator.__module__ = Plan.__module__ = Regrid.__module__ = Uniform.__module__ = __name__
 Nearest.__module__ = Cubic.__module__ = Lanczos.__module__ = Spline.__module__ = __name__

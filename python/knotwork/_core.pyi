@@ -309,6 +309,21 @@ class Interpolator:
     def coefficients(self) -> Any: ...
     def stored(self, kind: Any, /) -> Any: ...
 
+class Regrid:
+    @staticmethod
+    def make(
+        source: list[Any],
+        target: list[Any],
+        period: list[float],
+        latitude: int | None,
+        total: bool,
+        skipna: float | None,
+        axis: int,
+        /,
+    ) -> Regrid: ...
+    def apply(self, array: Any, is_adjoint: bool, out: Any, /) -> Any: ...
+    def shape(self, shape: Any, is_adjoint: bool, /) -> tuple[int, ...]: ...
+
 xla_handlers: dict[str, object]
 
 class Step:

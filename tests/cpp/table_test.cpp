@@ -94,6 +94,21 @@ TEST_P(Table, InterpolatesAlongColumns) {
                std::invalid_argument);
 }
 
+TEST_P(Table, RegridsAcrossASeamAndAroundHoles) {
+  const std::vector<double> north{90, 0, -90}, east{0, 90, 180, 270, 360}, south{-90, 30},
+      west{-90, 90, 270};
+  const Cells source{north, east}, target{south, west};
+  const MutableArrayView values = put({4, 4, 7, NAN, 1, 2, 3, 4}, {2, 4}), out = blank({1, 2});
+  const Regrid plain(source, target, {.period = {0, 360}, .latitude = 0});
+  plain(values, out);
+  expect_near(get(out), {NAN, 3.5});
+  Regrid(source, target, {.period = {0, 360}, .latitude = 0, .skipna = 0})(values, out);
+  expect_near(get(out), {2.8, 3.5});
+  plain.adjoint(put({6, 0}, {1, 2}), values);
+  expect_near(get(values), {1, 0, 0, 1, 2, 0, 0, 2});
+  EXPECT_THROW(Regrid({east}, {west}, {.latitude = 0}), std::invalid_argument);
+}
+
 TEST_P(Table, LocateAlongNamesTheCellsThatAreRead) {
   const MutableArrayView x = put({NAN, 8, 4, 2}), targets = put({9, 8, 5, 2, 1, NAN}),
                          cells = blank({6}, dtype_of<std::int32_t>());

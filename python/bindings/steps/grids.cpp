@@ -1,50 +1,13 @@
 #include "steps/grids.h"
 
-#include <algorithm>
-#include <mutex>
 #include <string>
-#include <unordered_map>
 
 #include "core/views.h"
+#include "steps/cache.h"
 
 namespace knotwork::python {
 
 namespace {
-
-/// The grids that were used last. A graph whose axes change at every call must not fill the memory.
-class GridCache {
- public:
-  std::optional<LinearMaps> find(const std::string& key) {
-    const std::lock_guard lock(mutex_);
-    const auto found = entries_.find(key);
-    if (found == entries_.end()) return std::nullopt;
-    found->second.last_use = ++clock_;
-    return found->second.maps;
-  }
-
-  void keep(const std::string& key, const LinearMaps& maps, std::int64_t nodes) {
-    const std::lock_guard lock(mutex_);
-    if (entries_.emplace(key, Entry{maps, nodes, ++clock_}).second) nodes_ += nodes;
-    while (entries_.size() > kMostGrids || (nodes_ > kMostNodes && entries_.size() > kLeastGrids)) {
-      const auto oldest = std::ranges::min_element(
-          entries_, {}, [](const auto& entry) { return entry.second.last_use; });
-      nodes_ -= oldest->second.nodes;
-      entries_.erase(oldest);
-    }
-  }
-
- private:
-  static constexpr std::size_t kLeastGrids = 4, kMostGrids = 256;
-  static constexpr std::int64_t kMostNodes = 1 << 20;
-  struct Entry {
-    LinearMaps maps;
-    std::int64_t nodes, last_use;
-  };
-
-  std::mutex mutex_;
-  std::unordered_map<std::string, Entry> entries_;
-  std::int64_t nodes_ = 0, clock_ = 0;
-};
 
 /// The attribute "axes" has four numbers for each: those of a `Uniform`, or else a count of 0.
 Grid grid_of(const Step& step) {
@@ -108,21 +71,42 @@ ArrayView from_bytes(const ArrayView& bytes, double kind) {
 }
 
 LinearMaps maps_of(const Step& step) {
-  static GridCache& cache = *new GridCache;  // never destroyed, since CUDA may be gone by then
-  const std::string key = key_of(step);
-  if (const auto found = cache.find(key)) return *found;
-  const Grid grid = grid_of(step);
-  const InterpolatorOptions options = table_options_of(step.attributes);
-  const auto rule = step.attributes.get<KnotRule>("knots");
-  const std::string_view name = step.call == "Plan" ? "Plan" : "Interpolator";
-  const LinearMaps maps =
-      step.attributes.get<bool>("is_linear")
-          ? LinearMaps(grid, options, rule, step.device(), name, step.context)
-          : LinearMaps::of_interpolator(grid, options, rule, step.device(), name, step.context);
-  std::int64_t nodes = 0;
-  for (const std::int64_t count : maps.node_counts()) nodes += count;
-  cache.keep(key, maps, nodes);
-  return maps;
+  return GridCache<LinearMaps>::get(key_of(step), [&] {
+    const Grid grid = grid_of(step);
+    const InterpolatorOptions options = table_options_of(step.attributes);
+    const auto rule = step.attributes.get<KnotRule>("knots");
+    const std::string_view name = step.call == "Plan" ? "Plan" : "Interpolator";
+    const LinearMaps maps =
+        step.attributes.get<bool>("is_linear")
+            ? LinearMaps(grid, options, rule, step.device(), name, step.context)
+            : LinearMaps::of_interpolator(grid, options, rule, step.device(), name, step.context);
+    std::int64_t nodes = 0;
+    for (const std::int64_t count : maps.node_counts()) nodes += count;
+    return std::pair(maps, nodes);
+  });
+}
+
+Regrid regrid_of(const Step& step) {
+  const Attributes& given = step.attributes;
+  std::string key;
+  for (const char* name : {"digest", "period", "latitude", "total", "skipna", "axis", "is_linear"})
+    append_bytes(key += name, given[name]);
+  return GridCache<Regrid>::get(key, [&] {
+    const Numbers kinds = given["node_kinds"];
+    Cells cells[2];
+    std::int64_t edges = 0;
+    for (std::size_t k = 0; k < kinds.size(); ++k)
+      edges += cells[2 * k / kinds.size()]
+                   .emplace_back(from_bytes(step.operands.at(1 + k), kinds[k]))
+                   .size();
+    const RegridOptions options{PerAxis(given.list<std::vector<double>>("period")),
+                                given.find<int>("latitude"),
+                                given.get<bool>("total"),
+                                given.find<double>("skipna"),
+                                given.get<int>("axis"),
+                                !given.get<bool>("is_linear")};
+    return std::pair(Regrid(cells[0], cells[1], options, step.context), edges);
+  });
 }
 
 }  // namespace knotwork::python

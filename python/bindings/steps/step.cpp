@@ -23,6 +23,7 @@ Kernel kernel_of(const Step& step) {
       {"plan", plan_step},
       {"along", along_step},
       {"locate_along", locate_along_step},
+      {"regrid", regrid_step},
       {"resize", resize_step},
       {"warp", warp_step},
       {"spline_filter", spline_filter_step}};

@@ -85,6 +85,7 @@ void jet_step(const Step& step);
 void plan_step(const Step& step);
 void along_step(const Step& step);
 void locate_along_step(const Step& step);
+void regrid_step(const Step& step);
 void resize_step(const Step& step);
 void warp_step(const Step& step);
 void spline_filter_step(const Step& step);

@@ -1,5 +1,5 @@
-// The steps of interpolators, plans and columns. A table's grid axes come first, wherever they
-// stand among the values' axes.
+// The steps of interpolators, plans, regriddings and columns. A table's grid axes come first,
+// wherever they stand among the values' axes.
 #include <map>
 #include <mutex>
 
@@ -194,6 +194,12 @@ void plan_step(const Step& step) {
   // A plan gives the fill value where the linear map gives zero.
   if (!plan || step.attributes.get<bool>("is_linear")) return fit_and_sample(step);
   (*plan)(step.operands[0], step.results[0], step.context);
+}
+
+void regrid_step(const Step& step) {
+  const Regrid regrid = regrid_of(step);
+  step.is_transposed() ? regrid.adjoint(step.operands[0], step.results[0], step.context)
+                       : regrid(step.operands[0], step.results[0], step.context);
 }
 
 void along_step(const Step& step) {

@@ -23,6 +23,7 @@ from knotwork._steps import framework_of
 from knotwork._steps.grid import Held, StepGrid, traced_grid
 from knotwork._steps.plan import StepPlan
 from knotwork._steps.points import HeldPoints
+from knotwork._steps.regrid import StepRegrid
 from knotwork._steps.spline import StepSpline, result_dtype
 from knotwork._steps.step import Framework
 from knotwork._torch.internals import may_have_tangents, may_transform
@@ -84,6 +85,11 @@ def _snapshot(given: Any) -> Any:
     return given.clone() if isinstance(given, Tensor) and not given.requires_grad else given
 
 
+def _object_at(address: int) -> Any:
+    """TorchDynamo passes only constants to code that runs as it traces, such as a live `id`."""
+    return ctypes.cast(address, ctypes.py_object).value
+
+
 def _run(function: Callable[..., Any], *arguments: Any) -> Any:
     return (torch.compiler.disable(function) if is_in_forward_mode() else function)(*arguments)
 
@@ -131,6 +137,22 @@ def call_function(function: Callable[..., Array], arguments: Any, options: Any) 
     ):
         return torch.compiler.disable(function)(*arguments, **options)
     return _function(function.__module__, function.__name__, _plain(arguments), _plain(options))
+
+
+@assume_constant_result  # type: ignore[untyped-decorator]
+def _regrid_text(address: int) -> str:
+    return str(_object_at(address)._steps.to_text())
+
+
+@allow_in_graph  # type: ignore[untyped-decorator]
+def _regrid(text: str, array: Tensor, is_adjoint: bool) -> Tensor:
+    return StepRegrid.from_text(text).apply(framework_of(array), array, is_adjoint)
+
+
+def call_regrid(owner: Any, array: Array, is_adjoint: bool, out: Array) -> Array:
+    if not isinstance(array, Tensor) or out is not None or is_in_forward_mode():
+        return torch.compiler.disable(owner._apply)(array, is_adjoint, out)
+    return _regrid(_regrid_text(id(owner)), array, is_adjoint)
 
 
 # Objects. A grid is a `GridRecipe`, or else the arguments of a `GridSpec`.
@@ -244,10 +266,9 @@ class GraphSpline:
 def _prepare(address: int, has_tensor: bool) -> bool:
     """Return whether a call can join the graph, and if so make its object's ``_recipe``.
 
-    This runs while TorchDynamo traces, which then reads that as it would any attribute. It passes
-    only constants to such a function, so this takes the `id` of a live object.
+    This runs while TorchDynamo traces, which then reads that as it would any attribute.
     """
-    owner = ctypes.cast(address, ctypes.py_object).value
+    owner = _object_at(address)
     is_plan, own = isinstance(owner, knotwork.Plan), owner._settled()
     kind = (own._plan if is_plan else own._spline).kind
     is_reversed = min(getattr(getattr(own, "_lent", None), "strides", ()), default=0) < 0

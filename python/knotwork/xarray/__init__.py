@@ -1,7 +1,8 @@
 """Interpolation of xarray's DataArrays and Datasets.
 
 ``interp(obj, ...)`` stands in for ``obj.interp(...)``, on NumPy, CuPy or Dask data. It adds
-periodic dimensions and the skipping of NaN, and does not need SciPy.
+periodic dimensions and the skipping of NaN, and does not need SciPy. `regrid` moves data to other
+cells, and conserves its integral.
 """
 
 from knotwork import _extras
@@ -9,5 +10,6 @@ from knotwork import _extras
 _extras.require("xarray", __name__)
 
 from knotwork.xarray._interp import interp
+from knotwork.xarray._regrid import regrid
 
-__all__ = ["interp"]
+__all__ = ["interp", "regrid"]

@@ -17,9 +17,9 @@ namespace {
 using GridLines = std::vector<std::optional<std::vector<double>>>;
 
 /// Evaluates a table at every combination of the lines. Its arrays have the grid's axes first.
-class Regrid {
+class GridEvaluation {
  public:
-  Regrid(Executor& executor, const CoefficientTable& table, const GridLines& lines)
+  GridEvaluation(Executor& executor, const CoefficientTable& table, const GridLines& lines)
       : executor_(executor), table_(table), spec_(table.spec()), lines_(lines) {}
 
   void run(const MutableArrayView& out) {
@@ -307,12 +307,13 @@ void evaluate_on_grid(const CoefficientTable& table, Interpolator::Targets targe
   if (executor.wants_reference()) {
     Executor host(spec.call, Device::cpu(), context);
     const Staging staging(host, full, full.dtype, true);
-    Regrid(host, CoefficientTable(host, table, reference_dtype(table.coefficients.dtype)), lines)
+    GridEvaluation(host, CoefficientTable(host, table, reference_dtype(table.coefficients.dtype)),
+                   lines)
         .run(staging.view());
     return staging.deliver();
   }
   executor.use(table.storage);
-  Regrid(executor, table, lines).run(full);
+  GridEvaluation(executor, table, lines).run(full);
 }
 
 }  // namespace knotwork

@@ -26,20 +26,20 @@ AxisChunks FlippedSteps::reads_of(const OutputChunk& chunk, bool fills_beyond) c
   AxisChunks reads;
   for (int a = 0; a < chunk.input_shape.size(); ++a)
     reads.push_back(AxisChunk::of_run(first_of(chunk, a), first_of(chunk, a) + chunk.shape[a]));
-  for (const auto& [a, rule, table] : steps)
+  for (const auto& [a, rule, table, table_id] : steps)
     reads[a] = read_by(rule, first_of(chunk, a), chunk.shape[a], kFloat64, fills_beyond);
   return reads;
 }
 
 void FlippedSteps::narrow_to(const OutputChunk& chunk, const AxisChunks& reads) {
-  for (auto& [a, rule, table] : steps)
+  for (auto& [a, rule, table, table_id] : steps)
     rule = reads[a].apply_to(rule, first_of(chunk, a), chunk.shape[a]);
 }
 
 ResamplePart ResamplePart::narrowed(int axis, std::int64_t first, std::int64_t count) const {
   ResamplePart part = *this;
   AxisChunk reads = AxisChunk::of_run(first, first + count);
-  for (auto& [a, rule, table] : part.steps) {
+  for (auto& [a, rule, table, table_id] : part.steps) {
     if (a != axis) continue;
     reads = read_by(rule, first, count, precision_of(input.dtype, output.dtype))
                 .as_one_run(rule.inputs);

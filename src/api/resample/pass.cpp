@@ -145,6 +145,7 @@ class Pass {
   }
 
   PlacedTaps place(const ResampleStep& step, const TapTable& table, TapLayout layout) const {
+    if (step.table_id) return cached_taps(executor_, step.table_id, table, layout);
     return step.table ? place_taps(executor_, table, layout)
                       : cached_taps(executor_, step.rule, table, layout);
   }
@@ -156,7 +157,7 @@ class Pass {
   /// Takes a long axis of lines as groups of `kMostLines`, and then the rest.
   bool run_in_groups(int axis) const {
     const std::int64_t rest = input_.shape[axis] % kMostLines, grouped = input_.shape[axis] - rest;
-    const ResampleStep step{columns_.axis + 1, columns_.rule, columns_.table};
+    const ResampleStep step{columns_.axis + 1, columns_.rule, columns_.table, columns_.table_id};
     const auto groups = [&](const auto& view) {
       return split_axis(narrow(view, axis, 0, grouped), axis, kMostLines);
     };

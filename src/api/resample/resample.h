@@ -12,8 +12,10 @@ namespace knotwork {
 struct ResampleStep {
   int axis;
   TapRule rule;
-  /// If set, this stands for the rule, of which only the two sizes count. It is not cached.
+  /// If set, this stands for the rule, of which only the two sizes count.
   const TapTable* table = nullptr;
+  /// From `new_table_id`, for a table that will be used again. Others are not cached.
+  std::uint64_t table_id = 0;
 };
 using ResampleSteps = detail::FixedVector<ResampleStep, kMaxGridRank>;
 

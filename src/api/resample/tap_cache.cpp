@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <atomic>
 #include <list>
 #include <mutex>
 #include <unordered_map>
@@ -15,6 +16,7 @@ struct Key {
   /// None for the table itself.
   std::optional<TapLayout> layout;
   Device device;
+  std::uint64_t table_id = 0;
 
   friend bool operator==(const Key&, const Key&) = default;
 };
@@ -23,8 +25,9 @@ struct HashKey {
   std::size_t operator()(const Key& key) const {
     const TapRule& rule = key.rule;
     std::size_t hash = std::hash<double>{}(rule.parameter);
-    for (const Wide field : {rule.start, rule.step, Wide{rule.inputs}, Wide{rule.outputs},
-                             Wide{rule.shape}, Wide{key.layout ? key.layout->form + 1 : 0}}) {
+    for (const Wide field :
+         {rule.start, rule.step, Wide{rule.inputs}, Wide{rule.outputs}, Wide{rule.shape},
+          Wide{key.table_id}, Wide{key.layout ? key.layout->form + 1 : 0}}) {
       hash = (hash ^ std::size_t(field) ^ std::size_t(field >> 64)) * 0x9e3779b97f4a7c15;
     }
     return hash;
@@ -89,6 +92,19 @@ class Cache {
   std::size_t bytes_ = 0;
 };
 
+PlacedTaps find_or_place(Executor& executor, const Key& key, const TapTable& table,
+                         TapLayout layout) {
+  const auto make = [&] {
+    // An executor of its own publishes the upload before another thread can find it.
+    Executor upload(executor.call(), executor.device(), executor.context());
+    const PlacedTaps made = place_taps(upload, table, layout);
+    return Entry{{}, made, made.bytes};
+  };
+  PlacedTaps placed = Cache::instance().get(key, make).placed;
+  executor.use(placed.storage);
+  return placed;
+}
+
 }  // namespace
 
 std::shared_ptr<const TapTable> tap_table(const TapRule& rule) {
@@ -108,15 +124,18 @@ PlacedTaps place_taps(Executor& executor, const TapTable& table, TapLayout layou
 
 PlacedTaps cached_taps(Executor& executor, const TapRule& rule, const TapTable& table,
                        TapLayout layout) {
-  const auto make = [&] {
-    // An executor of its own publishes the upload before another thread can find it.
-    Executor upload(executor.call(), executor.device(), executor.context());
-    const PlacedTaps made = place_taps(upload, table, layout);
-    return Entry{{}, made, made.bytes};
-  };
-  PlacedTaps placed = Cache::instance().get({rule, layout, executor.device()}, make).placed;
-  executor.use(placed.storage);
-  return placed;
+  return find_or_place(executor, {rule, layout, executor.device()}, table, layout);
+}
+
+std::uint64_t new_table_id() {
+  static std::atomic<std::uint64_t> last = 0;
+  return ++last;
+}
+
+PlacedTaps cached_taps(Executor& executor, std::uint64_t table_id, const TapTable& table,
+                       TapLayout layout) {
+  return find_or_place(executor, {TapRule::identity(1), layout, executor.device(), table_id}, table,
+                       layout);
 }
 
 std::size_t tap_cache_bytes() { return Cache::instance().bytes(); }

@@ -26,6 +26,11 @@ PlacedTaps place_taps(Executor& executor, const TapTable& table, TapLayout layou
 PlacedTaps cached_taps(Executor& executor, const TapRule& rule, const TapTable& table,
                        TapLayout layout);
 
+/// A name for a table that has no rule. It is never zero, and never given twice.
+std::uint64_t new_table_id();
+PlacedTaps cached_taps(Executor& executor, std::uint64_t table_id, const TapTable& table,
+                       TapLayout layout);
+
 std::size_t tap_cache_bytes();
 
 }  // namespace knotwork

@@ -202,7 +202,7 @@ void resample_values(Executor& executor, const ArrayView& input, const MutableAr
     return resample_values(executor, between.view, output, steps, options);
   }
   Prefilter filter{0, {}, {}, {}, options.fill.real()};
-  for (auto& [axis, rule, table] : steps) {
+  for (auto& [axis, rule, table, table_id] : steps) {
     if (rule.shape != TapRule::kBSpline) continue;
     filter.degree = int(rule.parameter);
     filter.edge = rule.edge;

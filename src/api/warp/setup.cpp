@@ -96,7 +96,7 @@ View WarpSetup::cropped(const View& input, DType result, Dims& origin) {
   for (int axis = 0; steps_ && axis < input.rank(); ++axis)
     runs.push_back(AxisChunk::of_run(0, input.shape[axis]));
   for (int k = 0; steps_ && k < steps_->steps.size(); ++k) {
-    auto& [axis, rule, table] = steps_->steps[k];
+    auto& [axis, rule, table, table_id] = steps_->steps[k];
     runs[axis] =
         read_by(rule, 0, rule.outputs, precision, options_.boundary == Boundary::kPixelFill)
             .as_one_run(rule.inputs);
@@ -130,7 +130,7 @@ void WarpSetup::resample_steps(const ArrayView& from, const MutableArrayView& to
                     is_transposed ? staging.view() : all.unflipped(staging.view()), all.steps};
   const Word16 fill_word{fill_bits(fill, to.dtype), 0};
   bool copies = from.dtype == to.dtype && !is_transposed;
-  for (auto& [axis, rule, table] : part.steps) {
+  for (auto& [axis, rule, table, table_id] : part.steps) {
     copies &= rule.shape == TapRule::kNearest;
     if (options_.boundary == Boundary::kPixelFill) {
       const std::int64_t length = rule.outputs, first = keep_outputs_on_pixels(rule, basis_.slack),

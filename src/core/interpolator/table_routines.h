@@ -83,10 +83,14 @@ struct SplitHoles : SumAndWeight {
 /// Divides the sum by its weight, or makes it NaN if the weight is too small.
 struct Renormalise : SumAndWeight {
   double least_weight;
+  /// If so, the sum is an amount, and is not divided. A NaN weight then stands for no taps at all.
+  bool is_total = false;
 
   KNOTWORK_HOST_DEVICE void operator()(std::int64_t index) const {
     visit(index, [&]<typename T>(T& sum, T weight) {
-      sum = detail::weighs_enough<T>(weight, least_weight) ? sum / weight : T(NAN);
+      const bool is_kept =
+          detail::weighs_enough<T>(weight, least_weight) || (is_total && std::isnan(weight));
+      sum = !is_kept ? T(NAN) : is_total ? sum : sum / weight;
     });
   }
 };

@@ -72,7 +72,10 @@ def test_the_ocean_keeps_every_valid_node(tmp_path, monkeypatch, capsys):
         pytest.skip("needs the package ferret-datasets")
     monkeypatch.chdir(tmp_path)
     example["main"]()
-    assert "knotwork loses 0 of 718,725 valid nodes" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "knotwork loses 0 of 718,725 valid nodes" in printed
+    assert "At 5 degrees, 0 of" in printed
+    assert re.search(r"mean is (18\.\d+) °C before, and \1 °C after", printed)
     assert (tmp_path / "ocean.png").exists()
 
 

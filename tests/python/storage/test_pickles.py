@@ -58,6 +58,11 @@ FIXTURES = {
         at(PLANE),
         [18, 24],
     ),
+    kw.Regrid: (
+        lambda new: new([X, [0, 2, 4, 6]], [[0, 4], [[5, 7]]], period=[None, 6], skipna=0.1),
+        at(PLANE[:3]),
+        [[21.25]],
+    ),
     kw.Uniform: (
         lambda new: new(1, 100, 3, log=True),
         lambda axis: kw.Interpolator([axis], [0, 1, 2])(50),

@@ -46,6 +46,7 @@ def blank(*shape):
 
 def native():
     f, plan = kw.Interpolator([X, Y], TABLE), kw.Plan([X, Y], ROWS)
+    regrid = kw.Regrid([X, Y], [AT, AT])
     options = {"fill": 2.5, "period": [None, 4.5], "skipna": False, "check": True}
     sizing = {"antialias": True, "edge": "constant", "fill": 2.5}
     warping = {"antialias": False, "labels": False, "fill": 2.5}
@@ -71,6 +72,9 @@ def native():
         call(f.hessian, ROWS),
         call(f.on_grid, AT, Y, out=blank(4, 4)),
         call(f.with_values, TABLE),
+        call(kw.Regrid, [X, Y], [AT, AT], period=[None, 4.5], total=False, skipna=False),
+        call(regrid.__call__, TABLE[1:, 1:], out=blank(3, 3)),
+        call(regrid.adjoint, TABLE[2:, 1:]),
         call(kw.Plan, [X, Y], ROWS, **options),
         call(plan.__call__, TABLE, out=blank(4)),
         call(plan.adjoint, AT, deterministic=True),
@@ -200,6 +204,7 @@ def xarray_interp():
     return [
         call(kx.interp, data, {"x": AT - 1}, kwargs={"fill_value": 2.5}),
         call(kx.interp, data, y=AT, **options),
+        call(kx.regrid, data, {"y": AT}, skipna=False, total=False),
     ]
 
 

@@ -26,6 +26,10 @@ CUBIC = kw.Interpolator(GRID, TABLE, method="cubic", fill=-2)
 PCHIP = kw.Interpolator(GRID, TABLE, method="pchip", outside="clamp")
 PLAN = kw.Plan(GRID, POINTS, method="cubic", fill=3)
 LATE_PLAN = kw.Plan(GRID, (POINTS[:, :1], LINE), axis=-3, fill=0)
+CELLS = [np.linspace(90, -90, 8), np.arange(0, 361, 60)], [[-60, 10, 80], [-200, -50, 20, 160]]
+REGRID = kw.Regrid(*CELLS, period=[None, 360], latitude=0, axis=-3)
+PAST_THE_END = kw.Regrid([np.arange(8.0)], [[0.5, 3, 7.5, 9]])
+AROUND_HOLES = kw.Regrid(*CELLS, period=[None, 360], skipna=True)
 
 
 def cubic(values, **options):
@@ -63,6 +67,9 @@ SMOOTH = {
     "plan of fields": (lambda v: LATE_PLAN(v), FIELDS),
     "new plan": (lambda v, p: kw.Plan(GRID, p, method=3, fill=1)(v), TABLE, POINTS),
     "new adjoint": (lambda c, p: kw.Plan(GRID, p, method=3).adjoint(c), noise(9, 2), POINTS),
+    "regrid": (lambda v, c: (REGRID(v), REGRID.adjoint(c)), FIELDS, noise(2, 3, 1)),
+    "regrid, in part": (lambda v: PAST_THE_END(v)[:2], TABLE),
+    "regrid, skipna": (lambda v: AROUND_HOLES(v), TABLE),
     "along": (
         lambda new, x, v: kw.interp_along(new, x, v, outside="clamp"),
         noise(3, 8, high=6),
