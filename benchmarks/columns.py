@@ -10,6 +10,7 @@ import knotwork as kw
 from benchmarks.measure import Result, compare, gpu_rates, on_host, wait_for_gpu
 
 ATMOSPHERES = ((137, 721, 1440), 37), ((60, 513, 1001), 23)
+OTHER_METHODS = {"log": {"log": True}, "pchip": {"method": "pchip"}}
 
 
 def atmosphere(xp: Any, shape: tuple[int, ...], count: int, axis: int) -> tuple[Any, Any, Any]:
@@ -47,6 +48,10 @@ def on_gpu() -> Iterator[Result]:
                     limit=limit,
                     wait=wait_for_gpu,
                 )
+            for group, options in OTHER_METHODS.items():
+                call = partial(ours, check=False, **options)
+                cell = f"{shape} to {count} levels, axis {axis}"
+                yield compare(group, call, {}, None, cell=cell, floor=floor, wait=wait_for_gpu)
 
 
 def on_cpu() -> Iterator[Result]:

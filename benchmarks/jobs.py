@@ -39,7 +39,7 @@ REAL_TABLES = [
     Job("Making a cubic on a long `Uniform` axis", Cells("gpu/new")),
     Job(
         "Moving an atmosphere to new levels (`interp_along`)",
-        Cells("gpu/columns"),
+        Cells("gpu/columns", "check"),
         Cells("cpu/columns", "atmo"),
     ),
     Job("Interpolating columns at sorted targets", Cells("cpu/columns", "sorted")),

@@ -1,6 +1,6 @@
 """Regrids an ocean climatology across its seam, and loses no valid node beside the coast.
 
-It also coarsens the ocean to 5 degrees, and keeps its mean.
+It also coarsens the ocean to 5 degrees, keeping its mean, and maps the depth of an isotherm.
 The data is the Levitus (1982) annual climatology, from Debian's package ferret-datasets.
 """
 
@@ -12,7 +12,7 @@ from scipy.io import netcdf_file
 import knotwork as kw
 
 DATA = "/usr/share/ferret-vis/data/levitus_climatology.cdf"
-PICTURE = "ocean.png"
+PICTURE, ISOTHERM = "ocean.png", "isotherm.png"
 DEPTH = 60
 
 
@@ -43,7 +43,8 @@ def coarsen(grid: list[np.ndarray], temperature: np.ndarray) -> None:
     means = kw.Regrid(fine, coarse, skipna=True, **sphere)(temperature)
     water = kw.Regrid(fine, coarse, **sphere)(~np.isnan(temperature))
     coastal = (water > 0) & (water < 0.999)
-    print(f"At 5 degrees, {np.isnan(means[coastal]).sum()} of {coastal.sum():,} coastal cells are lost.")
+    lost = np.isnan(means[coastal]).sum()
+    print(f"At 5 degrees, {lost} of {coastal.sum():,} coastal cells are lost.")
 
     def surface_mean(values: np.ndarray, share: np.ndarray, latitudes: np.ndarray) -> float:
         areas = share[0] * np.diff(np.sin(np.radians(latitudes)))[:, None]
@@ -52,6 +53,21 @@ def coarsen(grid: list[np.ndarray], temperature: np.ndarray) -> None:
     before = surface_mean(temperature, ~np.isnan(temperature), fine[0])
     after = surface_mean(means, water, coarse[0])
     print(f"The surface's mean is {before:.5f} °C before, and {after:.5f} °C after.")
+
+
+def map_isotherm(grid: list[np.ndarray], temperature: np.ndarray) -> None:
+    # Temperature need not fall with depth, so this takes the shallowest place that has 20 degrees.
+    depth = kw.interp_along(20, temperature, grid[0], axis=0, crossing="first")
+    print(f"The 20 °C isotherm lies at most {np.nanmax(depth):.0f} m deep.")
+    figure = Figure(figsize=(11, 3.2), layout="constrained")
+    axes = figure.subplots()
+    extent = 20, 380, -90, 90
+    axes.imshow(np.isnan(temperature[0]), "Greys", origin="lower", extent=extent, vmax=4)
+    image = axes.imshow(depth, "viridis_r", origin="lower", extent=extent)
+    axes.set(xlabel="degrees east", ylabel="degrees north", ylim=(-50, 50))
+    figure.colorbar(image, label="Depth of the 20 °C isotherm, m")
+    figure.savefig(ISOTHERM, dpi=100)
+    print(f"Saved {ISOTHERM}")
 
 
 def main() -> None:
@@ -77,6 +93,7 @@ def main() -> None:
     print(f"Saved {PICTURE}")
 
     coarsen(grid, temperature)
+    map_isotherm(grid, temperature)
 
 
 if __name__ == "__main__":

@@ -2,11 +2,15 @@
 
 #include <complex>
 #include <limits>
+#include <optional>
 
 #include "knotwork/array_view.h"
 #include "knotwork/options.h"
 
 namespace knotwork {
+
+/// Which of the places where a column of `x` meets a target counts, in the order of the axis.
+enum class Crossing : std::uint8_t { kFirst, kLast };
 
 struct AlongOptions {
   /// The axis along which the columns run, among those of the array that has the most.
@@ -16,9 +20,19 @@ struct AlongOptions {
   /// If false, the call does not look for columns that are out of order, and so does not wait for
   /// the GPU. Such a column then gives numbers of no meaning.
   bool check = true;
+  /// Nearest, linear or PCHIP. For PCHIP, a NaN value ends the column as its neighbours see it.
+  Method method = Method::kLinear;
+  /// Whether to interpolate in the logarithm of `x`. It and `x_new` must then be positive.
+  bool log = false;
+  /// If set, `x` may turn. That rules out PCHIP and extrapolation.
+  std::optional<Crossing> crossing = {};
+  /// If set, these hold for targets above a column's greatest `x`, in place of `outside` and
+  /// `fill`.
+  std::optional<Outside> outside_above = {};
+  std::optional<std::complex<double>> fill_above = {};
 };
 
-/// Interpolates each column of `values` linearly, from its own `x` to its own `x_new`. A column of
+/// Interpolates each column of `values`, from its own `x` to its own `x_new`. A column of
 /// `x` ascends or descends strictly, and may be padded with NaN at either end.
 ///
 /// The other axes broadcast. A 1-d array is one column that all share, and may always be on the

@@ -1,5 +1,7 @@
 #include "knotwork/interp_along.h"
 
+#include <nanobind/stl/vector.h>
+
 #include "grid.h"
 
 namespace knotwork::python {
@@ -34,6 +36,11 @@ nb::object interpolate(nb::handle x_new, nb::handle x, nb::handle values,
 void bind_interp_along(nb::module_& module) {
   module.def("interp_along", interpolate, "x_new"_a.none(), "x"_a.none(), "values"_a.none(),
              "options"_a);
+  using Shape = const std::vector<std::int64_t>&;
+  module.def("interp_along_shape", [](Shape x_new, Shape x, Shape values, int axis) {
+    const Dims shape = interp_along_shape(x_new, x, values, axis);
+    return std::vector(shape.begin(), shape.end());
+  });
 }
 
 }  // namespace knotwork::python

@@ -1,5 +1,6 @@
 // The enums and the structs of options, by the names that they have in Python.
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/complex.h>
 #include <nanobind/stl/string_view.h>
 
 #include "knotwork/knotwork.h"
@@ -39,9 +40,15 @@ void bind_table_options(nb::module_& module) {
   bind_struct(module, "Uniform", Uniform{}, Field{"first", &Uniform::first},
               Field{"last", &Uniform::last}, Field{"count", &Uniform::count},
               Field{"log", &Uniform::log});
+  nb::enum_<Crossing>(module, "Crossing")
+      .value("first", Crossing::kFirst)
+      .value("last", Crossing::kLast);
   bind_struct(module, "AlongOptions", AlongOptions{}, Field{"axis", &AlongOptions::axis},
               Field{"outside", &AlongOptions::outside}, Field{"fill", &AlongOptions::fill},
-              Field{"check", &AlongOptions::check});
+              Field{"check", &AlongOptions::check}, Field{"method", &AlongOptions::method},
+              Field{"log", &AlongOptions::log}, Field{"crossing", &AlongOptions::crossing},
+              Field{"outside_above", &AlongOptions::outside_above},
+              Field{"fill_above", &AlongOptions::fill_above});
   bind_struct(module, "OneShotOptions", OneShotOptions{}, Field{"degree", &OneShotOptions::degree},
               Field{"outside", &OneShotOptions::outside});
   // Not `bind_struct`: `PerAxis` has no `Converter`, and Python never reads these fields back.

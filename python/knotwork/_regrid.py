@@ -96,7 +96,7 @@ class Regrid:
 
     def _build(self, cells: list[list[Array]], options: dict[str, Any]) -> None:
         self._cells, self._options = cells, options
-        self._regrid = _core.Regrid.make(*cells, *(options[name] for name in _OPTIONS))
+        self._regrid = _core.Regrid.make(cells[0], cells[1], *(options[name] for name in _OPTIONS))
 
     @cached_property
     def _steps(self) -> StepRegrid:
@@ -210,7 +210,7 @@ def _read_axis(index: int, given: tuple[Array, Array, Any]) -> tuple[Array, Arra
         period = None if period is None else clock.span(period)
     length = 0.0 if period is None else _arrays.to_float(period, _CALL, "period")
     if period is not None and not length > 0:
-        raise ValueError(f"{_CALL}: grid {what}: a period must be positive, but is {period}")
+        raise ValueError(f"{_CALL}: grid {what}: a period must be positive, but is {length}")
     source, target = (
         _arrays.to_numpy(_arrays.filled(x, _CALL, what), _CALL, what) for x in (source, target)
     )

@@ -1,7 +1,7 @@
 // `interp_along` on the GPU.
 #include <cuda_pipeline.h>
 
-#include "core/interpolator/along.h"
+#include "core/interpolator/along_methods.h"
 #include "cuda/backend.h"
 #include "cuda/launch.cuh"
 
@@ -10,7 +10,7 @@ namespace knotwork::cuda {
 namespace {
 
 /// Where columns lie side by side, so do their threads, and each takes several results in turn.
-template <typename T, typename Node>
+template <typename T, typename Column>
 struct AlongResults : AlongProblem {
   static constexpr int kResultsPerThread = 4;
 
@@ -23,11 +23,11 @@ struct AlongResults : AlongProblem {
     const std::int64_t inner = runs_across() ? columns.size : length;
     const std::int64_t slow = index / inner, fast = index - slow * inner;
     const Offsets offsets = columns.offsets(runs_across() ? fast : slow);
-    const AlongColumn<Node> column(*this, offsets);
+    const Column column(*this, offsets);
     const std::int64_t begin = runs_across() ? slow * kResultsPerThread : fast;
     const std::int64_t end = std::min(begin + (runs_across() ? kResultsPerThread : 1), length);
 #pragma unroll 1
-    for (std::int64_t j = begin; j < end; ++j) column.template write<T>(offsets, j);
+    for (std::int64_t j = begin; j < end; ++j) write_along<T>(*this, column, offsets, j);
   }
 };
 
@@ -41,7 +41,7 @@ struct FindDisorder : AlongProblem {
 
   __device__ void operator()(std::int64_t index) const {
     const std::int64_t task = index / Team, stretch = stretches() == 1 ? 0 : task / columns.size;
-    const AlongColumn<Node> column(*this, columns.offsets(task - stretch * columns.size));
+    const GeneralColumn<Node> column(*this, columns.offsets(task - stretch * columns.size));
     const int begin = 1 + int(stretch) * kStretch, end = begin + min(kStretch, node_count - begin);
     if (column.has_disorder(begin + index % Team, end, Team)) *disorder = true;
   }
@@ -95,7 +95,7 @@ struct StagedColumns : AlongProblem {
 
   /// Not if searches would read few of the nodes, or blocks would be few or read parts of sectors.
   bool pays() const {
-    return (target_dtype == kFloat32 || target_dtype == kFloat64) &&
+    return !extremes && (target_dtype == kFloat32 || target_dtype == kFloat64) &&
            length < INT32_MAX - kThreads && count >= (runs_across ? 8 : 1) &&
            columns.size >= 256 * count && length * (disorder ? 32 : 16) >= node_count;
   }
@@ -108,7 +108,7 @@ __device__ __forceinline__ void fetch_dense(Element* to, const Element* from, in
     __pipeline_memcpy_async(to + i, from + i, 16);
 }
 
-template <typename T, typename Node>
+template <typename T, typename Node, bool IsPlain>
 __global__ void __launch_bounds__(kThreads)
     staged_columns_kernel(const __grid_constant__ StagedColumns<T, Node> problem) {
   extern __shared__ double2 staged_columns[];
@@ -150,7 +150,7 @@ __global__ void __launch_bounds__(kThreads)
   __syncthreads();
   if (index >= problem.columns.size) return;
 
-  const AlongColumn<Node, int> column(problem, nodes, start, pitch);
+  const ColumnFor<IsPlain, Node, int> column(problem, offsets, nodes, start, pitch);
   if (problem.disorder && column.has_disorder(1 + member, nodes_each, team))
     *problem.disorder = true;
   const auto interpolate = [&]<typename Target>(Type<Target>) {
@@ -170,17 +170,19 @@ __global__ void __launch_bounds__(kThreads)
 template <>
 void run(const AlongProblem& problem, Stream stream) {
   const auto run_items = [&](const auto& task) { for_each(task.items(), task, stream); };
-  dispatch_along(problem, [&]<typename T, typename Node>(Type<T>, Type<Node>) {
+  dispatch_along(problem, [&]<typename T, typename Node, bool IsPlain>(
+                              Type<T>, Type<Node>, std::bool_constant<IsPlain>) {
     if constexpr (std::is_floating_point_v<T> && !std::is_void_v<Node>) {
       if (const StagedColumns<T, Node> staged(problem); staged.pays())
-        return launch(staged_columns_kernel<T, Node>, staged.shape(), stream, staged);
+        return launch(staged_columns_kernel<T, Node, IsPlain>, staged.shape(), stream, staged);
     }
     if (problem.disorder) {
       const bool is_dense = std::abs(problem.strides[AlongProblem::kNodes]) == 1;
       is_dense&& problem.node_count > 16 ? run_items(FindDisorder<Node, 8>{problem})
                                          : run_items(FindDisorder<Node, 1>{problem});
     }
-    if (problem.task != AlongProblem::kFindDisorder) run_items(AlongResults<T, Node>{problem});
+    if (problem.task != AlongProblem::kFindDisorder)
+      run_items(AlongResults<T, ColumnFor<IsPlain, Node>>{problem});
   });
 }
 

@@ -94,6 +94,22 @@ TEST_P(Table, InterpolatesAlongColumns) {
                std::invalid_argument);
 }
 
+TEST_P(Table, ColumnsHaveOtherMethodsAndMayTurn) {
+  const std::vector<double> targets = {0.5, 10, 2000};
+  const MutableArrayView out = blank({3});
+  interp_along(
+      targets, put({1000, 100, 1}), put({3, 2, 0}), out,
+      {.fill = -1, .method = Method::kPchip, .log = true, .outside_above = Outside::kClamp});
+  expect_near(get(out), {-1, 1, 3});
+
+  // So many targets in so long a column are bisected.
+  std::vector<double> zigzag(400), places(400), wanted(20, 0.25), expected(20, 398.75);
+  for (int i = 0; i < 400; ++i) zigzag[i] = 1 - i % 2, places[i] = i;
+  const MutableArrayView found = blank({20});
+  interp_along(wanted, zigzag, places, found, {.crossing = Crossing::kLast});
+  expect_near(get(found), expected);
+}
+
 TEST_P(Table, RegridsAcrossASeamAndAroundHoles) {
   const std::vector<double> north{90, 0, -90}, east{0, 90, 180, 270, 360}, south{-90, 30},
       west{-90, 90, 270};

@@ -135,8 +135,17 @@ ArrayView along_coordinates(const Step& step, int k) {
 }
 
 AlongOptions along_options_of(const Attributes& given) {
-  return {given.get<int>("axis"), given.get<Outside>("outside"), given.fill(),
-          given.get<bool>("check")};
+  AlongOptions options{.axis = given.get<int>("axis"),
+                       .outside = given.get<Outside>("outside"),
+                       .fill = given.fill(),
+                       .check = given.get<bool>("check"),
+                       .method = given.find<Method>("method").value_or(Method::kLinear),
+                       .log = given.get<bool>("log"),
+                       .crossing = given.find<Crossing>("crossing"),
+                       .outside_above = given.find<Outside>("outside_above")};
+  if (const Numbers above = given["fill_above"]; above.size() == 2)
+    options.fill_above = {above[0], above[1]};
+  return options;
 }
 
 }  // namespace

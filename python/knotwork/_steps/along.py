@@ -48,6 +48,10 @@ class LocateAlong(_Columns):
 class Along(_Columns):
     kernel = "along"
 
+    def check_gradients(self, wanted: Sequence[bool]) -> None:
+        if any(wanted) and self.options.get("method") == _core.Method.pchip.value:
+            raise TypeError(f"{_CALL}: pchip has no gradient, but an array is being differentiated")
+
     def expanded(self, framework: Framework, operands: Arrays, results: Sequence[Result]) -> Arrays:
         (targets, nodes, values, *extras), (result,), where = operands, results, framework.xp.where
         shape = _result_shape(framework, [targets, nodes], self.axis)
@@ -64,15 +68,20 @@ class Along(_Columns):
         wide = dtypes.common(*(dtypes.name_of(x.dtype) for x in (targets, nodes)))
         wide = framework.allowed(wide if wide in ("int32", "int64") else working_dtype(wide))
         start, end = ends(framework.astype(nodes, wide))
-        offset, width = framework.astype(targets, wide) - start, end - start
+        target, real = framework.astype(targets, wide), floating_dtype(framework, wide)
+        offset, width = target - start, end - start
         if self.exact_kinds[0] is not None:
             offset = offset + extras[1]
         if self.exact_kinds[1] is not None:
             before, after = ends(extras[-1])
             offset, width = offset - before, width + (after - before)
+        if self.options.get("log"):
+            target, start, end = (
+                framework.astype(where(is_between, x, 1), real) for x in (target, start, end)
+            )
+            offset, width = framework.xp.log(target / start), framework.xp.log(end / start)
         offset, width = where(is_between, offset, 0), where(is_between, width, 1)
         dtype = working_dtype(result.dtype)
-        real = floating_dtype(framework, wide)
         fraction = framework.astype(
             framework.astype(offset, real) / framework.astype(width, real), dtype
         )
@@ -143,6 +152,11 @@ def interp_along(
         "outside": options.outside.value,
         "fill": fill_numbers(options.fill),
         "check": options.check,
+        "method": options.method.value,
+        "log": options.log,
+        "crossing": None if options.crossing is None else options.crossing.value,
+        "outside_above": None if options.outside_above is None else options.outside_above.value,
+        "fill_above": None if options.fill_above is None else fill_numbers(options.fill_above)[:2],
     }
     dtype = floating_dtype(framework, dtypes.name_of(given[2].dtype))
     step = Along(call=_CALL, options=passed, axis=axis, exact_kinds=[kind for *_, kind in rounded])

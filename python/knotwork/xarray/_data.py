@@ -31,6 +31,11 @@ def quantity_in(array: Array) -> Array | None:
     return holder if is_quantity(holder) else None
 
 
+def in_units_of(variable: Variable, data: Array) -> Array:
+    quantity = quantity_in(variable.data)
+    return data if quantity is None else type(quantity)(data, quantity.units)
+
+
 def is_chunked(variable: Variable) -> bool:
     """Return whether it holds a Dask array, without reading any file."""
     return variable.chunks is not None and is_lazy(magnitude(variable.data))

@@ -139,6 +139,66 @@ def interp(
     return result
 
 
+def interp_like(
+    obj: Labelled,
+    other: xr.DataArray | xr.Dataset,
+    /,
+    method: str = "linear",
+    assume_sorted: bool = False,
+    kwargs: Mapping[str, Any] | None = None,
+    method_non_numeric: str = "nearest",
+    *,
+    period: Mapping[Any, Any] | None = None,
+    skipna: bool | float = False,
+) -> Labelled:
+    """Interpolate to the coordinates of ``other``, as ``obj.interp_like`` does.
+
+    Parameters
+    ----------
+    obj : DataArray or Dataset
+        As for `interp`.
+    other : DataArray or Dataset
+        Its indexes along the dimensions of ``obj`` are the targets. Labels that are neither numbers
+        nor times are matched exactly, as ``reindex`` does.
+    method, assume_sorted, kwargs, method_non_numeric, period, skipna
+        As for `interp`.
+
+    Returns
+    -------
+    DataArray or Dataset
+        As `interp` gives it.
+
+    Raises
+    ------
+    ValueError
+        If a dimension that ``other`` does not label differs in length, and as in `interp`.
+    TypeError
+        If either is neither a DataArray nor a Dataset.
+
+    Examples
+    --------
+    >>> import xarray as xr
+    >>> from knotwork.xarray import interp_like
+    >>> heat = xr.DataArray([10, 20], {"lon": [0, 90]})
+    >>> interp_like(heat, xr.Dataset(coords={"lon": [45, 90]})).values.tolist()
+    [15.0, 20.0]
+    """
+    for given in obj, other:
+        if not isinstance(given, xr.DataArray | xr.Dataset):
+            raise TypeError(f"{CALL}: takes a DataArray or a Dataset, not a {type(given).__name__}")
+    targets, labels = {}, {}
+    for dim in (dim for dim in obj.dims if dim in other.dims):
+        if dim not in other.xindexes:
+            if other.sizes[dim] != obj.sizes[dim]:
+                raise ValueError(f"{CALL}: other has no labels along {dim!r}, and another length")
+        elif other[dim].dtype.kind in "uifMm" or isinstance(other.indexes[dim], xr.CFTimeIndex):
+            targets[dim] = xr.DataArray(other.coords.variables[dim].to_base_variable())
+        else:
+            labels[dim] = other.indexes[dim]
+    options = method, assume_sorted, kwargs, method_non_numeric
+    return interp(obj.reindex(labels, copy=False), targets, *options, period=period, skipna=skipna)
+
+
 def _by_dimension(obj: xr.DataArray | xr.Dataset, what: str, given: Any) -> Mapping[Hashable, Any]:
     if not isinstance(given, Mapping):
         raise TypeError(f"{CALL}: {what} must be a mapping from dimensions, but is {given!r}")

@@ -11,7 +11,8 @@ from knotwork._arrays import Array, to_bool
 from knotwork._holes import least_weight
 from knotwork._regrid import Regrid
 from knotwork.xarray._cells import CALL, bounds_name, cells_of, role_of
-from knotwork.xarray._data import Variable, data_of, quantity_in
+from knotwork.xarray._coordinates import read_target
+from knotwork.xarray._data import Variable, data_of, in_units_of, on_host
 
 Labelled = TypeVar("Labelled", xr.DataArray, xr.Dataset)
 
@@ -109,9 +110,7 @@ def regrid(
         if not own:
             return variable
         last = variable.transpose(..., *(axis.old for axis in own))
-        data = operator(*own)(data_of(last))
-        if (quantity := quantity_in(last.data)) is not None:
-            data = type(quantity)(data, quantity.units)
+        data = in_units_of(last, operator(*own)(data_of(last)))
         names = [
             [axes[dim].new if dim in axes else dim for dim in dims]
             for dims in (last.dims, variable.dims)
@@ -143,11 +142,17 @@ def _as_labelled(obj: Any, target: Any) -> Any:
             f"{CALL}: target must be a DataArray, a Dataset or a mapping, "
             f"but is a {type(target).__name__}"
         )
-    grid = xr.Dataset(coords=target)
-    for name in grid.coords:
-        if name in obj.coords and not grid[name].attrs:
-            kept = {key: value for key, value in obj[name].attrs.items() if key in _DESCRIPTIVE}
-            grid[name].attrs.update(kept)
+    grid = xr.Dataset()
+    for name, given in target.items():
+        source = obj.coords.variables.get(name, xr.Variable((), 0.0))
+        points = read_target(name, given, source)
+        if points.ndim != 1:
+            raise ValueError(
+                f"{CALL}: the target's {name!r} must be 1-d, but has shape {points.shape}"
+            )
+        described = source.attrs | points.attrs
+        attributes = {key: value for key, value in described.items() if key in _DESCRIPTIVE}
+        grid.coords[name] = xr.Variable((name,), on_host(points), attributes)
     if unknown := set(grid.coords) - {axis.new for axis in _axes(obj, grid, True).values()}:
         raise ValueError(f"{CALL}: obj has no numeric dimension for {sorted(map(str, unknown))}")
     return grid
@@ -163,7 +168,8 @@ def _roles(holder: Any) -> dict[Hashable, str | None]:
 
 
 def _axes(obj: Any, grid: Any, keeps_equal: bool = False) -> dict[Hashable, _Axis]:
-    own, theirs, axes = _roles(obj), _roles(grid), {}
+    own, theirs = _roles(obj), _roles(grid)
+    axes: dict[Hashable, _Axis] = {}
     for old, role in own.items():
         alike = [new for new in theirs if role and theirs[new] == role and new not in obj.dims]
         new = old if old in theirs else alike[0] if len(alike) == 1 else None

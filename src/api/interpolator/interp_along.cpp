@@ -62,52 +62,92 @@ class Columns {
   Dims shape_;
 };
 
-/// All arrays have the same rank.
-AlongProblem describe(AlongProblem::Task task, const ArrayView& targets, const ArrayView& nodes,
-                      const ArrayView& values, const MutableArrayView& out, int axis) {
-  Dims others = out.shape;
-  others[axis] = 1;
-  const auto across = [&](const ArrayView& array) { return broadcast(array, others).strides; };
-  return {task,
-          targets.data,
-          nodes.data,
-          values.data,
-          out.data,
-          targets.dtype,
-          nodes.dtype,
-          values.dtype,
-          LoopNest<4>(others, across(targets), across(nodes), across(values), out.strides),
-          {targets.strides[axis], nodes.strides[axis], values.strides[axis], out.strides[axis]},
-          static_cast<int>(nodes.shape[axis]),
-          out.shape[axis],
-          Outside::kFill,
-          0,
-          0};
-}
+/// The columns of `x` on the device of a call, with what searches of them need. All arrays have the
+/// same rank.
+class ColumnSearch {
+ public:
+  ColumnSearch(const Executor& executor, const ArrayView& nodes, int axis,
+               const AlongOptions& options)
+      : executor_(executor), nodes_(nodes), axis_(axis), options_(options) {}
 
-/// The first element of `shape` that the task flags, with its value in `flagged`. Waits for the
-/// GPU.
-std::optional<Outlier> find_flag(AlongProblem::Task task, const ArrayView& flagged,
-                                 const ArrayView& nodes, const Dims& shape, int axis,
-                                 const Context& context) {
-  const Executor executor(kInterpAlong, nodes.device, context);
-  const Scratch flags = executor.scratch(shape, kBool);
-  if (flags.view.size() == 0) return std::nullopt;
-  executor.run(describe(task, flagged, nodes, nodes, flags.view, axis));
-  auto outlier = find_outside(flags.view, 0, 0, false, context);
-  if (!outlier) return outlier;
-  ArrayView element = broadcast(flagged, shape);
-  for (const std::int64_t index : outlier->index) element = select(element, 0, index);
-  outlier->value = to_vector(element, context)[0];
-  return outlier;
-}
+  /// A crossing is found by a scan, unless there are so many that bisection pays for its table.
+  void prepare_for(std::int64_t targets) {
+    constexpr std::int64_t kMostScans = 16, kLongestScan = 256;
+    if (!options_.crossing || targets <= kMostScans || nodes_.shape[axis_] <= kLongestScan) return;
+    const Scratch table = executor_.scratch(concat(nodes_.shape, {2}), kInt32);
+    AlongProblem problem =
+        describe(AlongProblem::kFindExtremes, nodes_, nodes_, select(table.view, nodes_.rank(), 0));
+    problem.length = 1;
+    executor_.run(problem);
+    extremes_ = table;
+  }
+
+  AlongProblem describe(AlongProblem::Task task, const ArrayView& targets, const ArrayView& values,
+                        const MutableArrayView& out) const {
+    Dims others = out.shape;
+    others[axis_] = 1;
+    const auto across = [&](const ArrayView& array) { return broadcast(array, others).strides; };
+    const ArrayView extremes =
+        extremes_ ? ArrayView(select(extremes_->view, nodes_.rank(), 0)) : nodes_;
+    return {.task = task,
+            .targets = targets.data,
+            .nodes = nodes_.data,
+            .values = values.data,
+            .out = out.data,
+            .target_dtype = targets.dtype,
+            .node_dtype = nodes_.dtype,
+            .value_dtype = values.dtype,
+            .columns = LoopNest<5>(others, across(targets), across(nodes_), across(values),
+                                   out.strides, across(extremes)),
+            .strides = {targets.strides[axis_], nodes_.strides[axis_], values.strides[axis_],
+                        out.strides[axis_], extremes.strides[axis_]},
+            .node_count = static_cast<int>(nodes_.shape[axis_]),
+            .length = out.shape[axis_],
+            .method = options_.method,
+            .log = options_.log,
+            .crossing = options_.crossing,
+            .outside = {options_.outside, options_.outside_above.value_or(options_.outside)},
+            .extremes = extremes_ ? static_cast<const int*>(extremes.data) : nullptr};
+  }
+
+  /// The first element of `shape` that the task flags, with its value in `flagged`. Waits for the
+  /// GPU.
+  std::optional<Outlier> find_flag(AlongProblem::Task task, const ArrayView& flagged,
+                                   const Dims& shape) const {
+    const Scratch flags = executor_.scratch(shape, kBool);
+    if (flags.view.size() == 0) return std::nullopt;
+    executor_.run(describe(task, flagged, nodes_, flags.view));
+    auto outlier = find_outside(flags.view, 0, 0, false, executor_.context());
+    if (!outlier) return outlier;
+    ArrayView element = broadcast(flagged, shape);
+    for (const std::int64_t index : outlier->index) element = select(element, 0, index);
+    outlier->value = to_vector(element, executor_.context())[0];
+    return outlier;
+  }
+
+  void check_inside(const ArrayView& targets, const Dims& shape) const {
+    if (const auto outlier = find_flag(AlongProblem::kFlagOutside, targets, shape)) {
+      fail(kInterpAlong, "the target at index ", outlier->index, " is ", outlier->value,
+           ", which is outside its column along axis ", axis_);
+    }
+  }
+
+ private:
+  const Executor& executor_;
+  ArrayView nodes_;
+  int axis_;
+  const AlongOptions& options_;
+  std::optional<Scratch> extremes_;
+};
 
 /// Checks that the columns of `x` are in order. A kernel only says whether they are, which is much
 /// faster than finding out where they are not.
 class OrderCheck {
  public:
-  OrderCheck(const Columns& columns, const ArrayView& x, const Context& context)
-      : executor_(kInterpAlong, x.device, context),
+  OrderCheck(const Columns& columns, const ArrayView& x, const AlongOptions& options,
+             const Context& context)
+      : options_(options),
+        executor_(kInterpAlong, x.device, context),
         nodes_(columns.aligned(x)),
         axis_(columns.axis()),
         given_rank_(x.rank()),
@@ -121,8 +161,7 @@ class OrderCheck {
   /// Makes a pass of its own over the nodes.
   void run() const {
     const MutableArrayView none(nullptr, kBool, nodes_.shape, nodes_.strides, nodes_.device);
-    AlongProblem problem =
-        describe(AlongProblem::kFindDisorder, nodes_, nodes_, nodes_, none, axis_);
+    AlongProblem problem = search().describe(AlongProblem::kFindDisorder, nodes_, nodes_, none);
     problem.disorder = flag();
     if (nodes_.size() > 0) executor_.run(problem);
   }
@@ -131,29 +170,45 @@ class OrderCheck {
   void conclude() const {
     bool is_set = false;
     copy(flag_.view, {&is_set, kBool, {}, {}, Device::cpu()}, executor_.context());
-    const auto outlier = is_set ? find_flag(AlongProblem::kFlagDisorder, nodes_, nodes_,
-                                            nodes_.shape, axis_, executor_.context())
-                                : std::nullopt;
+    const auto outlier = is_set
+                             ? search().find_flag(AlongProblem::kFlagDisorder, nodes_, nodes_.shape)
+                             : std::nullopt;
     if (!outlier) return;
-    fail(kInterpAlong, "x must be finite and strictly monotone along axis ", axis_,
+    fail(kInterpAlong, "x must be finite", options_.log ? ", positive for log," : "",
+         options_.crossing ? "" : " and strictly monotone", " along axis ", axis_,
          ", with NaN only at the ends, but has ", outlier->value, " at index ",
          given_rank_ == 1 ? Dims{outlier->index[axis_]}
                           : outlier->index.slice(nodes_.rank() - given_rank_, nodes_.rank()));
   }
 
  private:
+  ColumnSearch search() const { return {executor_, nodes_, axis_, options_}; }
+
+  const AlongOptions& options_;
   Executor executor_;
   ArrayView nodes_;
   int axis_, given_rank_;
   Scratch flag_;
 };
 
-void check_targets(const Columns& columns, const ArrayView& targets, const ArrayView& nodes,
-                   const Context& context) {
-  if (const auto outlier = find_flag(AlongProblem::kFlagOutside, targets, nodes, columns.shape(),
-                                     columns.axis(), context)) {
-    fail(kInterpAlong, "the target at index ", outlier->index, " is ", outlier->value,
-         ", which is outside its column along axis ", columns.axis());
+bool either_end_is(Outside rule, const AlongOptions& options) {
+  return options.outside == rule || options.outside_above == rule;
+}
+
+void check_along_options(const AlongOptions& options, const ArrayView& x_new,
+                         const Context& context) {
+  const bool is_pchip = options.method == Method::kPchip;
+  if (options.method > Method::kLinear && !is_pchip)
+    fail(kInterpAlong, "method must be nearest, linear or pchip");
+  if (options.crossing && (is_pchip || either_end_is(Outside::kLinear, options) ||
+                           either_end_is(Outside::kExtend, options))) {
+    fail(kInterpAlong, "with crossing, x may turn, so pchip and extrapolation have no meaning");
+  }
+  if (!options.log || !options.check) return;
+  if (const auto outlier = find_outside(x_new, std::numeric_limits<double>::denorm_min(), INFINITY,
+                                        false, context)) {
+    fail(kInterpAlong, "x_new must be positive for log, but has ", outlier->value, " at index ",
+         outlier->index, ", with the columns along axis ", options.axis);
   }
 }
 
@@ -181,22 +236,22 @@ void locate_along(const ArrayView& x_new, const ArrayView& x, const MutableArray
   if (out.dtype != kInt32)
     fail<DTypeError>(kInterpAlong, "out must hold int32, but has dtype ", out.dtype);
   check_output(kInterpAlong, "out", out, shape, kInt32, executor.device());
+  check_along_options(options, x_new, context);
   if (out.size() == 0) return;
   const Columns columns(x_new.shape, x.shape, x.shape, options.axis);
   const Input targets = executor.input(columns.aligned(x_new), x_new.dtype),
               nodes = executor.input(columns.aligned(x), x.dtype);
   if (options.check) {
-    const OrderCheck order(columns, x, context);
+    const OrderCheck order(columns, x, options, context);
     order.run();
     order.conclude();
   }
-  if (options.outside == Outside::kError) check_targets(columns, targets.view, nodes.view, context);
+  ColumnSearch search(executor, nodes.view, columns.axis(), options);
+  search.prepare_for(columns.shape()[columns.axis()]);
+  if (either_end_is(Outside::kError, options)) search.check_inside(targets.view, columns.shape());
   const MutableArrayView full = x_new.rank() == 0 ? with_unit_axis(out, columns.axis()) : out;
   const Staging staging(executor, full, kInt32, !may_overlap(out, x_new) && !may_overlap(out, x));
-  AlongProblem problem = describe(AlongProblem::kLocate, targets.view, nodes.view, nodes.view,
-                                  staging.view(), columns.axis());
-  problem.outside = options.outside;
-  executor.run(problem);
+  executor.run(search.describe(AlongProblem::kLocate, targets.view, nodes.view, staging.view()));
   staging.deliver();
 }
 
@@ -213,7 +268,11 @@ void interp_along(const ArrayView& x_new, const ArrayView& x, const ArrayView& v
   check_output(kInterpAlong, "out", out,
                interp_along_shape(x_new.shape, x.shape, values.shape, options.axis), dtype,
                executor.device());
-  if (options.fill.imag() != 0 && !dtype.is_complex()) {
+  check_along_options(options, x_new, context);
+  if (options.method == Method::kPchip && dtype.is_complex())
+    fail<DTypeError>(kInterpAlong, "pchip needs real values, but they have dtype ", values.dtype);
+  const std::complex<double> fills[] = {options.fill, options.fill_above.value_or(options.fill)};
+  if ((fills[0].imag() != 0 || fills[1].imag() != 0) && !dtype.is_complex()) {
     fail<DTypeError>(kInterpAlong, "fill must be a real number, since the values have dtype ",
                      values.dtype);
   }
@@ -221,9 +280,9 @@ void interp_along(const ArrayView& x_new, const ArrayView& x, const ArrayView& v
   const int axis = columns.axis();
   // Where each column has nodes of its own, they are checked as they are read.
   std::optional<OrderCheck> order;
-  if (options.check) order.emplace(columns, x, context);
+  if (options.check) order.emplace(columns, x, options, context);
   const bool checks_as_it_goes =
-      out.size() > 0 && x.device == out.device && options.outside != Outside::kError &&
+      out.size() > 0 && x.device == out.device && !either_end_is(Outside::kError, options) &&
       x.size() / columns.aligned(x).shape[axis] == out.size() / columns.shape()[axis];
   if (order && !checks_as_it_goes) {
     order->run();
@@ -238,17 +297,19 @@ void interp_along(const ArrayView& x_new, const ArrayView& x, const ArrayView& v
   const Input targets = executor.input(columns.aligned(x_new), converts ? kFloat64 : x_new.dtype);
   const Input nodes = executor.input(columns.aligned(x), x.dtype),
               table = executor.input(columns.aligned(values), dtype);
-  if (options.outside == Outside::kError) check_targets(columns, targets.view, nodes.view, context);
+  ColumnSearch search(executor, nodes.view, axis, options);
+  search.prepare_for(columns.shape()[axis]);
+  if (either_end_is(Outside::kError, options)) search.check_inside(targets.view, columns.shape());
   const MutableArrayView full = x_new.rank() == 0 ? with_unit_axis(out, axis) : out;
   const Staging staging(
       executor, full, dtype,
       !may_overlap(out, x_new) && !may_overlap(out, x) && !may_overlap(out, values));
   for (int part = 0; part < (dtype.is_complex() ? 2 : 1); ++part) {
     AlongProblem problem =
-        describe(AlongProblem::kInterpolate, targets.view, nodes.view,
-                 complex_part(table.view, part), complex_part(staging.view(), part), axis);
-    problem.outside = options.outside;
-    problem.fill = part == 0 ? options.fill.real() : options.fill.imag();
+        search.describe(AlongProblem::kInterpolate, targets.view, complex_part(table.view, part),
+                        complex_part(staging.view(), part));
+    for (const int end : {0, 1})
+      problem.fill[end] = part == 0 ? fills[end].real() : fills[end].imag();
     problem.nan = part == 0 ? NAN : 0;
     problem.disorder = order && part == 0 ? order->flag() : nullptr;
     executor.run(problem);

@@ -4,10 +4,11 @@
 
 #include "core/dispatch.h"
 #include "core/interpolator/table_routines.h"
+#include "knotwork/interp_along.h"
 
 namespace knotwork {
 
-/// Linear interpolation along many columns, each with its own nodes and targets.
+/// Interpolation along many columns, each with its own nodes and targets.
 struct AlongProblem {
   enum Task : std::uint8_t {
     kInterpolate,
@@ -18,25 +19,35 @@ struct AlongProblem {
     kFlagOutside,
     /// Writes an int for each target, as `locate_along` does.
     kLocate,
+    /// Writes `extremes`, as the one result of each column.
+    kFindExtremes,
   };
   /// The arrays, in the order of `columns` and `strides`.
-  enum Array : std::uint8_t { kTargets, kNodes, kValues, kOut };
-  using Offsets = LoopNest<4>::Offsets;
+  enum Array : std::uint8_t { kTargets, kNodes, kValues, kOut, kExtremes };
+  using Offsets = LoopNest<5>::Offsets;
 
   Task task;
   const void *targets, *nodes, *values;
   void* out;
   /// The values are float32 or float64, and so are their results.
   DType target_dtype, node_dtype, value_dtype;
-  LoopNest<4> columns;
+  LoopNest<5> columns;
   /// Each array's stride along a column.
-  std::int64_t strides[4];
+  std::int64_t strides[5];
   int node_count;
   /// The number of results in a column.
   std::int64_t length;
-  Outside outside;
-  /// What a target outside gives, and what a NaN one does (see `SampleArrays::nan`).
-  double fill, nan;
+  Method method;
+  bool log;
+  std::optional<Crossing> crossing;
+  /// For targets below a column, and above it.
+  Outside outside[2];
+  double fill[2] = {};
+  /// What a NaN target gives (see `SampleArrays::nan`).
+  double nan = 0;
+  /// If not null, crossings are found by bisection. For each node in the order of the search, this
+  /// has two indices: of the least node so far, and of the greatest.
+  const int* extremes = nullptr;
   /// If not null, this is set if any node is out of order. `kFindDisorder` does nothing else.
   bool* disorder = nullptr;
 
@@ -45,24 +56,25 @@ struct AlongProblem {
   }
 };
 
-/// The nodes of one column. `Node` is float, double, or void for any dtype.
+/// The nodes of one monotone column, for linear interpolation. `Node` is float, double, or void for
+/// any dtype.
 template <typename Node, typename Index = std::int64_t>
 class AlongColumn {
  public:
   KNOTWORK_INLINE AlongColumn(const AlongProblem& problem, const AlongProblem::Offsets& column)
-      : AlongColumn(problem, problem.nodes, column.of[AlongProblem::kNodes],
+      : AlongColumn(problem, column, problem.nodes, column.of[AlongProblem::kNodes],
                     problem.strides[AlongProblem::kNodes]) {}
 
   /// For a copy of the nodes, which start at `nodes[first]`.
-  KNOTWORK_INLINE AlongColumn(const AlongProblem& problem, const void* nodes, Index first,
-                              Index stride)
+  KNOTWORK_INLINE AlongColumn(const AlongProblem& problem, const AlongProblem::Offsets& /*column*/,
+                              const void* nodes, Index first, Index stride)
       : problem_(&problem),
         nodes_(nodes),
         first_(first),
         stride_(stride),
         high_(problem.node_count - 1) {
     if constexpr (std::is_void_v<Node>) {
-      if (!problem.node_dtype.is_inexact()) epoch_ = node(0);
+      if (!problem.node_dtype.is_inexact() && !problem.log) epoch_ = node(0);
     }
     if (std::isnan(node(low_)) || std::isnan(node(high_))) trim();
     if (node(high_) < node(low_)) direction_ = -1;
@@ -95,32 +107,17 @@ class AlongColumn {
     const double first = node(low_), last = node(high_);
     if (!(x > first && x < last)) {
       if (std::isnan(x) || std::isnan(first)) return T(problem_->nan);
-      const Outside rule = is_outside(x) ? problem_->outside : Outside::kClamp;
-      if (rule == Outside::kFill) return T(problem_->fill);
-      if (rule == Outside::kClamp || low_ == high_)
-        return values[(x > first ? high_ : low_) * stride];
+      const bool rises = x > first, is_above = rises == (direction_ > 0);
+      const bool is_outside = rises ? is_past(last, x - last) : is_past(first, first - x);
+      const Outside rule = is_outside ? problem_->outside[is_above] : Outside::kClamp;
+      if (rule == Outside::kFill) return T(problem_->fill[is_above]);
+      if (rule == Outside::kClamp || low_ == high_) return values[(rises ? high_ : low_) * stride];
     }
     const int cell = cell_of(comparable(x));
     const double start = node(cell), t = (x - start) / (node(cell + 1) - start),
                  weights[] = {1 - t, t};
     return T(
         detail::weighted_sum(weights, [&](int j) { return double(values[(cell + j) * stride]); }));
-  }
-
-  /// Writes result `j` from the problem's own arrays: a `T`, which may be a flag or a cell.
-  template <typename T>
-  KNOTWORK_INLINE void write(const AlongProblem::Offsets& column, std::int64_t j) const {
-    T& out = static_cast<T*>(problem_->out)[problem_->offset(column, AlongProblem::kOut, j)];
-    if constexpr (std::is_same_v<T, bool>) {
-      out = problem_->task == AlongProblem::kFlagOutside ? is_outside(target(column, j))
-                                                         : is_disordered(int(j));
-    } else if constexpr (std::is_same_v<T, int>) {
-      out = locate(target(column, j));
-    } else {
-      out = value_at(target(column, j),
-                     static_cast<const T*>(problem_->values) + column.of[AlongProblem::kValues],
-                     problem_->strides[AlongProblem::kValues]);
-    }
   }
 
   /// Checks every `step`-th node in [begin, end), with no branch. Node 0 needs no check of its own.
@@ -134,15 +131,7 @@ class AlongColumn {
     return wrong;
   }
 
- private:
-  KNOTWORK_INLINE int locate(double x) const {
-    if (std::isnan(x) || std::isnan(node(low_))) return -1;
-    const Outside rule = is_outside(x) ? problem_->outside : Outside::kExtend;
-    if (rule == Outside::kFill) return -1;
-    if (rule == Outside::kClamp || low_ == high_) return -2 - (x > node(low_) ? high_ : low_);
-    return cell_of(comparable(x));
-  }
-
+ protected:
   /// After its first probe, the search has a power of two left, which takes fewest instructions.
   template <typename Key>
   KNOTWORK_INLINE int cell_of(Key key) const {
@@ -168,16 +157,8 @@ class AlongColumn {
     low_ = detail::bisect(0, valid, [&](int i) { return std::isnan(node(i - 1)); });
   }
 
-  KNOTWORK_INLINE bool is_disordered(int i) const {
-    const double x = node(i);
-    if (i < low_ || i > high_) return !std::isnan(x);
-    return std::isinf(x) || (i > low_ && !(x > node(i - 1)));
-  }
-
-  /// Each end is widened by one ulp of the nodes' own dtype.
-  KNOTWORK_INLINE bool is_outside(double x) const {
-    const double end = node(x < node(low_) ? low_ : high_);
-    const double gap = x < node(low_) ? end - x : x - end;
+  /// Whether a target this far past an end is outside. Ends are widened by one ulp of their dtype.
+  KNOTWORK_INLINE bool is_past(double end, double gap) const {
     // No dtype has so large an ulp, which is slow to work out.
     if (gap > std::fabs(end) / 64) return true;
     return gap > 0 && gap > ulp(end, problem_->node_dtype);
@@ -190,19 +171,5 @@ class AlongColumn {
   double epoch_ = 0;
   Real direction_ = 1;
 };
-
-/// Calls `visit(Type<T>, Type<Node>)`, with the template arguments of `AlongColumn::write`.
-template <typename Visit>
-void dispatch_along(const AlongProblem& problem, Visit visit) {
-  const auto with_nodes = [&](auto result) {
-    if (problem.node_dtype != kFloat32 && problem.node_dtype != kFloat64) {
-      return visit(result, Type<void>{});
-    }
-    dispatch_float(problem.node_dtype, [&](auto node) { visit(result, node); });
-  };
-  if (problem.task == AlongProblem::kLocate) return with_nodes(Type<int>{});
-  problem.task == AlongProblem::kInterpolate ? dispatch_float(problem.value_dtype, with_nodes)
-                                             : with_nodes(Type<bool>{});
-}
 
 }  // namespace knotwork

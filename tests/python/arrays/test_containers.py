@@ -176,6 +176,8 @@ def numbers_of(result):
         return [np.array([result.first, result.last])]
     if isinstance(result, kw.Plan):
         return numbers_of(result(TABLE))
+    if isinstance(result, kw.Regrid):
+        return numbers_of(result(TABLE[1:, 1:]))
     if callable(result):
         is_plane = not isinstance(result, ki.PPoly | ki.BSpline)
         is_plane &= not isinstance(result, ki.NdPPoly) or len(result.x) == 2

@@ -6,7 +6,7 @@ from public_calls import FAMILIES, arguments_of, code_of, public_parameters
 from test_containers import outcome
 
 SWITCHES = {
-    f"{example.func.__qualname__}-{name}": (example, name, value)
+    f"{example.func.__module__}.{example.func.__qualname__}-{name}": (example, name, value)
     for examples in FAMILIES.values()
     for example in examples
     for name, value in arguments_of(example)[1].arguments.items()

@@ -76,7 +76,7 @@ def test_the_ocean_keeps_every_valid_node(tmp_path, monkeypatch, capsys):
     assert "knotwork loses 0 of 718,725 valid nodes" in printed
     assert "At 5 degrees, 0 of" in printed
     assert re.search(r"mean is (18\.\d+) °C before, and \1 °C after", printed)
-    assert (tmp_path / "ocean.png").exists()
+    assert {path.name for path in tmp_path.iterdir()} == {"ocean.png", "isotherm.png"}
 
 
 def test_the_warp_of_a_brain_is_recovered(tmp_path, monkeypatch):

@@ -41,8 +41,8 @@ def random_grids(draw):
 @holds
 def test_regrid(draw):
     source, target, options, shape = random_grids(draw)
-    options |= {"total": draw.chance(0.3), "skipna": draw.chance(0.3)}
     x = draw.values(shape, draw.dtype())
+    options |= {"total": draw.chance(0.3), "skipna": draw.chance(0.3) and x.dtype.kind != "c"}
     peer = draw.if_tame(lambda x: regrid_truth.regrid(source, target, x, **options))
     error = rounding(x.dtype, magnitude(x), 30 ** (len(source) if options["total"] else 1))
     return Case(lambda x: kw.Regrid(source, target, **options)(x), (x,), error, peer)

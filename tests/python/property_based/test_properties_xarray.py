@@ -1,6 +1,7 @@
 """xarray's interp on messy input, against xarray."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,7 +9,8 @@ from layouts import NUMBERS, REALS
 from properties import Case, gain, holds, magnitude, rounding
 
 xr = pytest.importorskip("xarray")
-interp = pytest.importorskip("knotwork.xarray").interp
+kx = pytest.importorskip("knotwork.xarray")
+interp = kx.interp
 
 DEGREES = {"linear": 1, "nearest": 0, "slinear": 1, "quadratic": 2, "cubic": 3, "pchip": 3}
 
@@ -46,3 +48,21 @@ def test_interp(draw):
         rounding(values.dtype if values.dtype.kind in "fc" else float, magnitude(values), gains),
         draw.if_tame(lambda *arrays: call(xr.DataArray.interp, *arrays, widened), unless=differs),
     )
+
+
+@holds
+def test_along_one_coordinate(draw):
+    x = draw.pick(1, -1) * np.cumsum(draw.rng.uniform(0.1, 1, draw.integer(2, 8)))
+    values = draw.values((len(x), 2), draw.dtype(("float32", "float64")))
+    wanted = np.unique(draw.rng.uniform(x.min() - 1, x.max() + 1, 7))
+
+    def call(function, values):
+        return function(xr.DataArray(values, {"x": x}, ("x", "k"))).data
+
+    like = xr.Dataset(coords={"x": wanted})
+    ours = draw.pick(
+        lambda data: kx.interp_along(data, "x", x=wanted), lambda data: kx.interp_like(data, like)
+    )
+    peer = draw.if_tame(partial(call, lambda data: data.interp_like(like)))
+    error = rounding(values.dtype, magnitude(values), gain(x, wanted, 1).max(initial=1))
+    return Case(partial(call, ours), (values,), error, peer)

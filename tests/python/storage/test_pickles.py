@@ -222,9 +222,11 @@ def test_inconsistent_shapes_are_refused(owner):
         if not isinstance(array, np.ndarray):
             continue
         emptied, without_axes = array[..., :0][:0], np.array(array.flat[0])
-        changes = [emptied, without_axes, array.ravel() if array.ndim > 1 else array[None]]
+        changes = [emptied, without_axes]
+        if path[:2] != ("cells", 1):  # a target may have any number of edges, or of bounds
+            changes += [array.ravel() if array.ndim > 1 else array[None]]
         # Of coefficients and points, these lengths are free.
-        if path not in (("arrays", 0), ("points",)):
+        if path not in (("arrays", 0), ("points",)) and path[:2] != ("cells", 1):
             changes += [array[:-1], np.concatenate([array, array[-1:] + 1])]
         for changed in changes:
             with pytest.raises(ValueError, match=r"^\w+: "):

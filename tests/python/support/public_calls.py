@@ -78,7 +78,7 @@ def native():
         call(kw.Plan, [X, Y], ROWS, **options),
         call(plan.__call__, TABLE, out=blank(4)),
         call(plan.adjoint, AT, deterministic=True),
-        call(kw.interp_along, AT - 1, X, LINE, fill=2.5, check=True),
+        call(kw.interp_along, AT - 1, X, LINE, fill=2.5, log=False, check=True),
         call(kw.resize, TABLE, (7, 6), out=blank(7, 6), **sizing),
         call(kw.resize, TABLE, (7, 6), method="spline"),
         call(kw.resize, TABLE, (3, 2), method="nearest"),
@@ -204,6 +204,15 @@ def xarray_interp():
     return [
         call(kx.interp, data, {"x": AT - 1}, kwargs={"fill_value": 2.5}),
         call(kx.interp, data, y=AT, **options),
+        call(
+            kx.interp_like,
+            data,
+            xr.Dataset(coords={"y": AT}),
+            kwargs={"fill_value": 2.5},
+            **options,
+        ),
+        call(kx.interp_along, data, "y", {"y": AT - 1}, log=False, fill=2.5),
+        call(kx.interp_along, data, "y", y=AT),
         call(kx.regrid, data, {"y": AT}, skipna=False, total=False),
     ]
 

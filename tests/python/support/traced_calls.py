@@ -76,6 +76,18 @@ SMOOTH = {
         LEVELS,
         noise(3, 6),
     ),
+    "log levels": (
+        lambda new, x, v: kw.interp_along(new, x, v, log=True, outside=("fill", "linear"), fill=2),
+        noise(3, 8, low=2, high=9),
+        LEVELS + 3,
+        noise(3, 6),
+    ),
+    "crossings": (
+        lambda new, x, v: kw.interp_along(new, x, v, crossing="last", fill=(-1, 3)),
+        noise(5),
+        noise(3, 6),
+        noise(6),
+    ),
     "shared targets": (
         lambda new, x, v: kw.interp_along(new, x, v, axis=0, fill=4),
         noise(5, high=6),
@@ -160,6 +172,7 @@ OTHERS = {
         np.where(TABLE < 0.3, np.nan, TABLE),
         POINTS,
     ),
+    "pchip levels": (lambda x, v: kw.interp_along([2.5], x, v, method="pchip"), LEVELS, noise(6)),
     "one target": (lambda x, v: kw.interp_along(2.5, x, v), LEVELS, LABELS[:3, :6].copy()),
     "photo": (lambda x: kw.resize(x, scale=0.7, like="opencv", axes=(0, 1)), LABELS * 60),
     "labels": (lambda x, m: kw.warp(x, matrix=m, labels=True, fill=9), LABELS, TURN),
