@@ -10,7 +10,7 @@ import knotwork as kw
 from benchmarks.measure import Result, compare, gpu_rates, on_host, wait_for_gpu
 
 ATMOSPHERES = ((137, 721, 1440), 37), ((60, 513, 1001), 23)
-OTHER_METHODS = {"log": {"log": True}, "pchip": {"method": "pchip"}}
+OTHER_METHODS = {"log": ({"log": True}, 1 / 2), "PCHIP": ({"method": "pchip"}, 1 / 5)}
 
 
 def atmosphere(xp: Any, shape: tuple[int, ...], count: int, axis: int) -> tuple[Any, Any, Any]:
@@ -48,10 +48,17 @@ def on_gpu() -> Iterator[Result]:
                     limit=limit,
                     wait=wait_for_gpu,
                 )
-            for group, options in OTHER_METHODS.items():
-                call = partial(ours, check=False, **options)
-                cell = f"{shape} to {count} levels, axis {axis}"
-                yield compare(group, call, {}, None, cell=cell, floor=floor, wait=wait_for_gpu)
+            linear = partial(ours, check=False)
+            for group, (options, bar) in OTHER_METHODS.items():
+                yield compare(
+                    group,
+                    partial(linear, **options),
+                    {"linear": linear},
+                    bar,
+                    cell=f"{shape} to {count} levels, axis {axis}",
+                    check=None,
+                    wait=wait_for_gpu,
+                )
 
 
 def on_cpu() -> Iterator[Result]:

@@ -10,6 +10,7 @@ import xarray as xr
 
 from knotwork import _interp_along
 from knotwork._arrays import Array
+from knotwork.xarray._axis import beside, is_on_gpu
 from knotwork.xarray._cells import bounds_name
 from knotwork.xarray._coordinates import read_target
 from knotwork.xarray._data import Variable, data_of, in_units_of, quantity_in
@@ -125,12 +126,17 @@ def _moved(
     dims = [*dict.fromkeys(own for own in others if own not in order), *order]
     axis = dims.index(dim)
     renamed = [*dims[:axis], *new, *dims[axis + 1 :]]
-    targets = _lined_up(target, renamed)
-    is_one_each = target.ndim and not new
-    if is_one_each:
-        targets = np.expand_dims(targets, axis)
-    data = call(targets, _lined_up(source, dims), _lined_up(variable, dims), axis=axis)
-    data = data.squeeze(axis) if is_one_each else data
+    # Targets with no dimension of their own get one of length 1, which the result then loses.
+    stand_in = new[0] if new else dim
+    arrays = [
+        _lined_up(target, [*dims[:axis], stand_in, *dims[axis + 1 :]], axis),
+        *(_lined_up(own, dims, axis) for own in (source, variable)),
+    ]
+    # Coordinates often stay on the host when the data move.
+    if (resident := next(filter(is_on_gpu, arrays), None)) is not None:
+        arrays = [beside(resident, a) if isinstance(a, np.ndarray) else a for a in arrays]
+    data = call(*arrays, axis=axis)
+    data = data.squeeze(axis) if target.ndim and not new else data
     return xr.Variable(renamed, in_units_of(variable, data), variable.attrs)
 
 
@@ -172,8 +178,8 @@ def _unit_of(variable: Variable) -> Any:
     return variable.attrs.get("units") if quantity is None else quantity.units
 
 
-def _lined_up(variable: Variable, dims: list[Hashable]) -> Array:
-    """Return its data with an axis for each of ``dims``, unless it is a number."""
+def _lined_up(variable: Variable, dims: list[Hashable], axis: int) -> Array:
+    """Return its data with an axis for each of ``dims``, unless all columns share it."""
     data = data_of(variable.transpose(*dims, missing_dims="ignore"))
     index = tuple(slice(None) if own in variable.dims else None for own in dims)
-    return data[index] if variable.ndim else data
+    return data if variable.dims in ((), (dims[axis],)) else data[index]

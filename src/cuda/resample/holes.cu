@@ -10,18 +10,19 @@ namespace {
 
 constexpr int kMostHoleyThreads = 512;
 
-/// A thread sums `Width` adjacent columns down, which it loads together.
-template <typename T, int Width>
+/// A thread sums 16 bytes of columns down at a time: adjacent ones in one load if `IsPacked`.
+template <typename T, bool IsPacked>
 __global__ void __launch_bounds__(kMostHoleyThreads)
     holey_means_kernel(const __grid_constant__ HoleyMeans problem) {
-  struct alignas(Width * sizeof(T)) Pack {
-    T of[Width];
+  constexpr int kWidth = 16 / sizeof(T), kRowsInFlight = 4;
+  struct alignas(16) Pack {
+    T of[kWidth];
   };
-  constexpr int kRowsInFlight = 4;
   extern __shared__ int4 holey_rows[];
-  const int packs = int(problem.columns.inputs) / Width, height = int(problem.rows.outputs);
-  Pack* const sums = reinterpret_cast<Pack*>(holey_rows);
-  Pack* const weights = sums + packs;
+  const int width = int(problem.columns.inputs), packs = (width + kWidth - 1) / kWidth,
+            height = int(problem.rows.outputs);
+  T* const sums = reinterpret_cast<T*>(holey_rows);
+  T* const weights = sums + width;
   const int row = int(blockIdx.x % height);
   const auto plane = problem.planes.offsets(blockIdx.x / height);
   const T* const input = static_cast<const T*>(problem.input) + plane.of[0];
@@ -35,26 +36,39 @@ __global__ void __launch_bounds__(kMostHoleyThreads)
       Pack values[kRowsInFlight];
 #pragma unroll
       for (int k = 0; k < kRowsInFlight; ++k) {
-        if (first + k < end)
-          values[k] = reinterpret_cast<const Pack*>(input + indices[first + k] *
-                                                                problem.rows.input_stride)[pack];
+        if (first + k >= end) continue;
+        const T* const from = input + indices[first + k] * problem.rows.input_stride;
+        if constexpr (IsPacked) {
+          values[k] = reinterpret_cast<const Pack*>(from)[pack];
+        } else {
+#pragma unroll
+          for (int c = 0; c < kWidth; ++c) values[k].of[c] = from[min(pack + c * packs, width - 1)];
+        }
       }
 #pragma unroll
       for (int k = 0; k < kRowsInFlight; ++k) {
         if (first + k >= end) break;
         const T weight = static_cast<const T*>(problem.rows.taps.weights)[first + k];
 #pragma unroll
-        for (int c = 0; c < Width; ++c)
+        for (int c = 0; c < kWidth; ++c)
           problem.add(values[k].of[c], weight, sum.of[c], valid.of[c]);
       }
     }
-    sums[pack] = sum, weights[pack] = valid;
+    if constexpr (IsPacked) {
+      reinterpret_cast<Pack*>(sums)[pack] = sum, reinterpret_cast<Pack*>(weights)[pack] = valid;
+    } else {
+#pragma unroll
+      for (int c = 0; c < kWidth; ++c) {
+        if (const int i = pack + c * packs; i < width)
+          sums[i] = sum.of[c], weights[i] = valid.of[c];
+      }
+    }
   }
   __syncthreads();
   T* const output =
       static_cast<T*>(problem.output) + plane.of[1] + row * problem.rows.output_stride;
   for (int j = threadIdx.x; j < problem.columns.outputs; j += blockDim.x)
-    output[j] = problem.across(j, reinterpret_cast<T*>(sums), reinterpret_cast<T*>(weights));
+    output[j] = problem.across(j, sums, weights);
 }
 
 }  // namespace
@@ -69,13 +83,14 @@ void run(const HoleyMeans& problem, Stream stream) {
     for (int level = 0; level < problem.planes.levels; ++level)
       offsets |= problem.planes.strides[level].of[0];
     const bool is_packed = offsets % kWidest == 0;
+    // Small blocks hide each other's waits for the tables.
     const std::int64_t items =
-        std::max(problem.columns.inputs / (is_packed ? kWidest : 1), problem.columns.outputs);
+        ceil_div(std::max(problem.columns.inputs, problem.columns.outputs), kWidest);
     const std::int64_t turns = ceil_div(items, kMostHoleyThreads);
     const LaunchShape shape{dim3(unsigned(problem.planes.size * problem.rows.outputs)),
                             int(ceil_div(items, turns * kWarpSize)) * kWarpSize,
                             int(2 * problem.columns.inputs * sizeof(T))};
-    launch(is_packed ? holey_means_kernel<T, kWidest> : holey_means_kernel<T, 1>, shape, stream,
+    launch(is_packed ? holey_means_kernel<T, true> : holey_means_kernel<T, false>, shape, stream,
            problem);
   });
 }

@@ -43,6 +43,8 @@ TARGET = {"latitude": np.linspace(90, -90, 5), "longitude": np.linspace(-180, 18
 
 @pytest.mark.parametrize("chunks", [None, {"time": 1}, {"lon": 5, "lat": 7}])
 def test_a_dataset_keeps_its_labels(weather, chunks):
+    if chunks:
+        pytest.importorskip("dask")
     target = with_bounds(**TARGET)
     found = regrid(weather.chunk(chunks) if chunks else weather, target)
     assert bool(found.rain.chunks) == bool(chunks)

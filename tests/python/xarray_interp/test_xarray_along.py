@@ -64,11 +64,15 @@ def test_targets_may_differ_from_column_to_column(air):
 
 
 def test_data_stay_on_their_device(air, xp):
-    heat = air.heat.copy(data=xp.put(air.heat.values)).assign_coords(level=np.arange(6.0))
-    if not isinstance(heat.data, type(xp.put(air.heat.values))):
+    heat = air.set_coords("pressure").heat
+    placed = heat.copy(data=xp.put(heat.values))
+    if not isinstance(placed.data, type(xp.put(heat.values))):
         pytest.skip("xarray does not hold these arrays")
-    found = kx.interp_along(heat, "level", level=[0.5, 2])
-    np.testing.assert_allclose(xp.get(found.data), air.heat.interp(level=[0.5, 2]), 1e-6)
+    for targets in {"level": [0.5, 2]}, {"pressure": LEVELS}:
+        found = kx.interp_along(placed, "level", targets)
+        np.testing.assert_allclose(
+            xp.get(found.data), kx.interp_along(heat, "level", targets), 1e-6
+        )
 
 
 @pytest.mark.parametrize(
