@@ -108,7 +108,8 @@ class AlongColumn {
     if (!(x > first && x < last)) {
       if (std::isnan(x) || std::isnan(first)) return T(problem_->nan);
       const bool rises = x > first, is_above = rises == (direction_ > 0);
-      const bool is_outside = rises ? is_past(last, x - last) : is_past(first, first - x);
+      const double end = rises ? last : first;
+      const bool is_outside = is_past(end, std::fabs(x - end));
       const Outside rule = is_outside ? problem_->outside[is_above] : Outside::kClamp;
       if (rule == Outside::kFill) return T(problem_->fill[is_above]);
       if (rule == Outside::kClamp || low_ == high_) return values[(rises ? high_ : low_) * stride];
