@@ -30,7 +30,7 @@ struct HoleyMeans {
 
   template <typename T>
   KNOTWORK_INLINE static void add(T value, T weight, T& sum, T& valid) {
-    const bool is_hole = value != value;
+    const bool is_hole = value != value;  // NOLINT(misc-redundant-expression)
     sum += weight * (is_hole ? 0 : value);
     valid += is_hole ? 0 : weight;
   }
