@@ -78,9 +78,15 @@ def test_interpolation_works_without_numba(from_wheel):
     assert run(from_wheel, "-I", "-c", code) == "2.5\n"
 
 
+@pytest.mark.parametrize("python", ["from_wheel", "from_developer_wheel"], indirect=True)
 def test_every_kernel_agrees_with_the_reference(python):
     report = run(python, "-I", "-m", "knotwork", "check")
     assert "gather" in report, "the kernels that need Highway are missing"
+
+
+def test_a_build_from_git_finds_highway(from_git):
+    (core,) = from_git.parents[1].glob("lib/*/site-packages/knotwork/_core*.so")
+    assert "libhwy" in run("ldd", core)
 
 
 @pytest.mark.parametrize("python", ["from_wheel", "from_git"], indirect=True)
