@@ -23,9 +23,14 @@ EDGES = {
 }
 
 
+_WARP_METHODS = dict.fromkeys(("nearest", "linear", "cubic", "lanczos", "spline"))
+
+
 def read_options(
     call: str, method: Any, edge: Any, antialias: Any, labels: Any
 ) -> _core.WarpOptions:
+    if isinstance(method, str) and method not in _core.FilterKind.__members__:
+        choose(call, "method", method, _WARP_METHODS)  # raises, and offers only these
     chosen = read_filter(call, method)
     return _core.WarpOptions(
         boundary=choose(call, "edge", edge, EDGES),

@@ -195,6 +195,7 @@ FIELD = np.zeros((5, 6, 2))
         (ValueError, r"out must have shape \(2, 4, 4\)", {"size": 4}),
         (ValueError, "edge must be one of", {"edge": "drop"}),
         (ValueError, "use antialias", {"method": "area"}),
+        (ValueError, "'lanczos', 'spline', but is 'bicubic'", {"method": "bicubic"}),
         (ValueError, "2 to 5 lobes", {"method": kw.Lanczos(6)}),
         (TypeError, "labels must be integers", {"labels": True}),
         (ValueError, r"fill must broadcast .* \(2,\), but has shape \(3,\)", {"fill": (1, 2, 3)}),
