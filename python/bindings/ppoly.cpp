@@ -5,7 +5,6 @@
 
 #include "bound_function.h"
 #include "core/views.h"
-#include "knotwork/linear_maps.h"
 
 namespace knotwork::python {
 
@@ -32,29 +31,6 @@ nb::object make_borrowable(nb::handle array, nb::handle like, const char* name, 
   const Operand result = call.allocate_as_own(given.shape, dtype);
   call.run([&] { copy(given, result.view, call.context()); });
   return call.finish(result);
-}
-
-/// Adds the hooks of `knotwork._torch`: evaluation as a linear map of any coefficients on these
-/// breakpoints, and its transpose. The caller supplies the result.
-template <typename Function>
-nb::class_<Bound<Function>> with_linear_maps(nb::class_<Bound<Function>> bound) {
-  using Self = Bound<Function>;
-  const auto map = [](bool is_transposed) {
-    return [=](const Self& self, nb::handle array, const nb::tuple& x, nb::handle nu,
-               Extrapolate rule, int leading, nb::handle out) {
-      Call call(Self::kCall, self.placement);
-      Function function = self.function.with_extrapolate(rule);
-      if constexpr (std::is_same_v<Function, PPoly>) function = function.with_axis(leading);
-      const PPolyMaps maps(function);
-      const ArrayView given = call.read(array, is_transposed ? "the cotangent" : "c");
-      const Points points = call.read_points(x);
-      const Orders orders = to_orders(nu, int(x.size()), Self::kCall);
-      const MutableArrayView result = call.output(out, {}, {}).view;
-      const auto apply = is_transposed ? &PPolyMaps::splat : &PPolyMaps::sample;
-      call.run([&] { (maps.*apply)(given, points, orders, result, call.context()); });
-    };
-  };
-  return bound.def("sample", map(false)).def("splat", map(true));
 }
 
 void bind_nd_ppoly(nb::module_& module) {
@@ -95,7 +71,7 @@ void bind_nd_ppoly(nb::module_& module) {
       return self.function.with_extrapolate(rule).integrate_1d(a, b, axis, context);
     });
   };
-  with_linear_maps(bind_common<NdPPoly>(module))
+  bind_common<NdPPoly>(module)
       .def_prop_ro("rank", [](const Self& self) { return self.function.rank(); })
       .def_static("make", make, "c"_a.none(), "x"_a, "borrow"_a)
       .def("evaluate", evaluate, "x"_a.none(), "nu"_a.none(), "rule"_a)
@@ -144,7 +120,7 @@ void bind_1d_ppoly(nb::module_& module) {
       return self.function.with_extrapolate(rule).solve(y, {discontinuity}, call.context());
     });
   };
-  with_linear_maps(bind_one_variable<PPoly>(module))
+  bind_one_variable<PPoly>(module)
       .def_static("make", make, "c"_a.none(), "x"_a, "borrow"_a, "axis"_a = 0)
       .def_static("from_spline", from_spline)
       .def_static("from_bernstein", from_bernstein)

@@ -136,8 +136,6 @@ class GridSpec:
         self.call = call
         self.clocks: dict[int, Clock] = {}
         self.units = dict(axis_units or {})
-        # Autograd's cache of the spline's linear maps, by device and knot rule.
-        self.bases: dict[tuple[int, _core.KnotRule], _core.LinearMaps] = {}
         # The `StepGrid`, once a graph has used this grid, and whether PyTorch has compiled it.
         self.step_grid: Any = None
         self.is_compiled = False

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from copy import deepcopy
+from functools import partial
 from sys import modules
 from typing import Any, Self
 
@@ -329,7 +330,7 @@ class Interpolator(SplineHolder):
         try:
             return self._spline.on_grid(lines, out)
         except TypeError as error:
-            spline = self._instead(error, lines)
+            spline = self._instead(error, *lines)
         return spline.on_grid(lines, out)
 
     def with_values(self, values: Array) -> Self:
@@ -361,11 +362,14 @@ class Interpolator(SplineHolder):
         if is_compiling() and (graph := self._compiled(values)) is not None:
             return self._around(graph.with_values(values))
         make, values = self._spline.with_values, units.magnitude_of(values)
+        if framework := tracer_of(values):
+            with framework.recording():
+                if hasattr(self._spline, "kind"):
+                    grid, axes = StepGrid.of(self._spec), axes_of(self._spec, ())
+                    make = partial(StepSpline.of_data, framework, grid, axes, knots=None, copy=True)
+                return self._around(make(values))
         if not hasattr(self._spline, "kind"):  # it is made of steps already
             return self._around(make(values))
-        if framework := tracer_of(values):
-            grid, axes = StepGrid.of(self._spec), axes_of(self._spec, ())
-            return self._around(StepSpline.of_data(framework, grid, axes, values, None, copy=True))
         other = self._around(
             self._following(make, values, None) if is_parameter(values) else make(values)
         )
@@ -440,9 +444,9 @@ class Interpolator(SplineHolder):
                 )
                 twin._build(twin._spec, twin._spec.grid, lent, spline.knots, False)
             return twin
-        twin, parameter = _pickling.deep_copy(self, memo, spline.parameter)
-        if parameter is not None:
-            twin._spec, twin._spline = self._spec, spline.following(parameter)
+        twin, followed = _pickling.deep_copy(self, memo, spline.followed)
+        if followed is not None:
+            twin._spec, twin._spline = self._spec, spline.following(followed)
         return twin
 
     def __getstate__(self) -> dict[str, Any]:

@@ -38,7 +38,9 @@ def deep_copy(owner: Any, memo: dict[int, Any], followed: Array = None) -> tuple
     has its own of those, which its splines must not ignore.
     """
     torch, items = modules.get("torch"), _arrays.as_tuple(followed)
-    is_of_module = torch and any(isinstance(item, torch.nn.Parameter) for item in items)
+    is_of_module = torch and any(
+        item is not None and isinstance(item.now(), torch.nn.Parameter) for item in items
+    )
     twin = memo[id(owner)] = object.__new__(type(owner))
     with modules["torch"].no_grad() if is_of_module else nullcontext():
         state = owner.__getstate__()

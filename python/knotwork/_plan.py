@@ -1,7 +1,7 @@
 """Interpolation to fixed points."""
 
 import math
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array, GradientError, as_tuple, to_bool, units
@@ -12,9 +12,6 @@ from knotwork._steps.plan import StepPlan
 from knotwork._steps.points import HeldPoints
 from knotwork._stray_points import points_last
 from knotwork._torch import is_compiling, is_parameter
-
-if TYPE_CHECKING:
-    from knotwork._torch.plan import TrackedPlan
 
 _CALL = "Plan"
 
@@ -62,7 +59,7 @@ class Plan:
     _spec: Any
     _recipe: Any
     """What PyTorch keeps of a plan that its graphs have used."""
-    _tracked: "TrackedPlan | None"
+    _tracked: StepPlan | None
 
     @points_last("Plan(grid, (xs, ys))")
     def __init__(
@@ -90,7 +87,9 @@ class Plan:
         if framework := tracer_of(points, grid):
             self._spec, axes = traced_grid(framework, _CALL, grid, options)
             held = HeldPoints.of(framework, points, len(self._spec.grid), _CALL)
-            self._plan = StepPlan(framework, StepGrid.of(self._spec), axes, held.copy(framework))
+            with framework.recording():
+                held = held.copy(framework)
+            self._plan = StepPlan(framework, StepGrid.of(self._spec), axes, held)
             return
         self._spec = GridSpec(_CALL, grid, *options)
         # Compute lazy points once, here, since the plan reads them several times.
@@ -129,12 +128,12 @@ class Plan:
             return framework.plan_of(self)
         if not isinstance(error, GradientError):
             raise error
-        from knotwork._torch.plan import TrackedPlan
+        from knotwork._torch.plan import constant_steps
 
         if not isinstance(self._plan, _core.Plan):
-            return self._plan
+            raise error
         if self._tracked is None:
-            self._tracked = TrackedPlan(self._spec, self._plan, self._points, self._plan.device)
+            self._tracked = constant_steps(self._spec, self._plan, self._points)
         return self._tracked
 
     def __call__(self, values: Array, out: Array | None = None) -> Array:
@@ -262,12 +261,9 @@ class Plan:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         plan = self._settled()._plan
-        followed = None if isinstance(plan, _core.Plan) else plan.points
-        twin, points = _pickling.deep_copy(self, memo, followed)
-        if points is not None:
-            from knotwork._torch.plan import FollowingPlan
-
-            twin._plan = FollowingPlan(twin._spec, points)
+        twin, followed = _pickling.deep_copy(self, memo, getattr(plan, "followed", None))
+        if followed is not None:
+            twin._spec, twin._plan = self._spec, plan.following(followed)
         return twin
 
     def __getstate__(self) -> dict[str, Any]:

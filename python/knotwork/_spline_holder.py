@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from knotwork import _arrays, _core
-from knotwork._arrays import Array, GradientError, to_bool, units
+from knotwork._arrays import Array, GradientError, as_tuple, to_bool, units, wants_gradient
 from knotwork._grid import Grid, GridSpec
 from knotwork._jax import register_tree
 from knotwork._steps import tracer_of
@@ -14,7 +14,7 @@ from knotwork._steps.spline import StepSpline
 from knotwork._torch import is_compiling, is_parameter
 
 if TYPE_CHECKING:
-    from knotwork._torch.interpolator import FollowingSpline, TrackedSpline
+    from knotwork._torch.interpolator import FollowingSpline
 
 _CALL = "Interpolator"
 _CONTINUED = _core.KnotRule.continued.value
@@ -38,8 +38,8 @@ class SplineHolder:
     """A `_core.Interpolator`, or one of the classes that have its methods for a framework."""
     _lent: Array
     """The caller's array, if ``copy=False`` let the spline use it in place, or else None."""
-    _tracked: "TrackedSpline | None"
-    """The spline's autograd wrapper, cached by the first call whose points require a gradient."""
+    _tracked: StepSpline | None
+    """The spline for autograd, kept by the first call whose points require a gradient."""
     _leaves: Any
     _recipe: Any
     """What JAX and PyTorch keep of a spline that their graphs have used."""
@@ -62,7 +62,10 @@ class SplineHolder:
         knots = _core.KnotRule.continued if is_fitted else None
         if framework := tracer_of(data, grid):
             spec, axes = traced_grid(framework, _CALL, grid, options)
-            made = StepSpline.of_data(framework, StepGrid.of(spec), axes, data, knots, copy=copy)
+            with framework.recording():
+                made = StepSpline.of_data(
+                    framework, StepGrid.of(spec), axes, data, knots, copy=copy
+                )
             return self._adopt(spec, made)
         return self._build(GridSpec(_CALL, grid, *options), grid, data, knots, copy)
 
@@ -87,10 +90,11 @@ class SplineHolder:
         parameter: Array,
         knots: _core.KnotRule | None,
     ) -> "FollowingSpline":
+        from knotwork._torch.followed import follow
         from knotwork._torch.interpolator import FollowingSpline
         from knotwork._torch.tensors import plain
 
-        return FollowingSpline(self._spec, make(plain(parameter)), parameter, knots)
+        return FollowingSpline(self._spec, make(plain(parameter)), follow(parameter), knots)
 
     def _tracer(self, *arrays: Array) -> Any:
         """Return the framework in whose graph an ordinary spline meets these arrays, if any."""
@@ -101,15 +105,17 @@ class SplineHolder:
         """Return the spline for a call that was refused, if that is traced or needs a gradient."""
         if framework := self._tracer(*arrays):
             return framework.spline_of(self)
-        if not isinstance(error, GradientError):
+        given = [item for array in arrays for item in as_tuple(array)]
+        if not (isinstance(error, GradientError) and wants_gradient(*given)):
             raise error
-        from knotwork._torch.interpolator import TrackedSpline
+        from knotwork._torch.interpolator import FollowingSpline, constant_steps
 
+        if isinstance(self._spline, FollowingSpline):
+            return self._spline.steps_now()
         if not isinstance(self._spline, _core.Interpolator):
-            return self._spline
-        tracked = self._tracked or TrackedSpline.of_constant(
-            self._spec, self._spline, _arrays.detached(self._lent)
-        )
+            raise error
+        lent = _arrays.detached(self._lent)
+        tracked = self._tracked or constant_steps(self._spec, self._spline, lent)
         if self._lent is None:
             self._tracked = tracked
         return tracked

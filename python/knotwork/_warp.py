@@ -202,8 +202,4 @@ def _follow(
 ) -> Array:
     """Run a warp that is traced or differentiated."""
     refuse_out(call, out)
-    if steps.suits(x, mapping):
-        return steps.warp(framework, call, x, mapping, options, shape)
-    from knotwork._torch import transform
-
-    return getattr(transform, call)(x, mapping, options, shape)
+    return steps.warp(framework, call, x, mapping, options, shape)

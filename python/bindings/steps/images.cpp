@@ -54,6 +54,24 @@ Mapping mapping_of(const Attributes& given, NamedArrays& arrays) {
                    arrays.take("displacement")};
 }
 
+std::pair<Mapping, WarpOptions> warp_of(const Step& step) {
+  const Attributes& given = step.attributes;
+  NamedArrays arrays(step);
+  const Mapping mapping = mapping_of(given, arrays);
+  return {mapping,
+          {.degree = given.get<int>("degree"),
+           .prefilter = given.get<bool>("prefilter"),
+           .boundary = given.get<Boundary>("boundary"),
+           .fill = given.fill(),
+           .nu = given.list<Orders>("nu"),
+           .name = step.call,
+           .method = filter_of(given["method"]),
+           .fills = given.get<bool>("ignores_fills") ? std::nullopt : arrays.take("fills"),
+           .antialias = given.get<bool>("antialias"),
+           .labels = given.get<bool>("labels"),
+           .check = given.get<bool>("check")}};
+}
+
 }  // namespace
 
 void resize_step(const Step& step) {
@@ -84,24 +102,17 @@ void resize_step(const Step& step) {
 }
 
 void warp_step(const Step& step) {
-  const Attributes& given = step.attributes;
-  NamedArrays arrays(step);
-  const Mapping mapping = mapping_of(given, arrays);
-  const WarpOptions options{
-      .degree = given.get<int>("degree"),
-      .prefilter = given.get<bool>("prefilter"),
-      .boundary = given.get<Boundary>("boundary"),
-      .fill = given.fill(),
-      .nu = given.list<Orders>("nu"),
-      .name = step.call,
-      .method = filter_of(given["method"]),
-      .fills = given.get<bool>("ignores_fills") ? std::nullopt : arrays.take("fills"),
-      .antialias = given.get<bool>("antialias"),
-      .labels = given.get<bool>("labels"),
-      .check = given.get<bool>("check")};
+  const auto [mapping, options] = warp_of(step);
   if (step.is_transposed())
     return warp_adjoint(step.operands[0], mapping, step.results[0], options, step.context);
   warp(step.operands[0], mapping, step.results[0], options, step.context);
+}
+
+void warp_backward_step(const Step& step) {
+  const auto [mapping, options] = warp_of(step);
+  WarpGradients gradients{.coordinates = step.results[0]};
+  if (step.results.size() > 1) gradients.input = step.results[1];
+  warp_backward(step.operands[0], mapping, step.operands.back(), gradients, options, step.context);
 }
 
 void spline_filter_step(const Step& step) {

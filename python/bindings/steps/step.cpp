@@ -17,6 +17,7 @@ using Kernel = void (*)(const Step&);
 Kernel kernel_of(const Step& step) {
   constexpr std::pair<std::string_view, Kernel> kKernels[] = {
       {"sample", sample_step},
+      {"sample_pieces", sample_pieces_step},
       {"jet", jet_step},
       {"fit", fit_step},
       {"continue_knots", continue_knots_step},
@@ -26,6 +27,7 @@ Kernel kernel_of(const Step& step) {
       {"regrid", regrid_step},
       {"resize", resize_step},
       {"warp", warp_step},
+      {"warp_backward", warp_backward_step},
       {"spline_filter", spline_filter_step}};
   for (const auto& [name, kernel] : kKernels) {
     if (name == step.kernel) return kernel;

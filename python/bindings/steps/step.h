@@ -81,6 +81,7 @@ void run(const Step& step);
 void fit_step(const Step& step);
 void continue_knots_step(const Step& step);
 void sample_step(const Step& step);
+void sample_pieces_step(const Step& step);
 void jet_step(const Step& step);
 void plan_step(const Step& step);
 void along_step(const Step& step);
@@ -88,6 +89,7 @@ void locate_along_step(const Step& step);
 void regrid_step(const Step& step);
 void resize_step(const Step& step);
 void warp_step(const Step& step);
+void warp_backward_step(const Step& step);
 void spline_filter_step(const Step& step);
 
 /// Lets steps use a plan for as long as it lives. Without it, they locate its points at each call.

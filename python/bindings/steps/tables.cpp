@@ -182,6 +182,32 @@ void sample_step(const Step& step) {
   }
 }
 
+/// Its last operands are the breakpoints.
+void sample_pieces_step(const Step& step) {
+  const Attributes& given = step.attributes;
+  const auto nu = given.list<Orders>("nu");
+  const ArrayView c = step.is_transposed() ? ArrayView(step.results[0]) : step.operands[0];
+  const std::vector<ArrayView> x(step.operands.end() - nu.size(), step.operands.end());
+  const PPolyOptions options{given.get<Extrapolate>("extrapolate"), false, false};
+  const Context& context = step.context;
+  const MutableArrayView& out = step.results[0];
+  const auto apply_map = [&](const PPolyMaps& maps, const Points& points) {
+    step.is_transposed() ? maps.splat(step.operands[0], points, nu, out, context)
+                         : maps.sample(c, points, nu, out, context);
+  };
+  const bool is_linear = given.get<bool>("is_linear");
+  if (step.call == "PPoly") {
+    const PPoly polynomial = PPoly(c, x[0], options, context).with_axis(given.get<int>("leading"));
+    const ArrayView points = point_array(step, 0);
+    return is_linear ? apply_map(PPolyMaps(polynomial), points)
+                     : polynomial.derivative_at(points, nu[0], out, context);
+  }
+  const NdPPoly polynomial(c, x, options, context);
+  const Points points = points_of(step, nu.size());
+  is_linear ? apply_map(PPolyMaps(polynomial), points)
+            : polynomial.derivative_at(points, nu, out, context);
+}
+
 /// Its results are the value and the gradient, or else the Hessian.
 void jet_step(const Step& step) {
   const LinearMaps maps = maps_of(step);

@@ -6,7 +6,6 @@ that batch. The kernel then loops by itself, so a batch is always one call.
 
 import os
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, TypeAlias
 
 import jax
@@ -18,8 +17,8 @@ from jax.interpreters import ad, batching, mlir
 from knotwork import _arrays, _core
 from knotwork._arrays import Array, dtypes
 from knotwork._jax import sharding
-from knotwork._steps.derivatives import push_forward, transpose
-from knotwork._steps.step import Arrays, Framework, LinearStep, Result, Step
+from knotwork._steps.linear import LinearStep
+from knotwork._steps.step import Arrays, Framework, Result, Step
 
 Loops: TypeAlias = tuple[tuple[bool, ...], ...]
 Results: TypeAlias = tuple[Result, ...]
@@ -120,7 +119,11 @@ def _jvp(
     wanted = [tangent is not None for tangent in tangents]
     if dtypes.is_exact(results[0].dtype) or not any(wanted):
         return made, [ad.Zero(jax.typeof(own).to_tangent_aval()) for own in made]
-    changes = partial(push_forward, _framework(), step, _one_item(results, loops))
+    step.check_gradients(wanted)
+
+    def changes(own: Arrays, moves: Arrays) -> Arrays:
+        return step.push_forward(_framework(), own, _one_item(results, loops), moves)
+
     for loop in reversed(loops):
         changes = jax.vmap(changes, (_axes_of(loop), _axes_of(loop)))
     return made, list(changes(list(primals), tangents))
@@ -136,11 +139,12 @@ def _transpose(
         raise TypeError(f"{step.call}: it is not linear in the array that is to be transposed")
     if type(cotangents[0]) is ad.Zero:
         return [None] * (1 + len(where))
+    step.check_gradients([True, *[False] * len(where)])
     batches = sum(loop[0] for loop in loops)
     result = Result(x.aval.shape[batches:], x.aval.dtype.name)
 
     def transposed(cotangent: Array, *own: Array) -> Array:
-        return transpose(_framework(), step, cotangent, own, result)
+        return _framework().apply(step.transposed, [cotangent, *own], result)
 
     for loop in reversed(loops):
         transposed = jax.vmap(transposed, (0, *_axes_of(loop[1:])))

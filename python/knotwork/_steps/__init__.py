@@ -40,8 +40,13 @@ def framework_for(error: TypeError, *arrays: Array) -> "Framework":
     if found := tracer_of(*arrays):
         return found
     if isinstance(error, GradientError) and wants_gradient(*arrays):
-        return framework_of(*filter(is_tensor, arrays))
+        return autograd_of(*arrays)
     raise error
+
+
+def autograd_of(*arrays: Array) -> "Framework":
+    """Return PyTorch, beside the tensors among these."""
+    return framework_of(*filter(is_tensor, arrays))
 
 
 def refuse_out(call: str, out: Array) -> None:

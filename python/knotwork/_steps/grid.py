@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from knotwork import _core
-from knotwork._arrays import HOST, NUMPY, Array, Dims
+from knotwork._arrays import NUMPY, Array, Dims
 from knotwork._arrays.kind import BFLOAT_CODE, DLPACK_CODES
 from knotwork._grid import Grid, GridSpec, TracedAxis, Uniform
 from knotwork._holes import least_weight
@@ -119,12 +119,7 @@ class StepGrid:
             for axis, period in zip(spec.grid, periods + [0.0] * len(spec.grid), strict=False)
         ]
         maps = _core.LinearMaps.make(
-            spec.axes(stand_ins),
-            spec.compiled,
-            _core.KnotRule.fitted,
-            NUMPY,
-            HOST,
-            spec.call == "Plan",
+            spec.axes(stand_ins), spec.compiled, NUMPY, spec.call == "Plan"
         )
         counts = maps.node_counts, maps.coefficient_counts, maps.continued_counts
         needs = maps.needs_fit, maps.needs_fit and maps.needs_float64

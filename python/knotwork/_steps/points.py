@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from knotwork import _arrays
 from knotwork._arrays import Array, as_tuple
 from knotwork._arrays.kind import DLPACK_CODES
@@ -21,6 +23,16 @@ def hold(framework: Framework | None, given: Array, call: str, what: str) -> Hel
     return held
 
 
+def _check_broadcast(xp: Any, shapes: Sequence[tuple[Any, ...]], call: str) -> None:
+    try:
+        xp.broadcast_shapes(*shapes)
+    except (ValueError, RuntimeError):
+        raise ValueError(
+            f"{call}: coordinate arrays must broadcast together, but have shapes "
+            f"{' and '.join(map(str, shapes))}"
+        ) from None
+
+
 class HeldPoints(NamedTuple):
     arrays: Sequence[Held]
     is_packed: bool
@@ -31,13 +43,14 @@ class HeldPoints(NamedTuple):
         self = cls(arrays, not isinstance(points, tuple))
         if not self.is_packed and len(arrays) != rank:
             raise ValueError(
-                f"{call}: a tuple of points must have {rank} arrays, one for each axis, "
-                f"but has {len(arrays)}"
+                f"{call}: points must have {rank} coordinates, but {len(arrays)} arrays were given"
             )
         if self.is_packed and rank > 1 and (shape := self._shapes()[0])[-1:] != (rank,):
             raise ValueError(
                 f"{call}: points must have shape (..., {rank}), but have shape {shape}"
             )
+        if not self.is_packed:
+            _check_broadcast(framework.xp if framework else np, self._shapes(), call)
         return self
 
     def _shapes(self) -> list[tuple[Any, ...]]:

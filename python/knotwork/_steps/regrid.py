@@ -9,11 +9,11 @@ import numpy as np
 
 from knotwork._arrays import Array, dtypes
 from knotwork._steps.grid import Held, digest_of
+from knotwork._steps.linear import LinearStep
 from knotwork._steps.step import (
     Arrays,
     Batch,
     Framework,
-    LinearStep,
     Result,
     Step,
     floating_dtype,

@@ -11,11 +11,11 @@ from numpy.exceptions import AxisError
 from knotwork import _core
 from knotwork._arrays import Array, dtypes, is_symbol
 from knotwork._steps.images import filter_numbers, number_of, split_constants
+from knotwork._steps.linear import LinearStep
 from knotwork._steps.step import (
     Arrays,
     Batch,
     Framework,
-    LinearStep,
     Result,
     Step,
     fill_numbers,
@@ -46,7 +46,7 @@ class _Resizing(Step):
         if any(has_batch[1:]):
             return None
         # The items that have windows stay first.
-        return Batch(step, [framework.xp.moveaxis(operands[0], 0, 1), *operands[1:]], 1)
+        return Batch(step, [framework.moveaxis(operands[0], 0, 1), *operands[1:]], 1)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

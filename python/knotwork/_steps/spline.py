@@ -17,6 +17,8 @@ from knotwork._steps.step import Framework, Result, fits_options, floating_dtype
 from knotwork._steps.tables import ContinueKnots, Fit, Jet, Sample
 
 _CALL = "Interpolator"
+EVALUATIONS = "evaluate", "value_and_gradient", "hessian", "on_grid", "coefficients"
+"""The methods of `_core.Interpolator` that give arrays."""
 
 
 def result_dtype(framework: Framework, grid: StepGrid, values: str) -> str:
@@ -73,9 +75,7 @@ class StepSpline:
             table = framework.apply(fit, [data, *operands_of(framework, None, axes)], made)
         else:
             table = framework.astype(data, own if dtypes.is_exact(own) else working_dtype(own))
-            table = (
-                framework.xp.moveaxis(table, *_grid_axes(grid.rank, leading)) if leading else table
-            )
+            table = framework.moveaxis(table, *_grid_axes(grid.rank, leading)) if leading else table
             table = framework.copy(table) if copy else table
         return cls(framework, grid, axes, table, leading, knots or KnotRule.fitted, dtype or own)
 
@@ -89,7 +89,7 @@ class StepSpline:
         spec, table = settled_spec(spec, self.axes), self.table
         if self.knots is KnotRule.fitted:
             table = table[*map(slice, StepGrid.of(spec).fitted_counts)]
-        table = self.framework.xp.moveaxis(table, *_grid_axes(self.grid.rank, self.leading)[::-1])
+        table = self.framework.moveaxis(table, *_grid_axes(self.grid.rank, self.leading)[::-1])
         spline = _core.Interpolator.make(
             spec.axes(spec.grid), table, self.knots, spec.compiled, True
         )
@@ -140,7 +140,8 @@ class StepSpline:
             own = line.array.ndim - (line.kind is not None)
             if own > 1:
                 raise ValueError(
-                    f"{_CALL}: axis {index} of on_grid must be 1-d, but has {own} axes"
+                    f"{_CALL}: axis {index} of on_grid must be 1-d, "
+                    f"but has shape {tuple(line.array.shape[:own])}"
                 )
             if own:
                 mesh = [_with_later_axis(earlier) for earlier in mesh]

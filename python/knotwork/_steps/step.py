@@ -3,12 +3,13 @@
 import json
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
-from knotwork._arrays import Array, dtypes
+from knotwork._arrays import Array, Dims, dtypes
 
 Arrays: TypeAlias = Sequence[Array]
 
@@ -21,6 +22,8 @@ class Result(NamedTuple):
 
     @classmethod
     def like(cls, array: Array) -> Self:
+        if isinstance(array, cls):
+            return array
         return cls(tuple(array.shape), dtypes.name_of(array.dtype))
 
     def with_axis(self, axis: int, length: Any) -> Self:
@@ -43,6 +46,16 @@ class Framework(ABC):
         self, function: Callable[[Arrays], Arrays], primals: Arrays, tangents: Arrays
     ) -> Arrays:
         """Return the change in a function's results. A tangent that is zero is None."""
+
+    def vjp(
+        self,
+        function: Callable[[Arrays], Arrays],
+        primals: Arrays,
+        cotangents: Arrays,
+        wanted: Sequence[bool],
+    ) -> Arrays:
+        """Return the wanted gradients. Only a framework that calls `pull_back` needs this."""
+        raise NotImplementedError
 
     @abstractmethod
     def spline_of(self, interpolator: Any) -> Any:
@@ -72,6 +85,17 @@ class Framework(ABC):
 
     @abstractmethod
     def detached(self, array: Array) -> Array: ...
+
+    def is_differentiated(self, array: Array) -> bool:
+        """Return whether an integer result must be refused, since it would drop a gradient."""
+        return False
+
+    def moveaxis(self, array: Array, source: int | Dims, destination: int | Dims) -> Array:
+        return self.xp.moveaxis(array, source, destination)
+
+    def recording(self) -> AbstractContextManager[object]:
+        """Within this, gradients are kept even if the user has turned them off."""
+        return nullcontext()
 
     def beside(self, array: Array) -> Array:
         """Move an array from the host to the device of the others."""
@@ -171,6 +195,29 @@ class Step:
         """For a step that is not linear: the same results from parts that have derivatives."""
         raise NotImplementedError
 
+    def push_forward(
+        self, framework: Framework, operands: Arrays, results: Sequence[Result], tangents: Arrays
+    ) -> Arrays:
+        """Return the change in each result. A tangent that is zero is None."""
+        return framework.jvp(lambda own: self.expanded(framework, own, results), operands, tangents)
+
+    def pull_back(
+        self,
+        framework: Framework,
+        operands: Arrays,
+        results: Sequence[Result],
+        cotangents: Arrays,
+        wanted: Sequence[bool],
+    ) -> Arrays:
+        """Return the gradient in each operand that is ``wanted``, and None for the others.
+
+        A cotangent that is zero is None. A gradient may have a wider dtype than its operand, and
+        axes that the operand broadcasts along. JAX transposes forward mode, so it never calls this.
+        """
+        return framework.vjp(
+            lambda own: self.expanded(framework, own, results), operands, cotangents, wanted
+        )
+
     def batched(
         self, framework: Framework, operands: Arrays, has_batch: Sequence[bool]
     ) -> Batch | None:
@@ -178,34 +225,10 @@ class Step:
         return None
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class LinearStep(Step):
-    """A step that is linear in its first operand, but for a constant such as a fill value.
-
-    The other operands, ``where``, matter only through the coordinates at which it samples. Its
-    derivative in a coordinate is the same step at a higher order, so there are those of any order.
-    """
-
-    is_transposed: bool = False
-
-    def linear(self) -> Self:
-        """Return the step without its constant and its checks."""
-        return self.with_options(fill=None, check=None)
-
-    def transposed(self) -> Self:
-        return replace(self.linear(), is_transposed=not self.is_transposed)
-
-    def coordinates(self, framework: Framework, where: Arrays, shape: Sequence[Any]) -> Arrays:
-        """Return each coordinate, shaped to broadcast against samples of this shape."""
-        raise NotImplementedError
-
-    def along(self, axis: int) -> Self:
-        """Return the derivative in one coordinate."""
-        raise NotImplementedError
-
-    def slopes(self, framework: Framework, operands: Arrays, result: Result, count: int) -> Arrays:
-        """Apply the derivative in each coordinate."""
-        return [framework.apply(self.along(axis), operands, result) for axis in range(count)]
+def summed(array: Array, axes: Iterable[int]) -> Array:
+    """PyTorch would take no axes to mean all."""
+    axes = tuple(axes)
+    return array.sum(axes) if axes else array
 
 
 def fits_options(numbers: Array) -> bool:

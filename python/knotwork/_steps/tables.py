@@ -8,15 +8,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
-from knotwork._steps.step import Arrays, Batch, Framework, LinearStep, Result, Step
+from knotwork._arrays import Array
+from knotwork._steps.linear import LinearStep
+from knotwork._steps.step import (
+    Arrays,
+    Batch,
+    Framework,
+    Result,
+    Step,
+    summed,
+    working_dtype,
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _OnGrid(Step):
     rank: int
     leading: int
-    knots: int
-    is_padded: bool
+    knots: int = 0
+    is_padded: bool = False
     """Whether the table may have more coefficients than the grid turns out to need."""
     is_linear: bool = False
     """Whether a point that has no value gives zero, and a fit checks nothing."""
@@ -29,8 +39,8 @@ class _OnGrid(Step):
             )
         if wanted[0] and not self.is_linear_in_values:
             raise TypeError(
-                f"{self.call}: pchip and skipna have a gradient only in the points, but the "
-                f"values are being differentiated"
+                f"{self.call}: values requires a gradient, but pchip and skipna have one only in "
+                f"the points; detach the values"
             )
 
     def as_step(self, kind: Any, **changes: Any) -> Any:
@@ -42,7 +52,7 @@ class _OnGrid(Step):
         """A batch of arrays is one more value axis."""
         array, *where = operands
         if reads_table:
-            array = framework.xp.moveaxis(array, 0, self.rank)
+            array = framework.moveaxis(array, 0, self.rank)
         step = replace(self, leading=self.leading + 1)
         return Batch(step, [array, *where], 0 if reads_table else self.rank)
 
@@ -129,14 +139,52 @@ class Sample(_AtPoints, _LinearOnGrid):
         nu = [order + (own == axis) for own, order in enumerate(self.nu)]
         return replace(self.linear(), nu=nu, is_mesh=False)
 
-    def slopes(self, framework: Framework, operands: Arrays, result: Result, count: int) -> Arrays:
-        if any(self.nu) or count == 1:
-            return super().slopes(framework, operands, result, count)
+    def _has_jet(self) -> bool:
+        return self.rank > 1 and not any(self.nu)
+
+    def _gradient(self, framework: Framework, operands: Arrays, result: Result) -> Array:
+        """Return the slopes on a last axis."""
+        if not self._has_jet():
+            return framework.xp.stack(super().slopes(framework, operands, result, self.rank), -1)
         jet = self.as_step(Jet, is_linear=True, is_mesh=False)
-        gradient = framework.run(
-            jet, operands, result, result._replace(shape=(*result.shape, count))
-        )[1]
+        return framework.run(jet, operands, result, result.with_axis(len(result.shape), self.rank))[
+            1
+        ]
+
+    def slopes(self, framework: Framework, operands: Arrays, result: Result, count: int) -> Arrays:
+        if not self._has_jet():
+            return super().slopes(framework, operands, result, count)
+        gradient = self._gradient(framework, operands, result)
         return [gradient[..., axis] for axis in range(count)]
+
+    def gradients(
+        self, framework: Framework, operands: Arrays, cotangent: Array, wanted: Sequence[bool]
+    ) -> Arrays:
+        weights = framework.astype(cotangent, working_dtype(Result.like(cotangent).dtype))
+        slopes = self._gradient(framework, operands, Result.like(weights))
+        last = self.leading + max(map(len, self.point_shapes(operands[1:])))
+        value_axes = *range(self.leading), *range(last, weights.ndim)
+        rows = summed(framework.product(weights[..., None], slopes.conj()).real, value_axes)
+        is_whole = self.is_packed and self.rank > 1
+        return [
+            None if not own else rows if is_whole else rows[..., k - 1]
+            for k, own in enumerate([False, *wanted[1:]])
+        ]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SamplePieces(Sample):
+    """The same for a piecewise polynomial. Its table is ``c``, and its axes are the breakpoints."""
+
+    kernel = "sample_pieces"
+
+    def _has_jet(self) -> bool:
+        return False
+
+    def batched(
+        self, framework: Framework, operands: Arrays, has_batch: Sequence[bool]
+    ) -> Batch | None:
+        return super().batched(framework, operands, has_batch) if any(has_batch[1:]) else None
 
 
 class Jet(_AtPoints):
@@ -144,18 +192,49 @@ class Jet(_AtPoints):
 
     kernel = "jet"
 
+    def _derivative(self, *along: int) -> Sample:
+        nu = [along.count(axis) for axis in range(self.rank)]
+        step: Sample = self.as_step(Sample, nu=nu, is_linear=True)
+        return step
+
     def expanded(self, framework: Framework, operands: Arrays, results: Sequence[Result]) -> Arrays:
         stack, axes, is_hessian = framework.xp.stack, range(self.rank), len(results) == 1
         value = results[0]._replace(shape=results[0].shape[:-2]) if is_hessian else results[0]
 
         def derivative(*along: int) -> Any:
-            step = self.as_step(Sample, nu=[along.count(axis) for axis in axes], is_linear=True)
-            return framework.apply(step, operands, value)
+            return framework.apply(self._derivative(*along), operands, value)
 
         if not is_hessian:
             return [derivative(), stack([derivative(a) for a in axes], -1)]
         upper = {(a, b): derivative(a, b) for a in axes for b in axes[a:]}
         return [stack([stack([upper[min(a, b), max(a, b)] for b in axes], -1) for a in axes], -2)]
+
+    def pull_back(
+        self,
+        framework: Framework,
+        operands: Arrays,
+        results: Sequence[Result],
+        cotangents: Arrays,
+        wanted: Sequence[bool],
+    ) -> Arrays:
+        """As that of `expanded`, without making its results again."""
+        axes, last = range(self.rank), cotangents[-1]
+        parts: dict[tuple[int, ...], Array]
+        if len(results) == 1:
+            parts = {(a, a): last[..., a, a] for a in axes}
+            parts |= {(a, b): last[..., a, b] + last[..., b, a] for a in axes for b in axes[:a]}
+        else:
+            parts = {} if cotangents[0] is None else {(): cotangents[0]}
+            parts |= {} if last is None else {(a,): last[..., a] for a in axes}
+        terms = (
+            self._derivative(*along).pull_back(
+                framework, operands, [Result.like(part)], [part], wanted
+            )
+            for along, part in parts.items()
+        )
+        return [
+            None if first is None else sum(rest, first) for first, *rest in zip(*terms, strict=True)
+        ]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -177,5 +256,5 @@ class Planned(_AtPoints, LinearStep):
         if any(has_batch[1:]):
             return None
         axis = 0 if self.leading < 0 else operands[0].ndim - 1
-        moved = framework.xp.moveaxis(operands[0], 0, axis)
+        moved = framework.moveaxis(operands[0], 0, axis)
         return Batch(self, [moved, *operands[1:]], 0 if self.leading < 0 else -1)

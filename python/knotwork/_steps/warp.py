@@ -6,23 +6,25 @@ A warp's operands are its input, and then those arrays of its mapping that are n
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
 from knotwork import _core
-from knotwork._arrays import Array, Dims, dtypes, is_tensor
-from knotwork._mappings import arrays_of
-from knotwork._steps import tracer_of
+from knotwork._arrays import Array, Dims, dtypes
 from knotwork._steps.images import filter_numbers, split_constants
+from knotwork._steps.linear import LinearStep
+from knotwork._steps.moments import moments
 from knotwork._steps.step import (
     Arrays,
     Batch,
     Framework,
-    LinearStep,
     Result,
+    Step,
     fill_numbers,
     floating_dtype,
+    summed,
+    working_dtype,
 )
 
 _FIELDS = "coordinates", "displacement"
@@ -74,6 +76,50 @@ class Warp(LinearStep):
             for k in range(self.rank)
         ]
 
+    def warped_axes(self, rank: int) -> Sequence[int]:
+        """Return those of the result, in the order of a field's."""
+        return self.axes or range(rank)
+
+    def batch_rank(self, where: Arrays) -> int:
+        """Return how many of the input's first axes have a mapping for each item."""
+        return 0
+
+    @property
+    def coordinate_axis(self) -> int:
+        """Return where a field has its coordinates: first or last."""
+        return 0
+
+    def gradients(
+        self, framework: Framework, operands: Arrays, cotangent: Array, wanted: Sequence[bool]
+    ) -> Arrays:
+        x, *where = operands
+        lengths = [cotangent.shape[axis] for axis in self.warped_axes(cotangent.ndim)]
+        shape = *cotangent.shape[: self.batch_rank(where)], *lengths
+        dtype = working_dtype(Result.like(cotangent.real).dtype)
+        field = Result(shape, dtype).with_axis(self.coordinate_axis % (len(shape) + 1), self.rank)
+        step = WarpBackward(call=self.call, warp=self.text)
+        results = [field, Result.like(x)] if wanted[0] else [field]
+        if "complex" in str(cotangent.dtype):
+            found = step.expanded(framework, [*operands, cotangent], results)
+        else:
+            found = framework.run(step, [*operands, cotangent], *results)
+        names = [name for name, own in self._arrays(wanted[1:]).items() if own]
+        of_mapping = self._mapping_gradients(framework, where, found[0], names)
+        return [
+            found[1] if wanted[0] else None,
+            *(of_mapping[name] if name in names else None for name in self._arrays(where)),
+        ]
+
+    def _mapping_gradients(
+        self, framework: Framework, where: Arrays, field: Array, names: Sequence[str]
+    ) -> dict[str, Array]:
+        """From the gradient in each output's coordinates, to those in at least these arrays."""
+        if "stacked" in names:
+            return {"stacked": field}
+        sums = moments(framework, field, 1, self._positions(framework, field.shape[1:]))
+        is_diagonal = self._array(framework, where, "linear").ndim == 1
+        return {"linear": sums.diagonal() if is_diagonal else sums[:, :-1], "offset": sums[:, -1]}
+
     def along(self, axis: int) -> Self:
         orders = self.nu or [0] * self.rank
         nu = [order + (own == axis) for own, order in enumerate(orders)]
@@ -88,7 +134,7 @@ class Warp(LinearStep):
     ) -> Batch | None:
         is_stacked = "has_stacked" in self.options
         if is_stacked and not (has_batch[0] or self.is_transposed):  # more points
-            return Batch(self, [operands[0], framework.xp.moveaxis(operands[1], 0, 1)], 0)
+            return Batch(self, [operands[0], framework.moveaxis(operands[1], 0, 1)], 0)
         has_own_axes = self.axes and "degrees" not in self.options
         if has_own_axes and not any(has_batch[1:]):
             return Batch(replace(self, axes=[axis + 1 for axis in self.axes]), operands, 0)
@@ -111,13 +157,66 @@ class Transform(Warp):
                 f"is being differentiated"
             )
 
+    def batch_rank(self, where: Arrays) -> int:
+        ranks = {name: array.ndim for name, array in self._arrays(where).items()}
+        matrix = ranks.get("matrix", len(self.options.get("matrix_shape", ()))) - 2
+        return int(max(0, matrix, *(ranks.get(name, 0) - self.rank - 1 for name in _FIELDS)))
+
+    @property
+    def coordinate_axis(self) -> int:
+        return -1
+
+    def _mapping_gradients(
+        self, framework: Framework, where: Arrays, field: Array, names: Sequence[str]
+    ) -> dict[str, Array]:
+        xp, rank, first = framework.xp, self.rank, self.batch_rank(where)
+        matrix, displacement = (
+            self._array(framework, where, n) for n in ("matrix", "displacement")
+        )
+        if matrix is None:
+            return dict.fromkeys(_FIELDS, field)
+        wide, own = framework.allowed("float64"), matrix.ndim - 2
+        rows = framework.astype(matrix, wide)[..., *[None] * (first - own + rank - 1), :, :]
+        is_projective, size = matrix.shape[-2] > rank, field.shape[first:-1]
+        if is_projective or (displacement is not None and "matrix" in names):
+            points = self._points(framework, size, displacement, first)
+        if is_projective:
+            whole = points @ rows.mT
+            inverse = _inverse(framework, whole[..., -1:])
+            along_ray = (field * whole[..., :-1]).sum(-1)[..., None] * inverse
+            field = xp.concatenate([field, -along_ray], -1) * inverse
+        found = {}
+        if "displacement" in names:
+            moves = framework.astype(field, wide) @ rows[..., :-1]
+            found["displacement"] = summed(moves, range(displacement.ndim - rank - 1, first))
+        if "matrix" in names:
+            if displacement is None:
+                sums = moments(framework, field, first, self._positions(framework, size))
+            else:
+                flat = [x.reshape(*x.shape[:first], -1, x.shape[-1]) for x in (field, points)]
+                sums = framework.astype(flat[0], wide).mT @ flat[1]
+            found["matrix"] = summed(sums, range(own, first))
+        return found
+
+    def _points(
+        self, framework: Framework, size: Sequence[Any], displacement: Array, batch_rank: int
+    ) -> Array:
+        """Return what the matrix multiplies, with a 1 after each point."""
+        xp = framework.xp
+        indices = [xp.broadcast_to(x, size) for x in self._positions(framework, size)]
+        points = xp.stack(indices, -1)
+        if displacement is not None:
+            lacking = batch_rank + self.rank + 1 - displacement.ndim
+            points = points + displacement[..., *[None] * lacking, *[slice(None)] * (self.rank + 1)]
+        # Such a point reads nothing, and must not spoil the gradient of the others.
+        points = xp.where(xp.isfinite(points), points, 0)
+        return xp.concatenate([points, xp.ones_like(points[..., :1])], -1)
+
     def _spread(self, array: Array, framework: Framework, rank: int) -> Array:
         """Line up an array whose axes are a batch and then the warped ones, with the result."""
         first = array.ndim - self.rank
         padded = array[..., *[None] * (rank - array.ndim)]
-        return framework.xp.moveaxis(
-            padded, tuple(range(first, first + self.rank)), tuple(self.axes)
-        )
+        return framework.moveaxis(padded, tuple(range(first, first + self.rank)), tuple(self.axes))
 
     def coordinates(self, framework: Framework, where: Arrays, shape: Sequence[Any]) -> Arrays:
         xp, every = framework.xp, self._positions(framework, shape)
@@ -144,8 +243,7 @@ class Transform(Warp):
         ]
         if len(rows) == self.rank:
             return rows
-        divisor = rows.pop()
-        inverse = xp.where(divisor == 0, 0, 1 / xp.where(divisor == 0, 1, divisor))
+        inverse = _inverse(framework, rows.pop())
         return [row * inverse for row in rows]
 
     def batched(
@@ -164,24 +262,46 @@ class Transform(Warp):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class WarpBackward(Step):
+    """One pass for the gradient in each output's coordinates, and perhaps that in the input.
+
+    Its operands are those of the step whose text is ``warp``, and then the cotangent.
+    """
+
+    kernel = "warp_backward"
+    warp: str
+
+    def _warp(self) -> Warp:
+        return cast(Warp, Step.from_text(self.warp))
+
+    def attributes(self) -> dict[str, list[float]]:
+        return self._warp().attributes()
+
+    def expanded(self, framework: Framework, operands: Arrays, results: Sequence[Result]) -> Arrays:
+        (*own, cotangent), warp, field = operands, self._warp(), results[0]
+        first, axes = warp.batch_rank(own[1:]), tuple(warp.warped_axes(cotangent.ndim))
+        last, parts = first + len(axes), []
+        for slope in warp.slopes(framework, own, Result.like(cotangent), warp.rank):
+            product = framework.product(cotangent, slope.conj()).real
+            ordered = framework.moveaxis(product, axes, tuple(range(first, last)))
+            parts.append(summed(framework.astype(ordered, field.dtype), range(last, ordered.ndim)))
+        of_input = (framework.apply(warp.transposed, [cotangent, *own[1:]], x) for x in results[1:])
+        return [framework.xp.stack(parts, warp.coordinate_axis), *of_input]
+
+
+def _inverse(framework: Framework, divisor: Array) -> Array:
+    """Return 0 for 0, with a gradient that is finite."""
+    where = framework.xp.where
+    return where(divisor == 0, 0, 1 / where(divisor == 0, 1, divisor))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class SplineFilter(LinearStep):
     kernel = "spline_filter"
     axes: Sequence[int]
 
     def batched(self, framework: Framework, operands: Arrays, has_batch: Sequence[bool]) -> Batch:
         return Batch(replace(self, axes=[axis + (axis >= 0) for axis in self.axes]), operands, 0)
-
-
-def suits(x: Array, mapping: "_core.Mapping") -> bool:
-    """Return whether a warp goes through steps.
-
-    PyTorch's own operators for warps serve eager autograd, and any gradient in a mapping, which
-    they get in one pass.
-    """
-    arrays = *arrays_of(mapping), getattr(mapping, "fills", None)
-    is_trained = any(getattr(array, "requires_grad", False) for array in arrays)
-    is_all_tensors = all(array is None or is_tensor(array) for array in (x, *arrays))
-    return bool(tracer_of(x, arrays)) and not (is_trained and is_all_tensors)
 
 
 def _parts_of(mapping: "_core.Mapping") -> tuple[dict[str, Any], dict[str, Array]]:
@@ -253,6 +373,10 @@ def _apply_as(
     framework: Framework, step: LinearStep, operands: Arrays, shape: Dims, dtype: str
 ) -> Array:
     """No transpose goes from complex numbers to real ones, so the framework makes that change."""
+    if dtypes.is_exact(dtype) and any(map(framework.is_differentiated, operands)):
+        raise TypeError(
+            f"{step.call}: a result of dtype {dtype} would drop the gradient; make it floating"
+        )
     is_widened = "complex" in dtype and "complex" not in str(operands[0].dtype)
     own = {"complex64": "float32", "complex128": "float64"}[dtype] if is_widened else dtype
     return framework.astype(framework.apply(step, operands, Result(tuple(shape), own)), dtype)

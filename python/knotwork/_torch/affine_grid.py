@@ -8,8 +8,9 @@ from torch import Tensor
 
 from knotwork import _core
 from knotwork._arrays import Dims
+from knotwork._steps import framework_of
+from knotwork._steps.moments import moments
 from knotwork._torch.linear import linear_operator
-from knotwork._torch.moments import moments
 
 
 class AffineGrid(NamedTuple):
@@ -29,7 +30,8 @@ class AffineGrid(NamedTuple):
             torch.linspace(-end, end, n, dtype=torch.float64, device=x.device)
             for n, end in zip(size, ends, strict=True)
         ]
-        *sums, total = moments(x, 1, positions).to(x.dtype).unbind(-1)
+        wide = x.to(torch.promote_types(x.dtype, torch.float32))
+        *sums, total = moments(framework_of(x), wide, 1, positions).to(x.dtype).unbind(-1)
         return torch.stack([*reversed(sums), total], -1)
 
     def transposed(self, shape: Dims) -> "AffineGrid":

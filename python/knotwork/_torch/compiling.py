@@ -289,7 +289,9 @@ def graph_spline(f: Any, arrays: Any) -> GraphSpline | None:
     if is_in_forward_mode() or not ((f._is_ready and has_tensor) or _prepare(id(f), has_tensor)):
         return None
     grid, data, knots, dtype, device = f._recipe
-    return GraphSpline(_as_tuple(grid), placed(data, dtype, device), knots, False, False, dtype)
+    return GraphSpline(
+        _as_tuple(grid), placed(data.now(), dtype, device), knots, False, False, dtype
+    )
 
 
 @allow_in_graph  # type: ignore[untyped-decorator]
@@ -337,4 +339,4 @@ def graph_plan(plan: knotwork.Plan, array: Array) -> GraphPlan | None:
     if is_in_forward_mode() or not _prepare(id(plan), _has_tensor(array)):
         return None
     grid, points, is_packed, key = plan._recipe
-    return GraphPlan(_as_tuple(grid), points, is_packed, key)
+    return GraphPlan(_as_tuple(grid), tuple((x.now(), kind) for x, kind in points), is_packed, key)

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from knotwork import _core
+from knotwork._torch.grid_sample import Scheme, gradients
 from knotwork._torch.operator import recorder
 from knotwork._torch.routes import route_of, shortcut
-from knotwork._torch.warp import Scheme, gradients, options_of
 
 _sample_if_direct = shortcut(_core.grid_sample_if_direct)
 _backward_if_direct = shortcut(_core.grid_sample_backward_if_direct)
@@ -18,8 +17,8 @@ class DirectSample:
     """Holds the options of one scheme, as the bindings take them."""
 
     def __init__(self, scheme: Scheme) -> None:
-        self.scheme, self.align = scheme, _core.Align[scheme.kind]
-        self.options = options_of(scheme).replace(check=scheme.prefilter)
+        self.scheme, self.align = scheme, _core.Align[scheme.align]
+        self.options = scheme.options().replace(check=scheme.prefilter)
 
     def sample(self, x: Tensor, grid: Tensor, deterministic: bool | None) -> Tensor | None:
         """Return None if the full operator is needed, to convert, refuse or trace an input."""
@@ -40,7 +39,7 @@ def _forward(
 def _backward(ctx: Any, cotangent: Tensor) -> tuple[Tensor | None, ...]:
     sampler, deterministic = ctx.settings
     if deterministic is None:
-        deterministic = torch.are_deterministic_algorithms_enabled()
+        deterministic = sampler.scheme.is_deterministic()
     (x, grid), wanted = ctx.saved_tensors, ctx.needs_input_grad[:2]
     tensors = cotangent, x, grid
     if found := _backward_if_direct(

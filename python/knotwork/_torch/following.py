@@ -7,15 +7,16 @@ import torch
 from torch import Tensor
 
 from knotwork import _arrays
+from knotwork._torch.followed import Followed
 from knotwork._torch.internals import is_traced, outside_transforms, plain
-from knotwork._torch.memory import TRACED, check_view, place_of
+from knotwork._torch.memory import TRACED, place_of
 
 Made = TypeVar("Made")
 _Test = Callable[[Tensor], bool]
 
 
 class Follower(Generic[Made]):
-    """Holds what ``make`` gives for the present numbers of ``tensors``, starting from ``first``.
+    """Holds what ``make`` gives for the present numbers of ``followed``, starting from ``first``.
 
     No version counter helps, since fused optimizers and writes to ``.data`` advance none.
     """
@@ -24,20 +25,21 @@ class Follower(Generic[Made]):
         self,
         call: str,
         what: str,
-        tensors: tuple[Tensor, ...],
+        followed: tuple[Followed, ...],
         make: Callable[..., Made],
         first: Made,
     ) -> None:
-        self._call, self._what, self._tensors, self._make = call, what, tensors, make
-        self._keep(first, [plain(tensor) for tensor in tensors])
+        self._call, self._what, self.followed, self._make = call, what, followed, make
+        self._keep(first, [plain(own.now()) for own in followed])
 
-    def current(self) -> Made:
+    def tensors(self) -> list[Tensor]:
         if is_traced():
             raise TypeError(f"{self._call}: {self._what} {TRACED}")
-        numbers = [plain(tensor) for tensor in self._tensors]
+        return [own.checked(self._call, self._what) for own in self.followed]
+
+    def current(self) -> Made:
+        numbers = [plain(tensor) for tensor in self.tensors()]
         _arrays.refuse_gradient(self._call, self._what, numbers)
-        for tensor in self._tensors:
-            check_view(tensor, self._call, self._what)
         made, tests = self._state
         if not all(is_same(tensor) for is_same, tensor in zip(tests, numbers, strict=True)):
             made = self._make(*numbers)
@@ -45,7 +47,7 @@ class Follower(Generic[Made]):
         return made
 
     def refuse_gradient(self) -> None:
-        _arrays.refuse_gradient(self._call, self._what, self._tensors)
+        _arrays.refuse_gradient(self._call, self._what, self.tensors())
 
     def _keep(self, made: Made, numbers: list[Tensor]) -> None:
         test = _test_of_place if getattr(made, "borrows_tensor", False) else _test_of_numbers

@@ -151,6 +151,12 @@ def as_traced(tensor: Tensor) -> Tensor:
     return fake if is_input else tensor
 
 
+def parameters_of(module: torch.nn.Module) -> dict[str, Any]:
+    """Return its own, by name. The public call fails for one that is half made, or is a wrapper."""
+    found: dict[str, Any] = vars(module).get("_parameters", {})
+    return found
+
+
 # Memory.
 
 

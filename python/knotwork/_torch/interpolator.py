@@ -1,144 +1,42 @@
-"""`Interpolator`, differentiable in its values and its points."""
+"""`Interpolator` under autograd. Its steps give the derivatives."""
 
 from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import numpy as np
-import torch
 from torch import Tensor
 
 from knotwork import _arrays, _core
-from knotwork._arrays import Array, as_tuple, wants_gradient
-from knotwork._grid import GridSpec, Uniform
-from knotwork._linear import MapPair
-from knotwork._steps import refuse_out
+from knotwork._arrays import Array, wants_gradient
+from knotwork._grid import GridSpec
+from knotwork._steps import framework_of
+from knotwork._steps.grid import StepGrid, axes_of
+from knotwork._steps.spline import EVALUATIONS, StepSpline
+from knotwork._torch.followed import Followed
 from knotwork._torch.following import Follower
-from knotwork._torch.linear import apply_linear
 from knotwork._torch.memory import place_of
-from knotwork._torch.sampling import Orders, Points, Stencils
-from knotwork._torch.spline_basis import SplineBasis, refuse_nonlinear, working_dtype
-from knotwork._torch.tensors import TORCH, as_tensor, coordinates_of, plain
+from knotwork._torch.tensors import TORCH, plain
 
 _CALL = "Interpolator"
 
 
-class TrackedSpline:
-    """Has the methods of `_core.Interpolator`, with gradients in ``table``, its coefficients."""
+def _steps_of(
+    spec: GridSpec, data: Tensor, knots: _core.KnotRule | None, dtype: str | None = None
+) -> StepSpline:
+    grid, axes = StepGrid.of(spec), axes_of(spec, ())
+    return StepSpline.of_data(framework_of(data), grid, axes, data, knots, False, dtype=dtype)
 
-    def __init__(self, spec: GridSpec, spline: _core.Interpolator, table: Tensor) -> None:
-        self._spec, self._spline, self._table = spec, spline, table
-        self._basis = SplineBasis(spec, spline.device, table.ndim, spline.knots)
-        self._rank, self._device = len(spec.grid), spline.device
 
-    @classmethod
-    def of_data(
-        cls, spec: GridSpec, spline: _core.Interpolator, data: Tensor, is_fitted: bool
-    ) -> "TrackedSpline":
-        """For the values or coefficients that ``spline`` was made from."""
-        basis = SplineBasis(spec, spline.device, data.ndim, spline.knots)
-        if basis.needs_fit and not is_fitted:
-            fit = MapPair(lambda _: spline.stored(TORCH), basis.fit, basis.fit_transposed)
-            table = apply_linear(data, fit)
-        else:
-            table = data.to(working_dtype(data.dtype))
-        return cls(spec, spline, table)
-
-    @classmethod
-    def of_constant(
-        cls, spec: GridSpec, spline: _core.Interpolator, lent: Array
-    ) -> "TrackedSpline":
-        """For gradients in points alone. ``lent`` is None, or what the spline may have borrowed."""
-        # Autograd notices a write to a tensor before the backward pass. Other arrays are copied.
-        if spline.borrows_tensor and not (lent.is_conj() or lent.is_neg()):
-            return cls(spec, spline, lent)
-        return cls(spec, spline, spline.stored(TORCH))
-
-    def _wants_gradient(self, *points: Array) -> bool:
-        return wants_gradient(self._table, *points)
-
-    def _coordinates(self, points: Array) -> Points:
-        return coordinates_of(points, self._rank, self._rank == 1, self._device, _CALL)
-
-    def _sample(self, points: Points, nu: Orders) -> Tensor:
-        stencils = Stencils(self._basis, nu, lambda _, at: self._spline.evaluate(at, nu, None))
-        return stencils.sample(self._table, points)
-
-    def _derivative(self, points: Points, *axes: int) -> Tensor:
-        return self._sample(points, tuple(axes.count(a) for a in range(self._rank)))
-
-    def evaluate(self, points: Array, nu: Any, out: Array) -> Array:
-        if not self._wants_gradient(*as_tuple(points)):
-            return self._spline.evaluate(points, nu, out)
-        refuse_out(_CALL, out)
-        orders = _core.to_orders(nu, self._rank, _CALL)
-        return self._sample(self._coordinates(points), orders)
-
-    def value_and_gradient(self, points: Array) -> tuple[Array, Array]:
-        if not self._wants_gradient(*as_tuple(points)):
-            return self._spline.value_and_gradient(points)
-        at = self._coordinates(points)
-        slopes = [self._derivative(at, a) for a in range(self._rank)]
-        return self._derivative(at), torch.stack(slopes, -1)
-
-    def hessian(self, points: Array) -> Array:
-        if not self._wants_gradient(*as_tuple(points)):
-            return self._spline.hessian(points)
-        at, axes = self._coordinates(points), range(self._rank)
-        upper = {(a, b): self._derivative(at, a, b) for a in axes for b in axes[a:]}
-        entries = [upper[min(a, b), max(a, b)] for a in axes for b in axes]
-        return torch.stack(entries, -1).unflatten(-1, (self._rank, self._rank))
-
-    def on_grid(self, axes: list[Array], out: Array) -> Array:
-        if not self._wants_gradient(*axes):
-            return self._spline.on_grid(axes, out)
-        refuse_out(_CALL, out)
-        if len(axes) != self._rank:
-            raise ValueError(f"{_CALL}: on_grid takes {self._rank} axes, but got {len(axes)}")
-        if wants_gradient(*axes) or (self._rank == 1 and axes[0] is not None):
-            return self._derivative(self._open_mesh(axes))
-        lines = [
-            axis if axis is None else _arrays.to_numpy(axis, _CALL, "an axis of on_grid")
-            for axis in axes
-        ]
-        regrid = MapPair(
-            lambda _: self._spline.on_grid(lines, None),
-            partial(self._basis.on_grid, lines),
-            partial(self._basis.on_grid_transposed, lines),
-        )
-        return apply_linear(self._table, regrid)
-
-    def _open_mesh(self, axes: list[Array]) -> Points:
-        """Return coordinates that broadcast to every combination."""
-        mesh: list[Tensor] = []
-        for index, axis in enumerate(axes):
-            given = self._nodes(index) if axis is None else axis
-            line = as_tensor(given, self._device, _CALL, "an axis of on_grid")
-            if line.ndim > 1:
-                raise ValueError(
-                    f"{_CALL}: axis {index} of on_grid must be 1-d, "
-                    f"but has shape {tuple(line.shape)}"
-                )
-            mesh = [earlier[..., None] for earlier in mesh] if line.ndim else mesh
-            mesh.append(line.to(self._table.device))
-        return tuple(mesh)
-
-    def _nodes(self, index: int) -> Array:
-        axis = self._spec.grid[index]
-        if isinstance(axis, Uniform):
-            return (np.geomspace if axis.log else np.linspace)(axis.first, axis.last, axis.count)
-        return axis["bfloat16"] if isinstance(axis, dict) else self._spec.read(index, axis)
-
-    def coefficients(self) -> Array:
-        basis = self._basis
-        change = MapPair(
-            lambda _: self._spline.coefficients(), basis.continued, basis.continued_transposed
-        )
-        return apply_linear(self._table, change)
+def constant_steps(spec: GridSpec, spline: _core.Interpolator, lent: Array) -> StepSpline:
+    """For gradients in points alone. ``lent`` is None, or what the spline may have borrowed."""
+    # Autograd notices a write to a tensor before the backward pass. Other arrays are copied.
+    is_watched = spline.borrows_tensor and not (lent.is_conj() or lent.is_neg())
+    table = lent if is_watched else spline.stored(TORCH)
+    return _steps_of(spec, table, spline.knots, spline.result_dtype)
 
 
 class FollowingSpline:
-    """Has the methods of `_core.Interpolator`, for whatever ``parameter`` holds at the time.
+    """Has the methods of `_core.Interpolator`, for whatever is ``followed`` at the time.
 
     ``first`` was made from it. ``device`` is None, or where `to` has sent this spline.
     """
@@ -149,52 +47,49 @@ class FollowingSpline:
         self,
         spec: GridSpec,
         first: _core.Interpolator,
-        parameter: Tensor,
+        followed: Followed,
         knots: _core.KnotRule | None,
         device: int | None = None,
     ) -> None:
-        if wants_gradient(parameter):
-            refuse_nonlinear(spec)
-        self._spec, self._first, self.parameter = spec, first, parameter
+        is_nonlinear = "pchip" in spec.options["method"] or spec.options["skipna"] is not False
+        if is_nonlinear and wants_gradient(followed.now()):
+            raise TypeError(
+                f"{_CALL}: values requires a gradient, but pchip and skipna have one only in "
+                f"the points; detach the values"
+            )
+        self._spec, self._first, self.followed = spec, first, followed
         self.knots, self.sent_to = knots, device
         what = "values" if knots is None else "coefficients"
         refit = partial(_refit, spec, knots, device)
-        self._follower = Follower(_CALL, what, (parameter,), refit, first)
+        self._follower = Follower(_CALL, what, (followed,), refit, first)
 
     @property
     def device(self) -> int:
-        return self.parameter.get_device() if self.sent_to is None else self.sent_to
+        return self.followed.now().get_device() if self.sent_to is None else self.sent_to
 
     @property
     def result_dtype(self) -> str:
         return self._follower.current().result_dtype
 
-    def _now(self, *points: Array) -> _core.Interpolator | TrackedSpline:
-        spline = self._follower.current()
-        spline.keep_kind()
-        if not wants_gradient(self.parameter, *points):
-            return spline
-        if wants_gradient(self.parameter):
-            refuse_nonlinear(self._spec)
-        data = self.parameter
+    def steps_now(self) -> StepSpline:
+        """For a call whose values or points need a gradient."""
+        (data,) = self._follower.tensors()
         if self.sent_to is not None:
             data = data.to(_arrays.device_name(self.sent_to))
-        return TrackedSpline.of_data(self._spec, spline, data, self.knots is not None)
+        return _steps_of(self._spec, data, self.knots)
 
-    def evaluate(self, points: Array, nu: Any, out: Array) -> Array:
-        return self._now(*as_tuple(points)).evaluate(points, nu, out)
+    def _now(self) -> _core.Interpolator | StepSpline:
+        if wants_gradient(self.followed.now()):
+            return self.steps_now()
+        spline = self._follower.current()
+        spline.keep_kind()
+        return spline
 
-    def value_and_gradient(self, points: Array) -> tuple[Array, Array]:
-        return self._now(*as_tuple(points)).value_and_gradient(points)
-
-    def hessian(self, points: Array) -> Array:
-        return self._now(*as_tuple(points)).hessian(points)
-
-    def on_grid(self, axes: list[Array], out: Array) -> Array:
-        return self._now(*axes).on_grid(axes, out)
-
-    def coefficients(self) -> Array:
-        return self._now().coefficients()
+    def __getattr__(self, name: str) -> Any:
+        """The methods that evaluate."""
+        if name not in EVALUATIONS:
+            raise AttributeError(name)
+        return getattr(self._now(), name)
 
     def with_values(self, values: Array) -> _core.Interpolator:
         is_on_own_device = self._first.device == self.device
@@ -202,12 +97,12 @@ class FollowingSpline:
 
     def to(self, kind: Any, device: int) -> "FollowingSpline":
         moved = self._follower.current().to(kind, device)
-        return FollowingSpline(self._spec, moved, self.parameter, self.knots, device)
+        return FollowingSpline(self._spec, moved, self.followed, self.knots, device)
 
-    def following(self, parameter: Tensor) -> "FollowingSpline":
+    def following(self, followed: Followed) -> "FollowingSpline":
         """Return the same kind of spline for another tensor."""
-        first = _refit(self._spec, self.knots, self.sent_to, plain(parameter))
-        return FollowingSpline(self._spec, first, parameter, self.knots, self.sent_to)
+        first = _refit(self._spec, self.knots, self.sent_to, plain(followed.now()))
+        return FollowingSpline(self._spec, first, followed, self.knots, self.sent_to)
 
     def constant(self) -> _core.Interpolator:
         """Return a copy of the spline as it is, unless that would drop a gradient."""

@@ -1,12 +1,26 @@
-"""PyTorch's derivatives of any `LinearCall`: of every order, in both modes."""
+"""Operators for the linear functions of `knotwork.torch`, with derivatives of every order."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from torch import Tensor
 
-from knotwork._linear import LinearCall
-from knotwork._torch.operator import Operator, Rules, one_by_one, register, routed
+from knotwork._arrays import Array, Dims
+from knotwork._torch.operator import Operator, Rules, register, routed
+
+
+class LinearCall(Protocol):
+    """A call that is linear in one array, but for a constant such as a fill value.
+
+    It is a named tuple of the call's other arguments. Transposing twice drops the constant, which
+    gives the derivative in forward mode. So these two methods give derivatives of any order.
+    """
+
+    def apply(self, x: Array) -> Array: ...
+
+    def transposed(self, shape: Dims) -> "LinearCall":
+        """Return the call from a cotangent of the result to one of an input of this shape."""
+
 
 Apply: TypeAlias = Callable[[Tensor, LinearCall], Tensor]
 
@@ -16,7 +30,6 @@ def _rules(apply: Apply, vmap: Operator) -> Rules:
 
     def remember(ctx: Any, inputs: tuple[Tensor, LinearCall], output: Tensor) -> None:
         x, call = inputs
-        # Not the call itself, which may hold on to a whole table.
         ctx.transposed, ctx.shape, ctx.dtype = call.transposed(x.shape), output.shape, output.dtype
 
     def jvp(ctx: Any, tangent: Tensor, _: Any) -> Tensor:
@@ -29,16 +42,6 @@ def _rules(apply: Apply, vmap: Operator) -> Rules:
         jvp=jvp,
         vmap=vmap,
     )
-
-
-def _one_by_one(info: Any, axes: Any, x: Tensor, call: LinearCall) -> tuple[Tensor, int]:
-    return one_by_one(apply_linear, info.batch_size, axes, x, call)
-
-
-apply_linear: Apply = routed(
-    "linear", 1, _rules(lambda x, call: apply_linear(x, call), _one_by_one), None
-)
-"""Applies a `LinearCall` that has no registered operator, differentiably."""
 
 
 def linear_operator(

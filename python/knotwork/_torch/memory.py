@@ -5,10 +5,8 @@ from torch import Tensor
 from torch.func import debug_unwrap
 
 from knotwork._torch.internals import (
-    base_of,
     is_all_zeros,
     is_traced,
-    is_wrapped,
     outside_transforms,
 )
 
@@ -75,18 +73,6 @@ def _bytes_held(tensor: Tensor) -> int | None:
 def place_of(tensor: Tensor) -> tuple[object, ...]:
     size = tensor.untyped_storage().nbytes()
     return tensor.data_ptr(), size, tensor.shape, tensor.stride(), tensor.dtype
-
-
-def check_view(tensor: Tensor, call: str, what: str) -> None:
-    """A view keeps its old memory when its parameter moves, yet still sends it gradients."""
-    base = base_of(tensor)
-    if base is None or not base.requires_grad or is_wrapped(tensor):
-        return
-    if base.untyped_storage().data_ptr() != tensor.untyped_storage().data_ptr():
-        raise RuntimeError(
-            f"{call}: the parameter that was viewed as {what} has moved, as by Module.to; "
-            f"make the object again"
-        )
 
 
 class Loan:

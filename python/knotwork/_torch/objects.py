@@ -10,13 +10,13 @@ import torch
 from torch import Tensor
 
 from knotwork import _arrays, _core
-from knotwork._arrays import as_tuple
 from knotwork._grid import GridSpec
 from knotwork._steps import framework_of
 from knotwork._steps.grid import Held, StepGrid, axes_of
 from knotwork._steps.plan import StepPlan, offered_points
 from knotwork._steps.points import HeldPoints
 from knotwork._steps.spline import StepSpline
+from knotwork._torch.followed import Followed
 from knotwork._torch.internals import as_traced, outside_tracers
 from knotwork._torch.tensors import TORCH
 
@@ -40,7 +40,7 @@ def grid_of(text: str, axes: Any) -> tuple[StepGrid, list[Held]]:
 
 class SplineRecipe(NamedTuple):
     grid: GridRecipe
-    data: Tensor
+    data: Followed
     """The stored coefficients, or the very tensor that the object borrows or follows."""
     knots: int | None
     """None if that holds values."""
@@ -64,10 +64,10 @@ def _spline_recipe(f: "Interpolator") -> SplineRecipe:
     if not isinstance(spline, _core.Interpolator):
         device = None if spline.sent_to is None else _arrays.device_name(spline.sent_to)
         return SplineRecipe(
-            grid, spline.parameter, spline.knots and spline.knots.value, None, device
+            grid, spline.followed, spline.knots and spline.knots.value, None, device
         )
     data = torch.as_tensor(f._lent) if spline.borrows else spline.stored(TORCH)
-    return SplineRecipe(grid, data, spline.knots.value, spline.result_dtype, None)
+    return SplineRecipe(grid, Followed(data), spline.knots.value, spline.result_dtype, None)
 
 
 def placed(data: Tensor, result_dtype: str | None, device: str | None) -> Tensor:
@@ -79,7 +79,7 @@ def placed(data: Tensor, result_dtype: str | None, device: str | None) -> Tensor
 
 def traced_spline(f: "Interpolator") -> StepSpline:
     grid, data, knots, dtype, device = spline_recipe(f)
-    data = placed(as_traced(data), dtype, device)
+    data = placed(as_traced(data.now()), dtype, device)
     rule = None if knots is None else _core.KnotRule(knots)
     return StepSpline.of_data(
         framework_of(data), *grid_of(*grid), data, rule, checks=False, dtype=dtype
@@ -88,7 +88,7 @@ def traced_spline(f: "Interpolator") -> StepSpline:
 
 class PlanRecipe(NamedTuple):
     grid: GridRecipe
-    points: tuple[tuple[Tensor, int | None], ...]
+    points: tuple[tuple[Followed, int | None], ...]
     is_packed: bool
     key: tuple[int, ...] | None
 
@@ -104,15 +104,11 @@ def plan_recipe(plan: "Plan") -> PlanRecipe:
 def _plan_recipe(plan: "Plan") -> PlanRecipe:
     grid, own = GridRecipe.of(plan._spec), plan._plan
     if not isinstance(own, _core.Plan):
-        followed = own.points
-        return PlanRecipe(
-            grid,
-            tuple((x, None) for x in as_tuple(followed)),
-            not isinstance(followed, tuple),
-            None,
-        )
+        return PlanRecipe(grid, tuple((x, None) for x in own.followed), not own.is_tuple, None)
     points, key = offered_points(plan._spec, own, plan._points)
-    tensors = tuple((torch.from_numpy(data).to(plan.device), kind) for data, kind in points.arrays)
+    tensors = tuple(
+        (Followed(torch.from_numpy(data).to(plan.device)), kind) for data, kind in points.arrays
+    )
     return PlanRecipe(grid, tensors, points.is_packed, tuple(key))
 
 
@@ -123,4 +119,4 @@ def plan_of(grid: tuple[StepGrid, list[Held]], points: Any, is_packed: bool, key
 
 def traced_plan(plan: "Plan") -> StepPlan:
     grid, points, is_packed, key = plan_recipe(plan)
-    return plan_of(grid_of(*grid), points, is_packed, key)
+    return plan_of(grid_of(*grid), [(x.now(), kind) for x, kind in points], is_packed, key)

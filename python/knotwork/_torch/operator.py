@@ -28,18 +28,6 @@ class Rules(NamedTuple):
     vmap: Operator
 
 
-def one_by_one(
-    function: Callable[..., Tensor], count: int, axes: tuple[Any, ...], *arguments: Any
-) -> tuple[Tensor, int]:
-    """A rule for `torch.vmap` that suits any function."""
-
-    def item(index: int) -> Tensor:
-        pairs = zip(arguments, axes, strict=True)
-        return function(*(x.select(axis, index) if type(axis) is int else x for x, axis in pairs))
-
-    return torch.stack([item(index) for index in range(count)]), 0
-
-
 def empty_in_order_of(x: Tensor, shape: Any, dtype: Any, dropped: int | None = None) -> Tensor:
     """As in C++, axes that have no real stride keep their places. The result may lack one axis."""
     moving = [axis for axis in range(x.ndim) if x.shape[axis] > 1 and x.stride(axis) != 0]
@@ -88,14 +76,10 @@ TRANSFORMED: dict[str, Operator] = {}
 """Each operator's route for ``torch.func``, which takes its arguments as plain tuples."""
 
 
-def routed(
-    name: str, count: int, rules: Rules, operator: Operator | None, kind: Any = None
-) -> Operator:
+def routed(name: str, count: int, rules: Rules, operator: Operator, kind: Any = None) -> Operator:
     """Return a call that takes the shortest route that its first ``count`` arguments allow.
 
-    ``name`` starts its errors. With no registered ``operator``, the kernel gets every tensor, and
-    must itself refuse those that it cannot read. ``kind`` is the last argument's class, if that is
-    a named tuple.
+    ``name`` starts its errors. ``kind`` is the last argument's class, if that is a named tuple.
     """
     kernel, remember = rules.kernel, rules.remember
 
@@ -107,7 +91,7 @@ def routed(
     # A registered operator cannot have forward mode.
     transformed = _function(
         name,
-        forward=lambda *arguments: (operator or kernel)(*arguments),
+        forward=lambda *arguments: operator(*arguments),  # PyTorch reads its signature
         setup_context=remember,
         backward=rules.backward,
         vmap=rules.vmap,
@@ -122,7 +106,7 @@ def routed(
     def compiled(*arguments: Any) -> Any:
         from knotwork._torch import compiling
 
-        if not operator or compiling.is_in_forward_mode():
+        if compiling.is_in_forward_mode():
             return torch.compiler.disable(transformed)(*arguments)
         if compiling.is_transforming():
             return compiling.transformed(
@@ -133,7 +117,7 @@ def routed(
     routes = {
         "direct": kernel,
         "autograd": recorder(name, forward, rules.backward),
-        "dispatcher": _naming_faults(name, count, operator) if operator else transformed,
+        "dispatcher": _naming_faults(name, count, operator),
         "transform": transformed,
         "compiler": compiled,
     }

@@ -1,75 +1,36 @@
-"""`Plan`, differentiable in its values, its cotangent and its points."""
+"""`Plan` under autograd. Its steps give the derivatives."""
 
+import uuid
 from functools import partial
-
-from torch import Tensor
+from typing import Any
 
 from knotwork import _core
 from knotwork._arrays import Array, as_tuple, wants_gradient
 from knotwork._grid import GridSpec
-from knotwork._steps import refuse_out
+from knotwork._steps import framework_of
+from knotwork._steps.grid import Held, StepGrid, axes_of, digest_of
+from knotwork._steps.plan import StepPlan
+from knotwork._steps.points import HeldPoints
 from knotwork._torch import is_parameter
+from knotwork._torch.followed import Followed, follow
 from knotwork._torch.following import Follower
-from knotwork._torch.sampling import Basis, Orders, Points, Stencils
-from knotwork._torch.spline_basis import SplineBasis, refuse_nonlinear
-from knotwork._torch.tensors import TORCH, as_tensor, coordinates_of, plain
+from knotwork._torch.tensors import TORCH, plain
 
 _CALL = "Plan"
 
 
-class _FittedBasis(Basis):
-    """Its tables are values, and its points are those of the plan."""
-
-    def __init__(self, plan: _core.Plan, splines: SplineBasis) -> None:
-        self._plan, self._splines, self.leading = plan, splines, splines.leading
-
-    def sample(self, table: Tensor, points: Points, nu: Orders) -> Tensor:
-        return self._splines.sample(self._splines.fit(table), points, nu)
-
-    def gradient(self, table: Tensor, points: Points) -> Tensor:
-        return self._splines.gradient(self._splines.fit(table), points)
-
-    def splat(self, cotangent: Tensor, points: Points, nu: Orders) -> Tensor:
-        if not any(nu):
-            return self._plan.adjoint(cotangent, True)
-        return self._splines.fit_transposed(self._splines.splat(cotangent, points, nu))
+def _steps_of(spec: GridSpec, tensors: Any, is_tuple: bool, key: list[int] | None) -> StepPlan:
+    framework = framework_of(*tensors)
+    points = HeldPoints([Held(framework.beside(x), None) for x in tensors], not is_tuple)
+    return StepPlan(framework, StepGrid.of(spec), axes_of(spec, ()), points, key)
 
 
-class TrackedPlan:
-    """Has the methods of `_core.Plan`, with gradients in a copy of ``points``."""
-
-    def __init__(self, spec: GridSpec, plan: _core.Plan, points: Array, device: int) -> None:
-        self._spec, self._plan, self._device = spec, plan, device
-        self._rank = len(spec.grid)
-        coordinates = coordinates_of(points, self._rank, self._rank == 1, device, _CALL)
-        self._points = tuple(x.clone() if wants_gradient(x) else x for x in coordinates)
-
-    def _wants_gradient(self, array: Array) -> bool:
-        return wants_gradient(array, *self._points)
-
-    def _basis(self, values_rank: int) -> Basis:
-        splines = SplineBasis(self._spec, self._device, values_rank, _core.KnotRule.fitted)
-        return _FittedBasis(self._plan, splines)
-
-    def apply(self, values: Array, out: Array) -> Array:
-        if not self._wants_gradient(values):
-            return self._plan.apply(values, out)
-        refuse_out(_CALL, out)
-        if wants_gradient(values):
-            refuse_nonlinear(self._spec)
-        values = as_tensor(values, self._device, _CALL, "values")
-        return Stencils(
-            self._basis(values.ndim), (0,) * self._rank, lambda x, _: self._plan.apply(x, None)
-        ).sample(values, self._points)
-
-    def adjoint(self, cotangent: Array, deterministic: bool) -> Array:
-        if not self._wants_gradient(cotangent):
-            return self._plan.adjoint(cotangent, deterministic)
-        cotangent = as_tensor(cotangent, self._device, _CALL, "the cotangent")
-        basis = self._basis(cotangent.ndim - max(x.ndim for x in self._points) + self._rank)
-        return Stencils(
-            basis, (0,) * self._rank, lambda x, _: self._plan.adjoint(x, deterministic)
-        ).splat(cotangent, self._points)
+def constant_steps(spec: GridSpec, plan: _core.Plan, points: Array) -> StepPlan:
+    """For gradients in values alone."""
+    key = digest_of(uuid.uuid4().hex, ())  # no other process will look for it
+    plan.offer(key)
+    tensors = [_core.move(x, TORCH, plan.device) for x in as_tuple(points)]
+    return _steps_of(spec, tensors, isinstance(points, tuple), key)
 
 
 class FollowingPlan:
@@ -77,23 +38,34 @@ class FollowingPlan:
 
     kind = TORCH
 
-    def __init__(self, spec: GridSpec, points: Array) -> None:
-        locate = partial(_locate, spec, isinstance(points, tuple))
-        items = as_tuple(points)
+    def __init__(
+        self, spec: GridSpec, points: Array, followed: tuple[Followed, ...] | None = None
+    ) -> None:
+        self._spec, self.is_tuple, items = spec, isinstance(points, tuple), as_tuple(points)
+        locate = partial(_locate, spec, self.is_tuple)
         first = locate(*(plain(x) if is_parameter(x) else x for x in items))
-        tensors = tuple(x if is_parameter(x) else _core.move(x, TORCH, first.device) for x in items)
-        self._spec, self.points = spec, tensors if isinstance(points, tuple) else tensors[0]
-        self._follower = Follower(_CALL, "points", tensors, locate, first)
+        self.followed = followed or tuple(
+            follow(x if is_parameter(x) else _core.move(x, TORCH, first.device)) for x in items
+        )
+        self._follower = Follower(_CALL, "points", self.followed, locate, first)
+
+    def following(self, followed: tuple[Followed, ...]) -> "FollowingPlan":
+        """Return the same kind of plan for other tensors."""
+        return FollowingPlan(self._spec, self._as_given([x.now() for x in followed]), followed)
+
+    def _as_given(self, tensors: list[Array]) -> Array:
+        return tuple(tensors) if self.is_tuple else tensors[0]
 
     @property
     def device(self) -> int:
-        return max(int(tensor.get_device()) for tensor in as_tuple(self.points))
+        return max(int(own.now().get_device()) for own in self.followed)
 
-    def _now(self, array: Array) -> _core.Plan | TrackedPlan:
-        plan = self._follower.current()
-        if not wants_gradient(array, *as_tuple(self.points)):
-            return plan
-        return TrackedPlan(self._spec, plan, self.points, plan.device)
+    def _now(self, array: Array) -> _core.Plan | StepPlan:
+        tensors = self._follower.tensors()
+        if not wants_gradient(array, *tensors):
+            return self._follower.current()
+        # Copied, since an optimizer may move them before the backward pass.
+        return _steps_of(self._spec, [x.clone() for x in tensors], self.is_tuple, None)
 
     def apply(self, values: Array, out: Array) -> Array:
         return self._now(values).apply(values, out)
@@ -104,7 +76,7 @@ class FollowingPlan:
     def constant_points(self) -> Array:
         """Return the points, unless reading them would drop a gradient."""
         self._follower.refuse_gradient()
-        return self.points
+        return self._as_given(self._follower.tensors())
 
 
 def _locate(spec: GridSpec, is_tuple: bool, *items: Array) -> _core.Plan:

@@ -6,10 +6,12 @@ import torch
 from torch import Tensor
 
 from knotwork import _core
-from knotwork._arrays import Array, Dims, shape_of
-from knotwork._torch import sampling
-from knotwork._torch.sampling import Basis, Orders, Points, Stencils
-from knotwork._torch.tensors import TORCH, as_tensor, coordinates_of, plain
+from knotwork._arrays import Array
+from knotwork._steps import framework_of
+from knotwork._steps.points import HeldPoints, operands_of
+from knotwork._steps.step import Result
+from knotwork._steps.tables import SamplePieces
+from knotwork._torch.tensors import TORCH, as_tensor
 
 
 def _by_cell(c: Tensor, rank: int) -> Tensor:
@@ -18,23 +20,6 @@ def _by_cell(c: Tensor, rank: int) -> Tensor:
     dtype = torch.complex128 if c.is_complex() else torch.float64
     by_cell = c.movedim(pieces + powers, powers + pieces)
     return by_cell.to(dtype, memory_format=torch.contiguous_format).movedim(powers, pieces)
-
-
-class _PowerBasis(Basis):
-    def __init__(self, pieces: Any, shape: Dims, rule: _core.Extrapolate, leading: int) -> None:
-        self._pieces, self._shape, self._rule, self.leading = pieces, shape, rule, leading
-
-    def sample(self, table: Tensor, points: Points, nu: Orders) -> Tensor:
-        values = self._pieces.value_shape
-        shape = (*values[: self.leading], *sampling.shape_of(points), *values[self.leading :])
-        out = table.new_empty(shape)
-        self._pieces.sample(table, points, nu, self._rule, self.leading, out)
-        return out
-
-    def splat(self, cotangent: Tensor, points: Points, nu: Orders) -> Tensor:
-        out = cotangent.new_empty(self._shape)
-        self._pieces.splat(cotangent, points, nu, self._rule, self.leading, out)
-        return out
 
 
 def evaluate(
@@ -48,23 +33,29 @@ def evaluate(
     device = c.get_device() if isinstance(c, Tensor) else _core.placement_of((c,), call, "c")[1]
     c = _by_cell(as_tensor(c, device, call, "c"), rank)
     breakpoints = tuple(_core.move(x, TORCH, device, call, "x") for x in arrays[1:])
-    pieces = core_type.make(plain(c), breakpoints, True)
-
-    is_1d = core_type is _core.PPoly
-    if is_1d:
+    framework = framework_of(c)
+    if core_type is _core.PPoly:
         nu = int(nu) if isinstance(nu, float) and nu.is_integer() else nu  # as in SciPy
-        coordinates: Points = (as_tensor(points, device, call, "x"),)
-    else:
-        is_flat = not isinstance(points, tuple) and len(shape_of(points)) <= 1
-        if is_flat and rank > 1:
+        points = (points,)
+    elif not isinstance(points, tuple):
+        rows = framework.asarray(points, call, "points")
+        is_flat = rows.ndim <= 1
+        if (is_flat and rank > 1) or (not is_flat and rows.shape[-1] != rank):
             raise ValueError(
                 f"{call}: points must have shape (..., {rank}) with at least two axes, "
-                f"but have shape {shape_of(points)}"
+                f"but have shape {tuple(rows.shape)}"
             )
-        coordinates = coordinates_of(points, rank, is_flat, device, call)
-
-    def result(_: Tensor, at: Points) -> Tensor:
-        return pieces.evaluate(at[0], nu, rule, axis) if is_1d else pieces.evaluate(at, nu, rule)
-
-    basis = _PowerBasis(pieces, tuple(c.shape), rule, axis)
-    return Stencils(basis, _core.to_orders(nu, rank, call), result).sample(c, coordinates)
+        points = rows if rank > 1 else (rows if is_flat else rows[..., 0],)
+    held = HeldPoints.of(framework, points, rank, call)
+    step = SamplePieces(
+        call=call,
+        options={"extrapolate": rule.value},
+        rank=rank,
+        leading=axis,
+        nu=_core.to_orders(nu, rank, call),
+        **held.fields(),
+    )
+    values = c.shape[2 * rank :]
+    shape = *values[:axis], *held.shape(framework, rank), *values[axis:]
+    operands = [c, *operands_of(framework, held, ()), *breakpoints]
+    return framework.apply(step, operands, Result.like(c)._replace(shape=shape))

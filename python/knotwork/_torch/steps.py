@@ -1,6 +1,6 @@
 """The operator ``knotwork::step``, which runs any `Step`, and its rules for autograd."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -10,10 +10,10 @@ from torch import Tensor
 from knotwork import _core
 from knotwork._arrays import dtypes
 from knotwork._steps import framework_of
-from knotwork._steps.derivatives import push_forward, transpose
-from knotwork._steps.step import Arrays, Framework, LinearStep, Result, Step
+from knotwork._steps.linear import LinearStep
+from knotwork._steps.step import Arrays, Result, Step
 from knotwork._torch.memory import check_memory
-from knotwork._torch.operator import Function, empty_in_order_of, primals_of
+from knotwork._torch.operator import Function, empty_in_order_of, primals_of, recorder
 from knotwork._torch.portable import refuse_onnx
 from knotwork._torch.routes import route_of
 
@@ -53,45 +53,8 @@ def _kernel(
     return made
 
 
-def pull_back(
-    function: Callable[[Arrays], Arrays], primals: Arrays, wanted: Sequence[bool]
-) -> tuple[Arrays, Callable[[Arrays], list[Tensor | None]]]:
-    """Return a function's results, and the map from their cotangents to the wanted gradients."""
-
-    def merged(changed: Arrays, others: Arrays) -> list[Any]:
-        each = iter(changed)
-        return [next(each) if own else other for other, own in zip(others, wanted, strict=True)]
-
-    moving = [primal for primal, own in zip(primals, wanted, strict=True) if own]
-    found, backward = torch.func.vjp(lambda *own: list(function(merged(own, primals))), *moving)
-    return found, lambda cotangents: merged(backward(list(cotangents)), [None] * len(primals))
-
-
-def _where_gradients(
-    framework: Framework,
-    step: LinearStep,
-    operands: Arrays,
-    cotangent: Tensor,
-    wanted: Sequence[bool],
-) -> list[Tensor | None]:
-    array, *where = operands
-    weights = cotangent
-    if step.is_transposed:  # the same sum of products, from its other side
-        step, array, weights = step.transposed(), cotangent, array.to(cotangent.dtype)
-    coordinates, backward = pull_back(
-        lambda own: step.coordinates(framework, own, weights.shape), where, wanted
-    )
-    slopes = step.slopes(framework, [array, *where], Result.like(weights), len(coordinates))
-    products = (framework.product(weights, slope.conj()).real for slope in slopes)
-    return backward(
-        [
-            product.to(torch.promote_types(product.dtype, own.dtype)).sum_to_size(own.shape).to(own)
-            for product, own in zip(products, coordinates, strict=True)
-        ]
-    )
-
-
-def _remember(ctx: Any, step: Step, operands: Arrays, results: Arrays) -> None:
+def _remember(ctx: Any, text: str, operands: Arrays, results: Arrays) -> None:
+    step = _parse(text)[0]  # which has its transpose already
     ctx.step, ctx.first, ctx.results = step, Result.like(operands[0]), [*map(Result.like, results)]
     # A linear step's input is needed only for a gradient in the others, and may be large.
     is_needed = not isinstance(step, LinearStep) or any(own.requires_grad for own in operands[1:])
@@ -99,18 +62,17 @@ def _remember(ctx: Any, step: Step, operands: Arrays, results: Arrays) -> None:
 
 
 def _gradients(ctx: Any, cotangents: Arrays, wanted: Sequence[bool]) -> list[Tensor | None]:
-    step, operands, framework = ctx.step, ctx.saved_tensors, framework_of(*cotangents)
-    step.check_gradients(wanted)
-    if not isinstance(step, LinearStep):
-        return pull_back(lambda own: step.expanded(framework, own, ctx.results), operands, wanted)[
-            1
-        ](cotangents)
-    found: list[Tensor | None] = [None] * len(operands)
-    if wanted[0]:
-        found[0] = transpose(framework, step, cotangents[0], operands[1:], ctx.first)
-    if any(wanted[1:]):
-        found[1:] = _where_gradients(framework, step, operands, cotangents[0], wanted[1:])
-    return found
+    given = [own for own in cotangents if own is not None]
+    if not given:
+        return [None] * len(wanted)
+    first, *where = ctx.saved_tensors
+    operands = [ctx.first if first is None else first, *where]
+    ctx.step.check_gradients(wanted)
+    found = ctx.step.pull_back(framework_of(*given), operands, ctx.results, cotangents, wanted)
+    return [
+        gradient if gradient is None or x is ctx.first else gradient.sum_to_size(x.shape).to(x)
+        for gradient, x in zip(found, operands, strict=True)
+    ]
 
 
 def _batch(
@@ -133,7 +95,7 @@ def _batch(
 
 
 class _Differentiable(Function):  # type: ignore[misc]
-    """For eager calls and ``torch.func``, since a registered operator cannot have forward mode."""
+    """For forward mode and ``torch.func``, which a registered operator cannot have."""
 
     @staticmethod
     def forward(step: Step, results: Sequence[Result], *operands: Tensor) -> tuple[Tensor, ...]:
@@ -142,45 +104,51 @@ class _Differentiable(Function):  # type: ignore[misc]
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Arrays) -> None:
-        _remember(ctx, inputs[0], inputs[2:], output)
+        _remember(ctx, inputs[0].text, inputs[2:], output)
         ctx.save_for_forward(*inputs[2:])
         ctx.set_materialize_grads(False)
 
     @staticmethod
     def backward(ctx: Any, *cotangents: Tensor | None) -> tuple[Tensor | None, ...]:
-        given = next((own for own in cotangents if own is not None), None)
-        if given is None:
-            return (None,) * len(ctx.needs_input_grad)
-        pairs = zip(cotangents, ctx.results, strict=True)
-        filled = [given.new_zeros(result.shape) if own is None else own for own, result in pairs]
-        return None, None, *_gradients(ctx, filled, ctx.needs_input_grad[2:])
+        return None, None, *_gradients(ctx, cotangents, ctx.needs_input_grad[2:])
 
     @staticmethod
     def jvp(ctx: Any, *tangents: Tensor | None) -> tuple[Tensor | None, ...]:
         if dtypes.is_exact(ctx.results[0].dtype):
             return (None,) * len(ctx.results)
+        ctx.step.check_gradients([tangent is not None for tangent in tangents[2:]])
         with primals_of(ctx) as operands:
-            return tuple(
-                push_forward(framework_of(*operands), ctx.step, ctx.results, operands, tangents[2:])
-            )
+            framework = framework_of(*operands)
+            return tuple(ctx.step.push_forward(framework, operands, ctx.results, tangents[2:]))
 
     @staticmethod
     def vmap(info: Any, axes: Any, step: Step, results: Sequence[Result], *operands: Tensor) -> Any:
         return tuple(map(tuple, _batch(info.batch_size, axes[2:], step, operands, results)))
 
 
+def _forward(ctx: Any, step: Step, results: Sequence[Result], *operands: Tensor) -> Arrays:
+    made = tuple(_kernel(operands, step.text, *_packed(results)))
+    _Differentiable.setup_context(ctx, (step, results, *operands), made)
+    return made
+
+
+_record = recorder("knotwork_step", _forward, _Differentiable.backward)
+
+
 def run(step: Step, operands: Arrays, results: Sequence[Result]) -> list[Tensor]:
-    refuse_onnx(step.call)
     route = route_of(tuple(operands))
     if route == "direct":
         return _kernel(operands, step.text, *_packed(results))
-    for operand in operands:
-        check_memory(operand, step.call, "an array")
+    if route != "autograd":
+        refuse_onnx(step.call)
+        for operand in operands:
+            check_memory(operand, step.call, "an array")
     if not dtypes.is_exact(results[0].dtype):
         step.check_gradients([own.requires_grad and torch.is_grad_enabled() for own in operands])
     if route == "dispatcher":
         return list(_operator(operands, step.text, *_packed(results)))
-    return list(_Differentiable.apply(step, results, *operands))
+    apply = _record if route == "autograd" else _Differentiable.apply
+    return list(apply(step, results, *operands))
 
 
 _NAME = "knotwork::step"
@@ -200,8 +168,6 @@ torch.library.register_autograd(
         None,
         None,
     ),
-    setup_context=lambda ctx, inputs, output: _remember(
-        ctx, _parse(inputs[1])[0], inputs[0], output
-    ),
+    setup_context=lambda ctx, inputs, output: _remember(ctx, inputs[1], inputs[0], output),
 )
 _operator = torch.ops.knotwork.step.default

@@ -19,19 +19,3 @@ def as_tensor(array: Array, device: int, call: str, what: str) -> Tensor:
         return _core.move(array, TORCH, device, call, what)
     check_memory(array, call, what)
     return array.to(_arrays.device_name(device)) if array.ndim == 0 and array.is_cpu else array
-
-
-def coordinates_of(
-    points: Array, rank: int, is_elementwise: bool, device: int, call: str
-) -> tuple[Tensor, ...]:
-    """Return a tensor for each axis."""
-    if isinstance(points, tuple):
-        return tuple(as_tensor(item, device, call, "points") for item in points)
-    rows = as_tensor(points, device, call, "points")
-    if is_elementwise:
-        return (rows,)
-    if rows.shape[-1:] != (rank,):
-        raise ValueError(
-            f"{call}: points must have shape (..., {rank}), but have shape {tuple(rows.shape)}"
-        )
-    return tuple(rows.unbind(-1))

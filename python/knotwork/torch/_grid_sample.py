@@ -13,8 +13,8 @@ from knotwork._arrays import to_bool
 from knotwork._core import Boundary
 from knotwork._holes import refuse_holes
 from knotwork._torch.direct_sample import DirectSample
+from knotwork._torch.grid_sample import Scheme, sample
 from knotwork._torch.portable import is_leaving, portable
-from knotwork._torch.warp import Scheme, warp
 
 # The degree, whether it has a prefilter, and the parameter of Keys's cubic.
 MODES: dict[str, tuple[int, bool, float | None]] = {
@@ -36,7 +36,7 @@ def _scheme(
 ) -> Scheme:
     degree, prefilter, keys = MODES[mode]
     return Scheme(
-        kind="indices" if not normalized else "corners" if corners else "centers",
+        align="indices" if not normalized else "corners" if corners else "centers",
         degree=degree,
         prefilter=prefilter,
         keys=keys,
@@ -52,7 +52,7 @@ _DIRECT = {
 
 
 def _sample(x: Tensor, grid: Tensor, dtype: Any, *options: Any) -> Tensor:
-    return warp(x, grid, (), dtype, *_scheme(*options))
+    return sample(x, grid, dtype, *_scheme(*options))
 
 
 def _sample_in_torch(

@@ -67,9 +67,11 @@ def test_every_kind_of_write_is_followed(noise, name, made_under):
     for write in WRITES:
         write(v)
         expected = torch.as_tensor(make(v.detach().clone())(AT))
-        for mode in reversed(MODES):
+        for mode in MODES[:0:-1]:
             with mode():
                 assert_close(f(AT), expected, rtol=0, atol=0)
+        assert_close(f(AT), make(v.detach().clone().requires_grad_())(AT), rtol=0, atol=0)
+        assert_close(f(AT), expected)
         assert_close(torch.autograd.grad(f(AT).sum(), v), gradients(lambda v: make(v)(AT), v))
 
 
@@ -187,6 +189,55 @@ def test_the_copy_of_a_module_follows_its_own_parameter(noise, name, mode):
     assert_close(found, expected)
     assert_close(*(torch.autograd.grad(y.sum(), twin.v) for y in (found, expected)))
     assert_close(module.f(SQUARES), before)
+
+
+class Holder(torch.nn.Module):
+    def __init__(self, values, make):
+        super().__init__()
+        self.inner = torch.nn.ParameterDict({"v": torch.nn.Parameter(values)})
+        self.f = make(self.inner["v"])
+
+    def forward(self):
+        return self.f(SQUARES)
+
+
+def remade(module, make):
+    """As from a checkpoint, which registers no parameter."""
+    module.f = None
+    module = pickle.loads(pickle.dumps(module))
+    module.f = make(module.inner["v"])
+    return module
+
+
+@pytest.mark.parametrize("origin", [lambda m, _: m, lambda m, _: copy.deepcopy(m), remade])
+@pytest.mark.parametrize("name", OF_A_MODULE)
+def test_a_parameter_that_is_replaced_is_followed(noise, name, origin):
+    make, shape = OF_A_MODULE[name], (2, 4) if name == "polynomial" else (8,)
+    module = origin(Holder(noise(shape), make), make)
+    before, new = module(), noise(shape).requires_grad_()
+    expected = make(new)(SQUARES)
+    (gradient,) = torch.autograd.grad(expected.sum(), new)
+
+    def swapped(values):
+        return torch.func.functional_call(module, {"inner.v": values}, ())
+
+    assert_close((swapped(new), swapped(new.detach()), module()), (expected, expected, before))
+    assert_close(torch.func.grad(lambda v: swapped(v).sum())(new), gradient)
+    assert_close(torch.vmap(swapped)(torch.stack([new, new]).detach())[1], expected)
+    module.load_state_dict({"inner.v": new.detach()}, assign=True)
+    assert_close(torch.autograd.grad(module().sum(), module.inner["v"])[0], gradient)
+    f, module = module.f, None
+    assert_close(f(SQUARES), expected)
+
+
+def test_a_parameter_is_followed_into_a_module_and_through_a_parametrization(noise):
+    module, v = torch.nn.Module(), torch.nn.Parameter(noise(8))
+    f, row = kw.Interpolator(GRID, v), kw.Interpolator(GRID, v[None][0])
+    module.v = v
+    torch.nn.utils.parametrize.register_parametrization(module, "v", torch.nn.Sigmoid())
+    assert_close(f(AT), kw.Interpolator(GRID, v.sigmoid())(AT))
+    with pytest.raises(RuntimeError, match="has been replaced"):
+        row(AT)
 
 
 def test_the_copy_of_a_module_borrows_its_own_buffer(noise):

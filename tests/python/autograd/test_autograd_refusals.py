@@ -26,7 +26,6 @@ CALLS = {
     "list of values": lambda t, c: kw.Interpolator([X], list(t.cpu())),
     "list of points": lambda t, c: kw.Interpolator([X], c)([[t[1].cpu()], [0.5]]),
     "list of rows": lambda t, c: kw.Interpolator([X], c)([t.cpu(), t.cpu()]),
-    "list beside values": lambda t, c: kw.Interpolator([X], t)([t[1].cpu()]),
     "list to resize": lambda t, c: kw.resize(list(t.cpu()), 2),
     "scale": lambda t, c: kw.resize(c, scale=t[2]),
     "out": lambda t, c: kw.resize(c, 4, out=t),

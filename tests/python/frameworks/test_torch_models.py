@@ -63,6 +63,30 @@ def test_inductor_follows_a_training_run(noise):
                 tensor.mul_(0.9)
 
 
+def test_a_graph_follows_parameters_that_are_replaced(noise):
+    model, other, points = Table(noise), Table(noise), noise(5, 2)
+    compiled = torch.compile(model, fullgraph=True, backend="aot_eager")
+    before = compiled(points)
+    model.load_state_dict(dict(other.named_parameters()), strict=False, assign=True)
+    assert not torch.allclose(model(points), before)
+    assert_close(compiled(points), model(points))
+    assert_close(gradients_of(compiled, points), gradients_of(model, points))
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_an_object_that_is_made_without_gradients_passes_them_when_exported(noise, strict):
+    class Refitting(Table):
+        def forward(self, points):
+            with torch.no_grad():
+                f, g = cubic(self.values), self.constant.with_values(self.values)
+                plan = kw.Plan(GRID, self.sites)
+            return f(points) * g(points) + plan(self.weights).sum()
+
+    model, points = Refitting(noise), noise(5, 2)
+    exported = torch.export.export(model, (points,), strict=strict).module()
+    assert_close(gradients_of(exported, points), gradients_of(model, points))
+
+
 @pytest.mark.parametrize("strict", [False, True])
 def test_an_exported_module_has_its_parameters(noise, strict):
     model, file = Table(noise), io.BytesIO()

@@ -400,11 +400,11 @@ def test_function_transforms(noise):
 
 def test_the_operators_pass_pytorchs_checks(noise):
     x, grid, cotangent = (a.requires_grad_() for a in problem(noise, (4, 5), (3, 2)))
-    scheme = "centers", [], 3, True, None, 1, 0.0, [], True
+    scheme = "centers", 3, True, None, 1, True, []
     ops = torch.ops.knotwork
     for operator, arguments in [
-        (ops.warp, (x, grid, [], x.dtype, *scheme)),
-        (ops.warp_backward, (cotangent, x, grid, True, True, *scheme)),
+        (ops.grid_sample, (x, grid, x.dtype, *scheme)),
+        (ops.grid_sample_backward, (cotangent, x, grid, True, True, *scheme)),
         (ops.affine_grid, (noise(2, 2, 3).requires_grad_(), [3, 4], False, False)),
     ]:
         assert set(torch.library.opcheck(operator, arguments).values()) == {"SUCCESS"}

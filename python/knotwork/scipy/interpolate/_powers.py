@@ -1,17 +1,20 @@
 """What PPoly and NdPPoly share: PyTorch can differentiate them in ``c`` and in the points."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from knotwork import _core, _pickling
 from knotwork._arrays import Array, detached, refuse_gradient
 from knotwork._torch import is_parameter
 from knotwork.scipy.interpolate._piecewise import Piecewise
 
+if TYPE_CHECKING:
+    from knotwork._torch.followed import Followed
+
 
 class Powers(Piecewise):
     """Gradients flow to whatever tensor ``c`` shows at the time of a call."""
 
-    _parameter: tuple[Array, int] | None = None
+    _parameter: "tuple[Followed, int] | None" = None
     """A tensor that requires a gradient and is read at each use, and the axis of its powers."""
 
     def _copy_in(self, c: Array, x: tuple[Array, ...], *axis: int) -> None:
@@ -19,29 +22,29 @@ class Powers(Piecewise):
         if not is_parameter(c):
             self._core, self._shown = self._core_type.make(c, x, False, *axis), None
             return
+        from knotwork._torch.followed import follow
         from knotwork._torch.tensors import TORCH, plain
 
         call, device = self._core_type.__name__, c.get_device()
         self._core_type.make(plain(c), x, False, *axis)  # for its checks
         super()._assign(None, [_core.move(item, TORCH, device, call, "x") for item in x])
-        self._parameter = c, int(*axis)
+        self._parameter = follow(c), int(*axis)
 
     def _assign(self, c: Array, x: list[Array]) -> None:
         self._parameter = None
         if not is_parameter(c):
             return super()._assign(c, x)
+        from knotwork._torch.followed import follow
         from knotwork._torch.tensors import plain
 
         super()._assign(plain(c), x)
-        self._parameter = c, 0
+        self._parameter = follow(c), 0
 
     def _show(self) -> list[Array]:
         shown = super()._show()
         if self._parameter:
-            from knotwork._torch.memory import check_view
-
-            c, axis = self._parameter
-            check_view(c, self._core_type.__name__, "c")
+            followed, axis = self._parameter
+            c = followed.checked(self._core_type.__name__, "c")
             shown[0] = c.movedim((axis, axis + 1), (0, 1)) if axis else c
         return shown
 

@@ -8,7 +8,7 @@ import numpy as np
 from knotwork import _arrays, _core, _steps
 from knotwork._arrays import Array, Dims, to_bool
 from knotwork._dask import is_lazy, refuse_out
-from knotwork._holes import refuse_holes, refuse_margin
+from knotwork._holes import refuse_margin
 from knotwork._mappings import arrays_of
 from knotwork._steps import tracer_of
 from knotwork._steps import warp as steps
@@ -55,17 +55,12 @@ def run_warp(
     if type(input) is not np.ndarray:
         input = samples_of(call, input, output)
     dtype, out = result_of(call, input, output, shape)
-    if (framework := tracer_of(input, arrays_of(mapping))) and steps.suits(input, mapping):
+    if is_followed or tracer_of(input, arrays_of(mapping)):
         _steps.refuse_out(call, out)
+        framework = tracer_of(input, arrays_of(mapping)) or _steps.autograd_of(
+            input, *arrays_of(mapping)
+        )
         return steps.warp(framework, call, input, mapping, options, shape, dtype)
-    if is_followed:
-        if has_filter:
-            refuse_holes(call, input, "order 1")
-        if out is not None:
-            raise TypeError(f"{call}: writing to an output array would drop the gradient")
-        from knotwork._torch import ndimage
-
-        return ndimage.warp(call, input, mapping, options, shape, dtype)
     result = _core.warp(call, input, mapping, options, shape, dtype, out)
     # A mapping with a PyTorch parameter gives a tensor under no_grad too, as it does in training.
     is_tensor = "torch" in modules and out is None and _has_parameter(trainable)

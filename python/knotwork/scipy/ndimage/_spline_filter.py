@@ -8,7 +8,7 @@ from knotwork import _arrays, _core
 from knotwork._arrays import Array
 from knotwork._core import Boundary, Edge
 from knotwork._holes import refuse_holes
-from knotwork._steps import refuse_out, tracer_of
+from knotwork._steps import framework_of, refuse_out, tracer_of
 from knotwork._steps import warp as steps
 from knotwork._torch import compilable
 from knotwork.scipy.ndimage._arguments import (
@@ -135,7 +135,5 @@ def _filter(call: str, input: Array, degree: int, axes: list[int], output: Any, 
         linear = "the samples themselves, at order 1"
         refuse_holes(call, input, linear, to_integers=asks_for_integers(call, output))
     if out is None and _arrays.wants_gradient(input):
-        from knotwork._torch import ndimage
-
-        return ndimage.spline_filter(call, input, options, dtype)
+        return steps.spline_filter(framework_of(input), call, input, options, dtype)
     return _core.spline_filter(input, options, dtype, out)
