@@ -46,7 +46,10 @@ def rows(module: Any) -> Iterator[str]:
             continue
         yield row(name, item)
         # The methods of a stand-in are its original's.
-        for member in vars(item) if module.__name__ == "knotwork" and inspect.isclass(item) else ():
+        owners = (
+            item.__mro__[:-1] if module.__name__ == "knotwork" and inspect.isclass(item) else ()
+        )
+        for member in (member for owner in owners for member in vars(owner)):
             is_field = member in getattr(item, "__dataclass_fields__", ())
             if member == "__call__" or not (member.startswith("_") or is_field):
                 yield row(f"{name}.{member}", getattr(item, member))

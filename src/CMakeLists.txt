@@ -15,8 +15,10 @@ add_library(knotwork STATIC
   api/interpolator/device_grid.cpp
   api/interpolator/fit_checks.cpp
   api/interpolator/grid_spec.cpp
+  api/interpolator/integral.cpp
   api/interpolator/interp_along.cpp
   api/interpolator/interpolator.cpp
+  api/interpolator/inverse.cpp
   api/interpolator/linear_maps.cpp
   api/interpolator/on_grid.cpp
   api/interpolator/one_shot.cpp
@@ -66,6 +68,7 @@ add_library(knotwork STATIC
   core/huge_pages.cpp
   core/interpolator/axis_fit.cpp
   core/interpolator/axis_taps.cpp
+  core/interpolator/quadrature.cpp
   core/interpolator/spline_axis.cpp
   core/interrupt.cpp
   core/resample/chunk.cpp
@@ -85,6 +88,7 @@ add_library(knotwork STATIC
   cpu/arrays/reduce.cpp
   cpu/arrays/search.cpp
   cpu/arrays/sort.cpp
+  cpu/inverse.cpp
   cpu/memory.cpp
   cpu/one_shot.cpp
   cpu/resample/holes.cpp
@@ -134,7 +138,7 @@ knotwork_set_source_property(knotwork SOURCES ${CMAKE_CURRENT_BINARY_DIR}/api.cp
 knotwork_set_source_property(knotwork
   SOURCES cpu/along.cpp cpu/arrays/cast.cpp cpu/arrays/reduce.cpp cpu/arrays/search.cpp
           cpu/warp/backward.cpp cpu/warp/block.cpp cpu/warp/nested.cpp cpu/warp/rows.cpp
-          cpu/warp/runs.cpp cpu/resample/holes.cpp
+          cpu/warp/runs.cpp cpu/resample/holes.cpp cpu/inverse.cpp
   PROPERTY COMPILE_OPTIONS -fno-trapping-math)
 knotwork_enable_warnings(knotwork)
 
@@ -159,6 +163,7 @@ if(knotwork_has_cuda)
     cuda/arrays/reduce_short.cu
     cuda/arrays/search.cu
     cuda/arrays/sort.cu
+    cuda/inverse.cu
     cuda/resample/argmax.cu
     cuda/resample/crops.cu
     cuda/resample/crowd.cu

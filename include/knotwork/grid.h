@@ -22,6 +22,8 @@ struct Uniform {
   std::int64_t count;
   /// Spaces the nodes and interpolates in log x. Coordinates and derivatives are still in x.
   bool log = false;
+
+  std::vector<double> nodes() const;
 };
 
 /// Each axis is uniform, or a strictly monotone 1-d array. Arrays may always be on the host.

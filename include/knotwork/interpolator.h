@@ -5,6 +5,8 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "knotwork/array_view.h"
 #include "knotwork/grid.h"
@@ -56,8 +58,30 @@ class Interpolator {
   using Targets = std::span<const std::optional<ArrayView>>;
   /// Writes the values at every combination of the targets.
   void on_grid(Targets targets, const MutableArrayView& out, const Context& context = {}) const;
+  void derivative_on_grid(Targets targets, const Orders& nu, const MutableArrayView& out,
+                          const Context& context = {}) const;
   Dims on_grid_shape(Targets targets) const;
 
+  /// For each axis: an array (low, high), or none to keep the axis. They too are read on the host.
+  using Limits = std::span<const std::optional<ArrayView>>;
+  /// Writes the integral over a box to `out`, which is floating. With any axis kept, that is the
+  /// stored coefficients of `integrated`. Not for `skipna`, nor for PCHIP on several axes.
+  void integrate(Limits limits, const MutableArrayView& out, const Context& context = {}) const;
+  Dims integral_shape(Limits limits) const;
+  /// The integral as a function of the axes that are kept, of which there is at least one.
+  Interpolator integrated(Limits limits, const Context& context = {}) const;
+
+  /// Finds the least coordinate on `axis`, within its bounds, at which the spline equals a target,
+  /// or else NaN. Each point has its target in the place of that coordinate. `out` is floating, and
+  /// has `result_shape(points)`.
+  void solve(int axis, const Points& points, const MutableArrayView& out,
+             const Context& context = {}) const;
+
+  /// In the order given, to rounding.
+  std::vector<double> nodes(int axis) const;
+  /// The least and the greatest node, or under a period the end of that.
+  std::pair<double, double> bounds(int axis) const;
+  const InterpolatorOptions& options() const;
   int rank() const;
   /// The dtype of the results.
   DType dtype() const;

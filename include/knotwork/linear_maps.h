@@ -55,11 +55,25 @@ class LinearMaps {
   /// Throws for a point that `Outside::kError` refuses, which the linear maps do not.
   void check_inside(const Points& points, const Context& context = {}) const;
 
-  /// From coefficients to the values at every combination of the targets.
-  void on_grid(const ArrayView& coefficients, Interpolator::Targets targets,
+  /// From coefficients to derivative `nu` at every combination of the targets.
+  void on_grid(const ArrayView& coefficients, Interpolator::Targets targets, const Orders& nu,
                const MutableArrayView& out, const Context& context = {}) const;
   void on_grid_transposed(const ArrayView& cotangent, Interpolator::Targets targets,
-                          const MutableArrayView& out, const Context& context = {}) const;
+                          const Orders& nu, const MutableArrayView& out,
+                          const Context& context = {}) const;
+
+  /// As `Interpolator::integrate`. `nu` is empty, or has an order of derivative in each limit: the
+  /// low and then the high one of each integrated axis.
+  void integrate(const ArrayView& coefficients, Interpolator::Limits limits,
+                 std::span<const int> nu, const MutableArrayView& out,
+                 const Context& context = {}) const;
+  void integrate_transposed(const ArrayView& cotangent, Interpolator::Limits limits,
+                            std::span<const int> nu, const MutableArrayView& out,
+                            const Context& context = {}) const;
+
+  /// As `Interpolator::solve`. It is not linear: its derivatives follow from those of `sample`.
+  void solve(const ArrayView& coefficients, int axis, const Points& points,
+             const MutableArrayView& out, const Context& context = {}) const;
 
   /// Along each axis of the grid, how many values, coefficients and continued ones there are.
   Dims node_counts() const;

@@ -18,11 +18,12 @@ const Grid& ImportedGrid::read(Call& call) const {
   return grid;
 }
 
-std::vector<std::optional<ArrayView>> read_targets(Call& call, const nb::list& axes) {
+std::vector<std::optional<ArrayView>> read_targets(Call& call, const nb::list& axes,
+                                                   const char* what) {
   std::vector<std::optional<ArrayView>> targets;
   for (const nb::handle axis : axes) {
     auto& target = targets.emplace_back();
-    if (!axis.is_none()) target = call.read_in_place(call.import(axis, "an axis of on_grid"));
+    if (!axis.is_none()) target = call.read_in_place(call.import(axis, what));
   }
   return targets;
 }

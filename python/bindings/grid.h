@@ -18,7 +18,8 @@ struct ImportedGrid {
 };
 
 /// The arguments of `on_grid`.
-std::vector<std::optional<ArrayView>> read_targets(Call& call, const nb::list& axes);
+std::vector<std::optional<ArrayView>> read_targets(Call& call, const nb::list& axes,
+                                                   const char* what);
 
 /// Half-precision values are interpolated in float32, but results keep their dtype.
 inline DType result_dtype_for(DType given, DType computed) {

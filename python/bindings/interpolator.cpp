@@ -58,12 +58,36 @@ struct BoundInterpolator {
     return call.finish(result);
   }
 
-  nb::object on_grid(const nb::list& axes, nb::handle out) const {
+  nb::object on_grid(const nb::list& axes, nb::handle nu, nb::handle out) const {
     Call call(kInterpolator, placement);
-    const auto targets = read_targets(call, axes);
+    const auto targets = read_targets(call, axes, "an axis of on_grid");
+    const Orders orders = to_orders(nu, spline.rank(), kInterpolator);
     for (const nb::handle axis : axes) call.note_parameter(axis);
     const Operand result = call.output(out, spline.on_grid_shape(targets), result_dtype);
-    call.run([&] { spline.on_grid(targets, result.view, call.context()); });
+    call.run([&] { spline.derivative_on_grid(targets, orders, result.view, call.context()); });
+    return call.finish(result);
+  }
+
+  nb::object integrate(const nb::list& bounds) const {
+    Call call(kInterpolator, placement);
+    const auto limits = read_targets(call, bounds, "bounds");
+    const bool keeps_axes =
+        std::ranges::find(limits, false, &std::optional<ArrayView>::has_value) != limits.end();
+    const DType dtype = keeps_axes || !result_dtype.is_inexact()
+                            ? working_dtype(spline.coefficient_dtype())
+                            : result_dtype;
+    const Operand result = call.allocate_as_own(spline.integral_shape(limits), dtype);
+    call.run([&] { spline.integrate(limits, result.view, call.context()); });
+    return call.finish(result);
+  }
+
+  nb::object solve(const nb::tuple& coordinates, int axis, bool needs_float64) const {
+    Call call(kInterpolator, placement);
+    const Points points = call.read_points(coordinates);
+    const Operand result =
+        call.allocate(spline.result_shape(points),
+                      needs_float64 ? kFloat64 : real_dtype(working_dtype(result_dtype)));
+    call.run([&] { spline.solve(axis, points, result.view, call.context()); });
     return call.finish(result);
   }
 
@@ -135,7 +159,9 @@ void bind_interpolator(nb::module_& module) {
       .def("evaluate", &Self::evaluate, "points"_a.none(), "nu"_a.none(), "out"_a.none())
       .def("value_and_gradient", &Self::value_and_gradient, "points"_a.none())
       .def("hessian", &Self::hessian, "points"_a.none())
-      .def("on_grid", &Self::on_grid, "axes"_a, "out"_a.none())
+      .def("on_grid", &Self::on_grid, "axes"_a, "nu"_a.none(), "out"_a.none())
+      .def("integrate", &Self::integrate)
+      .def("solve", &Self::solve)
       .def("with_values", &Self::with_values, "values"_a.none())
       .def("to", &Self::to)
       .def("coefficients", &Self::coefficients)

@@ -12,7 +12,7 @@ from knotwork._arrays import Array, dtypes, to_bool, units
 from knotwork._arrays.containers import columns_of
 from knotwork._choices import choose
 from knotwork._holes import least_weight
-from knotwork._times import Clock, as_array, as_times, of_unknown_zone
+from knotwork._times import Clock, as_array, as_times, of_unknown_zone, read_times
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +63,11 @@ class Uniform:
         if self.count.bit_length() > 63:
             raise ValueError(f"Uniform: a count of {self.count} is too large")
 
+    @property
+    def nodes(self) -> np.ndarray[Any, Any]:
+        """The nodes, as a new NumPy array."""
+        return (np.geomspace if self.log else np.linspace)(self.first, self.last, self.count)
+
     def _fields(self) -> tuple[float, float, int, bool]:
         return self.first, self.last, self.count, self.log
 
@@ -88,6 +93,9 @@ Methods: TypeAlias = str | int | Sequence[str | int]
 Names: TypeAlias = str | Sequence[str]
 Periods: TypeAlias = Any
 
+OPTIONS = "method", "ends", "outside", "fill", "period", "skipna", "axis", "check"
+"""In the order that a `GridSpec` takes them."""
+
 
 def _is_many(setting: Any) -> bool:
     return isinstance(setting, list | tuple) or len(getattr(setting, "shape", ())) > 0
@@ -102,6 +110,31 @@ def _has_wide_integers(axis: Any) -> bool:
     if not (isinstance(axis, np.ndarray) and axis.dtype.kind in "iu" and axis.size):
         return False
     return max(abs(int(axis.flat[0])), abs(int(axis.flat[-1]))) >= 2**53
+
+
+def needs_float64(axis: Uniform | str) -> bool:
+    """Return whether float32 is too coarse for coordinates on this axis, or one of this dtype."""
+    if isinstance(axis, str):
+        return axis not in ("float32", "float16", "bfloat16")
+    sizes = abs(axis.first), abs(axis.last)
+    is_offset = max(sizes) > 64 * abs(axis.last - axis.first)
+    return is_offset or any(size != 0 and not 1e-30 < size < 1e30 for size in sizes)
+
+
+def options_of_part(
+    options: Mapping[str, Any], rank: int, kept: Sequence[int], fill: complex
+) -> dict[str, Any]:
+    """Return those of a grid that has only some of the axes."""
+    part = {**options, "fill": fill}
+    for name in "method", "ends", "outside", "period":
+        each = _each(options[name])
+        part[name] = each if len(each) == 1 else [each[a] for a in kept]
+    if options["axis"] < 0:
+        part["axis"] += rank - len(kept)
+    if "axis_units" in options:
+        units = options["axis_units"]
+        part["axis_units"] = {k: units[a] for k, a in enumerate(kept) if a in units}
+    return part
 
 
 def to_fill(call: str, fill: Any) -> complex:
@@ -176,9 +209,8 @@ class GridSpec:
 
     @classmethod
     def unpickled(cls, call: str, owner: object, state: dict[str, Any]) -> Self:
-        options = "method", "ends", "outside", "fill", "period", "skipna", "axis", "check"
         _pickling.check_fields(owner, state, "grid", "options")
-        _pickling.check_fields(owner, state["options"], *options)
+        _pickling.check_fields(owner, state["options"], *OPTIONS)
         with _pickling.opening(owner):
             grid = [*map(of_unknown_zone, state["grid"])] if state["format"] == 1 else state["grid"]
             return cls(call, grid, **state["options"])
@@ -274,8 +306,27 @@ class GridSpec:
             points = tuple(np.moveaxis(np.atleast_1d(as_array(points, self.call)), -1, 0))
         return tuple(self.read(index, item) for index, item in enumerate(points))
 
+    def plain_axes(self) -> list[Any]:
+        return [axis["bfloat16"] if isinstance(axis, dict) else axis for axis in self.grid]
+
+    def bounds(self) -> tuple[tuple[Any, Any], ...]:
+        found = []
+        for index, axis in enumerate(self.plain_axes()):
+            ends = (axis.first, axis.last) if isinstance(axis, Uniform) else axis[[0, -1]]
+            if isinstance(axis, Uniform) and axis.count == 1:
+                ends = ends[:1]
+            low, high = min(ends), max(ends)
+            period = self._per_axis(self.options["period"])[index]
+            if index in self.clocks:
+                high = high if period is None else low + read_times(period, self.call)
+                found.append((low, high))
+            else:
+                low, high = np.asarray(low).item(), np.asarray(high).item()
+                found.append((low, high if period is None else low + float(period)))
+        return tuple(found)
+
     def __str__(self) -> str:
-        axes = [axis["bfloat16"] if isinstance(axis, dict) else axis for axis in self.grid]
+        axes = self.plain_axes()
         nodes = "x".join(
             str(a.count if isinstance(a, Uniform | TracedAxis) else len(a)) for a in axes
         )

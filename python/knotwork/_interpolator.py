@@ -9,11 +9,11 @@ from typing import Any, Self
 
 from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array, units
+from knotwork._calculus import Calculus
 from knotwork._choices import choose
 from knotwork._dask import has_lazy, refuse_out
-from knotwork._grid import Grid, GridSpec, Methods, Names, Periods
+from knotwork._grid import Grid, GridSpec, Methods, Names, Periods, Uniform
 from knotwork._jax import register_tree
-from knotwork._spline_holder import SplineHolder
 from knotwork._steps import tracer_of
 from knotwork._steps.grid import StepGrid, axes_of
 from knotwork._steps.spline import StepSpline
@@ -21,9 +21,10 @@ from knotwork._stray_points import points_last
 from knotwork._torch import is_compiling, is_parameter
 
 _CALL = "Interpolator"
+_CONTINUED = _core.KnotRule.continued.value
 
 
-class Interpolator(SplineHolder):
+class Interpolator(Calculus):
     """A tensor-product spline through ``values`` on a grid. Immutable and thread-safe.
 
     Call it with points to evaluate it. ``method``, ``ends``, ``outside`` and ``period`` take one
@@ -110,7 +111,7 @@ class Interpolator(SplineHolder):
         check: bool = True,
     ) -> None:
         options = method, ends, outside, fill, period, skipna, axis, check
-        self._make(grid, options, values, False, copy)
+        self._make(grid, options, values, None, copy)
 
     @classmethod
     def from_coefficients(
@@ -162,7 +163,7 @@ class Interpolator(SplineHolder):
         """
         self = object.__new__(cls)
         options = method, ends, outside, fill, period, skipna, axis, check
-        self._make(grid, options, coefficients, True, copy)
+        self._make(grid, options, coefficients, _CONTINUED, copy)
         return self
 
     def __call__(
@@ -286,13 +287,11 @@ class Interpolator(SplineHolder):
         if has_lazy(points):
             return self._lazily(method, points)
         points = self._spec.read_points(points)
-        try:
-            return getattr(self._spline, method)(points)
-        except TypeError as error:
-            spline = self._instead(error, points)
-        return getattr(spline, method)(points)
+        return self._call(method, [points], points)
 
-    def on_grid(self, *axes: Array | None, out: Array | None = None) -> Array:
+    def on_grid(
+        self, *axes: Array | None, nu: int | Sequence[int] | None = None, out: Array | None = None
+    ) -> Array:
         """Evaluate at every combination of the coordinates given for each axis.
 
         This regrids an axis at a time, and needs no meshgrid.
@@ -302,6 +301,8 @@ class Interpolator(SplineHolder):
         *axes : 1-d array, number or None
             One for each axis of the grid. None stands for that axis's own nodes, and a number drops
             the axis. Coordinates may come in any order, but sorted ones are faster.
+        nu : int or sequence of int, optional
+            The order of the derivative along each axis, as in a call.
         out : array, optional
             To write to: of the result's shape, and floating, or complex if the result is.
 
@@ -325,13 +326,9 @@ class Interpolator(SplineHolder):
         [[0.0, 1.0], [1.0, 2.0], [2.0, 3.0]]
         """
         if is_compiling() and (graph := self._compiled(axes)) is not None:
-            return graph.on_grid(axes, out)
+            return graph.on_grid(axes, nu, out)
         lines = [self._spec.read(*item) for item in enumerate(axes)]
-        try:
-            return self._spline.on_grid(lines, out)
-        except TypeError as error:
-            spline = self._instead(error, *lines)
-        return spline.on_grid(lines, out)
+        return self._call("on_grid", lines, lines, nu, out)
 
     def with_values(self, values: Array) -> Self:
         """Fit new values, reusing this spline's grid, options and matrix factorisations.
@@ -422,6 +419,29 @@ class Interpolator(SplineHolder):
             return graph.coefficients()
         framework = self._tracer()
         return (framework.spline_of(self) if framework else self._spline).coefficients()
+
+    @property
+    def grid(self) -> tuple[Array | Uniform, ...]:
+        """Each axis as it was given: a `Uniform`, or a copy of its nodes as a NumPy array."""
+        axes = self._settled_spec().plain_axes()
+        return tuple(axis if isinstance(axis, Uniform) else axis.copy() for axis in axes)
+
+    @property
+    def bounds(self) -> tuple[tuple[Any, Any], ...]:
+        """For each axis, its least and its greatest node, or under a period the end of that."""
+        if is_compiling() and isinstance(self._spec, GridSpec):
+            from knotwork._torch.compiling import bounds_at
+
+            constant: tuple[tuple[Any, Any], ...] = bounds_at(id(self))
+            return constant
+        return self._settled_spec().bounds()
+
+    @property
+    def method(self) -> str | tuple[str, ...]:
+        """The name of the method, or one for each axis if they differ."""
+        spec = self._spec if isinstance(self._spec, GridSpec) else self._settled_spec()
+        names = tuple(spec.options["method"])
+        return str(names[0]) if len(set(names)) == 1 else names
 
     @property
     def device(self) -> str:

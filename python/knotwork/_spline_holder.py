@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 from knotwork import _arrays, _core
 from knotwork._arrays import Array, GradientError, as_tuple, to_bool, units, wants_gradient
-from knotwork._grid import Grid, GridSpec
+from knotwork._grid import Grid, GridSpec, TracedAxis
 from knotwork._jax import register_tree
 from knotwork._steps import tracer_of
-from knotwork._steps.grid import StepGrid, traced_grid
+from knotwork._steps.grid import StepGrid, settled_spec, traced_grid
 from knotwork._steps.spline import StepSpline
 from knotwork._torch import is_compiling, is_parameter
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from knotwork._torch.interpolator import FollowingSpline
 
 _CALL = "Interpolator"
-_CONTINUED = _core.KnotRule.continued.value
 
 
 class SplineHolder:
@@ -51,23 +50,21 @@ class SplineHolder:
         self._lent = self._tracked = self._leaves = self._recipe = None
         self._is_ready = False
 
-    def _make(self, grid: Grid, options: Any, data: Array, is_fitted: bool, copy: bool) -> None:
+    def _make(self, grid: Grid, options: Any, data: Array, knots: int | None, copy: bool) -> None:
+        """``knots`` is the value of a `KnotRule`, which TorchDynamo could not trace, or None."""
         if is_compiling():
             from knotwork._torch.compiling import DeferredSpec, GraphSpline
 
             deferred = DeferredSpec(_CALL, grid, options)
-            rule = _CONTINUED if is_fitted else None
-            return self._adopt(deferred, GraphSpline(deferred.arguments, data, rule, True, copy))
+            return self._adopt(deferred, GraphSpline(deferred.arguments, data, knots, True, copy))
         register_tree()
-        knots = _core.KnotRule.continued if is_fitted else None
+        rule = None if knots is None else _core.KnotRule(knots)
         if framework := tracer_of(data, grid):
             spec, axes = traced_grid(framework, _CALL, grid, options)
             with framework.recording():
-                made = StepSpline.of_data(
-                    framework, StepGrid.of(spec), axes, data, knots, copy=copy
-                )
+                made = StepSpline.of_data(framework, StepGrid.of(spec), axes, data, rule, copy=copy)
             return self._adopt(spec, made)
-        return self._build(GridSpec(_CALL, grid, *options), grid, data, knots, copy)
+        return self._build(GridSpec(_CALL, grid, *options), grid, data, rule, copy)
 
     def _build(
         self, spec: GridSpec, grid: Grid, data: Array, knots: _core.KnotRule | None, copy: bool
@@ -120,6 +117,14 @@ class SplineHolder:
             self._tracked = tracked
         return tracked
 
+    def _call(self, method: str, arrays: Any, *arguments: Any) -> Any:
+        """Call a method of whichever spline suits these arrays."""
+        try:
+            return getattr(self._spline, method)(*arguments)
+        except TypeError as error:
+            spline = self._instead(error, *arrays)
+        return getattr(spline, method)(*arguments)
+
     def _compiled(self, *arrays: Array) -> Any:
         """Return the spline for code that TorchDynamo traces, or None to break its graph."""
         from knotwork._torch.compiling import graph_spline
@@ -135,6 +140,15 @@ class SplineHolder:
         other._adopt(*spline.settled(self._spec))
         return other
 
+    def _settled_spec(self) -> GridSpec:
+        """Return the spec, with the nodes of any axis that a graph has computed."""
+        spec, axes = self._spec, getattr(self._spline, "axes", ())
+        if isinstance(spec, GridSpec) and not any(isinstance(x, TracedAxis) for x in spec.grid):
+            return spec
+        if tracer_of([axis.array for axis in axes]):
+            raise TypeError(f"{_CALL}: the grid is being traced, so its nodes are not known yet")
+        return settled_spec(spec, axes)
+
     def _constant(self) -> _core.Interpolator:
         spline = self._spline
         return spline if isinstance(spline, _core.Interpolator) else spline.constant()
@@ -145,7 +159,7 @@ class SplineHolder:
         if (settled := self._settled()) is not self:
             return settled._lazily(method, points, **options)
         rank, axis = len(self._spec.grid), self._spec.options["axis"]
-        if self._spec.units:
+        if self._spec.units and method != "_solve":  # whose target has the unit of the values
             points = units.points_in(self._spec.units, rank, points, _CALL)
         return evaluate(self._around(self._constant()), method, points, rank, axis, **options)
 

@@ -210,6 +210,16 @@ class Clock:
         days, rest = (part - start for part, start in zip(_split(times), self._origin, strict=True))
         return _arrays.without_device(self._count(days, rest))
 
+    def times_at(self, numbers: np.ndarray[Any, Any]) -> Times:
+        """The inverse of `read`, to a microsecond or to this clock's unit if that is finer."""
+        tick = min(self._unit, np.ones((), "m8[us]"))
+        days, rest = np.divmod(numbers, _DAY / self._unit)
+        with np.errstate(invalid="ignore"):  # NaN gives NaT
+            since = np.rint(rest * (self._unit / tick)) * tick + self._origin[1]
+            start = np.zeros((), f"{self._dtype.kind}8[D]")
+            times: Times = np.asarray(start + (days + self._origin[0]) * _DAY + since)
+        return _in_utc(times) if is_zoned(np.empty(0, self._dtype)) else times
+
     def span(self, duration: object) -> float:
         if not isinstance(duration, _DURATIONS):
             raise TypeError(f"{self._call}: a period of time is a timedelta, not {duration!r}")

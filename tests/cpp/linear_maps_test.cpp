@@ -34,8 +34,8 @@ TEST_P(Transposes, TheStepsOfAnInterpolatorComposeAndHaveAdjoints) {
   const std::optional<ArrayView> targets[] = {rows, std::nullopt};
   const MutableArrayView lines = blank(f.on_grid_shape(targets)),
                          line_weights = random(lines.shape);
-  maps.on_grid(coefficients, targets, lines);
-  maps.on_grid_transposed(line_weights, targets, sums);
+  maps.on_grid(coefficients, targets, {0, 0}, lines);
+  maps.on_grid_transposed(line_weights, targets, {0, 0}, sums);
   expect_adjoint(lines, line_weights);
 }
 

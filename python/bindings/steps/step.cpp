@@ -19,6 +19,8 @@ Kernel kernel_of(const Step& step) {
       {"sample", sample_step},
       {"sample_pieces", sample_pieces_step},
       {"jet", jet_step},
+      {"integrate", integrate_step},
+      {"solve", solve_step},
       {"fit", fit_step},
       {"continue_knots", continue_knots_step},
       {"plan", plan_step},

@@ -83,6 +83,8 @@ void continue_knots_step(const Step& step);
 void sample_step(const Step& step);
 void sample_pieces_step(const Step& step);
 void jet_step(const Step& step);
+void integrate_step(const Step& step);
+void solve_step(const Step& step);
 void plan_step(const Step& step);
 void along_step(const Step& step);
 void locate_along_step(const Step& step);

@@ -13,23 +13,32 @@ namespace knotwork::python {
 
 namespace {
 
+/// The first `counts` elements along the axes from `first` on.
+template <typename View>
+View narrowed(View array, int first, const Dims& counts) {
+  for (int a = 0; a < counts.size(); ++a)
+    array = narrow(array, first + a, 0, std::min(counts[a], array.shape[first + a]));
+  return array;
+}
+
 /// The table as the maps take it. If the graph computes an axis, its number of coefficients is
 /// known only now, and the table has room to spare.
 template <typename View>
 View coefficients_in(View table, const Step& step, const LinearMaps& maps) {
-  if (step.attributes.get<bool>("is_padded")) {
-    const Dims counts = maps.coefficient_counts();
-    for (int a = 0; a < maps.rank(); ++a)
-      table = narrow(table, a, 0, std::min(counts[a], table.shape[a]));
-  }
+  if (step.attributes.get<bool>("is_padded")) table = narrowed(table, 0, maps.coefficient_counts());
   return rotate_axes(table, 0, maps.rank(), maps.rank() + step.attributes.get<int>("leading"));
 }
 
-MutableArrayView new_coefficients(const Step& step, const LinearMaps& maps) {
-  const MutableArrayView& table = step.results[0];
-  const MutableArrayView coefficients = coefficients_in(table, step, maps);
+/// Zeroes the result, unless the part that will be written is all of it.
+void clear_if_larger(const Step& step, const ArrayView& written) {
   constexpr double kZero = 0;
-  if (coefficients.size() < table.size()) slice_assign(table, {}, {&kZero, {}}, step.context);
+  if (written.size() < step.results[0].size())
+    slice_assign(step.results[0], {}, {&kZero, {}}, step.context);
+}
+
+MutableArrayView new_coefficients(const Step& step, const LinearMaps& maps) {
+  const MutableArrayView coefficients = coefficients_in(step.results[0], step, maps);
+  clear_if_larger(step, coefficients);
   return coefficients;
 }
 
@@ -52,19 +61,24 @@ Points checked_points(const Step& step, const LinearMaps& maps) {
   return points;
 }
 
+/// An array of coordinates that is read on the host. A small constant is an attribute too, which
+/// spares a wait for the GPU.
+ArrayView line_of(const Step& step, int k) {
+  ArrayView line = point_array(step, k);
+  while (line.rank() > 1) line = select(line, 1, 0);
+  const Numbers on_host = step.attributes["line_" + std::to_string(k)];
+  return on_host.empty() ? line : ArrayView(on_host, line.shape);
+}
+
 /// `on_grid`, for coordinates that are shaped to broadcast against each other.
-void sample_mesh(const Step& step, const LinearMaps& maps) {
-  std::vector<std::optional<ArrayView>> targets;
-  for (int a = 0; a < maps.rank(); ++a) {
-    ArrayView line = point_array(step, a);
-    while (line.rank() > 1) line = select(line, 1, 0);
-    const Numbers on_host = step.attributes["line_" + std::to_string(a)];
-    targets.emplace_back(on_host.empty() ? line : ArrayView(on_host, line.shape));
-  }
+void sample_mesh(const Step& step, const LinearMaps& maps, const Orders& nu) {
+  std::vector<std::optional<ArrayView>> targets(maps.rank());
+  for (int a = 0; a < maps.rank(); ++a) targets[a] = line_of(step, a);
   if (step.is_transposed()) {
-    maps.on_grid_transposed(step.operands[0], targets, new_coefficients(step, maps), step.context);
+    maps.on_grid_transposed(step.operands[0], targets, nu, new_coefficients(step, maps),
+                            step.context);
   } else {
-    maps.on_grid(coefficients_in(step.operands[0], step, maps), targets, step.results[0],
+    maps.on_grid(coefficients_in(step.operands[0], step, maps), targets, nu, step.results[0],
                  step.context);
   }
 }
@@ -172,8 +186,8 @@ void continue_knots_step(const Step& step) {
 void sample_step(const Step& step) {
   const LinearMaps maps = maps_of(step);
   const Points points = checked_points(step, maps);
-  if (step.attributes.get<bool>("is_mesh")) return sample_mesh(step, maps);
   const auto nu = step.attributes.list<Orders>("nu");
+  if (step.attributes.get<bool>("is_mesh")) return sample_mesh(step, maps, nu);
   if (step.is_transposed()) {
     maps.splat(step.operands[0], points, nu, new_coefficients(step, maps), step.context);
   } else {
@@ -216,6 +230,39 @@ void jet_step(const Step& step) {
   if (step.results.size() == 1)
     return maps.hessian(coefficients, points, step.results[0], step.context);
   maps.value_and_gradient(coefficients, points, step.results[0], step.results[1], step.context);
+}
+
+/// The limits follow the first operand. The axes that are kept may have room to spare, as a
+/// table's.
+void integrate_step(const Step& step) {
+  const LinearMaps maps = maps_of(step);
+  const Attributes& given = step.attributes;
+  std::vector<std::optional<ArrayView>> limits(maps.rank());
+  Dims kept;
+  for (int a = 0, k = 0; a < maps.rank(); ++a) {
+    if (given["keeps"][a] == 0) {
+      limits[a] = line_of(step, k++);
+    } else {
+      kept.push_back(maps.coefficient_counts()[a]);
+    }
+  }
+  const auto nu = given.list<std::vector<int>>("nu");
+  const auto used = [&](auto integral) {
+    return narrowed(integral, given.get<int>("leading"), kept);
+  };
+  if (step.is_transposed()) {
+    return maps.integrate_transposed(used(step.operands[0]), limits, nu,
+                                     new_coefficients(step, maps), step.context);
+  }
+  const MutableArrayView out = used(step.results[0]);
+  clear_if_larger(step, out);
+  maps.integrate(coefficients_in(step.operands[0], step, maps), limits, nu, out, step.context);
+}
+
+void solve_step(const Step& step) {
+  const LinearMaps maps = maps_of(step);
+  maps.solve(coefficients_in(step.operands[0], step, maps), step.attributes.get<int>("unknown"),
+             points_of(step, maps.rank()), step.results[0], step.context);
 }
 
 void offer_plan(const std::vector<double>& key, const std::shared_ptr<const Plan>& plan) {

@@ -39,7 +39,7 @@ def _check_narrowing(spline: _core.Interpolator, grid: StepGrid, table: Array, d
     """This is `FitChecks::check_narrowed`, for a table that has been fitted already."""
     _check_integers(table, dtype, grid.call, "the values")
     if grid.needs_float64 and table.size:
-        values = _arrays.to_numpy(spline.on_grid([None] * grid.rank, None))
+        values = _arrays.to_numpy(spline.on_grid([None] * grid.rank, None, None))
         if abs(table).max() > 512 * abs(values).max():
             raise ValueError(
                 f"{grid.call}: these values change too fast, where the grid's steps differ "

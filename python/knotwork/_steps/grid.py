@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from knotwork import _core
-from knotwork._arrays import NUMPY, Array, Dims
+from knotwork._arrays import NUMPY, Array, Dims, dtypes
 from knotwork._arrays.kind import BFLOAT_CODE, DLPACK_CODES
 from knotwork._grid import Grid, GridSpec, TracedAxis, Uniform
 from knotwork._holes import least_weight
@@ -37,6 +37,12 @@ class Held(NamedTuple):
             return (data.view(np.uint16)[..., 0].astype(np.uint32) << 16).view(np.float32)
         letter = next(letter for letter, code in DLPACK_CODES.items() if code == self.kind)
         return data.view(f"{letter}{data.shape[-1]}")[..., 0]
+
+    def dtype(self) -> str:
+        if self.kind is None:
+            return dtypes.name_of(self.array.dtype)
+        item = Held(np.zeros(self.array.shape[-1], np.uint8), self.kind)
+        return str(item.to_numbers().dtype)
 
     def placed(self, framework: Framework, on_host: bool = False) -> Self:
         if framework.owns(self.array):

@@ -1,7 +1,7 @@
 """`Interpolator`, for a table that a framework holds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,15 +9,24 @@ import numpy as np
 from knotwork import _core
 from knotwork._arrays import Array, Dims, dtypes
 from knotwork._core import KnotRule
-from knotwork._grid import GridSpec
+from knotwork._grid import GridSpec, Uniform, needs_float64
 from knotwork._steps import refuse_out
+from knotwork._steps.calculus import Integrate, Solve
 from knotwork._steps.grid import Held, StepGrid, settled_spec
 from knotwork._steps.points import HeldPoints, hold, operands_of
 from knotwork._steps.step import Framework, Result, fits_options, floating_dtype, working_dtype
 from knotwork._steps.tables import ContinueKnots, Fit, Jet, Sample
 
 _CALL = "Interpolator"
-EVALUATIONS = "evaluate", "value_and_gradient", "hessian", "on_grid", "coefficients"
+EVALUATIONS = (
+    "evaluate",
+    "value_and_gradient",
+    "hessian",
+    "on_grid",
+    "integrate",
+    "solve",
+    "coefficients",
+)
 """The methods of `_core.Interpolator` that give arrays."""
 
 
@@ -64,7 +73,8 @@ class StepSpline:
         counts = grid.node_counts
         if knots is not None:
             counts = grid.fitted_counts if knots is KnotRule.fitted else grid.continued_counts
-            if grid.is_traced and any(grid.options["period"]):  # the kernel checks these
+            is_bound = knots is KnotRule.fitted or any(grid.options["period"])
+            if grid.is_traced and is_bound:  # the kernel checks these
                 counts = shape[grid.axis :][: grid.rank]
         leading = grid.leading(shape, counts, what)
         if knots is None and (grid.needs_fit or grid.has_pchip):
@@ -97,7 +107,12 @@ class StepSpline:
         return spec, spline
 
     def at(
-        self, kind: Any, points: HeldPoints, extras: Sequence[tuple[int, ...]], **fields: Any
+        self,
+        kind: Any,
+        points: HeldPoints,
+        extras: Sequence[tuple[int, ...]],
+        dtype: str | None = None,
+        **fields: Any,
     ) -> list[Array]:
         """Make a result for each of ``extras``, which are axes that follow those of a value."""
         self._check_single()
@@ -105,7 +120,7 @@ class StepSpline:
         step = kind(**self.grid.fields(self.leading, self.knots) | points.fields() | fields)
         values = tuple(self.table.shape)[rank:]
         shape = *values[: self.leading], *points.shape(framework, rank), *values[self.leading :]
-        results = (Result((*shape, *extra), self.result_dtype) for extra in extras)
+        results = (Result((*shape, *extra), dtype or self.result_dtype) for extra in extras)
         return framework.run(
             step, [self.table, *operands_of(framework, points, self.axes)], *results
         )
@@ -125,7 +140,7 @@ class StepSpline:
     def hessian(self, points: Array) -> Array:
         return self.at(Jet, self._points(points), [(self.grid.rank,) * 2])[0]
 
-    def on_grid(self, axes: list[Array], out: Array) -> Array:
+    def on_grid(self, axes: list[Array], nu: Any, out: Array) -> Array:
         refuse_out(_CALL, out)
         rank = self.grid.rank
         if len(axes) != rank:
@@ -146,27 +161,67 @@ class StepSpline:
             if own:
                 mesh = [_with_later_axis(earlier) for earlier in mesh]
             mesh.append(line)
-        # The kernel reads these on the host, so as options they spare it a wait for a GPU.
-        constants = {
-            a: x.to_numbers() for a, x in enumerate(mesh) if isinstance(x.array, np.ndarray)
-        }
-        lines = {
-            f"line_{a}": x.astype(float).ravel().tolist()
-            for a, x in constants.items()
-            if fits_options(x)
-        }
-        options = self.grid.options | lines
+        orders, options = _core.to_orders(nu, rank, _CALL), self._options_with(mesh)
         return self.at(
-            Sample, HeldPoints(mesh, False), [()], nu=[0] * rank, is_mesh=True, options=options
+            Sample, HeldPoints(mesh, False), [()], nu=orders, is_mesh=True, options=options
         )[0]
 
-    def _nodes(self, index: int) -> Held:
+    def _options_with(self, lines: Sequence[Held]) -> dict[str, Any]:
+        """The kernel reads these on the host, so as options they spare it a wait for a GPU."""
+        constants = {
+            k: x.to_numbers() for k, x in enumerate(lines) if isinstance(x.array, np.ndarray)
+        }
+        return self.grid.options | {
+            f"line_{k}": x.astype(float).ravel().tolist()
+            for k, x in constants.items()
+            if fits_options(x)
+        }
+
+    def axis(self, index: int) -> Uniform | Held:
         described = self.grid.options["axes"]
         first, last, count, log = described[4 * index : 4 * index + 4]
-        if count:
-            return Held.of_numbers((np.geomspace if log else np.linspace)(first, last, count))
-        nodes: Held = self.axes[described[2 : 4 * index : 4].count(0)]
-        return nodes._replace(array=self.framework.beside(nodes.placed(self.framework).array))
+        return (
+            Uniform(first, last, count, log)
+            if count
+            else self.axes[described[2 : 4 * index : 4].count(0)]
+        )
+
+    def _nodes(self, index: int) -> Held:
+        if isinstance(axis := self.axis(index), Uniform):
+            return Held.of_numbers(axis.nodes)
+        return axis._replace(array=self.framework.beside(axis.placed(self.framework).array))
+
+    def integrate(self, bounds: list[Array]) -> Array:
+        self._check_single()
+        framework, rank, shape = self.framework, self.grid.rank, tuple(self.table.shape)
+        limits = [hold(framework, pair, _CALL, "bounds") for pair in bounds if pair is not None]
+        grid = replace(self.grid, options=self._options_with(limits))
+        step = Integrate(
+            **grid.fields(self.leading, self.knots),
+            keeps=[pair is None for pair in bounds],
+            point_kinds=[held.kind for held in limits],
+            nu=[0] * 2 * len(limits),
+        )
+        kept = [n for n, pair in zip(shape, bounds, strict=False) if pair is None]
+        values, own = shape[rank:], dtypes.name_of(self.table.dtype) if kept else self.result_dtype
+        result = Result(
+            (*values[: self.leading], *kept, *values[self.leading :]),
+            floating_dtype(framework, own),
+        )
+        operands = operands_of(framework, HeldPoints(limits, False), self.axes)
+        return framework.apply(step, [self.table, *operands], result)
+
+    def solve(self, points: tuple[Array, ...], unknown: int, is_wide: bool | None) -> Array:
+        if "complex" in self.result_dtype:
+            raise TypeError(f"{_CALL}: the values of a table that is solved must hold real numbers")
+        if is_wide is None:
+            axis = self.axis(unknown)
+            is_wide = needs_float64(axis if isinstance(axis, Uniform) else axis.dtype())
+        dtype = self.framework.allowed("float64" if is_wide else working_dtype(self.result_dtype))
+        has_fields = self.table.ndim > self.grid.rank
+        return self.at(
+            Solve, self._points(points), [()], dtype, unknown=unknown, has_fields=has_fields
+        )[0]
 
     def coefficients(self) -> Array:
         self._check_single()

@@ -58,7 +58,7 @@ class _OnGrid(Step):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _LinearOnGrid(_OnGrid, LinearStep):
+class LinearOnGrid(_OnGrid, LinearStep):
     reads_table: ClassVar[bool] = True
     """Whether it does so before it is transposed. If not, it makes one."""
 
@@ -73,21 +73,21 @@ class _LinearOnGrid(_OnGrid, LinearStep):
         return self._more_fields(framework, operands, self.reads_table != self.is_transposed)
 
 
-class Fit(_LinearOnGrid):
+class Fit(LinearOnGrid):
     """From values to a table."""
 
     kernel = "fit"
     reads_table = False
 
 
-class ContinueKnots(_LinearOnGrid):
+class ContinueKnots(LinearOnGrid):
     """From a table to the coefficients that users see."""
 
     kernel = "continue_knots"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _AtPoints(_OnGrid):
+class AtPoints(_OnGrid):
     is_packed: bool
     """Whether the points are one array, and not one for each axis."""
     point_kinds: Sequence[int | None]
@@ -121,7 +121,7 @@ class _AtPoints(_OnGrid):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Sample(_AtPoints, _LinearOnGrid):
+class Sample(AtPoints, LinearOnGrid):
     """From a table to derivative ``nu`` at the points."""
 
     kernel = "sample"
@@ -187,7 +187,7 @@ class SamplePieces(Sample):
         return super().batched(framework, operands, has_batch) if any(has_batch[1:]) else None
 
 
-class Jet(_AtPoints):
+class Jet(AtPoints):
     """The value and the gradient, or with one result the Hessian, in one pass."""
 
     kernel = "jet"
@@ -238,7 +238,7 @@ class Jet(_AtPoints):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Planned(_AtPoints, LinearStep):
+class Planned(AtPoints, LinearStep):
     """From values to their samples at constant points, by the `Plan` that ``plan`` names.
 
     ``leading`` is that plan's ``axis``, so it may count from the back.

@@ -18,7 +18,7 @@ import knotwork
 from knotwork import _core
 from knotwork._arrays import Array, dtypes
 from knotwork._filters import Filter
-from knotwork._grid import GridSpec, Uniform
+from knotwork._grid import OPTIONS, GridSpec, Uniform
 from knotwork._steps import framework_of
 from knotwork._steps.grid import Held, StepGrid, traced_grid
 from knotwork._steps.plan import StepPlan
@@ -31,6 +31,7 @@ from knotwork._torch.objects import grid_of, placed, plan_of, plan_recipe, splin
 from knotwork._torch.operator import TRANSFORMED
 
 _CLASS = "knotwork class"
+_FITTED = _core.KnotRule.fitted.value
 _SIZES = "size", "input_size", "output_shape"
 """The arguments that may stay symbols. Any other number is fixed, and guarded on."""
 
@@ -197,9 +198,14 @@ class DeferredSpec:
     """Stands for the `GridSpec` of an object that is made in a graph, until it leaves that."""
 
     reads_points = False
+    clocks = ()
 
     def __init__(self, call: str, grid: Any, options: tuple[Any, ...]) -> None:
         self.arguments = call, _snapshot(_plain(grid)), _plain(options)
+        self.grid, self.options = (
+            self.arguments[1],
+            dict(zip(OPTIONS, self.arguments[2], strict=True)),
+        )
 
     def read_points(self, points: Array) -> Array:
         return points
@@ -249,8 +255,19 @@ class GraphSpline:
     def hessian(self, points: Array) -> Array:
         return self._call("hessian", points)
 
-    def on_grid(self, axes: Any, out: Array) -> Array:
-        return self._call("on_grid", axes, out)
+    def on_grid(self, axes: Any, nu: Any, out: Array) -> Array:
+        return self._call("on_grid", axes, nu, out)
+
+    def integrate(self, bounds: Any) -> Array:
+        return self._call("integrate", bounds)
+
+    def solve(self, points: Any, unknown: int, is_wide: bool | None) -> Array:
+        return self._call("solve", points, unknown, is_wide)
+
+    @property
+    def knots(self) -> int:
+        knots = self._layout[0]
+        return _FITTED if knots is None else knots
 
     def coefficients(self) -> Array:
         return self._call("coefficients")
@@ -276,6 +293,11 @@ def _prepare(address: int, has_tensor: bool) -> bool:
         return False
     (plan_recipe if is_plan else spline_recipe)(owner)
     return True
+
+
+@assume_constant_result  # type: ignore[untyped-decorator]
+def bounds_at(address: int) -> Any:
+    return _object_at(address).bounds
 
 
 def _as_tuple(grid: Any) -> tuple[Any, ...]:

@@ -1,7 +1,5 @@
 #include "api/interpolator/coefficient_table.h"
 
-#include <numeric>
-
 #include "api/arrays/copy.h"
 #include "api/checks.h"
 #include "api/interpolator/fit_checks.h"
@@ -89,27 +87,11 @@ SampleRequest CoefficientTable::request(const Query& query, const MutableArrayVi
           invalid_points};
 }
 
-void CoefficientTable::check_derivative(const Orders& nu) const {
-  constexpr int kMostOnLogAxis = 64;
-  check_orders(spec().call, nu, spec().rank());
-  const std::int64_t total = std::accumulate(nu.begin(), nu.end(), std::int64_t{0});
-  if (total <= 2) return;
-  if (spec().skips_nan() || spec().has_pchip()) {
-    fail(spec().call, "with pchip or skipna, the orders in nu add up to at most 2, but these give ",
-         total);
-  }
-  for (int a = 0; a < nu.size(); ++a) {
-    if (grid->axes[a].is_log && nu[a] > kMostOnLogAxis) {
-      fail(spec().call, "the order on a log axis is at most ", kMostOnLogAxis, ", but is ", nu[a]);
-    }
-  }
-}
-
 void CoefficientTable::evaluate(const Points& points, const Orders& nu,
                                 const MutableArrayView& value, const MutableArrayView* gradient,
                                 const Context& context) const {
   const Query checked = query(points);
-  check_derivative(nu);
+  spec().check_derivative(nu);
   serve(request(checked, value, gradient), nu, context);
 }
 

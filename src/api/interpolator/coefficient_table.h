@@ -37,7 +37,6 @@ struct CoefficientTable {
  private:
   void store(const Executor& executor, const ArrayView& source, DType stored);
   void fit(const Executor& executor, const ArrayView& values, DType stored);
-  void check_derivative(const Orders& nu) const;
   SampleRequest request(const Query& query, const MutableArrayView& value,
                         const MutableArrayView* gradient) const;
   bool has_hessian_pass() const;

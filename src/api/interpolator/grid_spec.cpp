@@ -1,5 +1,7 @@
 #include "api/interpolator/grid_spec.h"
 
+#include <numeric>
+
 #include <cfloat>
 
 #include "api/checks.h"
@@ -120,6 +122,19 @@ GridSpec::GridSpec(const GridSpec& other, KnotRule rule)
     axes.push_back(other.axes[a].with_knots(fitted_ends(*this, a)));
 }
 
+GridSpec::GridSpec(const GridSpec& other, const std::vector<int>& kept, const Fill& fill)
+    : call(other.call), options(other.options), knot_rule(other.knot_rule) {
+  const auto keep = [&]<typename T>(PerAxis<T>& setting) {
+    std::vector<T> each(kept.size());
+    std::ranges::transform(kept, each.begin(), [&](int a) { return setting[a]; });
+    setting = PerAxis<T>(std::move(each));
+  };
+  keep(options.method), keep(options.ends), keep(options.outside), keep(options.period);
+  for (const int a : kept) axes.push_back(other.axes[a]);
+  options.fill = fill;
+  if (options.axis < 0) options.axis += other.rank() - rank();
+}
+
 void GridSpec::factorise(bool with_transposes) {
   systems.resize(rank());
   transposes.resize(rank());
@@ -238,6 +253,22 @@ void GridSpec::check_node_counts() const {
         axis.degree() > 1 && axis.node_count() < least) {
       fail(call, "grid axis ", a, ": a spline of degree ", axis.degree(), " with these ends needs ",
            least, " nodes, but this has ", axis.node_count());
+    }
+  }
+}
+
+void GridSpec::check_derivative(const Orders& nu) const {
+  constexpr int kMostOnLogAxis = 64;
+  check_orders(call, nu, rank());
+  const std::int64_t total = std::accumulate(nu.begin(), nu.end(), std::int64_t{0});
+  if (total <= 2) return;
+  if (skips_nan() || has_pchip()) {
+    fail(call, "with pchip or skipna, the orders in nu add up to at most 2, but these give ",
+         total);
+  }
+  for (int a = 0; a < nu.size(); ++a) {
+    if (axes[a].on_host().is_log && nu[a] > kMostOnLogAxis) {
+      fail(call, "the order on a log axis is at most ", kMostOnLogAxis, ", but is ", nu[a]);
     }
   }
 }

@@ -24,6 +24,8 @@ struct GridSpec {
   GridSpec(const Executor& executor, const Grid& grid, InterpolatorOptions chosen, KnotRule rule);
   /// The same axes and options under another rule, not yet factorised.
   GridSpec(const GridSpec& other, KnotRule rule);
+  /// Some of the axes, with their options and another fill value. Not yet factorised.
+  GridSpec(const GridSpec& other, const std::vector<int>& kept, const Fill& fill);
 
   /// Fills in `systems`, and if asked `transposes`.
   void factorise(bool with_transposes = false);
@@ -52,6 +54,7 @@ struct GridSpec {
   void check_array(const ArrayView& array, Given given) const;
   void check_shape(const Dims& shape, Given given) const;
   void check_node_counts() const;
+  void check_derivative(const Orders& nu) const;
   /// Throws for a point that an axis refuses. Waits for the GPU if any axis might.
   void check_inside(const Query& query, const Context& context) const;
   void check_inside(int a, const ArrayView& coordinates, const Context& context) const;

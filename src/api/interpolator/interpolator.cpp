@@ -3,6 +3,8 @@
 #include "api/arrays/copy.h"
 #include "api/checks.h"
 #include "api/interpolator/change_of_basis.h"
+#include "api/interpolator/integral.h"
+#include "api/interpolator/inverse.h"
 #include "api/interpolator/on_grid.h"
 
 namespace knotwork {
@@ -43,7 +45,17 @@ std::shared_ptr<const State> make(const Grid& grid, const ArrayView& array, Give
                                  given, &options);
 }
 
+const SplineAxis& axis_of(const GridSpec& spec, int axis) {
+  if (axis < 0 || axis >= spec.rank())
+    fail(spec.call, "an axis of the grid is 0 to ", spec.rank() - 1, ", but this is ", axis);
+  return spec.axes[axis];
+}
+
 }  // namespace
+
+std::vector<double> Uniform::nodes() const {
+  return SplineAxis(*this, {.degree = 1}, "Uniform").given_nodes();
+}
 
 Interpolator::Interpolator(const Grid& grid, const ArrayView& values,
                            const InterpolatorOptions& options, const Context& context)
@@ -108,8 +120,13 @@ Dims Interpolator::result_shape(const Points& points) const { return state_->res
 
 void Interpolator::on_grid(Targets targets, const MutableArrayView& out,
                            const Context& context) const {
+  derivative_on_grid(targets, Orders::filled(rank(), 0), out, context);
+}
+
+void Interpolator::derivative_on_grid(Targets targets, const Orders& nu,
+                                      const MutableArrayView& out, const Context& context) const {
   check_output(kInterpolator, "out", out, on_grid_shape(targets), dtype(), device());
-  evaluate_on_grid(*state_, targets, out, context);
+  evaluate_on_grid(*state_, targets, nu, out, context);
 }
 
 Dims Interpolator::on_grid_shape(Targets targets) const {
@@ -117,6 +134,49 @@ Dims Interpolator::on_grid_shape(Targets targets) const {
   return shape_on_grid(spec, spec.to_given_order(state_->coefficients), targets);
 }
 
+void Interpolator::integrate(Limits limits, const MutableArrayView& out,
+                             const Context& context) const {
+  Integral(state_->spec(), limits, {}, context).apply(*state_, out, context);
+}
+
+Dims Interpolator::integral_shape(Limits limits) const {
+  return shape_of_integral(state_->spec(), limits, stored_shape());
+}
+
+Interpolator Interpolator::integrated(Limits limits, const Context& context) const {
+  const Integral integral(state_->spec(), limits, {}, context);
+  std::vector<int> kept;
+  for (int a = 0; a < rank(); ++a) {
+    if (!limits[a]) kept.push_back(a);
+  }
+  if (kept.empty()) fail(kInterpolator, "integrated must keep an axis; call integrate instead");
+  Executor executor(kInterpolator, device(), context);
+  const Scratch stored =
+      executor.scratch(integral_shape(limits), working_dtype(coefficient_dtype()));
+  integral.apply(*state_, stored.view, context);
+  const std::complex<double> fill = state_->spec().options.fill;
+  const auto spec = std::make_shared<GridSpec>(state_->spec(), kept,
+                                               fill == 0.0 ? fill : fill * integral.volume());
+  spec->factorise();
+  return Interpolator(std::make_shared<State>(executor,
+                                              std::make_shared<DeviceGrid>(executor, spec),
+                                              stored.view, Given::kCoefficients, nullptr));
+}
+
+void Interpolator::solve(int axis, const Points& points, const MutableArrayView& out,
+                         const Context& context) const {
+  solve_along(*state_, axis, points, out, context);
+}
+
+std::vector<double> Interpolator::nodes(int axis) const {
+  return axis_of(state_->spec(), axis).given_nodes();
+}
+
+std::pair<double, double> Interpolator::bounds(int axis) const {
+  return axis_of(state_->spec(), axis).bounds();
+}
+
+const InterpolatorOptions& Interpolator::options() const { return state_->spec().options; }
 int Interpolator::rank() const { return state_->spec().rank(); }
 DType Interpolator::dtype() const { return state_->dtype; }
 DType Interpolator::coefficient_dtype() const { return state_->coefficients.dtype; }

@@ -4,6 +4,8 @@
 #include "api/checks.h"
 #include "api/interpolator/change_of_basis.h"
 #include "api/interpolator/fit_checks.h"
+#include "api/interpolator/integral.h"
+#include "api/interpolator/inverse.h"
 #include "api/interpolator/on_grid.h"
 #include "api/sample/splat.h"
 
@@ -55,6 +57,15 @@ struct LinearMaps::State {
     spec().check_shape(out.shape, given);
     check_output(spec().call, "out", spec().grid_first(out),
                  concat(spec().extents(given), value_shape), working_dtype(dtype), device());
+  }
+
+  /// Likewise for one that goes axis by axis, which checks the cotangent's shape by itself.
+  void check_spread(const ArrayView& cotangent, const ArrayView& out) const {
+    spec().check_shape(out.shape, Given::kCoefficients);
+    check_transpose_output(out, Given::kCoefficients,
+                           trailing_axes(spec().grid_first(out), spec().rank()).shape,
+                           cotangent.dtype);
+    check_device(spec().call, "the cotangent", cotangent.device, device());
   }
 
   /// Checks the arrays of `continue_knots`, or of its transpose.
@@ -195,25 +206,43 @@ void LinearMaps::splat(const ArrayView& cotangent, const Points& points, const O
 }
 
 void LinearMaps::on_grid(const ArrayView& coefficients, Interpolator::Targets targets,
-                         const MutableArrayView& out, const Context& context) const {
+                         const Orders& nu, const MutableArrayView& out,
+                         const Context& context) const {
   const GridSpec& spec = state_->spec();
   const auto table = state_->table_of(coefficients, Given::kCoefficients, context);
   check_output(spec.call, "out", out, shape_on_grid(spec, coefficients, targets),
                table->coefficients.dtype, device());
-  evaluate_on_grid(*table, targets, out, context);
+  evaluate_on_grid(*table, targets, nu, out, context);
 }
 
 void LinearMaps::on_grid_transposed(const ArrayView& cotangent, Interpolator::Targets targets,
-                                    const MutableArrayView& out, const Context& context) const {
+                                    const Orders& nu, const MutableArrayView& out,
+                                    const Context& context) const {
   const GridSpec& spec = state_->spec();
-  spec.check_shape(out.shape, Given::kCoefficients);
-  state_->check_transpose_output(out, Given::kCoefficients,
-                                 trailing_axes(spec.grid_first(out), spec.rank()).shape,
-                                 cotangent.dtype);
-  check_device(spec.call, "the cotangent", cotangent.device, device());
+  state_->check_spread(cotangent, out);
   if (const Dims shape = shape_on_grid(spec, out, targets); cotangent.shape != shape)
     fail(spec.call, "the cotangent must have shape ", shape, ", but has ", cotangent.shape);
-  transpose_on_grid(spec, targets, cotangent, out, context);
+  transpose_on_grid(spec, targets, nu, cotangent, out, context);
+}
+
+void LinearMaps::integrate(const ArrayView& coefficients, Interpolator::Limits limits,
+                           std::span<const int> nu, const MutableArrayView& out,
+                           const Context& context) const {
+  Integral(state_->spec(), limits, nu, context)
+      .apply(*state_->table_of(coefficients, Given::kCoefficients, context), out, context);
+}
+
+void LinearMaps::integrate_transposed(const ArrayView& cotangent, Interpolator::Limits limits,
+                                      std::span<const int> nu, const MutableArrayView& out,
+                                      const Context& context) const {
+  state_->check_spread(cotangent, out);
+  Integral(state_->spec(), limits, nu, context).transpose(cotangent, out, context);
+}
+
+void LinearMaps::solve(const ArrayView& coefficients, int axis, const Points& points,
+                       const MutableArrayView& out, const Context& context) const {
+  solve_along(*state_->table_of(coefficients, Given::kCoefficients, context), axis, points, out,
+              context);
 }
 
 Dims LinearMaps::node_counts() const { return state_->spec().extents(Given::kValues); }

@@ -13,19 +13,17 @@ namespace knotwork {
 
 namespace {
 
-/// For each axis, coordinates that are measured from its epoch, or none for its nodes.
-using GridLines = std::vector<std::optional<std::vector<double>>>;
-
 /// Evaluates a table at every combination of the lines. Its arrays have the grid's axes first.
 class GridEvaluation {
  public:
-  GridEvaluation(Executor& executor, const CoefficientTable& table, const GridLines& lines)
-      : executor_(executor), table_(table), spec_(table.spec()), lines_(lines) {}
+  GridEvaluation(Executor& executor, const CoefficientTable& table, const GridLines& lines,
+                 const Orders& nu)
+      : executor_(executor), table_(table), spec_(table.spec()), lines_(lines), nu_(nu) {}
 
   void run(const MutableArrayView& out) {
     const ArrayView& coefficients = table_.coefficients;
     const Staging staging(executor_, out, coefficients.dtype, !may_overlap(out, coefficients));
-    if (is_cheaper_by_points(out)) {
+    if (has_no_taps() || is_cheaper_by_points(out)) {
       sample_every_point(staging.view());
     } else if (spec_.skips_nan()) {
       skip_holes(staging.view());
@@ -42,6 +40,12 @@ class GridEvaluation {
   }
 
  private:
+  /// Whether a derivative is asked for that a table of taps cannot give.
+  bool has_no_taps() const {
+    return std::ranges::max(nu_) > 0 &&
+           (spec_.skips_nan() || spec_.has_pchip() || spec_.is_nearest());
+  }
+
   bool is_cheaper_by_points(const ArrayView& out) const {
     double stencil = 1;
     for (int a = 0; a < spec_.rank(); ++a)
@@ -85,7 +89,7 @@ class GridEvaluation {
 
   void sample_every_point(const MutableArrayView& out) const {
     SampleProblem problem;
-    table_.grid->describe(problem, table_.coefficients.strides, Orders::filled(spec_.rank(), 0));
+    table_.grid->describe(problem, table_.coefficients.strides, nu_);
     std::vector<double> nodes[kMaxGridRank];
     Points::Arrays coordinates;
     for (int a = 0; a < spec_.rank(); ++a) {
@@ -114,17 +118,17 @@ class GridEvaluation {
     }
     const SplineAxis& axis = spec_.axes[a];
     const auto with_taps = [&](const AxisTaps& taps, const MutableArrayView& part) {
+      if (taps.is_zero()) return fill_with_zeros(executor_, part);
       ResampleSteps more = steps;
-      more.push_back(
-          {a, {.inputs = taps.table.inputs(), .outputs = taps.table.outputs()}, &taps.table});
+      more.push_back(step_of(a, taps.table));
       resample_from(a + 1, narrow(input, a, taps.first, taps.table.inputs()), part, more);
     };
     if (const auto& line = lines_[a]; line && !spec_.is_pchip(a)) {
       // Tuned kernels need taps that advance, so a line that crosses the seam goes in two parts.
       const std::span<const double> all = *line;
       const std::int64_t seam = find_seam(axis, all), rest = std::ssize(all) - seam;
-      with_taps(taps_at(axis, all.first(seam)), narrow(out, a, 0, seam));
-      if (rest > 0) with_taps(taps_at(axis, all.last(rest)), narrow(out, a, seam, rest));
+      with_taps(taps_at(axis, all.first(seam), nu_[a]), narrow(out, a, 0, seam));
+      if (rest > 0) with_taps(taps_at(axis, all.last(rest), nu_[a]), narrow(out, a, seam, rest));
     } else if (axis.degree() > 1) {
       with_taps(taps_at_nodes(axis), out);
     } else {
@@ -213,19 +217,24 @@ class GridEvaluation {
   const CoefficientTable& table_;
   const GridSpec& spec_;
   const GridLines& lines_;
+  const Orders& nu_;
 };
 
 /// Reads the targets, and rearranges `results` to match: the grid's axes come first, none is
 /// dropped, and lines that descend are reversed.
 template <typename View>
-GridLines read_lines(const GridSpec& spec, Interpolator::Targets targets, int first, View& results,
-                     const Context& context) {
+GridLines read_lines(const GridSpec& spec, Interpolator::Targets targets, const Orders& nu,
+                     int first, View& results, const Context& context) {
   constexpr std::int64_t kLongestLine = 1 << 28;
   GridLines lines(spec.rank());
   for (int a = 0; a < spec.rank(); ++a) {
     const std::optional<ArrayView>& target = targets[a];
     if (!target) {
       if (spec.axes[a].is_reversed()) results = flip(results, first + a);
+      if (nu[a] > 0) {
+        auto& nodes = lines[a].emplace(spec.axes[a].node_count());
+        for (int i = 0; i < std::ssize(nodes); ++i) nodes[i] = spec.axes[a].coordinate(i);
+      }
       continue;
     }
     if (target->size() > kLongestLine)
@@ -265,55 +274,75 @@ Dims shape_on_grid(const GridSpec& spec, const ArrayView& coefficients,
   return concat(shape, trailing_axes(coefficients, first + spec.rank()).shape);
 }
 
-void transpose_on_grid(const GridSpec& spec, Interpolator::Targets targets,
-                       const ArrayView& cotangent, const MutableArrayView& out,
-                       const Context& context) {
-  Executor executor(spec.call, out.device, context);
+void spread_by_taps(Executor& executor, std::span<const std::optional<AxisTaps>> taps,
+                    const ArrayView& cotangent, const MutableArrayView& out) {
   fill_with_zeros(executor, out);
   if (cotangent.size() == 0) return;
-  ArrayView given = cotangent;
-  const GridLines lines = read_lines(spec, targets, spec.first_axis(out.rank()), given, context);
-  MutableArrayView reached = spec.to_kernel_order(out);
+  MutableArrayView reached = out;
   std::optional<TapTable> tables[kMaxGridRank];
   ResampleSteps steps;
-  for (int a = 0; a < spec.rank(); ++a) {
-    const SplineAxis& axis = spec.axes[a];
-    const auto& line = lines[a];
-    if (!line && axis.degree() <= 1) {
-      reached = narrow(reached, a, 0, axis.node_count());
+  for (int a = 0; a < std::ssize(taps); ++a) {
+    const std::optional<AxisTaps>& own = taps[a];
+    if (!own) {
+      reached = narrow(reached, a, 0, cotangent.shape[a]);
       continue;
     }
-    const std::optional<AxisTaps> taps = line ? taps_inside(axis, *line) : taps_at_nodes(axis);
-    if (!taps) return;
-    const TapTable& table = tables[a].emplace(taps->table.transposed());
-    reached = narrow(reached, a, taps->first, table.outputs());
-    steps.push_back({a, {.inputs = table.inputs(), .outputs = table.outputs()}, &table});
+    if (own->is_zero()) return;
+    const TapTable& table = tables[a].emplace(own->table.transposed());
+    reached = narrow(reached, a, own->first, table.outputs());
+    steps.push_back(step_of(a, table));
   }
-  if (steps.empty()) return copy(executor, given, reached);
-  const Input input = executor.input(given, out.dtype);
+  if (steps.empty()) return copy(executor, cotangent, reached);
+  const Input input = executor.input(cotangent, out.dtype);
   resample(executor, as_reals(input.view), as_reals(reached), steps, {});
 }
 
-void evaluate_on_grid(const CoefficientTable& table, Interpolator::Targets targets,
-                      const MutableArrayView& out, const Context& context) {
-  const GridSpec& spec = table.spec();
+void transpose_on_grid(const GridSpec& spec, Interpolator::Targets targets, const Orders& nu,
+                       const ArrayView& cotangent, const MutableArrayView& out,
+                       const Context& context) {
+  spec.check_derivative(nu);
   Executor executor(spec.call, out.device, context);
-  if (const auto& only = targets[0]; spec.rank() == 1 && only) {
-    return table.evaluate(executor.input(*only, only->dtype).view, {0}, out, nullptr, context);
+  ArrayView given = cotangent;
+  const GridLines lines =
+      read_lines(spec, targets, nu, spec.first_axis(out.rank()), given, context);
+  std::vector<std::optional<AxisTaps>> taps(spec.rank());
+  for (int a = 0; a < spec.rank(); ++a) {
+    if (const auto& line = lines[a]) {
+      taps[a] = taps_inside(spec.axes[a], *line, nu[a]);
+    } else if (spec.axes[a].degree() > 1) {
+      taps[a] = taps_at_nodes(spec.axes[a]);
+    }
   }
-  MutableArrayView full = out;
-  const GridLines lines = read_lines(spec, targets, table.leading_axes(), full, context);
+  spread_by_taps(executor, taps, given, spec.to_kernel_order(out));
+}
+
+void evaluate_on_lines(Executor& executor, const CoefficientTable& table, const GridLines& lines,
+                       const Orders& nu, const MutableArrayView& out) {
+  table.spec().check_derivative(nu);
   if (out.size() == 0) return;
   if (executor.wants_reference()) {
-    Executor host(spec.call, Device::cpu(), context);
-    const Staging staging(host, full, full.dtype, true);
+    Executor host(executor.call(), Device::cpu(), executor.context());
+    const Staging staging(host, out, out.dtype, true);
     GridEvaluation(host, CoefficientTable(host, table, reference_dtype(table.coefficients.dtype)),
-                   lines)
+                   lines, nu)
         .run(staging.view());
     return staging.deliver();
   }
   executor.use(table.storage);
-  GridEvaluation(executor, table, lines).run(full);
+  GridEvaluation(executor, table, lines, nu).run(out);
+}
+
+void evaluate_on_grid(const CoefficientTable& table, Interpolator::Targets targets,
+                      const Orders& nu, const MutableArrayView& out, const Context& context) {
+  const GridSpec& spec = table.spec();
+  check_orders(spec.call, nu, spec.rank());
+  Executor executor(spec.call, out.device, context);
+  if (const auto& only = targets[0]; spec.rank() == 1 && only) {
+    return table.evaluate(executor.input(*only, only->dtype).view, nu, out, nullptr, context);
+  }
+  MutableArrayView full = out;
+  const GridLines lines = read_lines(spec, targets, nu, table.leading_axes(), full, context);
+  evaluate_on_lines(executor, table, lines, nu, full);
 }
 
 }  // namespace knotwork

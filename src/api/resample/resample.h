@@ -19,6 +19,10 @@ struct ResampleStep {
 };
 using ResampleSteps = detail::FixedVector<ResampleStep, kMaxGridRank>;
 
+inline ResampleStep step_of(int axis, const TapTable& table) {
+  return {axis, {.inputs = table.inputs(), .outputs = table.outputs()}, &table};
+}
+
 template <typename Compare>
 void sort_by_axis(ResampleSteps& steps, Compare precedes) {
   for (auto* step = steps.begin(); step != steps.end(); ++step) {

@@ -6,6 +6,14 @@ namespace knotwork {
 
 namespace {
 
+AxisTaps from_rows(std::vector<int> starts, std::vector<int> indices, std::vector<double> weights) {
+  if (indices.empty()) return {0, {1, std::move(starts), {}, {}}};
+  const auto [lowest, highest] = std::ranges::minmax(indices);
+  for (int& index : indices) index -= lowest;
+  return {lowest,
+          {highest - lowest + 1, std::move(starts), std::move(indices), std::move(weights)}};
+}
+
 /// `weigh(row, weights)` writes a row's weights, and returns the row's cell.
 template <typename Weigh>
 AxisTaps tabulate(int rows, int degree, Weigh weigh) {
@@ -21,36 +29,72 @@ AxisTaps tabulate(int rows, int degree, Weigh weigh) {
     }
     starts.push_back(static_cast<int>(indices.size()));
   }
-  const auto [lowest, highest] = std::ranges::minmax(indices);
-  for (int& index : indices) index -= lowest;
-  return {lowest,
-          {highest - lowest + 1, std::move(starts), std::move(indices), std::move(weights)}};
+  return from_rows(std::move(starts), std::move(indices), std::move(weights));
 }
+
+class AxisWeigher {
+ public:
+  AxisWeigher(const SplineAxis& axis, int order) : order_(order) {
+    axis_.grid = axis.on_host();
+    axis_.taps = axis.degree() + 1;
+  }
+
+  detail::Location locate(double x) const {
+    return detail::locate(axis_.grid, x, detail::has_jumps(axis_.taps - 1, order_));
+  }
+  int weigh(const detail::Location& at, double* w) const {
+    weigh_bsplines<kMaxGridTaps>(axis_, at, order_, w);
+    return at.cell;
+  }
+  int weigh_if_inside(double x, double* w) const {
+    const detail::Location at = locate(x);
+    if (at.verdict == detail::Verdict::kCompute) return weigh(at, w);
+    std::fill_n(w, kMaxGridTaps, 0);
+    return at.cell;
+  }
+
+ private:
+  SampleAxis axis_{};
+  int order_;
+};
 
 }  // namespace
 
-AxisTaps taps_at(const SplineAxis& axis, std::span<const double> coordinates) {
-  const detail::Axis grid = axis.on_host();
+AxisTaps taps_at(const SplineAxis& axis, std::span<const double> coordinates, int order) {
+  const AxisWeigher weigher(axis, order);
   return tabulate(static_cast<int>(coordinates.size()), axis.degree(), [&](int row, double* w) {
-    detail::Location at = detail::locate(grid, coordinates[row], axis.degree() == 1);
-    if (at.verdict == detail::Verdict::kNaN) at = detail::locate(grid, axis.reach().first, false);
-    detail::spline_weights<kMaxGridTaps>(grid, at, axis.degree(), 0, w);
-    return at.cell;
+    const detail::Location at = weigher.locate(coordinates[row]);
+    return weigher.weigh(
+        at.verdict == detail::Verdict::kNaN ? weigher.locate(axis.reach().first) : at, w);
   });
 }
 
-std::optional<AxisTaps> taps_inside(const SplineAxis& axis, std::span<const double> coordinates) {
-  const detail::Axis grid = axis.on_host();
-  const auto is_inside = [&](double x) {
-    return detail::locate(grid, x, false).verdict == detail::Verdict::kCompute;
-  };
-  if (std::ranges::none_of(coordinates, is_inside)) return std::nullopt;
-  return tabulate(static_cast<int>(coordinates.size()), axis.degree(), [&](int row, double* w) {
-    const detail::Location at = detail::locate(grid, coordinates[row], axis.degree() == 1);
-    detail::spline_weights<kMaxGridTaps>(grid, at, axis.degree(), 0, w);
-    if (at.verdict != detail::Verdict::kCompute) std::fill_n(w, kMaxGridTaps, 0);
-    return at.cell;
-  });
+AxisTaps taps_inside(const SplineAxis& axis, std::span<const double> coordinates, int order) {
+  const AxisWeigher weigher(axis, order);
+  return tabulate(static_cast<int>(coordinates.size()), axis.degree(),
+                  [&](int row, double* w) { return weigher.weigh_if_inside(coordinates[row], w); });
+}
+
+AxisTaps taps_of(const SplineAxis& axis, const Quadrature& rule, int order) {
+  const AxisWeigher weigher(axis, order);
+  int first = axis.cells(), last = -1;
+  for (const double x : rule.coordinates) {
+    const int cell = weigher.locate(x).cell;
+    first = std::min(first, cell), last = std::max(last, cell + axis.degree());
+  }
+  std::vector<double> sums(std::max(last + 1 - first, 0));
+  for (std::size_t k = 0; k < rule.weights.size(); ++k) {
+    double w[kMaxGridTaps];
+    const int cell = weigher.weigh_if_inside(rule.coordinates[k], w);
+    for (int j = 0; j <= axis.degree(); ++j) sums[cell - first + j] += rule.weights[k] * w[j];
+  }
+  std::vector<int> indices;
+  for (int i = first; i <= last; ++i) {
+    if (sums[i - first] != 0) indices.push_back(i);
+  }
+  std::erase(sums, 0.0);
+  const int count = static_cast<int>(sums.size());
+  return from_rows({0, count}, std::move(indices), std::move(sums));
 }
 
 AxisTaps taps_between_bases(const SplineAxis& from, const SplineAxis& to) {

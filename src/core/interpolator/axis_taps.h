@@ -1,10 +1,9 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
-#include "core/interpolator/spline_axis.h"
+#include "core/interpolator/quadrature.h"
 #include "core/resample/tap_table.h"
 
 namespace knotwork {
@@ -14,13 +13,17 @@ struct AxisTaps {
   /// The first coefficient that is read, which is the table's input 0.
   int first;
   TapTable table;
+
+  bool is_zero() const { return table.indices().empty(); }
 };
 
-/// There is at least one coordinate, measured from the epoch. One that gives the fill value or NaN
-/// gets the taps of an end.
-AxisTaps taps_at(const SplineAxis& axis, std::span<const double> coordinates);
-/// Likewise, but such a coordinate gets no taps. None if no coordinate has any.
-std::optional<AxisTaps> taps_inside(const SplineAxis& axis, std::span<const double> coordinates);
+/// For a derivative of this order. There is at least one coordinate, measured from the epoch. One
+/// that gives the fill value or NaN gets the taps of an end.
+AxisTaps taps_at(const SplineAxis& axis, std::span<const double> coordinates, int order);
+/// Likewise, but such a coordinate gets no taps.
+AxisTaps taps_inside(const SplineAxis& axis, std::span<const double> coordinates, int order);
+/// The one row that is the rule's sum of those.
+AxisTaps taps_of(const SplineAxis& axis, const Quadrature& rule, int order);
 AxisTaps taps_at_nodes(const SplineAxis& axis);
 /// From the coefficients of a spline on one axis to those on the same nodes, with all those knots
 /// and perhaps more.

@@ -281,6 +281,18 @@ double SplineAxis::position(int node) const {
                               : detail::uniform_node(axis_, node);
 }
 
+double SplineAxis::coordinate(int node) const {
+  if (!axis_.is_log) return position(node);
+  return node == 0 ? ends_.first : node == intervals_ ? ends_.second : std::exp(position(node));
+}
+
+std::vector<double> SplineAxis::given_nodes() const {
+  std::vector<double> nodes(node_count_);
+  for (int i = 0; i < node_count_; ++i) nodes[i] = coordinate(i) + axis_.epoch;
+  if (reversed_) std::ranges::reverse(nodes);
+  return nodes;
+}
+
 void SplineAxis::build_buckets() {
   axis_.bucket_count = static_cast<int>(std::min(kBucketsPerCell * axis_.cells, kMaxBuckets));
   axis_.scale = axis_.bucket_count / (axis_.last - axis_.first);

@@ -72,6 +72,10 @@ class SplineAxis {
   std::pair<double, double> reach() const { return reach_; }
   /// The first and last nodes, as a caller would write them.
   std::pair<double, double> ends() const { return ends_; }
+  /// The same, but under a period the end of that.
+  std::pair<double, double> bounds() const {
+    return {ends_.first, is_periodic() ? ends_.first + axis_.period : ends_.second};
+  }
 
   /// Whether points are located by arithmetic alone. Evenly spaced arrays qualify too.
   bool is_uniform() const { return knots_.empty(); }
@@ -92,6 +96,10 @@ class SplineAxis {
 
   /// Where a node is, measured from the epoch, or its logarithm.
   double position(int node) const;
+  /// The same, as a coordinate that is measured from the epoch.
+  double coordinate(int node) const;
+  /// The nodes as a caller would write them, to rounding.
+  std::vector<double> given_nodes() const;
   int cell_of(int node) const { return std::clamp(node - unused_knots_, 0, axis_.cells - 1); }
   /// The derivative of each B-spline of `cell` at a node, with the mean step as the unit.
   void weights_at(int cell, int node, int order, double* weights) const;

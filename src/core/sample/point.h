@@ -70,6 +70,19 @@ class NonlinearSampler {
     }
   }
 
+  KNOTWORK_HOST_DEVICE const PointStencils& stencils() const { return stencils_; }
+
+  /// Moves the point along one axis, within the grid, and returns the value there.
+  KNOTWORK_HOST_DEVICE double value_at(int a, double x, std::int64_t channel) {
+    stencils_.move(a, x);
+    if (const SampleAxis& axis = problem_.axes[a]; axis.is_pchip) {
+      int earlier = 0;
+      for (int b = 0; b < a; ++b) earlier += problem_.axes[b].is_pchip;
+      cells_[earlier] = {axis.grid, stencils_.location(a), axis.cell_stride, a};
+    }
+    return evaluate<double>(problem_.channel<T>(channel) + stencils_.offset(), {});
+  }
+
  private:
   static constexpr unsigned kNodesBetweenInterrupts = 1 << 12;
 

@@ -37,6 +37,15 @@ class PointStencils {
   /// From the start of the coefficients to the first tap.
   KNOTWORK_HOST_DEVICE std::int64_t offset() const { return offset_; }
 
+  /// Gives a spline's point another coordinate on one axis, which is inside the grid.
+  KNOTWORK_HOST_DEVICE void move(int a, double x) {
+    const SampleAxis& axis = problem_.axes[a];
+    offset_ -= at_[a].cell * axis.cell_stride;
+    at_[a] = detail::locate(axis.grid, x, true);
+    offset_ += at_[a].cell * axis.cell_stride;
+    weigh(a, axis.order);
+  }
+
   /// Sets the order of derivative along one axis of a spline.
   KNOTWORK_HOST_DEVICE void weigh(int a, int order) {
     const SampleAxis& axis = problem_.axes[a];

@@ -35,6 +35,20 @@ def test_every_combination(xp, each_kernel, rng, options, order):
     each_kernel(lambda: assert_close(xp.get(f.on_grid(*lines)), expected))
 
 
+@pytest.mark.parametrize("options", [*OPTIONS, {"outside": "clamp"}], ids=str)
+@pytest.mark.parametrize("nu", [(1, 0, 0), (0, 1, 1), (0, 0, 2)], ids=str)
+def test_derivatives_are_those_at_the_points(xp, each_kernel, rng, options, nu):
+    last = kw.Uniform(0.1, 1, 33, log="period" not in options)
+    grid = [uneven(rng, 6), uneven(rng, 9)[::-1], last]
+    f = kw.Interpolator(grid, xp.put(rng.random((6, 9, 33, 2))), **options)
+    lines = [np.linspace(-0.1, 1.1, count) for count in (40, 21)] + [np.linspace(0.05, 1.1, 70)]
+    expected = xp.get(f(xp.put(mesh(*lines)), nu))
+    each_kernel(lambda: assert_close(xp.get(f.on_grid(*lines, nu=nu)), expected))
+    if options.get("method") in (3, 5, 1):
+        at_nodes = xp.get(f(xp.put(mesh(*grid[:2], last.nodes)), nu))
+        assert_close(xp.get(f.on_grid(None, None, None, nu=nu)), at_nodes, 1e-11)
+
+
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
 def test_none_keeps_an_axis_and_a_number_drops_it(xp, rng, options):
     grid = [uneven(rng, 6), uneven(rng, 9)[::-1], uneven(rng, 7)]

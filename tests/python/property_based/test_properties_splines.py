@@ -1,7 +1,7 @@
 """Interpolator, Plan and interp_along on messy input, against SciPy's splines and NumPy."""
 
 import math
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 from layouts import REALS
@@ -201,6 +201,71 @@ def test_on_grid(draw):
 
     arguments = table.grid, table.values, lines, table.out(rows)
     return Case(call, arguments, table.error(rows), table.peer(lambda: table.truth(rows)))
+
+
+@holds
+def test_integrals(draw):
+    table = Table(draw, (0, 1, 1, 2, 3, 3, 4, 5), may_skip=False)
+    bounds = [draw.coordinates(x, (2,), "float64") for x in table.nodes]
+    gone = draw.integer(0, table.rank - 1)
+
+    def call(grid, values, bounds):
+        f = table.make(kw.Interpolator, grid, values)
+        if table.rank == 1:
+            return f.integrate(bounds)
+        part = f.integrate([pair if a == gone else None for a, pair in enumerate(bounds)])
+        return part.integrate(bounds[:gone] + bounds[gone + 1 :])
+
+    def truth():
+        """By Gauss's rule between the nodes and midpoints, where SciPy's splines have knots."""
+        (x, w), rules = np.polynomial.legendre.leggauss(3), []
+        for axis, (low, high) in zip(table.axes, bounds, strict=True):
+            nodes = np.sort(axis.nodes)
+            nodes = np.r_[nodes, nodes[0] + axis.period] if axis.period else nodes
+            knots = np.r_[nodes, (nodes[1:] + nodes[:-1]) / 2] + np.c_[[-1, 0, 1]] * (
+                axis.period or 0
+            )
+            cuts = np.unique(np.r_[knots.ravel(), low, high].clip(*sorted([low, high])))
+            at = (cuts[:-1, None] + np.diff(cuts)[:, None] * (x + 1) / 2).ravel()
+            weights = np.sign(high - low) * (np.diff(cuts)[:, None] * w / 2).ravel()
+            rules.append((weights * ~axis.is_filled(at)) @ axis.weights(at, 0))
+        row = reduce(np.multiply.outer, rules).ravel()
+        filled = math.prod(np.ptp(pair) * np.sign(np.diff(pair)[0]) for pair in bounds) - row.sum()
+        sums = row @ table.values.reshape(math.prod(table.lead), len(row), -1)
+        return sums.reshape((*table.lead, *table.trail)) + (
+            abs(filled) > 1e-9 and table.fill * filled
+        )
+
+    corners = np.stack(bounds, -1)
+    with np.errstate(all="ignore"):
+        error = np.max(table.error(corners), initial=0) * np.prod(1 + np.ptp(corners, axis=0))
+    is_plain = all(axis.degree for axis in table.axes)
+    return Case(
+        call, (table.grid, table.values, bounds), error, table.peer(truth) if is_plain else None
+    )
+
+
+@holds
+def test_solutions_within_the_grid(draw):
+    """Of a plane, which every method reproduces. No root counts as the first node."""
+    nodes, across = draw.nodes(draw.length(6, 14)), draw.nodes(draw.length(6, 8))
+    method, shape = draw.pick(1, 2, 3, 5, "pchip"), draw.shape(2, 40)
+    values = 2 * nodes.astype(float)[:, None] + across
+    targets, y = draw.coordinates(values.ravel(), shape), draw.coordinates(across, shape, beyond=0)
+
+    def call(nodes, across, values, targets, y):
+        f = kw.Interpolator([nodes, across], values, method=method, outside="linear")
+        f = kw.Interpolator(f.grid, values, method=f.method, outside="linear")
+        line = kw.Uniform(*f.bounds[0], 2).nodes
+        return np.nan_to_num(f.solve(targets, (None, y)), nan=-99).clip(line[0], line[1])
+
+    def truth(nodes, across, values, targets, y):
+        roots = (targets - y) / 2
+        return np.where(
+            roots > nodes.max() + 1e-13, nodes.min(), roots.clip(nodes.min(), nodes.max())
+        )
+
+    return Case(call, (nodes, across, values, targets, y), 1e-9, draw.if_tame(truth))
 
 
 @holds

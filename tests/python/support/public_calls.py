@@ -71,6 +71,8 @@ def native():
         call(f.value_and_gradient, ROWS),
         call(f.hessian, ROWS),
         call(f.on_grid, AT, Y, out=blank(4, 4)),
+        call(f.integrate, [AT[:2], AT[1:3]]),
+        call(f.solve, 5 * AT, (None, AT)),
         call(f.with_values, TABLE),
         call(kw.Regrid, [X, Y], [AT, AT], period=[None, 4.5], total=False, skipna=False),
         call(regrid.__call__, TABLE[1:, 1:], out=blank(3, 3)),

@@ -56,7 +56,26 @@ SMOOTH = {
     "pchip": (lambda p: PCHIP(p), POINTS),
     "with_values": (lambda v, p: CUBIC.with_values(v).value_and_gradient(p), TABLE, POINTS),
     "hessian": (lambda v, p: cubic(v, axis=-3).hessian(p), FIELDS, INSIDE),
-    "on_grid": (lambda v, x: cubic(v, axis=1).on_grid(None, x), FIELDS, LINE),
+    "on_grid": (lambda v, x: cubic(v, axis=1).on_grid(None, x, nu=(1, 0)), FIELDS, LINE),
+    "integrate": (
+        lambda v, box: kw.Interpolator(GRID, v, method=3, axis=1).integrate([box, CUBIC.bounds[1]]),
+        FIELDS,
+        np.array([0.8, 0.21]),
+    ),
+    "integrate in part": (
+        lambda v, x: (
+            cubic(v, axis=-3).integrate([None, (0.2, 1.5)])(x),
+            CUBIC.with_values(v[0]).integrate([(0.1, 0.9), None])(x),
+        ),
+        FIELDS,
+        np.array([0.3, 1.2]),
+    ),
+    "solve": (
+        lambda v, t, x: cubic(v).solve(t, (x[:, None], None)),
+        TABLE / 9 + np.arange(6),
+        np.array([0.7, 2.9, 4.4]),
+        LINE,
+    ),
     "coefficients": (lambda v: kw.Interpolator([ROUGH], v, method=3).coefficients, TABLE),
     "from_coefficients": (
         lambda c, p: kw.Interpolator.from_coefficients(GRID, c, method=(3, 2), fill=0)(p),
@@ -161,6 +180,14 @@ OTHERS = {
         lambda x, v: kw.Interpolator([x, GRID[1]], v, method=3).on_grid(None, 0.3),
         ROUGH,
         TABLE,
+    ),
+    "traced margin": (
+        lambda x, v, t: (
+            kw.Interpolator([GRID[1], x], v.T, method=3).integrate([(0, 1), None]).solve(t)
+        ),
+        ROUGH,
+        TABLE,
+        LINE,
     ),
     "nearest": (
         lambda v, p: kw.Interpolator(GRID, v, method=0, fill=2**63 - 1)(p),
