@@ -42,6 +42,7 @@ REAL_TABLES = [
         Cells("gpu/columns", "check"),
         Cells("cpu/columns", "atmo"),
     ),
+    Job("Inverting a monotone 2-d cubic (`solve`)", Cells("solve")),
     Job("Interpolating columns at sorted targets", Cells("cpu/columns", "sorted")),
     Job(
         "A training step of a linear 3-d table, repeatable", Cells("training", "linear", THREE_AXES)

@@ -91,7 +91,7 @@ add_library(knotwork STATIC
   cpu/inverse.cpp
   cpu/memory.cpp
   cpu/one_shot.cpp
-  cpu/resample/holes.cpp
+  cpu/resample/row_sums.cpp
   cpu/resample/labels.cpp
   cpu/resample/long_axis.cpp
   cpu/resample/resample.cpp
@@ -138,7 +138,7 @@ knotwork_set_source_property(knotwork SOURCES ${CMAKE_CURRENT_BINARY_DIR}/api.cp
 knotwork_set_source_property(knotwork
   SOURCES cpu/along.cpp cpu/arrays/cast.cpp cpu/arrays/reduce.cpp cpu/arrays/search.cpp
           cpu/warp/backward.cpp cpu/warp/block.cpp cpu/warp/nested.cpp cpu/warp/rows.cpp
-          cpu/warp/runs.cpp cpu/resample/holes.cpp cpu/inverse.cpp
+          cpu/warp/runs.cpp cpu/resample/row_sums.cpp cpu/inverse.cpp
   PROPERTY COMPILE_OPTIONS -fno-trapping-math)
 knotwork_enable_warnings(knotwork)
 
@@ -170,7 +170,7 @@ if(knotwork_has_cuda)
     cuda/resample/deep.cu
     cuda/resample/direct.cu
     cuda/resample/gather.cu
-    cuda/resample/holes.cu
+    cuda/resample/row_sums.cu
     cuda/resample/labels.cu
     cuda/resample/long_axis.cu
     cuda/resample/march.cu
@@ -219,7 +219,7 @@ if(knotwork_has_cuda)
   knotwork_compile_together(knotwork cuda_arrays
     "^cuda/arrays/(copy|copy_packs|piecewise|reduce_short|search|sort)\\.cu")
   knotwork_compile_together(knotwork cuda_resample
-    "^cuda/resample/(argmax|crops|crowd|deep|direct|gather|holes|labels|long_axis|pick|resample|spread)\\.cu")
+    "^cuda/resample/(argmax|crops|crowd|deep|direct|gather|labels|long_axis|pick|resample|row_sums|spread)\\.cu")
   knotwork_compile_together(knotwork cuda_sample_linear
     "^cuda/sample/(even|nested|pairs|planned|powers|teams)\\.cu")
   knotwork_compile_together(knotwork cuda_sample_cubic "^cuda/sample/(pchip|quads|unrolled)\\.cu")

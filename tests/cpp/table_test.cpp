@@ -23,6 +23,39 @@ TEST_P(Table, HasTheHessianOfAQuadratic) {
   expect_near(get(out), {2, 3, 3, 0});
 }
 
+TEST_P(Table, HasTheCalculusOfAQuadratic) {
+  const Interpolator f({Uniform{2, 0, 3}, Uniform{0, 1, 2}}, put({4, 10, 1, 4, 0, 0}, {3, 2}),
+                       {.method = {Method::kQuadratic, Method::kLinear}, .fill = 1});  // x^2 + 3xy
+  expect_near(f.nodes(0), Uniform{2, 0, 3}.nodes());
+  EXPECT_EQ(f.bounds(0), std::pair(0.0, 2.0));
+  const std::vector<double> first = {0, 2}, second = {0, 1};
+  const std::optional<ArrayView> box[] = {first, second}, strip[] = {first, std::nullopt};
+  const MutableArrayView total = blank(f.integral_shape(box)), slopes = blank({2, 2});
+  f.integrate(box, total);
+  expect_near(get(total), {8.0 / 3 + 3});
+  expect_near(evaluate(f.integrated(strip), put({0.5, 7})), {8.0 / 3 + 3, 2});
+  f.derivative_on_grid(box, {1, 0}, slopes);
+  expect_near(get(slopes), {0, 3, 4, 7});
+}
+
+TEST_P(Table, SolveUndoesACall) {
+  constexpr std::int64_t kRows = 13, kColumns = 37, kCount = 1003;
+  std::vector<double> values(kRows * kColumns);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = std::exp(0.004 * double(i));
+  const MutableArrayView x = put(random_numbers(kCount, 0, 1)),
+                         y = put(random_numbers(kCount, 0.1, 0.9));
+  const MutableArrayView targets = blank({kCount}), found = blank({kCount});
+  for (const Method method : {Method::kLinear, Method::kCubic, Method::kQuartic, Method::kPchip}) {
+    const Interpolator f({Uniform{0, 1, kRows}, Uniform{0, 1, kColumns}},
+                         put(values, {kRows, kColumns}), {.method = method});
+    f(Points::per_axis({x, y}), targets);
+    f.solve(0, Points::per_axis({targets, y}), found);
+    expect_near(get(found), get(x));
+    f.solve(1, Points::per_axis({x, targets}), found);
+    expect_near(get(found), get(y));
+  }
+}
+
 TEST_P(Table, PchipStaysBetweenItsNodes) {
   const Interpolator f({Uniform{0, 3, 4}}, put({0, 0, 1, 1}), {.method = Method::kPchip});
   expect_near(evaluate(f, put({0.5, 1.25, 2.5})), {0, 0.15625, 1});

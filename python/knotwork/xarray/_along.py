@@ -153,7 +153,7 @@ def _source(obj: Any, dim: Hashable, name: Hashable) -> Variable:
 
 def _target(obj: Any, dim: Hashable, name: Hashable, source: Variable, given: Any) -> xr.DataArray:
     """Return the targets, which unless they are labelled are described as the coordinate is."""
-    variable = read_target(name, given, source).copy(deep=False)
+    variable = read_target(_CALL, name, given, source).copy(deep=False)
     if not isinstance(given, xr.DataArray):
         variable.attrs = {
             key: own for key, own in variable.attrs.items() if key not in _OF_OLD_CELLS

@@ -29,29 +29,29 @@ Order: TypeAlias = slice | Nodes
 Reader: TypeAlias = Callable[[Array], Array]
 
 
-def read_target(dim: Hashable, given: Any, source: Variable) -> Variable:
+def read_target(call: str, dim: Hashable, given: Any, source: Variable) -> Variable:
     """Return the coordinate that takes the place of ``source``."""
     if isinstance(given, xr.Dataset | slice):
-        raise TypeError(f"{CALL}: the target of {dim!r} cannot be a {type(given).__name__}")
+        raise TypeError(f"{call}: the target of {dim!r} cannot be a {type(given).__name__}")
     if isinstance(given, xr.DataArray | xr.Variable):
         target = given.variable if isinstance(given, xr.DataArray) else given
     elif isinstance(given, tuple) and len(given) > 1 and isinstance(given[0], str | tuple | list):
-        target = xr.Variable(given[0], _as_data(dim, given[1], source), *given[2:])
+        target = xr.Variable(given[0], _as_data(call, dim, given[1], source), *given[2:])
     else:
-        data = _as_data(dim, given, source)
+        data = _as_data(call, dim, given, source)
         if data.ndim > 1:
             raise ValueError(
-                f"{CALL}: the target of {dim!r} has shape {data.shape}, so it must be a "
+                f"{call}: the target of {dim!r} has shape {data.shape}, so it must be a "
                 "DataArray, which names its dimensions"
             )
         target = xr.Variable((dim,) * data.ndim, data, source.attrs)
 
-    _check_units(f"the target of {dim!r}", data := target.data, source)
+    _check_units(call, f"the target of {dim!r}", data := target.data, source)
     if target.dims == (dim,) and (is_lazy(data) or is_on_gpu(data) or is_quantity(data)):
         # It becomes an index, and those are plain arrays in the host's memory.
         target = target.copy(data=on_host(target))
     if _is_text(target):
-        target = xr.Variable(target.dims, _parse(dim, on_host(target), source), target.attrs)
+        target = xr.Variable(target.dims, _parse(call, dim, on_host(target), source), target.attrs)
     return target
 
 
@@ -62,7 +62,7 @@ def read_axis(
     if not source.size:
         raise ValueError(f"{CALL}: cannot interpolate along {dim!r}, which has length 0")
     period = period.data if isinstance(period, xr.DataArray | xr.Variable) else period
-    _check_units(f"the period of {dim!r}", period, source)
+    _check_units(CALL, f"the period of {dim!r}", period, source)
     labels = on_host(source)
     read, period = _ruler(dim, labels, target, magnitude(period))
     nodes = labels if labels.dtype.kind == "f" and labels.itemsize == 4 else read(labels)
@@ -85,19 +85,19 @@ def read_axis(
     return Axis(dim, nodes, points, target.dims, period), order
 
 
-def _along(dim: Hashable) -> str:
-    return f"{CALL}, along {dim!r}"
+def _along(dim: Hashable, call: str = CALL) -> str:
+    return f"{call}, along {dim!r}"
 
 
-def _as_data(dim: Hashable, given: Any, source: Variable) -> Array:
+def _as_data(call: str, dim: Hashable, given: Any, source: Variable) -> Array:
     """Make an array of a target, and keep its mask, its units and its time zone."""
     if _arrays.is_tensor(given):
-        _arrays.refuse_gradient(CALL, f"the target of {dim!r}", given)
+        _arrays.refuse_gradient(call, f"the target of {dim!r}", given)
     if is_lazy(given) or is_on_gpu(given) or is_quantity(given):
         return given
-    if (times := as_times(given, _along(dim))) is None:
+    if (times := as_times(given, _along(dim, call))) is None:
         if holds_containers(given):
-            given = _arrays.unpacked(given, CALL, f"the target of {dim!r}")
+            given = _arrays.unpacked(given, call, f"the target of {dim!r}")
         return np.asanyarray(given)
     if is_zoned(times):
         return in_zone(_zone_of(given, source.dtype), False, times)
@@ -109,7 +109,7 @@ def _zone_of(*holders: Any) -> Any:
     return next((holder.tz for holder in holders if getattr(holder, "tz", None)), "UTC")
 
 
-def _check_units(what: str, given: Any, source: Variable) -> None:
+def _check_units(call: str, what: str, given: Any, source: Variable) -> None:
     """A coordinate has its units in its data, or else, as an index must, in its attributes."""
     if (given := quantity_in(given)) is None:
         return
@@ -121,7 +121,7 @@ def _check_units(what: str, given: Any, source: Variable) -> None:
         is_same = False
     if not is_same:
         raise ValueError(
-            f"{CALL}: {what} is in {given.units}, but the coordinate is in {units or 'no units'}; "
+            f"{call}: {what} is in {given.units}, but the coordinate is in {units or 'no units'}; "
             "convert it, or pass its magnitude"
         )
 
@@ -137,13 +137,13 @@ def _calendar(labels: Nodes) -> str | None:
     return getattr(labels.flat[0], "calendar", None) if labels.size else None
 
 
-def _parse(dim: Hashable, text: Nodes, source: Variable) -> Array:
+def _parse(call: str, dim: Hashable, text: Nodes, source: Variable) -> Array:
     if calendar := _calendar(labels := on_host(source)):
         date_range = partial(xr.date_range, periods=1, calendar=calendar, use_cftime=True)
         return np.reshape([date_range(item)[0] for item in text.astype(str).flat], text.shape)
-    if (dates := as_times(labels, _along(dim))) is None or dates.dtype.kind != "M":
-        raise TypeError(f"{CALL}: the target of {dim!r} is text, but {dim!r} does not hold dates")
-    times = read_times(text.astype(str) if text.dtype.kind == "S" else text, _along(dim))
+    if (dates := as_times(labels, _along(dim, call))) is None or dates.dtype.kind != "M":
+        raise TypeError(f"{call}: the target of {dim!r} is text, but {dim!r} does not hold dates")
+    times = read_times(text.astype(str) if text.dtype.kind == "S" else text, _along(dim, call))
     years = times.astype("M8[Y]")
     is_far = (years < np.datetime64("1678")) | (years > np.datetime64("2261"))
     held = times if is_far.any() else times.astype("M8[ns]")  # xarray's unit, where it reaches

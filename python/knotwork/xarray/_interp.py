@@ -102,7 +102,7 @@ def interp(
     orders: dict[Hashable, Order] = {}
     for dim, target in given.items():
         source = _coordinate(obj, dim)
-        targets[dim] = target = read_target(dim, target, source)
+        targets[dim] = target = read_target(CALL, dim, target, source)
         axes[dim], orders[dim] = read_axis(dim, source, target, periods.get(dim), options)
     _check_sizes(obj, targets)
 

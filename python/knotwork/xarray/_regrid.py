@@ -145,7 +145,7 @@ def _as_labelled(obj: Any, target: Any) -> Any:
     grid = xr.Dataset()
     for name, given in target.items():
         source = obj.coords.variables.get(name, xr.Variable((), 0.0))
-        points = read_target(name, given, source)
+        points = read_target(CALL, name, given, source)
         if points.ndim != 1:
             raise ValueError(
                 f"{CALL}: the target's {name!r} must be 1-d, but has shape {points.shape}"

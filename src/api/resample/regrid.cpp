@@ -5,8 +5,8 @@
 #include "api/resample/axis_map.h"
 #include "api/resample/tap_cache.h"
 #include "core/interpolator/table_routines.h"
-#include "core/resample/holes.h"
 #include "core/resample/overlaps.h"
+#include "core/resample/row_sums.h"
 
 namespace knotwork {
 
@@ -82,14 +82,14 @@ struct Regrid::State {
   }
 
   /// Returns false, having done nothing, unless the last two axes are the grid's.
-  bool average_in_one_pass(Executor& executor, const ArrayView& input,
-                           const MutableArrayView& output) const {
+  bool sum_in_one_pass(Executor& executor, const ArrayView& input,
+                       const MutableArrayView& output) const {
     constexpr int kLongestSum = 256;
     const int last = input.rank() - 1;
-    if (rank() != 2 || first_axis(input.shape) != last - 1 || options.total ||
+    if (rank() != 2 || first_axis(input.shape) != last - 1 ||
+        (options.skipna ? options.total : !executor.device().is_cuda()) ||
         executor.context().strategy != "auto" || input.strides[last] != 1 ||
-        output.strides[last] != 1 ||
-        input.shape[last] * input.dtype.bytes > HoleyMeans::kLongestRow ||
+        output.strides[last] != 1 || input.shape[last] * input.dtype.bytes > RowSums::kLongestRow ||
         output.size() / output.shape[last] > INT32_MAX ||
         std::ranges::any_of(maps, [](const AxisMap& map) {
           return map.whole().table.interior().width > kLongestSum;
@@ -111,17 +111,16 @@ struct Regrid::State {
                  placed[a].taps};
     }
     executor.run(
-        HoleyMeans{input.data, output.data, input.dtype, axes[0], axes[1],
-                   LoopNest<2>(input.shape.slice(0, last - 1), input.strides.slice(0, last - 1),
-                               output.strides.slice(0, last - 1)),
-                   options.skipna.value_or(0)});
+        RowSums{input.data, output.data, input.dtype, axes[0], axes[1],
+                LoopNest<2>(input.shape.slice(0, last - 1), input.strides.slice(0, last - 1),
+                            output.strides.slice(0, last - 1)),
+                options.skipna.has_value(), options.skipna.value_or(0)});
     return true;
   }
 
   /// Regrids the values with zeros for their holes, and the share that is valid.
   void skip_holes(Executor& executor, const ArrayView& input,
                   const MutableArrayView& output) const {
-    if (average_in_one_pass(executor, input, output)) return;
     const int first = first_axis(input.shape);
     const Scratch given = executor.scratch(concat({2}, input.shape), input.dtype),
                   found = executor.scratch(concat({2}, output.shape), input.dtype);
@@ -180,6 +179,7 @@ void Regrid::operator()(const ArrayView& values, const MutableArrayView& out,
     fail<DTypeError>(kRegrid, "skipna needs real values, but they have dtype ", values.dtype);
   state.run(values, out, result_shape(values.shape), context,
             [&](Executor& executor, const ArrayView& input, const MutableArrayView& output) {
+              if (state.sum_in_one_pass(executor, input, output)) return;
               state.options.skipna ? state.skip_holes(executor, input, output)
                                    : AxisMap::apply(executor, state.maps,
                                                     state.first_axis(values.shape), input, output);

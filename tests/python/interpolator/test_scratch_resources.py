@@ -35,6 +35,13 @@ def train(f, points):
     step = lambda: torch.autograd.grad(f[0].with_values(values)(points).sum(), values)
     return step, values, points
 
+def coarsen(values, **options):
+    edges = np.arange(len(values) + 1.0)
+    return lambda: kw.Regrid([edges] * 2, [edges[::3]] * 2, **options)(values), values
+
+def invert(f, points):
+    return lambda: f[0].solve(points[:, 0], (None, *points.T[1:])), f[1], points
+
 def spread(plan, *shape):
     cotangent = np.ones(shape, "f")
     return lambda: plan.adjoint(cotangent), cotangent
@@ -60,6 +67,8 @@ print(peak - output, output + 2 * sum(x.nbytes for x in inputs) + 2**26)
         "train(fit(grid, table, 'linear'), few)",
         "train(fit(grid, table, 'cubic'), few)",
         "lambda: kw.interp_along(levels[0, 0, ::2], levels, table, axis=2), levels, table",
+        "coarsen(table, skipna=True)",
+        "invert(fit(grid, table, 'cubic'), many)",
         "spread(kw.Plan(grid, few), 99)",
         "spread(kw.Plan([grid[0][::-1], *grid[1:]], few, method='cubic'), 99)",
         "lambda: kw.resize(table[:25, :160], (n * 9 // 10, 512), axes=(1, 2), argmax=0),",

@@ -90,6 +90,22 @@ def test_a_spline_warp_of_a_column_of_the_volume(client, volume):
     assert_matches_in_memory(warp, found, column)
 
 
+def test_regridding_and_new_levels_by_name(client, volume):
+    xr, kx = pytest.importorskip("xarray"), pytest.importorskip("knotwork.xarray")
+    cells = {"lat": np.linspace(-89.5, 89.5, 256), "lon": np.arange(256) * 360 / 256}
+    target = xr.Dataset(coords={"lat": [-60.0, 0, 60], "lon": [0.0, 120, 240]})
+
+    def reduced(data):
+        field = xr.DataArray(data, cells, ("time", "lat", "lon"))
+        return kx.regrid(field, target), kx.interp_along(field, "lat", lat=[-3, 50.5]).mean("lon")
+
+    workers = client.run(os.getpid)
+    found = client.gather(client.compute(list(reduced(volume[4096:]))))
+    assert client.run(os.getpid) == workers  # none has run out of memory
+    for own, expected in zip(found, reduced(slab(6100, 44)), strict=True):
+        assert_allclose(own[-44:], expected, 0, 1e-12)
+
+
 class Traced(kw.Interpolator):
     """Leaves a line in a file for each process that unpickles it."""
 

@@ -206,7 +206,14 @@ def test_on_grid(draw):
 @holds
 def test_integrals(draw):
     table = Table(draw, (0, 1, 1, 2, 3, 3, 4, 5), may_skip=False)
-    bounds = [draw.coordinates(x, (2,), "float64") for x in table.nodes]
+    spans = (
+        np.nan_to_num(np.resize(np.sort(x), len(x) or 1)[[0, -1]]).clip(-99, 99)
+        for x in table.nodes
+    )
+    bounds = [
+        np.array(draw.option([*draw.rng.uniform(low - 0.3, high + 0.3, 2)]), float)
+        for low, high in spans
+    ]
     gone = draw.integer(0, table.rank - 1)
 
     def call(grid, values, bounds):

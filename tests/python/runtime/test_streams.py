@@ -262,14 +262,23 @@ def test_a_b_spline_follows_the_stream(cupy, run_late, rng):
     assert_close(found, make_interp_spline(x, y)(points))
 
 
-@pytest.mark.parametrize("call", ["plan", "on_grid", "interp_along"])
+@pytest.mark.parametrize("call", ["plan", "on_grid", "interp_along", "regrid", "calculus"])
 def test_tables_follow_the_stream(cupy, run_late, rng, call):
     values, points, line = rng.random(SHAPE), rng.random((5000, 3)), np.linspace(-0.1, 1, 30)
 
     def prepare(xp):
         plan = kw.Plan(GRID, xp.asarray(points), method="cubic", check=False)
         f = kw.Interpolator(GRID, xp.zeros(SHAPE), skipna=True)
+        cubic, targets = fit(xp.zeros(SHAPE)), xp.asarray(points[:, 0])
+        cells = [np.arange(42), np.arange(43)], [line * 40, line[::3] * 42]
+        means, holey = (kw.Regrid(*cells, axis=1, skipna=skipna) for skipna in (False, True))
         return {
+            "regrid": lambda late: [means(late), holey(late), means.adjoint(holey(late) > 0.5)],
+            "calculus": lambda late: [
+                cubic.with_values(late).solve(targets, (0.3, None, 0.6)),
+                cubic.with_values(late).integrate([(0, 1), (0.2, 0.7), (0.9, 0)]),
+                cubic.with_values(late).on_grid(line, None, line, nu=(1, 0, 2)),
+            ],
             "plan": lambda late: [plan(late), plan.adjoint(plan(late))],
             "on_grid": lambda late: [f.with_values(late).on_grid(line, None, line)],
             "interp_along": lambda late: [kw.interp_along(line, GRID[1], late, axis=1)],

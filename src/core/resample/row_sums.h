@@ -5,15 +5,18 @@
 
 namespace knotwork {
 
-/// Weighted means over two axes that leave out NaNs, in one pass. Each output row is summed down
-/// into a row of sums and one of weights, and then across. Both arrays are float32 or both float64,
-/// their columns are adjacent, and the tables are sparse, in that precision.
-struct HoleyMeans {
+/// Weighted sums over two axes in one pass, for any tables. Each output row is summed down into a
+/// row of sums, and then across. Both arrays are float32 or both float64, their columns are
+/// adjacent, and the tables are sparse, in that precision.
+struct RowSums {
   const void* input;
   void* output;
   DType dtype;
   ResampleAxis rows, columns;
   LoopNest<2> planes;
+  /// If so, NaNs are left out, a second row sums the other weights, and results are means. The CPU
+  /// serves only this case.
+  bool skips_nan;
   double least_weight;
 
   /// The most bytes in an input row.
@@ -36,6 +39,12 @@ struct HoleyMeans {
   }
 
   /// Output `j` of a row.
+  template <typename T>
+  KNOTWORK_INLINE T across(int j, const T* sums) const {
+    T sum = 0;
+    for_each_tap<T>(columns, j, [&](int i, T weight) { sum += weight * sums[i]; });
+    return sum;
+  }
   template <typename T>
   KNOTWORK_INLINE T across(int j, const T* sums, const T* weights) const {
     T sum = 0, valid = 0;

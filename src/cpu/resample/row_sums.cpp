@@ -1,4 +1,4 @@
-#include "core/resample/holes.h"
+#include "core/resample/row_sums.h"
 
 #include <vector>
 
@@ -10,7 +10,7 @@
 namespace knotwork::cpu {
 
 template <>
-void run(const HoleyMeans& problem) {
+void run(const RowSums& problem) {
   const std::int64_t height = problem.rows.outputs, width = problem.columns.inputs;
   const Grain grain =
       grain_for(double(width * (problem.rows.interior.width + 1) + problem.columns.outputs));
