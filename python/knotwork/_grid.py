@@ -169,8 +169,9 @@ class GridSpec:
         self.call = call
         self.clocks: dict[int, Clock] = {}
         self.units = dict(axis_units or {})
-        # The `StepGrid`, once a graph has used this grid, and whether PyTorch has compiled it.
+        # What steps have made of this grid, and whether PyTorch has compiled it.
         self.step_grid: Any = None
+        self.constant_axes: list[Any] | None = None
         self.is_compiled = False
         self.grid = [self._keep(index, axis) for index, axis in enumerate(grid)]
         self.splits_rows = len(self.grid) > 1 and any(map(_has_wide_integers, self.grid))

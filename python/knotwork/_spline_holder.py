@@ -87,11 +87,9 @@ class SplineHolder:
         parameter: Array,
         knots: _core.KnotRule | None,
     ) -> "FollowingSpline":
-        from knotwork._torch.followed import follow
         from knotwork._torch.interpolator import FollowingSpline
-        from knotwork._torch.tensors import plain
 
-        return FollowingSpline(self._spec, make(plain(parameter)), follow(parameter), knots)
+        return FollowingSpline.of(self._spec, make, parameter, knots)
 
     def _tracer(self, *arrays: Array) -> Any:
         """Return the framework in whose graph an ordinary spline meets these arrays, if any."""

@@ -185,9 +185,9 @@ void continue_knots_step(const Step& step) {
 
 void sample_step(const Step& step) {
   const LinearMaps maps = maps_of(step);
-  const Points points = checked_points(step, maps);
   const auto nu = step.attributes.list<Orders>("nu");
   if (step.attributes.get<bool>("is_mesh")) return sample_mesh(step, maps, nu);
+  const Points points = checked_points(step, maps);
   if (step.is_transposed()) {
     maps.splat(step.operands[0], points, nu, new_coefficients(step, maps), step.context);
   } else {

@@ -1,8 +1,8 @@
 """A grid and its options, as plain data that a graph can hold."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from hashlib import blake2b
 from typing import Any, NamedTuple, Self
@@ -60,6 +60,12 @@ def digest_of(text: str, arrays: Sequence[Held]) -> list[int]:
 
 def constant_axes(spec: GridSpec) -> list[Held]:
     """Return the nodes of each axis that is a constant array."""
+    if spec.constant_axes is None:
+        spec.constant_axes = _constant_axes(spec)
+    return spec.constant_axes
+
+
+def _constant_axes(spec: GridSpec) -> list[Held]:
     found = []
     for index, axis in enumerate(spec.grid):
         if isinstance(axis, dict):
@@ -143,7 +149,7 @@ class StepGrid:
     def rank(self) -> int:
         return len(self.node_counts)
 
-    @property
+    @cached_property
     def is_traced(self) -> bool:
         return any(self.options["are_traced"])
 
@@ -155,7 +161,7 @@ class StepGrid:
     def is_nearest(self) -> bool:
         return not any(self.options["method"])
 
-    @property
+    @cached_property
     def has_pchip(self) -> bool:
         return _core.Method.pchip.value in self._degrees()
 
@@ -168,6 +174,24 @@ class StepGrid:
                 f"but the whole shape is {tuple(shape)}"
             )
         return first
+
+    @cached_property
+    def _steps(self) -> dict[Any, Any]:
+        return {}
+
+    def step(self, kind: Any, leading: int, knots: _core.KnotRule, **others: Hashable) -> Any:
+        """Return a step on this grid. It is kept, which spares an eager call time."""
+        key = kind, leading, knots, *others.items()
+        if key not in self._steps:
+            self._steps[key] = kind(**self.fields(leading, knots) | others)
+        return self._steps[key]
+
+    def with_options(self, **changes: Any) -> Self:
+        return replace(self, options=self.options | changes)
+
+    @cached_property
+    def unchecked(self) -> Self:
+        return self.with_options(check=False)
 
     def fields(self, leading: int, knots: _core.KnotRule) -> dict[str, Any]:
         """Return the fields that all steps on this grid have."""

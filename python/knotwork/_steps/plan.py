@@ -1,7 +1,8 @@
 """`Plan`, for values or points that a framework holds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from knotwork import _core
@@ -45,19 +46,21 @@ class StepPlan:
         arrays = tuple(held.to_numbers() for held in self.points.arrays)
         return arrays[0] if self.points.is_packed else arrays
 
-    def _planned(self, array: Array, result: Result, **fields: Any) -> Array:
+    @cached_property
+    def _step(self) -> Planned:
         shared = self.grid.fields(self.grid.axis, KnotRule.fitted) | self.points.fields()
+        return Planned(plan=self.key or (), **shared)
+
+    def _planned(self, step: Planned, array: Array, result: Result) -> Array:
         operands = [array, *operands_of(self.framework, self.points, self.axes)]
-        return self.framework.apply(
-            Planned(plan=self.key or (), **shared | fields), operands, result
-        )
+        return self.framework.apply(step, operands, result)
 
     def apply(self, values: Array, out: Array) -> Array:
         refuse_out(_CALL, out)
         framework, grid = self.framework, self.grid
         if self.key is None:
             spline = StepSpline.of_data(framework, grid, self.axes, values, None)
-            return spline.at(Sample, self.points, [()], nu=[0] * grid.rank)[0]
+            return spline.at(Sample, self.points, [()], nu=(0,) * grid.rank)[0]
         values = framework.asarray(values, _CALL, "values")
         shape = tuple(values.shape)
         first = grid.leading(shape, grid.node_counts, "values")
@@ -67,7 +70,9 @@ class StepPlan:
             *shape[first + grid.rank :],
         )
         return self._planned(
-            values, Result(shape, result_dtype(framework, grid, dtypes.name_of(values.dtype)))
+            self._step,
+            values,
+            Result(shape, result_dtype(framework, grid, dtypes.name_of(values.dtype))),
         )
 
     def adjoint(self, cotangent: Array, deterministic: bool) -> Array:
@@ -86,7 +91,7 @@ class StepPlan:
             "options": grid.options | {"is_repeatable": deterministic},
         }
         if self.key is not None:
-            return self._planned(cotangent, values, **transposed)
+            return self._planned(replace(self._step, **transposed), cotangent, values)
         fields = grid.fields(first, KnotRule.fitted) | transposed
         table = framework.apply(
             Sample(**fields, **self.points.fields(), nu=[0] * grid.rank),

@@ -36,6 +36,8 @@ def _check_broadcast(xp: Any, shapes: Sequence[tuple[Any, ...]], call: str) -> N
 class HeldPoints(NamedTuple):
     arrays: Sequence[Held]
     is_packed: bool
+    on_host: bool = False
+    """Whether constants may stay there."""
 
     @classmethod
     def of(cls, framework: Framework | None, points: Array, rank: int, call: str) -> Self:
@@ -69,12 +71,12 @@ class HeldPoints(NamedTuple):
         return self._replace(arrays=list(own))
 
     def fields(self) -> dict[str, Any]:
-        return {"is_packed": self.is_packed, "point_kinds": [held.kind for held in self.arrays]}
+        return {"is_packed": self.is_packed, "point_kinds": tuple(x.kind for x in self.arrays)}
 
 
 def operands_of(
     framework: Framework, points: HeldPoints | None, axes: Sequence[Held]
 ) -> list[Array]:
     """Return what follows the first operand of a step on a grid."""
-    placed = [held.placed(framework) for held in (points.arrays if points else ())]
+    placed = [held.placed(framework, points.on_host) for held in points.arrays] if points else []
     return [held.array for held in (*placed, *(axis.placed(framework, True) for axis in axes))]

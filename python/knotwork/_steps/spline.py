@@ -78,8 +78,7 @@ class StepSpline:
                 counts = shape[grid.axis :][: grid.rank]
         leading = grid.leading(shape, counts, what)
         if knots is None and (grid.needs_fit or grid.has_pchip):
-            fit = Fit(**grid.fields(leading, KnotRule.fitted))
-            fit = fit if checks else fit.with_options(check=False)
+            fit = (grid if checks else grid.unchecked).step(Fit, leading, KnotRule.fitted)
             others = *shape[:leading], *shape[leading + grid.rank :]
             made = Result((*grid.fitted_counts, *others), table_dtype(framework, grid, own))
             table = framework.apply(fit, [data, *operands_of(framework, None, axes)], made)
@@ -117,7 +116,7 @@ class StepSpline:
         """Make a result for each of ``extras``, which are axes that follow those of a value."""
         self._check_single()
         framework, rank = self.framework, self.grid.rank
-        step = kind(**self.grid.fields(self.leading, self.knots) | points.fields() | fields)
+        step = self.grid.step(kind, self.leading, self.knots, **points.fields(), **fields)
         values = tuple(self.table.shape)[rank:]
         shape = *values[: self.leading], *points.shape(framework, rank), *values[self.leading :]
         results = (Result((*shape, *extra), dtype or self.result_dtype) for extra in extras)
@@ -130,7 +129,7 @@ class StepSpline:
 
     def evaluate(self, points: Array, nu: Any, out: Array) -> Array:
         refuse_out(_CALL, out)
-        orders = _core.to_orders(nu, self.grid.rank, _CALL)
+        orders = tuple(_core.to_orders(nu, self.grid.rank, _CALL))
         return self.at(Sample, self._points(points), [()], nu=orders)[0]
 
     def value_and_gradient(self, points: Array) -> tuple[Array, Array]:
@@ -161,21 +160,19 @@ class StepSpline:
             if own:
                 mesh = [_with_later_axis(earlier) for earlier in mesh]
             mesh.append(line)
-        orders, options = _core.to_orders(nu, rank, _CALL), self._options_with(mesh)
-        return self.at(
-            Sample, HeldPoints(mesh, False), [()], nu=orders, is_mesh=True, options=options
-        )[0]
+        orders, (spline, lines) = tuple(_core.to_orders(nu, rank, _CALL)), self._with_lines(mesh)
+        return spline.at(Sample, lines, [()], nu=orders, is_mesh=True)[0]
 
-    def _options_with(self, lines: Sequence[Held]) -> dict[str, Any]:
-        """The kernel reads these on the host, so as options they spare it a wait for a GPU."""
-        constants = {
-            k: x.to_numbers() for k, x in enumerate(lines) if isinstance(x.array, np.ndarray)
+    def _with_lines(self, lines: Sequence[Held]) -> tuple[Self, HeldPoints]:
+        """A kernel reads these on the host, so constants stay there, and it need not wait."""
+        constants = {k: x for k, x in enumerate(lines) if isinstance(x.array, np.ndarray)}
+        if self.framework.has_host_operands and len(constants) == len(lines):
+            return self, HeldPoints(lines, False, on_host=True)
+        numbers = ((k, held.to_numbers()) for k, held in constants.items())
+        options = {
+            f"line_{k}": x.astype(float).ravel().tolist() for k, x in numbers if fits_options(x)
         }
-        return self.grid.options | {
-            f"line_{k}": x.astype(float).ravel().tolist()
-            for k, x in constants.items()
-            if fits_options(x)
-        }
+        return replace(self, grid=self.grid.with_options(**options)), HeldPoints(lines, False)
 
     def axis(self, index: int) -> Uniform | Held:
         described = self.grid.options["axes"]
@@ -195,12 +192,14 @@ class StepSpline:
         self._check_single()
         framework, rank, shape = self.framework, self.grid.rank, tuple(self.table.shape)
         limits = [hold(framework, pair, _CALL, "bounds") for pair in bounds if pair is not None]
-        grid = replace(self.grid, options=self._options_with(limits))
-        step = Integrate(
-            **grid.fields(self.leading, self.knots),
-            keeps=[pair is None for pair in bounds],
-            point_kinds=[held.kind for held in limits],
-            nu=[0] * 2 * len(limits),
+        spline, held = self._with_lines(limits)
+        step = spline.grid.step(
+            Integrate,
+            self.leading,
+            self.knots,
+            keeps=tuple(pair is None for pair in bounds),
+            point_kinds=tuple(pair.kind for pair in limits),
+            nu=(0, 0) * len(limits),
         )
         kept = [n for n, pair in zip(shape, bounds, strict=False) if pair is None]
         values, own = shape[rank:], dtypes.name_of(self.table.dtype) if kept else self.result_dtype
@@ -208,7 +207,7 @@ class StepSpline:
             (*values[: self.leading], *kept, *values[self.leading :]),
             floating_dtype(framework, own),
         )
-        operands = operands_of(framework, HeldPoints(limits, False), self.axes)
+        operands = operands_of(framework, held, self.axes)
         return framework.apply(step, [self.table, *operands], result)
 
     def solve(self, points: tuple[Array, ...], unknown: int, is_wide: bool | None) -> Array:
@@ -236,7 +235,7 @@ class StepSpline:
             counts = grid.continued_counts
         values = tuple(self.table.shape)[grid.rank :]
         shape = *values[: self.leading], *counts, *values[self.leading :]
-        step = ContinueKnots(**grid.fields(self.leading, self.knots))
+        step = grid.step(ContinueKnots, self.leading, self.knots)
         operands = [self.table, *operands_of(framework, None, self.axes)]
         return framework.apply(step, operands, Result.like(self.table)._replace(shape=shape))
 

@@ -33,6 +33,8 @@ class Result(NamedTuple):
 class Framework(ABC):
     xp: Any
     """Its namespace, for the functions that both spell alike."""
+    has_host_operands = False
+    """Whether a step on a GPU can take arrays that are on the host."""
 
     @abstractmethod
     def run(self, step: "Step", operands: Arrays, *results: Result) -> list[Array]: ...

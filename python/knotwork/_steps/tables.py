@@ -6,6 +6,7 @@ first, and then the value axes. Values and samples have ``leading`` of those in 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from knotwork._arrays import Array
@@ -139,20 +140,21 @@ class Sample(AtPoints, LinearOnGrid):
         nu = [order + (own == axis) for own, order in enumerate(self.nu)]
         return replace(self.linear(), nu=nu, is_mesh=False)
 
-    def _has_jet(self) -> bool:
-        return self.rank > 1 and not any(self.nu)
+    @cached_property
+    def _jet(self) -> "Jet | None":
+        """The step that gives all the slopes in one pass, if there is one."""
+        has_one = self.rank > 1 and not any(self.nu)
+        return self.as_step(Jet, is_linear=True, is_mesh=False) if has_one else None
 
     def _gradient(self, framework: Framework, operands: Arrays, result: Result) -> Array:
         """Return the slopes on a last axis."""
-        if not self._has_jet():
+        if self._jet is None:
             return framework.xp.stack(super().slopes(framework, operands, result, self.rank), -1)
-        jet = self.as_step(Jet, is_linear=True, is_mesh=False)
-        return framework.run(jet, operands, result, result.with_axis(len(result.shape), self.rank))[
-            1
-        ]
+        gradient = result.with_axis(len(result.shape), self.rank)
+        return framework.run(self._jet, operands, result, gradient)[1]
 
     def slopes(self, framework: Framework, operands: Arrays, result: Result, count: int) -> Arrays:
-        if not self._has_jet():
+        if self._jet is None:
             return super().slopes(framework, operands, result, count)
         gradient = self._gradient(framework, operands, result)
         return [gradient[..., axis] for axis in range(count)]
@@ -177,9 +179,7 @@ class SamplePieces(Sample):
     """The same for a piecewise polynomial. Its table is ``c``, and its axes are the breakpoints."""
 
     kernel = "sample_pieces"
-
-    def _has_jet(self) -> bool:
-        return False
+    _jet = None
 
     def batched(
         self, framework: Framework, operands: Arrays, has_batch: Sequence[bool]

@@ -7,7 +7,7 @@ so this file keeps track of that.
 
 import gc
 from copy import deepcopy
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 from weakref import WeakValueDictionary, ref
 
@@ -20,6 +20,8 @@ from knotwork._torch.internals import base_of, is_wrapped, parameters_of
 # By each parameter's address, since PyTorch cannot swap a tensor that has a weak reference.
 _MODULES: WeakValueDictionary[int, Module] = WeakValueDictionary()
 _FOLLOWED: "WeakValueDictionary[int, Followed]" = WeakValueDictionary()
+_SEARCHED: WeakValueDictionary[int, torch.UntypedStorage] = WeakValueDictionary()
+"""The parameters that a search has missed. Storage tells one from a later one at its address."""
 
 
 class Followed:
@@ -70,18 +72,26 @@ def follow(tensor: Tensor) -> Followed:
     if (followed := _FOLLOWED.get(id(tensor))) is None:
         followed = _FOLLOWED[id(tensor)] = Followed(tensor)
         _watch_modules()
-        if id(tensor) not in _MODULES:
-            _search_modules(id(tensor))
-        if (module := _MODULES.get(id(tensor))) is not None:
-            for name, parameter in parameters_of(module).items():
-                if parameter is tensor:
-                    followed._bind(module, name)
+        if (
+            not _bind_if_known(followed)
+            and _SEARCHED.get(id(tensor)) is not tensor.untyped_storage()
+        ):
+            _search_modules()
+            if not _bind_if_known(followed):
+                _SEARCHED[id(tensor)] = tensor.untyped_storage()
     return followed
 
 
-@lru_cache(1024)
-def _search_modules(address: int) -> None:
-    """Find those that were made before the hook, copied or unpickled. Once for each parameter."""
+def _bind_if_known(followed: Followed) -> bool:
+    if (module := _MODULES.get(id(followed._tensor))) is not None:
+        for name, parameter in parameters_of(module).items():
+            if parameter is followed._tensor:
+                followed._bind(module, name)
+    return followed._module is not None
+
+
+def _search_modules() -> None:
+    """Find those that were made before the hook, or were copied or unpickled."""
     for found in gc.get_objects():
         if issubclass(type(found), Module):
             _MODULES.update(dict.fromkeys(map(id, parameters_of(found).values()), found))

@@ -63,6 +63,7 @@ class TorchFramework(Framework):
     """Numbers and lists become tensors on ``device``."""
 
     xp = torch
+    has_host_operands = True
     moveaxis = staticmethod(torch.movedim)  # `torch.vmap` knows only this name
 
     def __init__(self, device: Any) -> None:
@@ -155,7 +156,8 @@ class TorchFramework(Framework):
         return array.clone(), None
 
     def astype(self, array: Array, dtype: str) -> Array:
-        return array.to(getattr(torch, dtype))
+        wanted = getattr(torch, dtype)
+        return array if array.dtype is wanted else array.to(wanted)
 
     def arange(self, count: Any, dtype: str) -> Array:
         return torch.arange(count, dtype=getattr(torch, dtype), device=self._device)

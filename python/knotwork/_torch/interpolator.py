@@ -1,7 +1,8 @@
 """`Interpolator` under autograd. Its steps give the derivatives."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 from torch import Tensor
@@ -12,7 +13,7 @@ from knotwork._grid import GridSpec
 from knotwork._steps import framework_of
 from knotwork._steps.grid import StepGrid, axes_of
 from knotwork._steps.spline import EVALUATIONS, StepSpline
-from knotwork._torch.followed import Followed
+from knotwork._torch.followed import Followed, follow
 from knotwork._torch.following import Follower
 from knotwork._torch.memory import place_of
 from knotwork._torch.tensors import TORCH, plain
@@ -62,6 +63,16 @@ class FollowingSpline:
         what = "values" if knots is None else "coefficients"
         refit = partial(_refit, spec, knots, device)
         self._follower = Follower(_CALL, what, (followed,), refit, first)
+
+    @classmethod
+    def of(
+        cls,
+        spec: GridSpec,
+        make: Callable[[Tensor], _core.Interpolator],
+        parameter: Tensor,
+        knots: _core.KnotRule | None,
+    ) -> Self:
+        return cls(spec, make(plain(parameter)), follow(parameter), knots)
 
     @property
     def device(self) -> int:

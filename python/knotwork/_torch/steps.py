@@ -1,6 +1,6 @@
 """The operator ``knotwork::step``, which runs any `Step`, and its rules for autograd."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -30,27 +30,35 @@ def _packed(results: Sequence[Result]) -> tuple[list[Any], str]:
     return lengths, ",".join(result.dtype for result in results)
 
 
-def _new_results(
-    operands: Sequence[Tensor], text: str, lengths: Sequence[Any], names: str
-) -> list[Tensor]:
-    step, first, made = _parse(text)[0], operands[0], []
-    device = next((own.device for own in operands if not own.is_cpu), first.device)
+def _unpacked(lengths: Sequence[Any], names: str) -> list[Result]:
+    results = []
     for name in names.split(","):
         end = 1 + int(lengths[0])
-        shape, lengths, dtype = lengths[1:end], lengths[end:], getattr(torch, name)
-        if step.keeps_order:
-            made.append(empty_in_order_of(first, shape, dtype, getattr(step, "argmax", None)))
-        else:
-            made.append(torch.empty(shape, dtype=dtype, device=device))
+        results.append(Result(tuple(lengths[1:end]), name))
+        lengths = lengths[end:]
+    return results
+
+
+def _new_results(step: Step, results: Sequence[Result], operands: Sequence[Tensor]) -> list[Tensor]:
+    first = operands[0]
+    if step.keeps_order:
+        dropped = getattr(step, "argmax", None)
+        return [
+            empty_in_order_of(first, shape, getattr(torch, name), dropped)
+            for shape, name in results
+        ]
+    beside = next((own for own in operands if not own.is_cpu), first)
+    return [beside.new_empty(shape, dtype=getattr(torch, name)) for shape, name in results]
+
+
+def _compute(step: Step, results: Sequence[Result], operands: Sequence[Tensor]) -> list[Tensor]:
+    made = _new_results(step, results, operands)
+    _parse(step.text)[1]([own.detach() if own.requires_grad else own for own in operands], made)
     return made
 
 
-def _kernel(
-    operands: Sequence[Tensor], text: str, lengths: Sequence[Any], names: str
-) -> list[Tensor]:
-    made = _new_results(operands, text, lengths, names)
-    _parse(text)[1]([own.detach() if own.requires_grad else own for own in operands], made)
-    return made
+def _by_schema(function: Callable[..., list[Tensor]]) -> Callable[..., list[Tensor]]:
+    return lambda operands, text, *packed: function(_parse(text)[0], _unpacked(*packed), operands)
 
 
 def _remember(ctx: Any, text: str, operands: Arrays, results: Arrays) -> None:
@@ -99,8 +107,9 @@ class _Differentiable(Function):  # type: ignore[misc]
 
     @staticmethod
     def forward(step: Step, results: Sequence[Result], *operands: Tensor) -> tuple[Tensor, ...]:
-        run_it = _kernel if route_of(operands) == "direct" else _operator
-        return tuple(run_it(operands, step.text, *_packed(results)))
+        if route_of(operands) == "direct":
+            return tuple(_compute(step, results, operands))
+        return tuple(_operator(operands, step.text, *_packed(results)))
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Arrays) -> None:
@@ -127,8 +136,9 @@ class _Differentiable(Function):  # type: ignore[misc]
 
 
 def _forward(ctx: Any, step: Step, results: Sequence[Result], *operands: Tensor) -> Arrays:
-    made = tuple(_kernel(operands, step.text, *_packed(results)))
-    _Differentiable.setup_context(ctx, (step, results, *operands), made)
+    made = tuple(_compute(step, results, operands))
+    _remember(ctx, step.text, operands, results)
+    ctx.set_materialize_grads(False)
     return made
 
 
@@ -138,7 +148,7 @@ _record = recorder("knotwork_step", _forward, _Differentiable.backward)
 def run(step: Step, operands: Arrays, results: Sequence[Result]) -> list[Tensor]:
     route = route_of(tuple(operands))
     if route == "direct":
-        return _kernel(operands, step.text, *_packed(results))
+        return _compute(step, results, operands)
     if route != "autograd":
         refuse_onnx(step.call)
         for operand in operands:
@@ -158,8 +168,8 @@ torch.library.define(
     "(Tensor[] operands, str step, SymInt[] lengths, str dtypes) -> Tensor[]",
     tags=(torch.Tag.pt2_compliant_tag, torch.Tag.cudagraph_unsafe),
 )
-torch.library.impl(_NAME, ("cpu", "cuda"), _kernel)
-torch.library.register_fake(_NAME, _new_results)
+torch.library.impl(_NAME, ("cpu", "cuda"), _by_schema(_compute))
+torch.library.register_fake(_NAME, _by_schema(_new_results))
 torch.library.register_autograd(
     _NAME,
     lambda ctx, cotangents: (

@@ -338,6 +338,8 @@ void evaluate_on_grid(const CoefficientTable& table, Interpolator::Targets targe
   check_orders(spec.call, nu, spec.rank());
   Executor executor(spec.call, out.device, context);
   if (const auto& only = targets[0]; spec.rank() == 1 && only) {
+    if (table.invalid_points == InvalidPoints::kZero && spec.axes[0].refuses_outside())
+      spec.check_inside(0, *only, context);
     return table.evaluate(executor.input(*only, only->dtype).view, nu, out, nullptr, context);
   }
   MutableArrayView full = out;

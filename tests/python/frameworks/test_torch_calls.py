@@ -9,7 +9,7 @@ from traced_calls import CALLS, SMOOTH, as_tuple, assert_same, batch_of
 from knotwork import _core
 
 # These objects are on the CPU.
-PLACED = "made outside", "pchip", "plan", "plan of fields"
+PLACED = "made outside", "pchip", "plan", "plan of fields", "integrate outside"
 
 
 class Model(torch.nn.Module):

@@ -211,7 +211,7 @@ def test_integrals(draw):
         for x in table.nodes
     )
     bounds = [
-        np.array(draw.option([*draw.rng.uniform(low - 0.3, high + 0.3, 2)]), float)
+        np.array(draw.option([*(low - 0.3 + (high - low + 0.6) * draw.rng.random(2))]), float)
         for low, high in spans
     ]
     gone = draw.integer(0, table.rank - 1)

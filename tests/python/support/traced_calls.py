@@ -23,6 +23,7 @@ LEVELS = np.cumsum(noise(3, 6, low=0.5), 1) * [[1], [-1], [1]] + [[0], [5], [0]]
 LABELS = _RANDOM.integers(0, 4, (8, 9)).astype(np.uint8)
 
 CUBIC = kw.Interpolator(GRID, TABLE, method="cubic", fill=-2)
+MIXED = kw.Interpolator(GRID, TABLE, method=[3, 2])
 PCHIP = kw.Interpolator(GRID, TABLE, method="pchip", outside="clamp")
 PLAN = kw.Plan(GRID, POINTS, method="cubic", fill=3)
 LATE_PLAN = kw.Plan(GRID, (POINTS[:, :1], LINE), axis=-3, fill=0)
@@ -63,12 +64,14 @@ SMOOTH = {
         np.array([0.8, 0.21]),
     ),
     "integrate in part": (
-        lambda v, x: (
-            cubic(v, axis=-3).integrate([None, (0.2, 1.5)])(x),
-            CUBIC.with_values(v[0]).integrate([(0.1, 0.9), None])(x),
-        ),
+        lambda v, x: cubic(v, axis=-3).integrate([None, (0.2, 1.5)])(x),
         FIELDS,
         np.array([0.3, 1.2]),
+    ),
+    "integrate outside": (
+        lambda box, x: MIXED.integrate([box, None])(x),
+        np.array([0.1, 0.9]),
+        LINE,
     ),
     "solve": (
         lambda v, t, x: cubic(v).solve(t, (x[:, None], None)),
