@@ -9,6 +9,15 @@ add_library(knotwork STATIC
   api/arrays/sort.cpp
   api/checks.cpp
   api/executor.cpp
+  api/fitting/cross_validation.cpp
+  api/fitting/direct.cpp
+  api/fitting/equations.cpp
+  api/fitting/fit.cpp
+  api/fitting/fit_input.cpp
+  api/fitting/multigrid.cpp
+  api/fitting/observations.cpp
+  api/fitting/patches.cpp
+  api/fitting/vectors.cpp
   api/gpu.cpp
   api/interpolator/change_of_basis.cpp
   api/interpolator/coefficient_table.cpp
@@ -65,6 +74,8 @@ add_library(knotwork STATIC
   core/arrays/copy.cpp
   core/banded.cpp
   core/error.cpp
+  core/fitting/basis.cpp
+  core/fitting/triangle.cpp
   core/huge_pages.cpp
   core/interpolator/axis_fit.cpp
   core/interpolator/axis_taps.cpp
@@ -88,6 +99,7 @@ add_library(knotwork STATIC
   cpu/arrays/reduce.cpp
   cpu/arrays/search.cpp
   cpu/arrays/sort.cpp
+  cpu/fit_routines.cpp
   cpu/inverse.cpp
   cpu/memory.cpp
   cpu/one_shot.cpp
@@ -129,7 +141,7 @@ target_compile_options(knotwork PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-semantic-interposition>")
 set_target_properties(knotwork PROPERTIES POSITION_INDEPENDENT_CODE ON)
 knotwork_compile_together(knotwork api "^api/(sample/|[a-z_]+\\.cpp)")
-foreach(subject arrays interpolator resample splines warp)
+foreach(subject arrays fitting interpolator resample splines warp)
   knotwork_compile_together(knotwork api_${subject} "^api/${subject}/")
 endforeach()
 knotwork_set_source_property(knotwork SOURCES ${CMAKE_CURRENT_BINARY_DIR}/api.cpp
@@ -163,6 +175,7 @@ if(knotwork_has_cuda)
     cuda/arrays/reduce_short.cu
     cuda/arrays/search.cu
     cuda/arrays/sort.cu
+    cuda/fit_routines.cu
     cuda/inverse.cu
     cuda/resample/argmax.cu
     cuda/resample/crops.cu

@@ -18,5 +18,6 @@
 #include "knotwork/routines.h"
 #include "knotwork/runtime.h"
 #include "knotwork/slicing.h"
+#include "knotwork/smoothing.h"
 #include "knotwork/spline_view.h"
 #include "knotwork/warp.h"

@@ -1,11 +1,14 @@
 #include "knotwork/interpolator.h"
 
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 #include "core/views.h"
 #include "grid.h"
 #include "knotwork/runtime.h"
+#include "knotwork/smoothing.h"
 
 namespace knotwork::python {
 
@@ -149,6 +152,28 @@ BoundInterpolator make_interpolator(const nb::list& axes, nb::handle argument,
   return {spline, placement, result_dtype_for(view.dtype, spline.dtype()), is_borrowed};
 }
 
+/// Returns the smoothing too.
+std::pair<BoundInterpolator, std::vector<double>> fit_interpolator(
+    const nb::list& axes, nb::handle sites, nb::handle argument, nb::handle weights,
+    std::optional<std::vector<double>> smooth, const InterpolatorOptions& given) {
+  constexpr const char* kFit = "fit";
+  const Operand data = import_operand(argument, kFit, "values");
+  const ImportedGrid imported(axes, kFit);
+  const Placement placement = Placement::of(data, imported.arrays);
+  Call call(kFit, placement);
+  const ArrayView values = call.read(data);
+  const Points points = call.read_points(sites);
+  const Grid& grid = imported.read(call);
+  SmoothingOptions options{
+      .method = given.method, .period = given.period, .outside = given.outside, .fill = given.fill};
+  if (smooth) options.smooth.emplace(*smooth);
+  if (!weights.is_none()) options.weights = call.read(weights, "weights");
+  const SmoothFit found =
+      call.run([&] { return fit(grid, points, values, options, call.context()); });
+  return {{found.spline, placement, result_dtype_for(values.dtype, found.spline.dtype())},
+          found.smooth};
+}
+
 }  // namespace
 
 void bind_interpolator(nb::module_& module) {
@@ -156,6 +181,8 @@ void bind_interpolator(nb::module_& module) {
   nb::class_<Self>(module, "Interpolator")
       .def_static("make", make_interpolator, "axes"_a, "data"_a.none(), "knots"_a.none(),
                   "options"_a, "copy"_a)
+      .def_static("fit", fit_interpolator, "axes"_a, "points"_a.none(), "values"_a.none(),
+                  "weights"_a.none(), "smooth"_a.none(), "options"_a)
       .def("evaluate", &Self::evaluate, "points"_a.none(), "nu"_a.none(), "out"_a.none())
       .def("value_and_gradient", &Self::value_and_gradient, "points"_a.none())
       .def("hessian", &Self::hessian, "points"_a.none())

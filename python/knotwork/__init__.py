@@ -1,6 +1,7 @@
 """Fast interpolation on N-dimensional grids, on the CPU and on CUDA GPUs.
 
 - `Interpolator` fits a spline to values on a grid. `Uniform` is an evenly spaced axis for it.
+- `fit` makes a smooth one from noisy or scattered data.
 - `Plan` interpolates many sets of values to the same points.
 - `Regrid` moves values between the cells of two grids, and conserves their integral.
 - `interp_along` interpolates columns that each have their own coordinates.
@@ -26,6 +27,7 @@ from knotwork import _core
 from knotwork import numpy as numpy
 from knotwork import slicing as slicing
 from knotwork._filters import Cubic, Lanczos, Nearest, Spline
+from knotwork._fit import fit
 from knotwork._grid import Uniform
 from knotwork._interp_along import interp_along
 from knotwork._interpolator import Interpolator
@@ -45,6 +47,7 @@ __all__ = [
     "Regrid",
     "Spline",
     "Uniform",
+    "fit",
     "get_num_threads",
     "interp_along",
     "resize",

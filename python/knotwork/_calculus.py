@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any, Self
+
+import numpy as np
 
 from knotwork import _arrays, _core
 from knotwork._arrays import Array, units
@@ -65,7 +68,7 @@ class Calculus(SplineHolder):
         if not kept:
             return found
         fill = self._spec.options["fill"]
-        if fill != 0 and fill == fill:
+        if fill != 0 and not math.isnan(fill.real):  # beyond a kept axis, it fills the whole box
             fill *= math.prod([_width(pair) for pair in limits if pair is not None])
         options = options_of_part(self._spec.options, len(limits), kept, fill)
         grid, other = [self._spec.grid[a] for a in kept], self._around(None)
@@ -165,7 +168,7 @@ class Calculus(SplineHolder):
             return self._lazily("_solve", points, unknown=unknown)
         spec = self._spec
         read = tuple(
-            units.magnitude_of(x) if a == unknown else spec.read(a, x) for a, x in enumerate(points)
+            _without_unit(x) if a == unknown else spec.read(a, x) for a, x in enumerate(points)
         )
         found = self._call("solve", read, read, unknown, self._is_wide(unknown))
         if unknown in spec.clocks:
@@ -181,8 +184,25 @@ class Calculus(SplineHolder):
 
 
 def _width(pair: Array) -> float:
-    low, high = pair if isinstance(pair, list) else _arrays.to_numpy(pair, _CALL, "bounds")
+    if not is_compiling() and (
+        tracer_of(pair) or _arrays.wants_gradient(*pair if isinstance(pair, list) else [pair])
+    ):
+        raise TypeError(
+            f"{_CALL}: to keep an axis, bounds must be constants unless fill is 0 or NaN"
+        )
+    low, high = pair if isinstance(pair, list) else _arrays.to_numpy(pair, _CALL, "bounds").tolist()
+    if isinstance(low, Integral) and isinstance(high, Integral):  # float64 would round timestamps
+        return float(int(high) - int(low))
     return float(high) - float(low)
+
+
+def _without_unit(target: Array) -> Array:
+    numbers, unit = units.split(target)
+    if unit:
+        raise ValueError(
+            f"{_CALL}: the target is in {unit}, but values keep no unit; pass its magnitude"
+        )
+    return numbers if type(numbers) is np.ndarray else target
 
 
 def _is_sequence(given: Any) -> bool:

@@ -12,7 +12,7 @@ from knotwork._arrays import Array, dtypes, to_bool, units
 from knotwork._arrays.containers import columns_of
 from knotwork._choices import choose
 from knotwork._holes import least_weight
-from knotwork._times import Clock, as_array, as_times, of_unknown_zone, read_times
+from knotwork._times import Clock, as_array, as_times, in_utc, is_zoned, of_unknown_zone, read_times
 
 
 @dataclass(frozen=True, slots=True)
@@ -311,7 +311,7 @@ class GridSpec:
         return [axis["bfloat16"] if isinstance(axis, dict) else axis for axis in self.grid]
 
     def bounds(self) -> tuple[tuple[Any, Any], ...]:
-        found = []
+        found: list[Any] = []
         for index, axis in enumerate(self.plain_axes()):
             ends = (axis.first, axis.last) if isinstance(axis, Uniform) else axis[[0, -1]]
             if isinstance(axis, Uniform) and axis.count == 1:
@@ -320,7 +320,11 @@ class GridSpec:
             period = self._per_axis(self.options["period"])[index]
             if index in self.clocks:
                 high = high if period is None else low + read_times(period, self.call)
-                found.append((low, high))
+                # A scalar of NumPy's would lose the time zone.
+                ends = np.array([low, high])
+                found.append(
+                    tuple(in_utc(ends)[k, ...] if is_zoned(axis) else ends[k] for k in (0, 1))
+                )
             else:
                 low, high = np.asarray(low).item(), np.asarray(high).item()
                 found.append((low, high if period is None else low + float(period)))

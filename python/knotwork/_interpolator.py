@@ -406,7 +406,9 @@ class Interpolator(Calculus):
         """
         index = _arrays.parse_device(device, _CALL)
         own = self._settled()
-        return own._around(own._spline.to(_arrays.kind_on(index, own._spline.kind), index))
+        moved = own._around(own._spline.to(_arrays.kind_on(index, own._spline.kind), index))
+        moved._smooth = own._smooth
+        return moved
 
     @property
     def coefficients(self) -> Array:
@@ -444,6 +446,11 @@ class Interpolator(Calculus):
         return str(names[0]) if len(set(names)) == 1 else names
 
     @property
+    def smooth(self) -> tuple[float, ...] | None:
+        """The smoothing that `fit` used on each axis, or None for a spline from elsewhere."""
+        return self._smooth
+
+    @property
     def device(self) -> str:
         """Where the spline is stored and evaluated: ``"cpu"`` or ``"cuda:N"``."""
         return _arrays.device_name(self._settled()._spline.device)
@@ -477,6 +484,7 @@ class Interpolator(Calculus):
             options=own._spec.options,
             coefficients=spline.to(_arrays.NUMPY, _arrays.HOST).stored(_arrays.NUMPY),
             knots=spline.knots.name,
+            smooth=self._smooth,
             result_dtype=spline.result_dtype,
             attributes=getattr(self, "__dict__", {}),
             kind=spline.kind.name,
@@ -497,5 +505,6 @@ class Interpolator(Calculus):
         self._adopt(spec, on_host.to(*_pickling.placement(state)))
         with _pickling.opening(self):
             self._spline.result_dtype = state["result_dtype"]
+        self._smooth = state.get("smooth")
         if state["attributes"]:
             vars(self).update(state["attributes"])

@@ -28,6 +28,7 @@ class SplineHolder:
         "_leaves",
         "_lent",
         "_recipe",
+        "_smooth",
         "_spec",
         "_spline",
         "_tracked",
@@ -35,6 +36,7 @@ class SplineHolder:
     _spec: GridSpec
     _spline: Any
     """A `_core.Interpolator`, or one of the classes that have its methods for a framework."""
+    _smooth: tuple[float, ...] | None
     _lent: Array
     """The caller's array, if ``copy=False`` let the spline use it in place, or else None."""
     _tracked: StepSpline | None
@@ -47,7 +49,7 @@ class SplineHolder:
 
     def _adopt(self, spec: Any, spline: Any) -> None:
         self._spec, self._spline = spec, spline
-        self._lent = self._tracked = self._leaves = self._recipe = None
+        self._lent = self._tracked = self._leaves = self._recipe = self._smooth = None
         self._is_ready = False
 
     def _make(self, grid: Grid, options: Any, data: Array, knots: int | None, copy: bool) -> None:
@@ -136,6 +138,7 @@ class SplineHolder:
             return self
         other = self._around(None)
         other._adopt(*spline.settled(self._spec))
+        other._smooth = self._smooth
         return other
 
     def _settled_spec(self) -> GridSpec:

@@ -52,7 +52,7 @@ def read_times(given: Array, call: str) -> Times:
     if isinstance(given, datetime.date | datetime.timedelta):
         return _from_object(given, call)
     if getattr(getattr(given, "dtype", None), "tz", None):
-        return _in_utc(np.array(given, given.dtype.base))
+        return in_utc(np.array(given, given.dtype.base))
     array = np.asanyarray(given.compute() if is_lazy(given) else given)
     if array.dtype.kind in "Mm":
         return np.array(
@@ -95,7 +95,7 @@ def _listed(given: Any) -> Any:
     return math.nan if given is np.ma.masked else given
 
 
-def _in_utc(times: Times) -> Times:
+def in_utc(times: Times) -> Times:
     zoned: Times = times.view(np.dtype(times.dtype.str, metadata={"zone": "UTC"}))
     return zoned
 
@@ -110,9 +110,9 @@ def _from_text(text: str, call: str) -> Times:
     if match["fraction"] and local.astype("M8[s]") != np.datetime64(whole):
         raise ValueError(f"{call}: {local.dtype} cannot hold {text!r}; give it fewer digits")
     if not match["sign"]:
-        return _in_utc(local) if match["zone"] else local
+        return in_utc(local) if match["zone"] else local
     minutes = 60 * int(match["hours"]) + int(match["minutes"] or 0)
-    return _in_utc(np.array(local - np.timedelta64(int(f"{match['sign']}{minutes}"), "m")))
+    return in_utc(np.array(local - np.timedelta64(int(f"{match['sign']}{minutes}"), "m")))
 
 
 def _from_object(time: Any, call: str) -> Times:
@@ -127,7 +127,7 @@ def _from_object(time: Any, call: str) -> Times:
         times = np.array(np.datetime64(time))
     else:
         times = np.array(np.datetime64(time.replace(tzinfo=None)) - np.timedelta64(offset))
-    return times if offset is None else _in_utc(times)
+    return times if offset is None else in_utc(times)
 
 
 def _joined(parts: list[Times], call: str) -> Times:
@@ -155,7 +155,7 @@ def _joined(parts: list[Times], call: str) -> Times:
                 f"{call}: the times are in several units, and {joined.dtype} cannot hold "
                 f"{furthest}; give them all in a coarser unit"
             )
-    return _in_utc(joined) if is_zoned(groups[0][1]) else joined
+    return in_utc(joined) if is_zoned(groups[0][1]) else joined
 
 
 def _unit_of(times: Times) -> str:
@@ -218,7 +218,7 @@ class Clock:
             since = np.rint(rest * (self._unit / tick)) * tick + self._origin[1]
             start = np.zeros((), f"{self._dtype.kind}8[D]")
             times: Times = np.asarray(start + (days + self._origin[0]) * _DAY + since)
-        return _in_utc(times) if is_zoned(np.empty(0, self._dtype)) else times
+        return in_utc(times) if is_zoned(np.empty(0, self._dtype)) else times
 
     def span(self, duration: object) -> float:
         if not isinstance(duration, _DURATIONS):

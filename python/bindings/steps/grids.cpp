@@ -9,6 +9,32 @@ namespace knotwork::python {
 
 namespace {
 
+template <typename T>
+void append_bytes(std::string& key, std::span<const T> numbers) {
+  key.append(reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes());
+}
+
+/// The digest covers the options and the constant axes. The others are read, which waits for a GPU.
+std::string key_of(const Step& step) {
+  const Attributes& given = step.attributes;
+  std::string key(step.call);
+  for (const char* name : {"digest", "leading", "knots", "is_linear", "check"})
+    append_bytes(key, given[name]);
+  key += step.device().name();
+  const Numbers are_traced = given["are_traced"];
+  for (std::size_t k = 0; k < are_traced.size(); ++k) {
+    if (are_traced[k] == 0) continue;
+    const ArrayView& nodes = step.operands.at(step.operands.size() - are_traced.size() + k);
+    std::vector<std::byte> bytes(nodes.size() * nodes.dtype.bytes);
+    copy(nodes, {bytes.data(), nodes.dtype, nodes.shape, dense_strides(nodes.shape)}, step.context);
+    key += std::to_string(bytes.size()) + nodes.dtype.name();
+    append_bytes<std::byte>(key, bytes);
+  }
+  return key;
+}
+
+}  // namespace
+
 /// The attribute "axes" has four numbers for each: those of a `Uniform`, or else a count of 0.
 Grid grid_of(const Step& step) {
   const Numbers axes = step.attributes["axes"], kinds = step.attributes["node_kinds"];
@@ -35,32 +61,6 @@ InterpolatorOptions table_options_of(const Attributes& given) {
           .axis = given.get<int>("leading"),
           .check = given.get<bool>("check")};
 }
-
-template <typename T>
-void append_bytes(std::string& key, std::span<const T> numbers) {
-  key.append(reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes());
-}
-
-/// The digest covers the options and the constant axes. The others are read, which waits for a GPU.
-std::string key_of(const Step& step) {
-  const Attributes& given = step.attributes;
-  std::string key(step.call);
-  for (const char* name : {"digest", "leading", "knots", "is_linear", "check"})
-    append_bytes(key, given[name]);
-  key += step.device().name();
-  const Numbers are_traced = given["are_traced"];
-  for (std::size_t k = 0; k < are_traced.size(); ++k) {
-    if (are_traced[k] == 0) continue;
-    const ArrayView& nodes = step.operands.at(step.operands.size() - are_traced.size() + k);
-    std::vector<std::byte> bytes(nodes.size() * nodes.dtype.bytes);
-    copy(nodes, {bytes.data(), nodes.dtype, nodes.shape, dense_strides(nodes.shape)}, step.context);
-    key += std::to_string(bytes.size()) + nodes.dtype.name();
-    append_bytes<std::byte>(key, bytes);
-  }
-  return key;
-}
-
-}  // namespace
 
 ArrayView from_bytes(const ArrayView& bytes, double kind) {
   if (std::isnan(kind)) return bytes;

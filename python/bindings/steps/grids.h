@@ -6,7 +6,11 @@
 
 namespace knotwork::python {
 
-/// The maps of a step's grid, whose array axes are its last operands. They are kept for later steps
+/// A step's array axes are its last operands.
+Grid grid_of(const Step& step);
+InterpolatorOptions table_options_of(const Attributes& given);
+
+/// The maps of a step's grid. They are kept for later steps
 /// on the same grid, so a graph factorises once.
 LinearMaps maps_of(const Step& step);
 

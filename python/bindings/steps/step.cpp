@@ -21,6 +21,7 @@ Kernel kernel_of(const Step& step) {
       {"jet", jet_step},
       {"integrate", integrate_step},
       {"solve", solve_step},
+      {"smooth", smooth_step},
       {"fit", fit_step},
       {"continue_knots", continue_knots_step},
       {"plan", plan_step},

@@ -85,6 +85,7 @@ void sample_pieces_step(const Step& step);
 void jet_step(const Step& step);
 void integrate_step(const Step& step);
 void solve_step(const Step& step);
+void smooth_step(const Step& step);
 void plan_step(const Step& step);
 void along_step(const Step& step);
 void locate_along_step(const Step& step);

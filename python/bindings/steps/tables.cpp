@@ -7,6 +7,7 @@
 #include "knotwork/array.h"
 #include "knotwork/interp_along.h"
 #include "knotwork/slicing.h"
+#include "knotwork/smoothing.h"
 #include "steps/grids.h"
 
 namespace knotwork::python {
@@ -263,6 +264,26 @@ void solve_step(const Step& step) {
   const LinearMaps maps = maps_of(step);
   maps.solve(coefficients_in(step.operands[0], step, maps), step.attributes.get<int>("unknown"),
              points_of(step, maps.rank()), step.results[0], step.context);
+}
+
+/// After the points come the weights, and the values that are left out.
+void smooth_step(const Step& step) {
+  const InterpolatorOptions given = table_options_of(step.attributes);
+  const int weights = int(step.attributes["point_kinds"].size()) - 1;
+  const SmoothingOptions options{
+      .method = given.method,
+      .smooth = PerAxis(step.attributes.list<std::vector<double>>("smooth")),
+      .weights = point_array(step, weights),
+      .left_out = step.operands.at(weights + 2),
+      .period = given.period};
+  const Grid grid = grid_of(step);
+  const Points points = points_of(step, int(grid.size()));
+  const LinearMaps maps = maps_of(step);
+  if (step.is_transposed())
+    return fit_adjoint(grid, points, coefficients_in(step.operands[0], step, maps), step.results[0],
+                       options, step.context);
+  fit(grid, points, step.operands[0], options, step.context)
+      .spline.copy_stored(new_coefficients(step, maps), step.context);
 }
 
 void offer_plan(const std::vector<double>& key, const std::shared_ptr<const Plan>& plan) {

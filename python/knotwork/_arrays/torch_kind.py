@@ -124,7 +124,10 @@ class TorchKind(Kind):
         return torch.stack([torch.as_tensor(array, device=device) for array in arrays])
 
     def is_traced(self, array: Array) -> bool:
-        return is_traced()
+        """A tensor that `torch.vmap` has batched has no memory either, so steps serve it."""
+        return is_traced() or (
+            array is not None and may_transform() and internals.is_wrapped(internals.plain(array))
+        )
 
     def framework(self, array: Array) -> Any:
         from knotwork._torch.framework import TorchFramework

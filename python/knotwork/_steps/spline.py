@@ -217,10 +217,31 @@ class StepSpline:
             axis = self.axis(unknown)
             is_wide = needs_float64(axis if isinstance(axis, Uniform) else axis.dtype())
         dtype = self.framework.allowed("float64" if is_wide else working_dtype(self.result_dtype))
+        if is_wide and dtype == "float32":
+            self._check_float32_resolves(unknown)
         has_fields = self.table.ndim > self.grid.rank
         return self.at(
             Solve, self._points(points), [()], dtype, unknown=unknown, has_fields=has_fields
         )[0]
+
+    def _check_float32_resolves(self, index: int) -> None:
+        axis = self.axis(index)
+        if not (isinstance(axis, Uniform) or isinstance(axis.array, np.ndarray)):
+            return
+        ends = (
+            (axis.first, axis.last)
+            if isinstance(axis, Uniform)
+            else axis.to_numbers()[[0, -1]].tolist()
+        )
+        if (
+            np.spacing(np.float32(max(map(abs, ends)))) * 100 * self.grid.node_counts[index]
+            > abs(ends[1] - ends[0])
+            > 0
+        ):
+            raise ValueError(
+                f"{_CALL}: float32 is too coarse for the cells of grid axis {index}; "
+                f"turn on jax_enable_x64, or measure that axis from a nearer origin"
+            )
 
     def coefficients(self) -> Array:
         self._check_single()

@@ -176,6 +176,12 @@ def _axes(obj: Any, grid: Any, keeps_equal: bool = False) -> dict[Hashable, _Axi
         if new is None or any(axis.new == new for axis in axes.values()):
             continue
         role = role or theirs[new]
+        units = [holder.attrs.get("units") for holder in (obj[old], grid[new])]
+        if not role and all(units) and units[0] != units[1]:
+            raise ValueError(
+                f"{CALL}: {old!r} is in {units[0]!r}, but the target's is in {units[1]!r}; "
+                f"convert one, or drop that dimension from the target"
+            )
         if keeps_equal or role or not obj[old].variable.equals(grid[new].variable):
             axes[old] = _Axis(old, new, role, cells_of(obj, old, role), cells_of(grid, new, role))
     if not (axes or own.keys() & theirs.keys()):

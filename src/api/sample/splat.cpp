@@ -45,7 +45,7 @@ Scratch splat_points(const Executor& executor, Basis basis, std::span<const Samp
   problem.is_portable = executor.wants_reference() || context.strategy == "portable";
   // The stencils of B-splines overlap, and those of pieces do not.
   const auto step_of = [&](const SampleAxis& axis) {
-    return basis == Basis::kPower ? axis.taps : 1;
+    return basis == Basis::kBSpline ? 1 : axis.taps;
   };
   Dims extents;
   for (const SampleAxis& axis : axes)

@@ -109,16 +109,8 @@ AxisTaps taps_between_bases(const SplineAxis& from, const SplineAxis& to) {
       if (knots[i + 1] - knots[i] > knots[widest + 1] - knots[widest]) widest = i;
     }
     const int cell = detail::uneven_cell(grid, std::max(knots[widest], grid.first));
-    w[0] = 1;
-    for (int k = 1; k <= degree; ++k) {
-      const double x = knots[row - degree + k];
-      w[k] = 0;
-      for (int j = k - 1; j >= 0; --j) {
-        const double left = grid.nodes[cell + j + 1 - k], right = grid.nodes[cell + j + 1];
-        w[j + 1] += (x - left) / (right - left) * w[j];
-        w[j] *= (right - x) / (right - left);
-      }
-    }
+    blossom_weights([&](int i) { return grid.nodes[cell + i]; }, knots + row - degree + 1, degree,
+                    w);
     return cell;
   });
 }

@@ -60,19 +60,25 @@ struct InverseProblem {
   KNOTWORK_INLINE void store(std::int64_t point, std::int64_t channel, double root) const {
     double x = is_log ? std::exp(root) : root + along.grid.epoch;
     x = root <= along.grid.first || x < low ? low : root >= along.grid.last || x > high ? high : x;
+    // Rounding must not take the start of a nearest cell into the one before.
+    const bool is_step = along.taps == 1 && !along.is_pchip && x > low && x < high;
+    if (is_step && is_log) x *= 1 + 4 * DBL_EPSILON * (1 + std::fabs(root));
     if (gives_float32) {
-      table.value.at<float>(point, channel) = float(x);
+      const auto near = float(x);
+      table.value.at<float>(point, channel) =
+          is_step && near < x ? nextafterf(near, HUGE_VALF) : near;
     } else {
       table.value.at<double>(point, channel) = x;
     }
   }
 
   /// For each of some searches, finds the first cell that may hold its target. `reach(k, extremes)`
-  /// is the furthest that the table gets in search `k`, by the coefficient at those extremes.
-  template <typename T, int Count, typename Reach>
+  /// is the furthest that the table gets in search `k`, by the coefficient at those extremes, and
+  /// `size` is how large the terms of that are.
+  template <typename T, int Count, typename Reach, typename Size>
   KNOTWORK_INLINE void find_first_cells(std::int64_t channel, const double (&targets)[Count],
                                         const bool (&rises)[Count], int degree, Reach reach,
-                                        int (&cells)[Count]) const {
+                                        Size size, int (&cells)[Count]) const {
     const T* extremes[Count];
     double signs[Count], goals[Count];
     for (int k = 0; k < Count; ++k) {
@@ -89,7 +95,12 @@ struct InverseProblem {
         cells[k] += left / 2 & -int(signs[k] * reached < goals[k]);
       }
     }
-    for (int& cell : cells) {
+    for (int k = 0; k < Count; ++k) {
+      int& cell = cells[k];
+      for (; cell > 0; --cell) {  // it may fall short by rounding alone
+        const T* const at = extremes[k] + cell * along.cell_stride;
+        if (signs[k] * reach(k, at) + rounding * size(k, at) < goals[k]) break;
+      }
       cell += 1 - (degree > 0 ? degree : 1);
       cell = cell < 0 ? 0 : cell < along.grid.cells ? cell : along.grid.cells - 1;
     }
@@ -103,6 +114,13 @@ KNOTWORK_INLINE bool extrapolates(const SampleAxis& axis, std::int64_t point) {
   const double given = axis.coordinates[point], x = grid.is_log ? detail::log_of(given) : given;
   return x < grid.first || x > grid.last;
 }
+
+struct Magnitude {
+  template <typename T>
+  KNOTWORK_INLINE static T read(T coefficient) {
+    return std::fabs(coefficient);
+  }
+};
 
 /// Contracts a table over the known axes at one point: `Count` of them, of the one `Degree`.
 template <typename T, int Degree, int Count>
@@ -118,9 +136,10 @@ class KnownAxes {
   }
 
   KNOTWORK_INLINE detail::Verdict verdict() const { return verdict_; }
-  KNOTWORK_INLINE double operator()(const T* first) const {
+  template <typename Reading = detail::AsItIs>
+  KNOTWORK_INLINE double sum(const T* first) const {
     return [&]<int... A>(std::integer_sequence<int, A...>) {
-      return detail::contract(first + offset_, strides_, stencils_[A]...).terms[0];
+      return detail::contract<Reading>(first + offset_, strides_, stencils_[A]...).terms[0];
     }(std::make_integer_sequence<int, Count>());
   }
 
@@ -134,8 +153,9 @@ template <typename T>
 class KnownAxes<T, kAny, kAny> : public PointStencils {
  public:
   using PointStencils::PointStencils;
-  KNOTWORK_OUT_OF_LINE double operator()(const T* first) const {
-    return contract(first + offset());
+  template <typename Reading = detail::AsItIs>
+  KNOTWORK_OUT_OF_LINE double sum(const T* first) const {
+    return contract<Reading>(first + offset());
   }
 };
 
@@ -163,7 +183,7 @@ struct SplineInverse : InverseProblem {
       if (maxima) {
         bool rises[Batch], is_bounded[Batch];
         for (int k = 0; k < Batch; ++k) {
-          const double start = known[k](coefficients);
+          const double start = known[k].sum(coefficients);
           rises[k] = start < targets[k];
           is_bounded[k] = start == start;
           for (int a = 0; a < table.rank; ++a)
@@ -171,7 +191,8 @@ struct SplineInverse : InverseProblem {
         }
         find_first_cells<T>(
             channel, targets, rises, along.taps - 1,
-            [&](int k, const T* at) { return known[k](at); }, cells);
+            [&](int k, const T* at) { return known[k].sum(at); },
+            [&](int k, const T* at) { return size_of(known[k], at); }, cells);
         for (int k = 0; k < Batch; ++k) cells[k] = is_bounded[k] ? cells[k] : 0;
       }
       Bracket<Degree> brackets[Batch];
@@ -183,34 +204,48 @@ struct SplineInverse : InverseProblem {
     }
   }
 
+  KNOTWORK_INLINE static double size_of(const Known& known, const T* at) {
+    return std::fabs(known.template sum<Magnitude>(at));
+  }
+
   KNOTWORK_INLINE Bracket<Degree> search(const Known& known, const T* coefficients, double target,
                                          int cell) const {
     if (known.verdict() != detail::Verdict::kCompute || !std::isfinite(target))
       return Bracket<Degree>::at(NAN);
     Bezier<Degree> window{{}, along.taps - 1};
     const int degree = window.degree();
-    const auto excess = [&](int i) { return known(coefficients + i * along.cell_stride) - target; };
-    for (int j = 0; j < degree; ++j) window.points[j] = excess(cell + j);
+    // A node's value is the target if rounding explains the difference. Above degree 1, the
+    // coefficients have no such meaning, and a whole cell shares one margin.
+    double margins[Bezier<Degree>::kCapacity];
+    const auto read = [&](int j) {
+      const T* const at = coefficients + (cell + j) * along.cell_stride;
+      const double excess = known.sum(at) - target;
+      margins[j] = rounding * size_of(known, at);
+      window.points[j] =
+          degree <= 1 && std::isfinite(excess) && std::fabs(excess) <= margins[j] ? 0 : excess;
+    };
+    for (int j = 0; j < degree; ++j) read(j);
     for (; cell < along.grid.cells; ++cell) {
-      window.points[degree] = excess(cell + degree);
-      if (const auto found = bracket_in(cell, window, target); found.has_root()) return found;
+      read(degree);
+      double margin = 0;
+      for (int j = 0; degree > 1 && j <= degree; ++j)
+        margin = margins[j] > margin ? margins[j] : margin;
+      if (const auto found = bracket_in(cell, window, 2 * margin); found.has_root()) return found;
+      for (int j = 0; j < degree; ++j) margins[j] = margins[j + 1];
       for (int j = 0; j < degree; ++j) window.points[j] = window.points[j + 1];
     }
     return Bracket<Degree>::at(NAN);
   }
 
   /// `piece` holds the cell's coefficients, less the target.
-  KNOTWORK_INLINE Bracket<Degree> bracket_in(int cell, Bezier<Degree> piece, double target) const {
+  KNOTWORK_INLINE Bracket<Degree> bracket_in(int cell, Bezier<Degree> piece, double margin) const {
     using Found = Bracket<Degree>;
     const detail::Axis& grid = along.grid;
     const int degree = piece.degree();
-    // Above degree 1, a value is a sum of coefficients that may be far larger than itself.
-    double size = 0;
-    for (int j = 0; j <= degree; ++j) size += std::fabs(piece.points[j]);
-    const double margin = rounding * (std::fabs(target) + (degree > 1 ? size : 0));
-    if (degree == 0 || !std::isfinite(size)) {  // then only the nodes may have values
-      const bool is_left = std::fabs(piece.front()) <= margin,
-                 is_right = std::fabs(piece.back()) <= margin;
+    double sum = 0;
+    for (int j = 0; j <= degree; ++j) sum += piece.points[j];
+    if (degree == 0 || !std::isfinite(sum)) {  // then only the nodes may have values
+      const bool is_left = piece.front() == 0, is_right = piece.back() == 0;
       return Found::at(degree <= 1 && (is_left || is_right) ? cell_edge(grid, cell + !is_left)
                                                             : NAN);
     }

@@ -35,7 +35,8 @@ class NonlinearSearch {
       const bool rises = last.excess < 0;
       problem_.find_first_cells<T>(
           channel, {target_}, {rises}, degree,
-          [&](int, const T* at) { return extreme_of_taps(at, rises); }, start);
+          [&](int, const T* at) { return extreme_of_taps(at, rises); },
+          [&](int, const T* at) { return size_of_taps(at); }, start);
     }
     for (int cell = start[0]; cell < grid.cells; ++cell) {
       const double left = std::fmax(cell_edge(grid, cell), grid.first),
@@ -61,12 +62,27 @@ class NonlinearSearch {
     return {x, sampler_.value_at(problem_.axis, x, channel_) - target_};
   }
 
-  KNOTWORK_INLINE bool is_root(const Sample& at) const {
-    return std::fabs(at.excess) <= problem_.rounding * std::fabs(target_);
+  /// Whether rounding the values at the nearest node explains the difference.
+  KNOTWORK_OUT_OF_LINE bool is_root(const Sample& at) const {
+    const SampleAxis& along = problem_.along;
+    const int cell = detail::locate(along.grid, at.x, true).cell;
+    const bool is_past_middle =
+        2 * at.x > cell_edge(along.grid, cell) + cell_edge(along.grid, cell + 1);
+    const int node =
+        cell + (along.is_pchip ? is_past_middle : (along.taps - 1 + is_past_middle) / 2);
+    const double size =
+        size_of_taps(problem_.table.channel<T>(channel_) + node * along.cell_stride);
+    return at.has_value() &&
+           std::fabs(at.excess) <= problem_.rounding * std::fmax(size, std::fabs(target_));
+  }
+
+  KNOTWORK_INLINE double size_of_taps(const T* first) const {
+    const double size = std::fmax(extreme_of_taps(first, true), -extreme_of_taps(first, false));
+    return std::isfinite(size) ? size : 0;
   }
 
   /// Over the taps of the known axes. A value lies between the least and the greatest of them.
-  KNOTWORK_HOST_DEVICE double extreme_of_taps(const T* first, bool is_maximum) const {
+  KNOTWORK_OUT_OF_LINE double extreme_of_taps(const T* first, bool is_maximum) const {
     double found = NAN;
     for (std::int64_t taps = 0;; ++taps) {
       std::int64_t rest = taps, offset = 0;

@@ -37,6 +37,34 @@ KNOTWORK_INLINE void weigh_bsplines(const SampleAxis& axis, const detail::Locati
   }
 }
 
+/// See `Basis::kBernstein`.
+template <typename T>
+KNOTWORK_INLINE void weigh_bernstein(const detail::Axis& axis, const detail::Location& at, int taps,
+                                     T* w, int pitch) {
+  const auto edge = [&](int i) { return axis.nodes[at.cell + i]; };
+  const double t = axis.nodes ? (at.position - edge(0)) / (edge(1) - edge(0)) : at.position;
+  double power = 1;
+  for (int r = 0; r < taps; ++r, power *= t) w[r * pitch] = T(power);
+  power = 1;
+  for (int r = taps - 1; r >= 0; --r, power *= 1 - t) w[r * pitch] *= T(power);
+}
+
+/// The weights, on the B-splines of the cell from `knot(0)` to `knot(1)`, of the blossom of that
+/// piece at `degree` arguments.
+template <typename Knots>
+void blossom_weights(Knots knot, const double* arguments, int degree, double* w) {
+  w[0] = 1;
+  for (int k = 1; k <= degree; ++k) {
+    const double x = arguments[k - 1];
+    w[k] = 0;
+    for (int j = k - 1; j >= 0; --j) {
+      const double left = knot(j + 1 - k), right = knot(j + 1);
+      w[j + 1] += (x - left) / (right - left) * w[j];
+      w[j] *= (right - x) / (right - left);
+    }
+  }
+}
+
 KNOTWORK_INLINE double power_weight(const SampleAxis& axis, const detail::Location& at, int tap) {
   const int power = axis.taps - 1 - tap;
   double product = 1;

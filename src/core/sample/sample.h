@@ -19,6 +19,9 @@ enum class Basis : std::uint8_t {
   /// Powers of the offset from a breakpoint, highest first. Of the grid axis, only `nodes`, `cells`
   /// and `outside` are set: breakpoints are writable, so nothing derived from them is kept.
   kPower,
+  /// In each cell of a B-spline axis, tʳ (1 - t)ˢ, where r + s is one less than the taps. Only a
+  /// scatter takes it, to sum the moments of a fit.
+  kBernstein,
 };
 
 /// One coordinate of every point.
@@ -156,7 +159,8 @@ struct SampleProblem : SampleArrays {
   /// Whether the tuned B-spline kernels can serve it. They lack integers, PCHIP and some
   /// derivatives.
   bool is_tunable() const {
-    return dtype.is_inexact() && every_axis([&](const SampleAxis& axis) {
+    return dtype.is_inexact() && basis != Basis::kBernstein &&
+           every_axis([&](const SampleAxis& axis) {
              return !axis.is_pchip && axis.order <= (skips_nan          ? 0
                                                      : axis.grid.is_log ? 1
                                                                         : INT_MAX);

@@ -27,6 +27,10 @@ struct ScatterProblem : SampleProblem {
       return at;
     }
     const detail::Location at = detail::locate(axis.grid, x, axis.has_jumps());
+    if (basis == Basis::kBernstein) {
+      weigh_bernstein(axis.grid, at, axis.taps, weights, pitch);
+      return at;
+    }
     double w[kMaxGridTaps];
     weigh_bsplines<kMaxGridTaps>(axis, at, axis.order, w);
     for (int j = 0; j < axis.taps; ++j) weights[j * pitch] = T(w[j]);

@@ -18,6 +18,12 @@ struct PointTerms {
   /// A tap of weight zero is left out, so that a NaN cotangent on a node stays there.
   void add(int a, std::int64_t offset, const double* weights, double product) const {
     const SampleAxis& axis = problem.axes[a];
+    if (a > 0 && a + 1 == problem.rank && problem.channels == 1 && std::isfinite(*cotangent)) {
+      double* __restrict const sums = static_cast<double*>(problem.sums) + offset;
+      const double given = *cotangent;
+      for (int j = 0; j < axis.taps; ++j) sums[j] += product * weights[j * pitch] * given;
+      return;
+    }
     for (int j = 0; j < axis.taps; ++j, offset += axis.tap_stride) {
       const double weight = product * weights[j * pitch];
       if (weight == 0 || (a == 0 && !slab.holds(offset))) continue;

@@ -1,6 +1,7 @@
 """`integrate`, and the facts of a grid."""
 
 import pickle
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
@@ -103,6 +104,9 @@ def test_times_are_integrated_in_their_unit():
     assert f.integrate([(0, 1), None])("2024-01-01T12") == pytest.approx(2)
     stamps = [2**60 + 1, 2**60 + 5]
     assert kw.Interpolator([stamps], [1, 3]).integrate([stamps]) == pytest.approx(8)
+    assert kw.Interpolator([stamps, [0, 1]], np.eye(2), fill=3).integrate([stamps, None])(7) == 12
+    zoned = kw.Interpolator([[datetime(2024, 1, 1, hour, tzinfo=UTC) for hour in (0, 2)]], [1, 3])
+    assert zoned.integrate(zoned.bounds) == pytest.approx(4 * 3600e6)
 
 
 def test_an_interpolator_tells_its_grid():

@@ -93,6 +93,18 @@ def test_the_ends_and_nodes_of_a_monotone_table_are_found(xp, method, dtype):
     assert 0.1 <= float(found.min()) <= float(found.max()) <= 0.7
 
 
+@pytest.mark.parametrize("method", [0, 1, 3, "pchip", [0, 3], [1, "pchip"]], ids=str)
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_node_is_found_where_its_value_is_a_small_difference(xp, rng, method, dtype):
+    grid = [kw.Uniform(1, 16, 12, log=True), kw.Uniform(0, 1, 4)]
+    values = np.arange(12)[:, None] * 1e-3 + np.array([-1.3, 2.1, -5, 6])
+    f = kw.Interpolator(grid, xp.put(values.astype(dtype)), method=method)
+    for node in grid[0].nodes[[0, 5, -1]]:
+        y = xp.put(rng.random(300).astype(dtype))
+        found = f.solve(f((node, y)), (None, y))
+        assert_close(xp.get(f((found, y))), xp.get(f((node, y))), 20 * np.finfo(dtype).eps)
+
+
 def test_plateaus_peaks_steps_and_holes(xp):
     def solve(values, targets, **options):
         f = kw.Interpolator([range(len(values))], xp.put(np.array(values)), **options)
@@ -144,5 +156,7 @@ def test_errors_name_the_cause():
             f.solve(1, points)
     with pytest.raises(ValueError, match="outside the grid"):
         f.solve(1, (None, 2))
+    with pytest.raises(ValueError, match="the target is in kilometer"):
+        f.solve(pytest.importorskip("pint").Quantity(1, "km"), (None, 0))
     with pytest.raises(TypeError, match="must hold real numbers"):
         f.with_values(1j * np.eye(2)).solve(1, (None, 0))

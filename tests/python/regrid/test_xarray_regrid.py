@@ -122,3 +122,11 @@ def test_it_agrees_with_cdo(tmp_path, file, name, edges):
         np.testing.assert_allclose(
             regrid(source, target, skipna=True), theirs[name], rtol=0, atol=1e-10 * scale
         )
+
+
+def test_coordinates_in_other_units_are_refused():
+    def column(heights, unit):
+        return xr.DataArray(np.ones(len(heights)), {"z": ("z", heights, {"units": unit})})
+
+    with pytest.raises(ValueError, match="'z' is in 'm', but the target's is in 'km'"):
+        regrid(column([500, 1500, 2500], "m"), column([1, 2], "km"))

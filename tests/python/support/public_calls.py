@@ -74,6 +74,7 @@ def native():
         call(f.integrate, [AT[:2], AT[1:3]]),
         call(f.solve, 5 * AT, (None, AT)),
         call(f.with_values, TABLE),
+        call(kw.fit, [X], AT, AT**2, weights=AT, smooth=0.5, period=None, fill=2.5),
         call(kw.Regrid, [X, Y], [AT, AT], period=[None, 4.5], total=False, skipna=False),
         call(regrid.__call__, TABLE[1:, 1:], out=blank(3, 3)),
         call(regrid.adjoint, TABLE[2:, 1:]),

@@ -17,6 +17,8 @@ ROUGH = np.array([0, 0.01, 0.2, 0.4, 0.6, 0.8, 1])
 GRID = [UNEVEN, kw.Uniform(1, 0, 6)]
 TABLE, FIELDS, POINTS = noise(7, 6), noise(2, 7, 6, 3), noise(9, 2, low=-0.1, high=1.1)
 INSIDE, LINE = noise(5, 2), noise(4)
+SITES = np.random.default_rng(24).random((20, 2))
+LISTED_SITES = SITES.tolist()
 IMAGE = noise(8, 9, 2)
 TURN = np.array([[0.9, 0.21, 0.33], [-0.17, 1.05, 0.41]])
 LEVELS = np.cumsum(noise(3, 6, low=0.5), 1) * [[1], [-1], [1]] + [[0], [5], [0]]
@@ -78,6 +80,11 @@ SMOOTH = {
         TABLE / 9 + np.arange(6),
         np.array([0.7, 2.9, 4.4]),
         LINE,
+    ),
+    "fit": (
+        lambda v, p: kw.fit(GRID, LISTED_SITES, v, smooth=[0.01, 0.1])(p),
+        noise(20, 2),
+        INSIDE,
     ),
     "coefficients": (lambda v: kw.Interpolator([ROUGH], v, method=3).coefficients, TABLE),
     "from_coefficients": (
@@ -191,6 +198,12 @@ OTHERS = {
         ROUGH,
         TABLE,
         LINE,
+    ),
+    "fit around holes": (
+        lambda x, w, v: kw.fit([UNEVEN], x, v, weights=w, smooth=1e-3, period=1.5)(x),
+        SITES[:, 0].copy(),
+        noise(20),
+        np.where(SITES < 0.2, np.nan, SITES),
     ),
     "nearest": (
         lambda v, p: kw.Interpolator(GRID, v, method=0, fill=2**63 - 1)(p),

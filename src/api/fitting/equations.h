@@ -1,0 +1,51 @@
+#pragma once
+
+#include "api/fitting/multigrid.h"
+#include "api/fitting/observations.h"
+
+namespace knotwork {
+
+/// Equations that cannot be solved under one amount of smoothing, but may be under another.
+struct Unsolvable : std::invalid_argument {
+  using std::invalid_argument::invalid_argument;
+};
+
+/// The penalty may outweigh the data this many times, before rounding it drowns them.
+double most_stiffness(const FitBases& bases);
+
+/// Throws unless the data settle every function that has no penalty. Only the zeros of `smooth`
+/// count.
+void check_determined(Executor& executor, const FitBases& bases, const Observations& data,
+                      std::span<const double> smooth);
+
+/// The normal equations of a fit, (BᵀWB + penalty) c = b, ready to be solved.
+class Equations {
+ public:
+  /// Throws `Unsolvable`, as does each solve. The arguments must outlive it.
+  Equations(Executor& executor, const Hierarchy& hierarchy, const Observations& data,
+            std::span<const double> smooth);
+
+  /// The last axis has the right-hand sides. An iteration ends at about this relative error.
+  Scratch solve(const Scratch& sides, double tolerance);
+  /// The trace of the matrix from values to fitted values. Exact if the solver is direct, and else
+  /// estimated from the same random values at every call.
+  double degrees_of_freedom(const Sites& sites, double tolerance);
+
+  bool is_direct() const { return direct_.has_value(); }
+  /// The most that a right-hand side has taken.
+  int iterations() const { return iterations_; }
+
+ private:
+  std::optional<Scratch> iterate(const Scratch& sides, double tolerance, int most_iterations);
+  [[noreturn]] void refuse_as_singular() const;
+
+  Executor& executor_;
+  const FitBases& bases_;
+  const Observations& data_;
+  Scratch matrix_;
+  std::optional<DirectSolver> direct_;
+  std::optional<Multigrid> multigrid_;
+  int iterations_ = 0;
+};
+
+}  // namespace knotwork

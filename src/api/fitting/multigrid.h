@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+
+#include "api/fitting/direct.h"
+
+namespace knotwork {
+
+/// Ever coarser bases, down to one that is cheap to solve directly.
+class Hierarchy {
+ public:
+  struct Level {
+    FitBases bases;
+    /// To and from the next level: a solution, a residual, and a matrix.
+    SeparableMap refine = {}, restrict = {}, project = {};
+  };
+
+  /// Only the ratios of `smooth` count.
+  Hierarchy(const FitBases& finest, std::span<const double> smooth);
+  const std::vector<Level>& levels() const { return levels_; }
+
+ private:
+  std::vector<Level> levels_;
+};
+
+/// Whether a fit on these bases is cheap to solve directly.
+bool is_small(const FitBases& bases);
+
+/// Conjugate gradients, with a V-cycle as the preconditioner. It must not outlive the hierarchy.
+class Multigrid {
+ public:
+  Multigrid(Executor& executor, const Hierarchy& hierarchy, const Scratch& matrix);
+
+  /// False if the matrix is plainly singular.
+  bool is_regular() const { return is_regular_; }
+
+  struct Solution {
+    Scratch x;
+    int iterations;
+  };
+  /// Ends when the error is about `tolerance` times the solution, or else gives none.
+  std::optional<Solution> solve(const Scratch& side, double tolerance, int most_iterations) const;
+
+ private:
+  struct Smoother {
+    StencilMatrix matrix, factor, transpose;
+    /// A bound on the eigenvalues of GᵀG A.
+    double radius;
+  };
+
+  Smoother smoother_of(const FitBases& bases, const Scratch& matrix) const;
+  /// out = base + scale * GᵀG x.
+  void precondition(const Smoother& smoother, double scale, const Scratch& x, const Scratch* base,
+                    const Scratch& out) const;
+  /// Improves `x`, whose residual is given. That is brought up to date if `keeps_residual`.
+  void relax(const Smoother& smoother, const Scratch& x, const Scratch& residual,
+             bool keeps_residual) const;
+  Scratch cycle(std::size_t level, const Scratch& side) const;
+
+  Executor& executor_;
+  const Hierarchy& hierarchy_;
+  std::vector<Smoother> smoothers_;
+  std::optional<DirectSolver> coarsest_;
+  bool is_regular_ = true;
+};
+
+}  // namespace knotwork

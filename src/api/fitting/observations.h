@@ -1,0 +1,61 @@
+#pragma once
+
+#include "api/fitting/vectors.h"
+#include "api/interpolator/device_grid.h"
+
+namespace knotwork {
+
+/// The points of a fit, as linear maps. Arrays on the points and on the unknowns have one more
+/// axis, for fields. An open mesh goes axis by axis.
+class Sites {
+ public:
+  /// The grid and the query must outlive it.
+  Sites(Executor& executor, const DeviceGrid& grid, const Query& query);
+
+  const FitBases& bases() const { return bases_; }
+  const Dims& shape() const { return query_.shape(); }
+
+  /// B c, and Bᵀ y, where B is the design matrix, which is never made.
+  Scratch sample(const Scratch& unknowns) const;
+  Scratch spread(const Scratch& values) const;
+  /// Bᵀ W B, for weights that have the points' shape alone.
+  Scratch gram(const Scratch& weights) const;
+
+  /// From the unknowns to the coefficients of every B-spline, and the transpose of that.
+  Scratch unfolded(const Scratch& unknowns) const { return unfold_(executor_, unknowns); }
+  Scratch folded(const Scratch& coefficients) const { return fold_(executor_, coefficients); }
+
+ private:
+  bool is_mesh() const;
+  std::vector<SampleAxis> axes_with(bool are_moments) const;
+  Scratch moments(const Scratch& weights) const;
+
+  Executor& executor_;
+  const DeviceGrid& grid_;
+  const Query& query_;
+  FitBases bases_;
+  SeparableMap unfold_, fold_;
+  /// For an open mesh.
+  std::vector<std::vector<double>> lines_;
+  SeparableMap onto_mesh_, from_mesh_;
+};
+
+/// Fields that have the same holes, and so share the matrix of their equations.
+struct Observations {
+  Observations(Executor& executor, const Sites& sites, const FieldValues& given);
+
+  /// Σ w (y - f)², over all the fields.
+  double misfit(Executor& executor, const Sites& sites, const Scratch& unknowns) const;
+  /// Multiplies values at the points by their weights, in place.
+  Scratch weighted(Executor& executor, const Scratch& samples) const;
+
+  /// Its weights are zero in the holes.
+  FieldValues values;
+  Scratch weights, gram;
+  /// Each field's weighted mean, and Bᵀ W (y - mean). Unset if there are no values.
+  Scratch means, right_sides;
+  /// The points that have a weight, and the sum of those.
+  double count, total_weight;
+};
+
+}  // namespace knotwork
