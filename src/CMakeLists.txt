@@ -54,6 +54,7 @@ add_library(knotwork STATIC
   api/splines/fit_data.cpp
   api/splines/hermite.cpp
   api/splines/interp_spline.cpp
+  api/splines/lsq_spline.cpp
   api/splines/nd_bspline.cpp
   api/splines/nd_ppoly.cpp
   api/splines/ppoly.cpp
@@ -87,7 +88,9 @@ add_library(knotwork STATIC
   core/resample/resize_rules.cpp
   core/resample/tap_layout.cpp
   core/resample/tap_table.cpp
+  core/splines/adaptive_knots.cpp
   core/splines/collocation.cpp
+  core/splines/least_squares.cpp
   core/splines/piece_roots.cpp
   core/views.cpp
   core/warp/prefilter.cpp

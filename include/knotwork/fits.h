@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "knotwork/bspline.h"
@@ -39,6 +40,58 @@ struct InterpSplineOptions {
 
 BSpline make_interp_spline(const ArrayView& x, const ArrayView& y,
                            const InterpSplineOptions& options = {}, const Context& context = {});
+
+/// A least-squares curve is fitted on the host, wherever it then lives. Its `x` may repeat.
+struct LsqOptions {
+  /// 0 to 15.
+  int degree = 3;
+  /// Each multiplies a residual, before that is squared.
+  std::optional<ArrayView> weights = {};
+  /// If so, the last point stands for the first, and is not used. The outer knots continue the
+  /// period.
+  bool periodic = false;
+  int axis = 0;
+  bool check_finite = true;
+};
+
+BSpline make_lsq_spline(const ArrayView& x, const ArrayView& y, const ArrayView& knots,
+                        const LsqOptions& options = {}, const Context& context = {});
+
+struct SplrepOptions : LsqOptions {
+  /// The goal for the sum of the squares of the weighted residuals. Zero interpolates.
+  double misfit = 0;
+  /// The spline's domain, which is by default that of `x`.
+  std::optional<double> begin = {}, end = {};
+  /// If set, no others are sought.
+  std::optional<ArrayView> knots = {};
+  std::int64_t most_knots = INT64_MAX;
+  /// Knots are added in batches. These two give the variants of that which SciPy's functions have:
+  /// whether to fit again within a batch, and a number of knots at which batches start afresh.
+  bool refits_at_each_knot = true;
+  std::int64_t pause_at = 0;
+  /// Starts every error message.
+  std::string_view name = "make_splrep";
+};
+
+/// The values are FITPACK's.
+enum class SplrepOutcome : std::int8_t {
+  kPolynomial = -2,  ///< one piece is within the goal
+  kInterpolates,
+  kMet,            ///< to 0.1%
+  kTooFewKnots,    ///< `most_knots` ended the search
+  kRounding,       ///< the goal is too small to be met
+  kTooManyTrials,  ///< likewise
+};
+
+struct Splrep {
+  BSpline spline;
+  double misfit;
+  SplrepOutcome outcome;
+};
+
+/// The smoothest spline, on knots that it chooses, whose misfit is the goal.
+Splrep make_splrep(const ArrayView& x, const ArrayView& y, const SplrepOptions& options = {},
+                   const Context& context = {});
 
 /// Has two continuous derivatives. Each end takes at most one derivative, of order 1 or 2.
 PPoly cubic_spline(const ArrayView& x, const ArrayView& y, const SplineEnds& ends = {},

@@ -69,6 +69,9 @@ struct Outlier {
 
 /// The first element that is NaN or infinite, or has such a part. Waits for the GPU.
 std::optional<Outlier> find_non_finite(const ArrayView& array, const Context& context = {});
+/// Likewise for the first element of a real array that is outside [low, high], and is not NaN.
+std::optional<Outlier> find_beyond(const ArrayView& array, double low, double high,
+                                   const Context& context = {});
 
 /// Sorts along the last axis into a complex `out`, by real and then imaginary part. Numbers with a
 /// NaN go last.

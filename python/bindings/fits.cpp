@@ -1,5 +1,8 @@
 #include "knotwork/fits.h"
 
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+
 #include "bound_function.h"
 #include "structs.h"
 
@@ -80,6 +83,55 @@ auto fit_bspline(nb::handle x, nb::handle y, nb::handle position, nb::handle k, 
   });
 }
 
+auto fit_lsq(nb::handle x, nb::handle y, nb::handle position, nb::handle t, nb::handle k,
+             nb::handle w, bool check_finite) {
+  constexpr const char* kCall = "make_lsq_spline";
+  Fit fit(kCall, x, y, position);
+  LsqOptions options{.degree = to_int(k, kCall, "k"),
+                     .weights = fit.read_optional(w, "w"),
+                     .check_finite = check_finite};
+  const auto knots = fit.read_optional(t, "t");
+  if (!knots) fail(kCall, "t must be given");
+  return fit.run([&](auto& nodes, auto& values, int axis, auto context) {
+    options.axis = axis;
+    return make_lsq_spline(nodes, values, *knots, options, context);
+  });
+}
+
+/// `SplrepOptions` as Python gives them.
+struct GivenSplrep {
+  std::string name = {};
+  int degree = 3;
+  nb::object weights = nb::none(), knots = nb::none();
+  bool periodic = false, check_finite = true, refits_at_each_knot = false;
+  double misfit = 0;
+  std::optional<double> begin = {}, end = {};
+  std::int64_t most_knots = INT64_MAX, pause_at = 0;
+};
+
+/// Returns the misfit and the outcome too.
+nb::tuple fit_splrep(nb::handle x, nb::handle y, nb::handle position, const GivenSplrep& given) {
+  Fit fit(given.name.c_str(), x, y, position);
+  SplrepOptions options{
+      {given.degree, fit.read_optional(given.weights, "w"), given.periodic, 0, given.check_finite},
+      given.misfit,
+      given.begin,
+      given.end,
+      fit.read_optional(given.knots, "t"),
+      given.most_knots,
+      given.refits_at_each_knot,
+      given.pause_at,
+      given.name};
+  double misfit = 0;
+  int outcome = 0;
+  const auto spline = fit.run([&](auto& nodes, auto& values, int, auto context) {
+    const Splrep found = make_splrep(nodes, values, options, context);
+    misfit = found.misfit, outcome = int(found.outcome);
+    return found.spline;
+  });
+  return nb::make_tuple(spline, misfit, outcome);
+}
+
 auto fit_cubic(nb::handle x, nb::handle y, nb::handle position, const GivenEnds& given) {
   Fit fit("CubicSpline", x, y, position);
   const SplineEnds ends = fit.read_ends(given);
@@ -116,6 +168,17 @@ void bind_fits(nb::module_& module) {
     module.def(name, fit, "x"_a.none(), "y"_a.none(), "axis"_a.none(), others...);
   };
   define("fit_bspline", fit_bspline, "k"_a.none(), "t"_a.none(), "ends"_a, "check_finite"_a);
+  using Given = GivenSplrep;
+  bind_struct(module, "SplrepOptions", Given{}, Field{"name", &Given::name},
+              Field{"degree", &Given::degree}, Field{"weights", &Given::weights},
+              Field{"knots", &Given::knots}, Field{"periodic", &Given::periodic},
+              Field{"check_finite", &Given::check_finite},
+              Field{"refits_at_each_knot", &Given::refits_at_each_knot},
+              Field{"misfit", &Given::misfit}, Field{"begin", &Given::begin},
+              Field{"end", &Given::end}, Field{"most_knots", &Given::most_knots},
+              Field{"pause_at", &Given::pause_at});
+  define("fit_lsq", fit_lsq, "t"_a.none(), "k"_a.none(), "w"_a.none(), "check_finite"_a);
+  define("fit_splrep", fit_splrep, "options"_a);
   define("fit_cubic", fit_cubic, "ends"_a);
   define("fit_hermite", fit_hermite, "dydx"_a.none());
   define("fit_pchip", fit_pchip);

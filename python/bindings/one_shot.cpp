@@ -103,6 +103,17 @@ void check_finite(nb::handle array, const char* name, const char* what) {
     fail(name, what, " must be finite, but hold ", outlier->value, " at ", outlier->index);
 }
 
+std::optional<double> first_outside(nb::handle array, double low, double high, const char* name) {
+  const Operand operand = import_operand(array, name, "x");
+  Call call(name, Placement::of(operand, {}));
+  const ArrayView points = call.read(operand);
+  if (points.dtype.is_complex())
+    fail<DTypeError>(name, "x must be real, but has dtype ", points.dtype);
+  const auto outlier =
+      call.run(points.size(), [&] { return find_beyond(points, low, high, call.context()); });
+  return outlier ? std::optional(outlier->value) : std::nullopt;
+}
+
 }  // namespace
 
 void bind_one_shot(nb::module_& module) {
@@ -110,6 +121,7 @@ void bind_one_shot(nb::module_& module) {
   const auto any = nb::arg().none();
   module.def("evaluate_one_shot", evaluate, given, any, any, any, given, any, any, given);
   module.def("fit_one_shot", fit, given, any, any, any);
+  module.def("first_outside", first_outside, any, given, given, given);
   module.def("check_finite", check_finite, any, given, given);
   module.def("one_shot_entry_points", [] {
     nb::dict addresses;

@@ -98,7 +98,8 @@ def fit(
         amounts,
         spec.compiled,
     )
-    f._adopt(GridSpec("Interpolator", spec.grid, **spec.options | {"check": True}), spline)
+    checking: dict[str, Any] = spec.options | {"check": True}
+    f._adopt(GridSpec("Interpolator", spec.grid, **checking), spline)
     f._smooth = tuple(used)
     return f
 

@@ -99,6 +99,12 @@ std::optional<Outlier> find_outside(const ArrayView& array, double low, double h
   return Outlier{unravel(flat, array.shape), to_vector(element, context)[0]};
 }
 
+std::optional<Outlier> find_beyond(const ArrayView& array, double low, double high,
+                                   const Context& context) {
+  check_real("find_beyond", "the array", array.dtype);
+  return find_outside(array, low, high, false, context);
+}
+
 std::optional<Outlier> find_non_finite(const ArrayView& array, const Context& context) {
   if (array.size() == 0) return std::nullopt;
   std::optional<Outlier> outlier = find_outside(as_reals(array), -DBL_MAX, DBL_MAX, true, context);

@@ -16,6 +16,7 @@ add_executable(knotwork_tests
   resize_test.cpp
   routines_test.cpp
   slicing_test.cpp
+  smoothing_test.cpp
   spline_view_test.cpp
   table_test.cpp
   warp_test.cpp)

@@ -17,7 +17,7 @@ constexpr std::int64_t kMaxPoints = INT_MAX - 1024;
 }  // namespace
 
 FitData::FitData(const Executor& executor, const ArrayView& given_x, const ArrayView& given_y,
-                 int given_axis, bool is_complex)
+                 int given_axis, bool is_complex, bool allows_ties)
     : axis(checked_axis(executor.call(), given_axis, given_y.rank())) {
   const std::string_view call = executor.call();
   if (given_x.dtype.is_complex()) {
@@ -36,9 +36,9 @@ FitData::FitData(const Executor& executor, const ArrayView& given_x, const Array
   x = to_vector(given_x, executor.context());
   for (std::size_t i = 0; i < x.size(); ++i) {
     if (!std::isfinite(x[i])) fail(call, "x must be finite, but element ", i, " is ", x[i]);
-    if (i > 0 && x[i] <= x[i - 1]) {
-      fail(call, "x must be strictly increasing, but element ", i, " is ", x[i], " after ",
-           x[i - 1]);
+    if (i > 0 && (allows_ties ? x[i] < x[i - 1] : x[i] <= x[i - 1])) {
+      fail(call, "x must be ", allows_ties ? "" : "strictly ", "increasing, but element ", i,
+           " is ", x[i], " after ", x[i - 1]);
     }
   }
   y = arrange(executor, given_y, is_complex || given_y.dtype.is_complex() ? kComplex128 : kFloat64);

@@ -11,7 +11,7 @@ namespace knotwork {
 struct FitData {
   /// The values become complex if they are, or if `is_complex`.
   FitData(const Executor& executor, const ArrayView& given_x, const ArrayView& given_y,
-          int given_axis, bool is_complex);
+          int given_axis, bool is_complex, bool allows_ties = false);
 
   int count() const { return static_cast<int>(x.size()); }
   DType dtype() const { return y.view.dtype; }
@@ -23,7 +23,7 @@ struct FitData {
   void check_periodic(const Executor& executor, double tolerance) const;
 
   int axis;
-  /// Finite and strictly increasing, with at least two elements.
+  /// Finite, and increasing but for any ties, with at least two elements.
   std::vector<double> x;
   /// Dense, with the fitted axis first.
   Input y;

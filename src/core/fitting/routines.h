@@ -279,7 +279,8 @@ struct FieldValues {
   double operations() const { return 4.0 * double(fields); }
   KNOTWORK_INLINE bool is_hole(std::int64_t point, std::int64_t field) const {
     const std::int64_t at = point * pitch + first + field;
-    return (values && (std::isnan(values[at]) || std::isnan(values[at ^ is_complex]))) || (is_left_out && is_left_out[at]);
+    return (values && (std::isnan(values[at]) || std::isnan(values[at ^ is_complex]))) ||
+           (is_left_out && is_left_out[at]);
   }
 };
 
@@ -316,7 +317,8 @@ struct WeighResiduals : FieldValues {
   KNOTWORK_HOST_DEVICE void operator()(std::int64_t point) const {
     for (std::int64_t field = 0, at = point * fields; field < fields; ++field, ++at) {
       const double model = fitted ? fitted[at] : levels ? levels[field] : 0;
-      const double residual = weights[point] == 0 ? 0 : values[point * pitch + first + field] - model;
+      const double residual =
+          weights[point] == 0 ? 0 : values[point * pitch + first + field] - model;
       if (fitted) fitted[at] = residual;
       weighted[at] = weights[point] * residual;
     }

@@ -178,6 +178,10 @@ def numbers_of(result):
         return numbers_of(result(TABLE))
     if isinstance(result, kw.Regrid):
         return numbers_of(result(TABLE[1:, 1:]))
+    if isinstance(result, ki.RectBivariateSpline):
+        return numbers_of(result(AT, AT))
+    if hasattr(result, "toarray"):
+        return numbers_of(result.toarray())
     if callable(result):
         is_plane = not isinstance(result, ki.PPoly | ki.BSpline)
         is_plane &= not isinstance(result, ki.NdPPoly) or len(result.x) == 2
@@ -268,7 +272,7 @@ def test_the_clean_calls_give_numbers(family):
 
 def test_every_array_parameter_is_replaced():
     """Arrays are annotated as Any or Tensor, as are a few things that hold no numbers."""
-    others = {"args", "kw", "dtype", "bp", "pp", "vardict"}
+    others = {"args", "kw", "dtype", "bp", "pp", "vardict", "der", "k", "orders"}
     covered = {
         (code_of(example.func), path[0])
         for examples in FAMILIES.values()

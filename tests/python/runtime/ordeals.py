@@ -141,6 +141,8 @@ def long_calls():
         ),
         "resize": partial(kw.resize, frames, (7, 7), axes=(1, 2), method="lanczos"),
         "pchip hessian at a few points": partial(deep.hessian, rng.uniform(1, 2, (4, 10))),
+        "fit": partial(kw.fit, grid[:4], points[:10_000, :4], points[:10_000, 4]),
+        "knots of a curve": partial(interpolate.make_splrep, np.arange(10**6), points[:, 0], s=1),
         "roots": polynomial.roots,
         "roots of one piece": interpolate.PPoly(rng.normal(size=(5001, 1)), [0, 1]).roots,
         "a very high degree": partial(interpolate.PPoly(np.ones((10**5, 1)), [0, 1]), points),

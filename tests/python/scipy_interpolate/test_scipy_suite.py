@@ -10,6 +10,10 @@ from scipy._lib._array_api import array_namespace
 SUITES = {
     "test_interpolate": [
         "TestAkima1DInterpolator",
+        "TestBPoly",
+        "TestBPolyCalculus",
+        "TestBPolyFromDerivatives",
+        "TestInterp1D",
         "TestNdPPoly",
         "TestPolyConversions",
         "TestPolySubclassing",
@@ -23,7 +27,12 @@ SUITES = {
         "TestBSpline",
         "TestInsert",
         "TestInterp",
+        "TestInterop",
+        "TestLSQ",
+        "TestMakeSplrep",
+        "TestMakeSplrepPeriodic",
         "TestNdBSpline",
+        "TestSmoothingSpline",
         "test_knots_multiplicity",
     ],
     "test_polyint": [
@@ -37,29 +46,42 @@ SUITES = {
         "test_roots_extrapolate_gh_11185",
         "test_shapes",
     ],
+    "test_fitpack": ["TestSmokeTests", "TestSplder", "TestSplev", "TestSplint"],
+    "test_fitpack2": ["TestRectBivariateSpline", "TestUnivariateSpline"],
     "test_rgi": ["TestInterpN", "TestRegularGridInterpolator"],
 }
 
 # Patterns for the tests that are left out, by the reason.
 LEFT_OUT = {
-    "tests only a private function": [
+    "calls a private function": [
+        "TestBPolyFromDerivatives::test_make_poly_*",
+        "TestBPolyFromDerivatives::test_raise_degree",
+        "TestInterp1D::test_bounds",
         "TestInterp::test_woodbury",
         "TestPPoly::test_roots_croots",
     ],
-    "BPoly.from_power_basis reads private attributes of a PPoly": [
-        "TestPolyConversions::test_bp_from_pp*",
-        "TestPolyConversions::test_pp_from_bp",
-        "TestPolySubclassing::test_conversions",
-    ],
     "reads a private attribute": ["TestRegularGridInterpolator::test_concurrency"],
+    "looks for SciPy's wording in a way that cannot be replaced": [
+        "Test*Spline::test_invalid_input_for_*",
+        "TestRectBivariateSpline::test_invalid_input",
+    ],
+    "smooths a surface": ["TestRectBivariateSpline::test_spline_large_2d*"],
+    "wants longdouble": ["TestInterp1D::test_linear_dtypes"],
+    "wants an error for points that we sort": ["TestInterp1D::test_assume_sorted"],
+    "wants a periodic spline on knots that are not": [
+        "*::test_make_splrep_impl_no_optimization*periodic*",
+        "TestMakeSplrepPeriodic::test_with_knots?5?",
+    ],
+    "depends on SciPy's rounding": [
+        "TestMakeSplrep::test_s_too_small",
+        "TestSplder::test_splder_vs_splev",
+        "TestUnivariateSpline::test_fpknot_oob_crash",
+    ],
     "a solver is accepted, but never called": ["TestRegularGridInterpolator::test_bad_solver"],
     "the values are not something that NumPy can read": ["*::test_duck_typed_values*"],
-    "design_matrix is not provided": ["Test*BSpline::test_design_matrix*"],
     "the case is for a name that is not provided": [
-        "TestBatch::*make_lsq_spline*",
-        "TestBatch::*make_smoothing_spline*",
-        "TestPCHIP::test_pchip_interpolate",
-        "*test_pickleable_1D?<lambda>0*",  # a BPoly
+        "TestInterop::test_insert",
+        "TestInterop::test_sproot",
         "*test_pickleable_1D?Barycentric*",
         "*test_pickleable_1D?FloaterHormann*",
         "*test_pickleable_1D?Krogh*",
@@ -75,6 +97,11 @@ WORDINGS = {
     "^One of the requested xi is out of bounds in dimension 0$": "grid: its coordinate 0 is",
     "The requested sample points xi have dimension 3, but this "
     "RegularGridInterpolator has dimension 1": r"xi must have shape \(\.\.\., 1\)",
+    "Calling splev.. with BSpline": "a BSpline with several values is not allowed",
+    "Calling splint.. with BSpline": "a BSpline with several values is not allowed",
+    "Data and knots*": "each row of xvals, and k, must have 3 entries",
+    "``x`` and ``y`` length must be at least 5": "a length of at least 5",
+    ">=n-k-1": "need 6 coefficients",
     "Shapes of x": "y must have the 6 elements of x",
     "x to not have duplicates": "x must be strictly increasing, but element 2 is 1 after 1",
     "Expect x to be a 1D strictly": "x must be (strictly increasing|1-d)",

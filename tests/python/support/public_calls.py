@@ -74,7 +74,7 @@ def native():
         call(f.integrate, [AT[:2], AT[1:3]]),
         call(f.solve, 5 * AT, (None, AT)),
         call(f.with_values, TABLE),
-        call(kw.fit, [X], AT, AT**2, weights=AT, smooth=0.5, period=None, fill=2.5),
+        call(kw.fit, [X], AT, AT**2, weights=AT, smooth=0.5, period=5.5, fill=2.5),
         call(kw.Regrid, [X, Y], [AT, AT], period=[None, 4.5], total=False, skipna=False),
         call(regrid.__call__, TABLE[1:, 1:], out=blank(3, 3)),
         call(regrid.adjoint, TABLE[2:, 1:]),
@@ -135,6 +135,50 @@ def scipy_interpolate():
         call(table.__call__, (AT, AT)),
         call(ki.interpn, (X, Y), TABLE, ROWS + 1.5, **lenient),
         call(ki.interpn, (X, Y), TABLE, ROWS, "splinef2d"),
+    ]
+
+
+def scipy_fitting():
+    x = np.linspace(0, 5, 9)
+    y, w, inner, tck = np.cos(x), 1 + x / 9, np.array([1.5, 3]), (KNOTS, LINE, 1)
+    curve, surface = ki.UnivariateSpline(x, y, s=0.01), ki.RectBivariateSpline(X, Y, TABLE)
+    p, extends, checks = ki.BPoly(POWERS, X), {"extrapolate": True}, {"check_finite": True}
+    switches = {"copy": True, "bounds_error": False, "assume_sorted": False}
+    return [
+        call(ki.interp1d, X, LINE, fill_value=2.5, **switches),
+        call(ki.interp1d, X, LINE, "cubic"),
+        *(call(ki.interp1d(X, LINE, kind).__call__, AT) for kind in ("linear", "next")),
+        call(ki.pchip_interpolate, X, TABLE, AT),
+        call(knp.interp, AT * 2 - 1.5, X, LINE, left=2.5, right=1.5),
+        call(knp.interp, AT, X, LINE, period=6.5),
+        *(call(new, POWERS, X, **extends) for new in (ki.BPoly, ki.BPoly.construct_fast)),
+        call(ki.BPoly.from_power_basis, ki.PPoly(POWERS, X), **extends),
+        call(ki.BPoly.from_derivatives, X, TABLE, **extends),
+        call(p.__call__, AT, **extends),
+        call(p.integrate, 0.5, 3.5, **extends),
+        call(p.extend, POWERS, X[1:] + 5),
+        call(ki.BSpline.design_matrix, AT, KNOTS, 1, **extends),
+        call(ki.NdBSpline.design_matrix, ROWS, (KNOTS, KNOTS), 1, **extends),
+        call(ki.make_lsq_spline, x, y, KNOTS, 1, w, **checks),
+        call(ki.make_smoothing_spline, x, y, w, 0.5),
+        call(ki.make_splrep, x, y, w=w, xb=-0.5, xe=5.5, s=0.5),
+        call(ki.make_splrep, x, y, k=1, s=0.5, t=KNOTS),
+        call(ki.splrep, x, y, w, -0.5, 5.5, s=0.5, full_output=False, per=False),
+        call(ki.splrep, x, y, t=inner),
+        call(ki.splev, AT, tck),
+        *(call(derive, tck) for derive in (ki.splder, ki.splantider)),
+        call(ki.splint, 0.5, 3.5, tck, full_output=False),
+        call(ki.UnivariateSpline, x, y, w, [-0.5, 5.5], s=0.5, **checks),
+        call(ki.InterpolatedUnivariateSpline, x, y, w, [-0.5, 5.5], **checks),
+        call(ki.LSQUnivariateSpline, x, y, inner, w, [-0.5, 5.5], **checks),
+        call(curve.__call__, AT),
+        call(curve.set_smoothing_factor, 0.5),
+        call(curve.integral, 0.5, 3.5),
+        call(curve.derivatives, 0.5),
+        call(ki.RectBivariateSpline, X, Y, TABLE, [-0.5, 5.5, -0.5, 4.5], s=0.0),
+        call(surface.__call__, AT, AT, grid=True),
+        call(surface.ev, AT, AT),
+        call(surface.integral, 0.5, 3.5, 1.5, 2.5),
     ]
 
 
@@ -262,7 +306,7 @@ def routines():
 FAMILIES = {
     make.__name__: make()
     for make in (
-        *(native, scipy_interpolate, scipy_ndimage, torch_functional),
+        *(native, scipy_interpolate, scipy_fitting, scipy_ndimage, torch_functional),
         *(interpolation_py, xarray_interp, slices, routines),
     )
 }

@@ -46,6 +46,12 @@ def load(name):
             cases = getattr(getattr(scipy.interpolate, owner), table)
             patches.enter_context(mock.patch.object(ours[owner], table, cases, create=True))
         patches.enter_context(mock.patch.multiple(scipy.interpolate, **ours))
+        for private in "_fitpack_py", "_fitpack2":  # from which some tests import
+            holder = importlib.import_module(f"scipy.interpolate.{private}")
+            shared = ours.keys() & vars(holder).keys()
+            patches.enter_context(
+                mock.patch.multiple(holder, **{name: ours[name] for name in shared})
+            )
         _execute(spec, module)
     assert all(getattr(module, name, value) is value for name, value in ours.items())
     return module

@@ -2,9 +2,13 @@
 
 from typing import Any, Self
 
+import numpy as np
+
 from knotwork import _core
 from knotwork._arrays import Array, to_bool, to_float, to_int
 from knotwork._arrays.units import magnitude_of
+from knotwork._on_host import reals_on_host
+from knotwork.scipy.interpolate._design import design_matrix
 from knotwork.scipy.interpolate._ends import read_ends
 from knotwork.scipy.interpolate._piecewise import Extrapolate, derives_from, to_setting
 from knotwork.scipy.interpolate._univariate import Univariate
@@ -27,8 +31,8 @@ class BSpline(Univariate):
     """A spline in one variable, as a sum of B-splines. Stands in for ``scipy.interpolate.BSpline``.
 
     It lives on the device of ``c``, and copies ``t`` and ``c``, which `construct_fast` does not.
-    To fit one to data, use `make_interp_spline`. SciPy's ``design_matrix`` is absent, and SciPy's
-    functions, such as ``splev``, take this object's `tck` but not the object.
+    To fit one to data, use `make_interp_spline`. SciPy's own functions take this object's `tck`,
+    but not the object.
 
     Parameters
     ----------
@@ -194,6 +198,34 @@ class BSpline(Univariate):
         cubic = pp._compiled() if is_ours else _core.PPoly.make(pp.c, (pp.x,), True)
         core = _core.BSpline.from_power_basis(cubic, _KNOTS_OF_ENDS[bc_type])
         return cls._derived(core, pp.extrapolate, pp.axis)
+
+    @classmethod
+    def design_matrix(cls, x: Array, t: Array, k: int, extrapolate: Extrapolate = False) -> Any:
+        """Evaluate every B-spline. The arguments are those of ``BSpline.design_matrix`` in SciPy.
+
+        Returns
+        -------
+        scipy.sparse.csr_array
+            On the host, with a row for each of ``x`` and a column for each B-spline.
+
+        Raises
+        ------
+        ValueError
+            If ``t`` does not suit ``k``, or without ``extrapolate`` a point is beyond the domain.
+
+        Examples
+        --------
+        >>> from knotwork.scipy.interpolate import BSpline
+        >>> BSpline.design_matrix([0.25], [0, 0, 1, 1], 1).toarray().tolist()
+        [[0.75, 0.25]]
+        """
+        call = "BSpline"
+        points, knots = np.atleast_1d(reals_on_host(x, call, "x")), reals_on_host(t, call, "t")
+        if points.ndim != 1 or knots.ndim != 1:
+            raise ValueError(f"{call}: x and t must be 1-d")
+        return design_matrix(
+            call, points[:, None], [knots], [to_int(k, call, "k")], _to_setting(extrapolate)
+        )
 
     @property
     def t(self) -> Array:

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, NoReturn
 
+import numpy as np
+
 from knotwork import _core
 from knotwork._arrays import Array
 from knotwork._arrays.units import magnitude_of
@@ -224,3 +226,28 @@ def _refuse(method: str) -> NoReturn:
     raise NotImplementedError(
         f"Akima1DInterpolator: {method} would not keep Akima's slopes; use PPoly.{method}"
     )
+
+
+def pchip_interpolate(xi: Array, yi: Array, x: Array, der: Any = 0, axis: int = 0) -> Array:
+    """Evaluate a `PchipInterpolator` once.
+
+    The arguments are those of ``scipy.interpolate.pchip_interpolate``.
+
+    Returns
+    -------
+    array
+        Or a list of them, for a list of orders ``der``.
+
+    Raises
+    ------
+    ValueError
+        As for `PchipInterpolator`.
+
+    Examples
+    --------
+    >>> from knotwork.scipy.interpolate import pchip_interpolate
+    >>> pchip_interpolate([0, 1, 2, 3], [0, 0, 1, 1], [0.5, 1.5]).tolist()
+    [0.0, 0.5]
+    """
+    f = PchipInterpolator(xi, yi, axis)
+    return [f(x, order) for order in der] if np.ndim(der) else f(x, der)

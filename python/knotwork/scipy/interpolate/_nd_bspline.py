@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
+import numpy as np
+
 from knotwork import _core
-from knotwork._arrays import Array
+from knotwork._arrays import Array, to_bool, to_int
+from knotwork._on_host import reals_on_host
+from knotwork.scipy.interpolate._design import design_matrix
 from knotwork.scipy.interpolate._piecewise import EXTEND, NAN, Extrapolate, Piecewise, to_setting
 
 
 class NdBSpline(Piecewise):
     """A tensor-product B-spline in d variables. Stands in for ``scipy.interpolate.NdBSpline``.
 
-    It lives on the device of ``c``, and copies ``t`` and ``c``. ``design_matrix`` is absent.
+    It lives on the device of ``c``, and copies ``t`` and ``c``.
 
     Parameters
     ----------
@@ -75,6 +79,46 @@ class NdBSpline(Piecewise):
     def k(self) -> tuple[int, ...]:
         """The degree of each axis."""
         return self._degrees
+
+    @classmethod
+    def design_matrix(
+        cls, xvals: Array, t: tuple[Array, ...], k: Any, extrapolate: bool = True
+    ) -> Any:
+        """Evaluate every B-spline. The arguments are those of ``NdBSpline.design_matrix`` in SciPy.
+
+        Returns
+        -------
+        scipy.sparse.csr_array
+            On the host, with a row for each point and a column for each coefficient, in C order.
+
+        Raises
+        ------
+        ValueError
+            If ``xvals`` does not have a column for each axis, or ``t`` does not suit ``k``.
+
+        Examples
+        --------
+        >>> from knotwork.scipy.interpolate import NdBSpline
+        >>> NdBSpline.design_matrix([[0.5, 0]], ([0, 0, 1, 1],) * 2, 1).toarray().tolist()
+        [[0.5, 0.0, 0.5, 0.0]]
+        """
+        call = "NdBSpline"
+        points, knots = (
+            reals_on_host(xvals, call, "xvals"),
+            [reals_on_host(own, call, "t") for own in t],
+        )
+        degrees = [to_int(own, call, "k") for own in (k if np.ndim(k) else [k] * len(knots))]
+        if points.ndim < 2 or points.shape[-1] != len(knots) or len(degrees) != len(knots):
+            raise ValueError(
+                f"{call}: each row of xvals, and k, must have {len(knots)} entries, as t has"
+            )
+        return design_matrix(
+            call,
+            points.reshape(-1, len(knots)),
+            knots,
+            degrees,
+            to_bool(extrapolate, call, "extrapolate"),
+        )
 
     def __call__(
         self, xi: Array, *, nu: Sequence[int] | None = None, extrapolate: Extrapolate = None
