@@ -80,6 +80,15 @@ POLYNOMIALS = [
     Job("Evaluating that cubic at 10^6 points", Cells("long-cubic", ".*evaluation")),
 ]
 
+FITS = [
+    Job("`kw.fit`, from 10^6 points to a 64² cubic", Cells("cpu/scattered-fit", cell="1000000 ")),
+    Job("`interp1d`, linear", Cells("cpu/names", "interp1d$")),
+    Job("`interp1d`, cubic", Cells("cpu/names", "interp1d, cubic")),
+    Job("`RectBivariateSpline`", Cells("cpu/names", "Rect")),
+    Job("`numpy.interp`", Cells("names", "numpy")),
+    Job("Smoothing a curve", Cells("cpu/names", "make_smoothing|Univariate")),
+]
+
 RESIZES = [
     Job(
         "Enlarging float32 frames from 1080p to 4K, bilinear",
@@ -235,6 +244,7 @@ SUBJECTS = {
     "tables": TABLES,
     "real tables": REAL_TABLES,
     "polynomials": POLYNOMIALS,
+    "fits": FITS,
     "resizes": RESIZES,
     "warps": WARPS,
     "routines": ROUTINES,

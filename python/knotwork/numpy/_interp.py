@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from knotwork import _arrays, _core
-from knotwork._arrays import Array, to_float, units
+from knotwork._arrays import HOST, Array, to_float, units
 from knotwork._interp_along import interp_along
 from knotwork._interpolator import Interpolator
 from knotwork._on_host import HostArray, Place, on_host, parted, reals_on_host
@@ -89,8 +89,9 @@ def interp(
 def _between(x: Array, xp: Array, fp: Array, left: Any, right: Any) -> Array:
     """For distinct nodes."""
     if left is right is None:
-        # Many points repay the table that spares each a search.
-        if math.prod(_arrays.shape_of(x)) > 2000 + 2 * len(fp):
+        # Many points repay the table that spares each a search. The host makes it.
+        is_on_host = Place.of(fp, _CALL, "fp").device == HOST
+        if math.prod(_arrays.shape_of(x)) > (2000 + 2 * len(fp)) * (1 if is_on_host else 1000):
             return Interpolator([xp], fp, outside="clamp", copy=False)(x)
         return _core.interp_along(x, xp, fp, _CLAMPED)
     outside = "clamp" if left is None else "fill", "clamp" if right is None else "fill"

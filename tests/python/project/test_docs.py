@@ -66,6 +66,14 @@ def test_the_resize_gallery_draws_its_pictures(tmp_path, monkeypatch):
     }
 
 
+def test_the_terrain_is_rebuilt_better_than_it_was_surveyed(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(ROOT / "examples" / "survey.py"), run_name="__main__")
+    noise, around, within = map(float, re.findall(r": ([\d.]+) m", capsys.readouterr().out))
+    assert around < 0.8 * noise < within < 2 * noise
+    assert (tmp_path / "survey.png").exists()
+
+
 def test_the_ocean_keeps_every_valid_node(tmp_path, monkeypatch, capsys):
     example = runpy.run_path(str(ROOT / "examples" / "ocean.py"))
     if not Path(example["DATA"]).exists():

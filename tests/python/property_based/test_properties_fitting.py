@@ -127,7 +127,8 @@ def test_bernstein_polynomials(draw):
         p = module.BPoly(c, nodes)
         if source == "assigned":
             p.c = p.c
-        return module.BPoly.construct_fast(p.c, p.x) if source == "fast" else p
+        # That of SciPy 1.18 takes the coefficients for those of powers.
+        return ours.BPoly.construct_fast(p.c, p.x) if source == "fast" and module is ours else p
 
     def call(module, c, nodes, x):
         p = build(module, c, nodes)

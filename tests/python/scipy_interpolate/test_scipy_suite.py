@@ -65,7 +65,12 @@ LEFT_OUT = {
         "Test*Spline::test_invalid_input_for_*",
         "TestRectBivariateSpline::test_invalid_input",
     ],
-    "smooths a surface": ["TestRectBivariateSpline::test_spline_large_2d*"],
+    "smooths a surface": [
+        "TestRectBivariateSpline::test_custom_matches_reference?[34]-*",
+        "TestRectBivariateSpline::test_spline_large_2d*",
+        "TestRectBivariateSpline::test_spline_synthetic_data*",
+    ],
+    "wants 2-d data to be read in Fortran's order": ["*::test_curfit_2d_array_handling"],
     "wants longdouble": ["TestInterp1D::test_linear_dtypes"],
     "wants an error for points that we sort": ["TestInterp1D::test_assume_sorted"],
     "wants a periodic spline on knots that are not": [
