@@ -9,6 +9,10 @@ add_library(knotwork STATIC
   api/arrays/sort.cpp
   api/checks.cpp
   api/executor.cpp
+  api/files/file.cpp
+  api/files/safetensors.cpp
+  api/files/save.cpp
+  api/files/table_file.cpp
   api/fitting/cross_validation.cpp
   api/fitting/direct.cpp
   api/fitting/equations.cpp
@@ -28,11 +32,13 @@ add_library(knotwork STATIC
   api/interpolator/interp_along.cpp
   api/interpolator/interpolator.cpp
   api/interpolator/inverse.cpp
+  api/interpolator/lent_table.cpp
   api/interpolator/linear_maps.cpp
   api/interpolator/on_grid.cpp
   api/interpolator/one_shot.cpp
   api/interpolator/one_shot_entry.cpp
   api/interpolator/plan.cpp
+  api/interpolator/point_reader.cpp
   api/resample/axis_map.cpp
   api/resample/nonlinear.cpp
   api/resample/part.cpp
@@ -106,6 +112,7 @@ add_library(knotwork STATIC
   cpu/inverse.cpp
   cpu/memory.cpp
   cpu/one_shot.cpp
+  cpu/point_jets.cpp
   cpu/resample/row_sums.cpp
   cpu/resample/labels.cpp
   cpu/resample/long_axis.cpp
@@ -138,13 +145,14 @@ target_compile_definitions(knotwork_internals INTERFACE KNOTWORK_HAS_CUDA=${knot
 
 target_include_directories(knotwork PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(knotwork PUBLIC cxx_std_20)
-target_link_libraries(knotwork PRIVATE $<BUILD_INTERFACE:knotwork_internals> OpenMP::OpenMP_CXX)
+target_link_libraries(knotwork PRIVATE $<BUILD_INTERFACE:knotwork_internals>
+  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenMP::OpenMP_CXX)
 # Kernels fuse multiplies and adds where they say so, and uniform nodes need them not to elsewhere.
 target_compile_options(knotwork PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-semantic-interposition>")
 set_target_properties(knotwork PROPERTIES POSITION_INDEPENDENT_CODE ON)
 knotwork_compile_together(knotwork api "^api/(sample/|[a-z_]+\\.cpp)")
-foreach(subject arrays fitting interpolator resample splines warp)
+foreach(subject arrays files fitting interpolator resample splines warp)
   knotwork_compile_together(knotwork api_${subject} "^api/${subject}/")
 endforeach()
 knotwork_set_source_property(knotwork SOURCES ${CMAKE_CURRENT_BINARY_DIR}/api.cpp

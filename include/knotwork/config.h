@@ -10,7 +10,11 @@
 
 // Small arrays stay in registers only when the functions and loops that index them are inlined and
 // unrolled.
+#ifdef __CUDACC_RTC__
+#define KNOTWORK_INLINE __device__ __forceinline__
+#else
 #define KNOTWORK_INLINE KNOTWORK_HOST_DEVICE inline __attribute__((always_inline))
+#endif
 
 #ifdef __CUDA_ARCH__
 #define KNOTWORK_UNROLL _Pragma("unroll")

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -14,6 +15,8 @@
 #include "knotwork/spline_view.h"
 
 namespace knotwork {
+
+struct CoefficientTable;
 
 /// A tensor-product spline through values on a grid. Immutable, thread-safe and cheap to copy.
 class Interpolator {
@@ -97,38 +100,63 @@ class Interpolator {
   Dims stored_shape() const;
   KnotRule knot_rule() const;
 
+  /// Writes a table file, which replaces any file at `path` whole or not at all. Waits for the GPU.
+  void save(const std::filesystem::path& path, const Context& context = {}) const;
+  /// Throws `std::invalid_argument` for a file that is not a sound table file, and like `save` a
+  /// `std::filesystem::filesystem_error` if the system refuses.
+  static Interpolator load(const std::filesystem::path& path, Device device = Device::cpu(),
+                           const Context& context = {});
+
   /// Takes one degree, one for each axis, or `kPchip`. Throws unless those, the dtype and the rank
   /// match. Work queued later on the context's stream sees the finished fit. `component` is a flat
   /// index into the values at one node.
   template <std::floating_point T, int Rank, int... Degrees>
   SplineView<T, Rank, Degrees...> view(const Context& context = {}) const& {
-    return component_view<T, Rank, Degrees...>(kScalar, context);
+    return make_view<0, T, Rank, Degrees...>(kAll, context);
   }
   template <std::floating_point T, int Rank, int... Degrees>
   SplineView<T, Rank, Degrees...> component_view(std::int64_t component,
                                                  const Context& context = {}) const& {
-    SplineView<T, Rank, Degrees...> result;
-    result.table_ = lend({dtype_of<T>(), Rank, {Degrees...}, component}, result.axes_,
-                         result.strides_, context);
-    return result;
+    return make_view<0, T, Rank, Degrees...>(component, context);
+  }
+  /// Has all the values at each node, in C order. There must be `Fields` of them.
+  template <int Fields, std::floating_point T, int Rank, int... Degrees>
+    requires(Fields > 0)
+  VectorView<Fields, T, Rank, Degrees...> vector_view(const Context& context = {}) const& {
+    return make_view<Fields, T, Rank, Degrees...>(kAll, context);
   }
   /// A view of a temporary would dangle.
   template <std::floating_point T, int Rank, int... Degrees>
   void view(const Context& context = {}) const&& = delete;
   template <std::floating_point T, int Rank, int... Degrees>
   void component_view(std::int64_t component, const Context& context = {}) const&& = delete;
+  template <int Fields, std::floating_point T, int Rank, int... Degrees>
+  void vector_view(const Context& context = {}) const&& = delete;
 
  private:
+  friend const CoefficientTable& coefficients_of(const Interpolator& spline);
+
   struct State;
   struct Request {
     DType dtype;
     int rank;
     Orders degrees;
+    int fields;
     std::int64_t component;
   };
-  static constexpr std::int64_t kScalar = std::numeric_limits<std::int64_t>::min();
+  static constexpr std::int64_t kAll = std::numeric_limits<std::int64_t>::min();
 
   explicit Interpolator(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+  template <int Fields, typename T, int Rank, int... Degrees>
+  VectorView<Fields, T, Rank, Degrees...> make_view(std::int64_t component,
+                                                    const Context& context) const {
+    VectorView<Fields, T, Rank, Degrees...> view;
+    auto& own = view.sampler_;
+    own.table = lend({dtype_of<T>(), Rank, {Degrees...}, Fields, component}, own.axes, own.strides,
+                     context);
+    return view;
+  }
   detail::Table lend(const Request& request, detail::Axis* axes, std::int64_t* strides,
                      const Context& context) const;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include "knotwork/detail/standard.h"
 
 namespace knotwork {
 

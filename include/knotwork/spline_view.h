@@ -1,12 +1,7 @@
 #pragma once
 
-#include <cmath>
-#include <concepts>
-#include <cstdint>
-
 #include "knotwork/config.h"
-#include "knotwork/detail/pchip.h"
-#include "knotwork/detail/stencil.h"
+#include "knotwork/detail/view_sampler.h"
 
 namespace knotwork {
 
@@ -19,133 +14,140 @@ struct ValueAndGradient {
   T gradient[Rank];
 };
 
-namespace detail {
+/// Like `std::array`, for kernels too.
+template <typename T, int Count>
+struct Vector {
+  T items[Count];
 
-struct Table {
-  const void* coefficients;
-  double fill;
-  double least_weight;
-  bool skips_nan;
-  /// Whether the coefficients are float64, though the values were float32.
-  bool is_widened;
+  KNOTWORK_INLINE T& operator[](int index) { return items[index]; }
+  KNOTWORK_INLINE const T& operator[](int index) const { return items[index]; }
 };
 
-}  // namespace detail
+template <typename T, int Rank>
+using Hessian = Vector<Vector<T, Rank>, Rank>;
+
+template <typename View>
+class Cursor;
 
 /// An interpolator, one point at a time, for your own loop or CUDA kernel. Get one from
-/// `Interpolator::view` and pass it by value. It points into the interpolator's memory, so it works
-/// on that device for as long as the interpolator lives. It never throws: `Outside::kError` gives
-/// NaN.
-template <std::floating_point T, int Rank, int... Degrees>
-class SplineView {
-  static_assert(sizeof...(Degrees) == 1 ||
-                    (sizeof...(Degrees) == Rank && ((Degrees < kPchip) && ...)),
-                "a view takes one degree, one for each axis, or kPchip");
-
+/// `Interpolator::vector_view` and pass it by value. It points into the interpolator's memory, so
+/// it works on that device for as long as the interpolator lives. It never throws:
+/// `Outside::kError` gives NaN. Each call gives a `Vector` with a result for each of the `Fields`.
+template <int Fields, typename T, int Rank, int... Degrees>
+class VectorView {
  public:
-  template <std::convertible_to<double>... Coordinates>
-    requires(sizeof...(Coordinates) == Rank)
-  KNOTWORK_INLINE T operator()(Coordinates... x) const {
-    return evaluate<false>(x...).terms[0];
+  template <typename... Coordinates>
+  KNOTWORK_INLINE auto operator()(Coordinates... x) const {
+    return without_hints<0>(x...);
+  }
+  template <typename... Coordinates>
+  KNOTWORK_INLINE auto value_and_gradient(Coordinates... x) const {
+    return without_hints<1>(x...);
+  }
+  template <typename... Coordinates>
+  KNOTWORK_INLINE auto hessian(Coordinates... x) const {
+    return without_hints<2>(x...);
   }
 
-  template <std::convertible_to<double>... Coordinates>
-    requires(sizeof...(Coordinates) == Rank)
-  KNOTWORK_INLINE ValueAndGradient<T, Rank> value_and_gradient(Coordinates... x) const {
-    const auto jet = evaluate<true>(x...);
+  KNOTWORK_INLINE Cursor<VectorView> cursor() const { return Cursor<VectorView>(*this); }
+
+ private:
+  friend class Interpolator;
+  friend class Cursor<VectorView>;
+
+  using Sampler = detail::ViewSampler<T, Rank, Degrees...>;
+  using Hints = detail::CellHint<Sampler::most_degree()>[Rank];
+
+  template <int Derivatives, typename... Coordinates>
+  KNOTWORK_INLINE auto without_hints(Coordinates... x) const {
+    detail::NoHint hints[Rank];
+    return evaluate<Derivatives>(hints, x...);
+  }
+
+  template <int Derivatives, typename Hint, typename... Coordinates>
+  KNOTWORK_INLINE auto evaluate(Hint* hints, Coordinates... x) const {
+    static_assert(sizeof...(x) == Rank, "a view takes one coordinate for each axis");
+    constexpr int kCount = Fields > 0 ? Fields : 1;
+    const detail::Axis* axis = sampler_.axes;
+    const double point[] = {detail::since((axis++)->epoch, x)...};
+    using Jet = detail::Jet<T, Rank, Derivatives>;
+    Vector<decltype(unpacked(Jet{})), kCount> results;
+    if (is_of_this_type()) {
+      sampler_.template sample<Derivatives>(
+          point, hints, kCount,
+          [&](std::int64_t field, const Jet& jet) { results.items[field] = unpacked(jet); });
+    } else {
+      Jet none;
+      for (T& term : none.terms) term = detail::not_a_number<T>();
+      for (auto& result : results.items) result = unpacked(none);
+    }
+    if constexpr (Fields > 0) {
+      return results;
+    } else {
+      return results[0];
+    }
+  }
+
+  KNOTWORK_INLINE bool is_of_this_type() const {
+#ifdef __CUDACC_RTC__
+    constexpr std::uint64_t kSignature = Sampler::signature(Fields);
+    return sampler_.table.signature == kSignature;
+#else
+    return true;
+#endif
+  }
+
+  KNOTWORK_INLINE static T unpacked(const detail::Jet<T, Rank, 0>& jet) { return jet.terms[0]; }
+  KNOTWORK_INLINE static ValueAndGradient<T, Rank> unpacked(const detail::Jet<T, Rank, 1>& jet) {
     ValueAndGradient<T, Rank> result;
     result.value = jet.terms[0];
     KNOTWORK_UNROLL
     for (int a = 0; a < Rank; ++a) result.gradient[a] = jet.terms[a + 1];
     return result;
   }
+  KNOTWORK_INLINE static Hessian<T, Rank> unpacked(const detail::Jet<T, Rank, 2>& jet) {
+    Hessian<T, Rank> result;
+    KNOTWORK_UNROLL
+    for (int a = 0; a < Rank; ++a) {
+      KNOTWORK_UNROLL
+      for (int b = 0; b <= a; ++b)
+        result[a][b] = result[b][a] = jet.terms[detail::Term{a, b}.index(Rank)];
+    }
+    return result;
+  }
+
+  Sampler sampler_;
+};
+
+/// The same for one field, from `Interpolator::view`. The calls give a `T`, a `ValueAndGradient`
+/// and a `Hessian`.
+template <typename T, int Rank, int... Degrees>
+using SplineView = VectorView<0, T, Rank, Degrees...>;
+
+/// A view with a hint: it remembers the last cell on each uneven axis, and is faster while points
+/// stay in that. Its results agree with the view's to rounding, and do not depend on earlier
+/// points. Each thread needs its own.
+template <typename View>
+class Cursor {
+ public:
+  KNOTWORK_INLINE explicit Cursor(const View& view) : view_(view) {}
+
+  template <typename... Coordinates>
+  KNOTWORK_INLINE auto operator()(Coordinates... x) {
+    return view_.template evaluate<0>(hints_, x...);
+  }
+  template <typename... Coordinates>
+  KNOTWORK_INLINE auto value_and_gradient(Coordinates... x) {
+    return view_.template evaluate<1>(hints_, x...);
+  }
+  template <typename... Coordinates>
+  KNOTWORK_INLINE auto hessian(Coordinates... x) {
+    return view_.template evaluate<2>(hints_, x...);
+  }
 
  private:
-  friend class Interpolator;
-
-  template <bool Gradient, typename Real = T>
-  using Result = detail::Jet<Real, Rank, Gradient>;
-
-  static constexpr bool kMayBeWidened = sizeof(T) < sizeof(double) && ((Degrees > 1) || ...);
-  using Widened = std::conditional_t<kMayBeWidened, double, T>;
-
-  KNOTWORK_HOST_DEVICE static constexpr int degree_of(int axis) {
-    constexpr int kDegrees[] = {Degrees...};
-    return kDegrees[sizeof...(Degrees) == 1 ? 0 : axis];
-  }
-
-  template <bool Gradient, typename... Coordinates>
-  KNOTWORK_INLINE Result<Gradient> evaluate(Coordinates... x) const {
-    const detail::Axis* axis = axes_;
-    const double point[] = {detail::since((axis++)->epoch, x)...};
-    const T* const table = static_cast<const T*>(table_.coefficients);
-    auto verdict = detail::Verdict::kCompute;
-    Result<Gradient> jet;
-    if constexpr (degree_of(0) == kPchip) {
-      jet = pchip<Gradient>(point, table, verdict);
-    } else if (kMayBeWidened && table_.is_widened) {
-      const auto wide =
-          spline<Gradient>(point, static_cast<const Widened*>(table_.coefficients), verdict);
-      KNOTWORK_UNROLL
-      for (int term = 0; term < jet.kTerms; ++term) jet.terms[term] = T(wide.terms[term]);
-    } else {
-      jet = spline<Gradient>(point, table, verdict);
-    }
-    if (verdict != detail::Verdict::kCompute) {
-      for (T& term : jet.terms)
-        term = verdict == detail::Verdict::kFill ? T(table_.fill) : detail::not_a_number<T>();
-    }
-    return jet;
-  }
-
-  /// Places the next axis's stencil until there are `Rank`, and then contracts.
-  template <bool Gradient, typename Real, typename... Stencils>
-  KNOTWORK_INLINE Result<Gradient, Real> spline(const double* point, const Real* first,
-                                                detail::Verdict& verdict,
-                                                const Stencils&... placed) const {
-    constexpr int kAxis = sizeof...(Stencils);
-    if constexpr (kAxis < Rank) {
-      detail::Stencil<Real, degree_of(kAxis), Gradient> next;
-      first += next.place(axes_[kAxis], point[kAxis], 0, verdict) * strides_[kAxis];
-      return spline<Gradient>(point, first, verdict, placed..., next);
-    } else {
-      if constexpr (((Degrees <= 1) && ...)) {
-        if (table_.skips_nan) {
-          return detail::contract_skipping_nan(table_.least_weight, first, strides_, placed...);
-        }
-      }
-      return detail::contract(first, strides_, placed...);
-    }
-  }
-
-  template <bool Gradient>
-  KNOTWORK_INLINE Result<Gradient> pchip(const double* point, const T* first,
-                                         detail::Verdict& verdict) const {
-    detail::PchipCell cells[Rank];
-    for (int a = 0; a < Rank; ++a) {
-      const detail::Location at = detail::locate(axes_[a], point[a], true);
-      verdict = detail::worse(verdict, at.verdict);
-      cells[a] = {axes_[a], at, strides_[a], a};
-      first += at.cell * strides_[a];
-    }
-    using Number = std::conditional_t<Gradient, detail::Dual, double>;
-    const auto node = [&](std::int64_t offset) { return Number{first[offset]}; };
-    Result<Gradient> jet;
-    if constexpr (Gradient) {
-      for (int a = 0; a < Rank; ++a) {
-        const Number found = detail::reduce_pchip<Number, Rank>(cells, Rank, {a}, node);
-        jet.terms[0] = T(found.value);
-        jet.terms[a + 1] = T(found.first);
-      }
-    } else {
-      jet.terms[0] = T(detail::reduce_pchip<Number, Rank>(cells, Rank, {}, node));
-    }
-    return jet;
-  }
-
-  detail::Axis axes_[Rank];
-  std::int64_t strides_[Rank];
-  detail::Table table_;
+  View view_;
+  typename View::Hints hints_;
 };
 
 }  // namespace knotwork

@@ -8,6 +8,7 @@ nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   arguments.cpp
   bspline.cpp
   call.cpp
+  files.cpp
   fits.cpp
   grid.cpp
   interp_along.cpp
@@ -19,6 +20,7 @@ nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   options.cpp
   owned_array.cpp
   plan.cpp
+  point_reader.cpp
   ppoly.cpp
   regrid.cpp
   resize.cpp

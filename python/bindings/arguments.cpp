@@ -82,6 +82,13 @@ nb::object from_fill(const Fill& fill) {
   return nb::steal(PyComplex_FromDoubles(fill.real(), fill.imag()));
 }
 
+nb::dict addresses_of(std::span<const std::pair<std::string, const void*>> functions) {
+  nb::dict addresses;
+  for (const auto& [name, address] : functions)
+    addresses[name.c_str()] = reinterpret_cast<std::uintptr_t>(address);
+  return addresses;
+}
+
 Orders to_orders(nb::handle nu, int rank, const char* call) {
   if (nu.is_none()) return Orders::filled(rank, 0);
   Orders orders;

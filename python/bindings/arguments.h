@@ -42,6 +42,8 @@ double to_double(nb::handle number, const char* call, const char* what);
 /// A Python int, which keeps all of 64 bits, or a float or a complex.
 Fill to_fill(nb::handle number);
 nb::object from_fill(const Fill& fill);
+/// For a JIT compiler to link.
+nb::dict addresses_of(std::span<const std::pair<std::string, const void*>> functions);
 
 /// Throws for a tensor that is being differentiated, before it is read as a C++ number.
 void refuse_gradient(nb::handle number, const char* call, const char* what);

@@ -5,8 +5,11 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "api/files/table_file.h"
+#include "api/interpolator/point_reader.h"
 #include "core/views.h"
 #include "grid.h"
+#include "knotwork/gpu.h"
 #include "knotwork/runtime.h"
 #include "knotwork/smoothing.h"
 
@@ -128,6 +131,39 @@ struct BoundInterpolator {
     call.run([&] { spline.copy_coefficients(result.view, call.context()); });
     return call.finish(result);
   }
+
+  TableFile file() const {
+    Call call("save", placement);
+    TableFile own = call.run([&] { return TableFile::of(spline, call.context()); });
+    own.dtype = result_dtype;
+    return own;
+  }
+
+  /// Compiled code has no half precision.
+  DType point_dtype() const {
+    return result_dtype.is_inexact() ? working_dtype(result_dtype) : result_dtype;
+  }
+
+  PointReader* reader() const {
+    placement.check_loans(kInterpolator);
+    return new PointReader(spline, point_dtype());
+  }
+
+  /// Its bytes, and then what makes up its type. It waits for the fit, so any stream may use it.
+  nb::tuple view() const {
+    Call call(kInterpolator, placement);
+    const LentTable lent = call.run([&] {
+      LentTable own(coefficients_of(spline), point_dtype(), call.context());
+      if (placement.device.is_cuda()) finish_stream(placement.device, call.context().stream);
+      own.table.signature *= placement.device.is_cuda();  // so that a kernel never reads the host
+      return own;
+    });
+    if (const std::string obstacle = lent.obstacle(); !obstacle.empty())
+      fail<DTypeError>(kInterpolator, obstacle);
+    const std::vector<std::byte> bytes = lent.bytes();
+    return nb::make_tuple(nb::bytes(bytes.data(), bytes.size()), lent.dtype.name(),
+                          to_tuple(Dims(lent.degrees)), to_tuple(lent.fields.shape));
+  }
 };
 
 /// From coefficients on these `knots`, or else from values.
@@ -192,6 +228,9 @@ void bind_interpolator(nb::module_& module) {
       .def("with_values", &Self::with_values, "values"_a.none())
       .def("to", &Self::to)
       .def("coefficients", &Self::coefficients)
+      .def("file", &Self::file)
+      .def("reader", &Self::reader)
+      .def("view", &Self::view)
       .def("stored", &Self::stored)
       .def_prop_ro("knots", [](const Self& self) { return self.spline.knot_rule(); })
       .def_prop_ro("kind", [](const Self& self) { return self.placement.kind; })

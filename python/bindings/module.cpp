@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "bindings.h"
 #include "gil.h"
 #include "knotwork/errors.h"
@@ -15,6 +17,9 @@ NB_MODULE(_core, module) {
     } catch (const knotwork::AxisError& error) {
       const nb::object type = nb::module_::import_("numpy.exceptions").attr("AxisError");
       PyErr_SetString(type.ptr(), error.what());
+    } catch (const std::filesystem::filesystem_error& error) {
+      errno = error.code().value();
+      PyErr_SetFromErrnoWithFilename(PyExc_OSError, error.path1().c_str());
     }
   });
   const nb::exception<knotwork::KernelRefusal> refusal(module, "KernelRefusal", PyExc_ValueError);
@@ -24,6 +29,8 @@ NB_MODULE(_core, module) {
   bind_options(module);
   bind_interp_along(module);
   bind_interpolator(module);
+  bind_files(module);
+  bind_point_reader(module);
   bind_plan(module);
   bind_ppoly(module);
   bind_bspline(module);

@@ -123,12 +123,7 @@ void bind_one_shot(nb::module_& module) {
   module.def("fit_one_shot", fit, given, any, any, any);
   module.def("first_outside", first_outside, any, given, given, given);
   module.def("check_finite", check_finite, any, given, given);
-  module.def("one_shot_entry_points", [] {
-    nb::dict addresses;
-    for (const auto& [name, address] : one_shot_entry_points())
-      addresses[name.c_str()] = reinterpret_cast<std::uintptr_t>(address);
-    return addresses;
-  });
+  module.def("one_shot_entry_points", [] { return addresses_of(one_shot_entry_points()); });
 }
 
 }  // namespace knotwork::python

@@ -2,6 +2,7 @@
 
 - `Interpolator` fits a spline to values on a grid. `Uniform` is an evenly spaced axis for it.
 - `fit` makes a smooth one from noisy or scattered data.
+- `load` reads one that was saved. `get_include` finds the headers for its `view`.
 - `Plan` interpolates many sets of values to the same points.
 - `Regrid` moves values between the cells of two grids, and conserves their integral.
 - `interp_along` interpolates columns that each have their own coordinates.
@@ -30,12 +31,13 @@ from knotwork._filters import Cubic, Lanczos, Nearest, Spline
 from knotwork._fit import fit
 from knotwork._grid import Uniform
 from knotwork._interp_along import interp_along
-from knotwork._interpolator import Interpolator
+from knotwork._interpolator import Interpolator, load
 from knotwork._jax import register_tree as _register_tree
 from knotwork._plan import Plan
 from knotwork._regrid import Regrid
 from knotwork._resize import resize, resize_adjoint
 from knotwork._runtime import get_num_threads, set_num_threads, show_config, strategy
+from knotwork._view import get_include
 from knotwork._warp import warp, warp_adjoint
 
 __all__ = [
@@ -48,8 +50,10 @@ __all__ = [
     "Spline",
     "Uniform",
     "fit",
+    "get_include",
     "get_num_threads",
     "interp_along",
+    "load",
     "resize",
     "resize_adjoint",
     "set_num_threads",

@@ -76,6 +76,10 @@ def fit(
     """
     options = method, "natural", outside, fill, period, False, 0, False
     amounts, f = _read_smooth(smooth), object.__new__(Interpolator)
+    shape: Any = getattr(points, "shape", ())
+    if len(shape) > 1 and shape[-1] == 1 == len(grid):
+        has_column = tuple(_arrays.shape_of(values)[: len(shape)]) == tuple(shape)
+        points = points if has_column else _arrays.filled(points, _CALL, "points")[..., 0]
     arrays = *as_tuple(points), values, weights
     if is_compiling() or tracer_of(grid, *arrays) or wants_gradient(*arrays):
         if amounts is None:
@@ -105,7 +109,7 @@ def fit(
 
 
 def _read_smooth(smooth: Any) -> list[float] | None:
-    if isinstance(smooth, str):
+    if smooth is None or isinstance(smooth, str):
         if smooth != "auto":
             raise ValueError(f"{_CALL}: smooth must be 'auto' or numbers, but is {smooth!r}")
         return None

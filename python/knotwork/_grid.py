@@ -256,6 +256,9 @@ class GridSpec:
     def _magnitude(self, index: int, lengths: Array, what: str) -> Array:
         return units.magnitude_in(self.units.get(index), lengths, self.call, what)
 
+    def period_of(self, index: int) -> Any:
+        return self._per_axis(self.options["period"])[index]
+
     def period_lengths(self) -> list[float]:
         lengths = []
         for index, period in enumerate(self._per_axis(self.options["period"])):
@@ -317,7 +320,7 @@ class GridSpec:
             if isinstance(axis, Uniform) and axis.count == 1:
                 ends = ends[:1]
             low, high = min(ends), max(ends)
-            period = self._per_axis(self.options["period"])[index]
+            period = self.period_of(index)
             if index in self.clocks:
                 high = high if period is None else low + read_times(period, self.call)
                 # A scalar of NumPy's would lose the time zone.

@@ -7,7 +7,7 @@ from functools import partial
 from sys import modules
 from typing import Any, Self
 
-from knotwork import _arrays, _core, _pickling
+from knotwork import _arrays, _core, _files, _pickling
 from knotwork._arrays import Array, units
 from knotwork._calculus import Calculus
 from knotwork._choices import choose
@@ -19,6 +19,7 @@ from knotwork._steps.grid import StepGrid, axes_of
 from knotwork._steps.spline import StepSpline
 from knotwork._stray_points import points_last
 from knotwork._torch import is_compiling, is_parameter
+from knotwork._view import View
 
 _CALL = "Interpolator"
 _CONTINUED = _core.KnotRule.continued.value
@@ -410,6 +411,55 @@ class Interpolator(Calculus):
         moved._smooth = own._smooth
         return moved
 
+    def view(self) -> View:
+        """Return an argument for a GPU kernel, which can then evaluate one point at a time.
+
+        A ``numba.cuda`` kernel calls it as ``view(x, y)``. A CuPy ``RawKernel`` includes
+        ``<knotwork/spline_view.h>`` from `get_include`, and declares the type ``view.type_name``.
+
+        Returns
+        -------
+        View
+            It keeps this interpolator's memory alive.
+
+        Raises
+        ------
+        TypeError
+            If the results are integers or complex, or PCHIP is mixed with other methods.
+
+        Examples
+        --------
+        >>> import knotwork as kw
+        >>> kw.Interpolator([[0, 1], [0, 1]], [[0.0, 1.0], [2.0, 3.0]]).view().type_name
+        'knotwork::SplineView<double, 2, 1>'
+        """
+        return View.of(self._settled()._constant())
+
+    def save(self, path: _files.Path) -> None:
+        """Write a table file, which `load` and C++ can read. It replaces any file atomically.
+
+        Parameters
+        ----------
+        path : str or os.PathLike
+            By convention it ends in ``.safetensors``, since that is the container.
+
+        Raises
+        ------
+        OSError
+            If the file cannot be written. Any earlier one is then as it was.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> import knotwork as kw
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     kw.Interpolator([[0, 1]], [5, 7]).save(f"{folder}/line.safetensors")
+        ...     print(kw.load(f"{folder}/line.safetensors")(0.5))
+        6.0
+        """
+        own = self._settled()
+        _files.write(path, own._spec, own._constant(), own._smooth)
+
     @property
     def coefficients(self) -> Array:
         """A copy of the B-spline coefficients, as `from_coefficients` takes them.
@@ -508,3 +558,43 @@ class Interpolator(Calculus):
         self._smooth = state.get("smooth")
         if state["attributes"]:
             vars(self).update(state["attributes"])
+
+
+def load(path: _files.Path, device: object = "cpu") -> Interpolator:
+    """Read a table file, from `Interpolator.save` or from C++. Nothing in it is executed.
+
+    Parameters
+    ----------
+    path : str or os.PathLike
+        The file.
+    device : str or device
+        As for `Interpolator.to`.
+
+    Returns
+    -------
+    Interpolator
+        With the coefficients that were saved, and no new fit.
+
+    Raises
+    ------
+    ValueError
+        If the file is cut short, inconsistent, not a table file, or of a later version.
+    OSError
+        If it cannot be read.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import knotwork as kw
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     kw.Interpolator([[0, 1]], [5, 7]).save(f"{folder}/line.safetensors")
+    ...     print(kw.load(f"{folder}/line.safetensors").bounds)
+    ((0, 1),)
+    """
+    is_for_host = _arrays.parse_device(device, "load") == _arrays.HOST
+    spec, spline, smooth = _files.read(path)
+    register_tree()
+    f = object.__new__(Interpolator)
+    f._adopt(spec, spline)
+    f._smooth = smooth
+    return f if is_for_host else f.to(device)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from knotwork import _arrays, _core
+from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import HOST, NUMPY, Array
 from knotwork._arrays.units import magnitude_of
 
@@ -37,19 +37,32 @@ class Place(NamedTuple):
             return cls(NUMPY, HOST)
         return cls(*_core.placement_of((array,), call, what))
 
+    @classmethod
+    def unpickled(cls, state: dict[str, Any]) -> Self:
+        return cls(*_pickling.placement(state))
+
+    def pickled(self) -> dict[str, Any]:
+        return {"kind": self.kind.name, "device": self.device}
+
     def put(self, array: HostArray) -> Array:
         return array if self.kind is NUMPY else _core.move(array, self.kind, self.device)
 
 
-def parted(x: HostArray) -> tuple[HostArray, HostArray | slice]:
+def parted(x: HostArray, first_wins: bool = False) -> tuple[HostArray, HostArray | slice]:
     """Make ascending nodes distinct, and say which to keep. A run of equal ones is a jump.
 
-    Its first moves just below its last, and those between them go.
+    Its last node stays, or else its first. The other end moves just beside it, and the rest go.
     """
     is_tie = x[1:] == x[:-1]
     if not is_tie.any():
         return x, slice(None)
     goes_on, continues = np.r_[is_tie, False], np.r_[False, is_tie]
-    below = np.nextafter(x, -np.inf) - np.finfo(float).tiny ** 0.5
+    sign = 1 if first_wins else -1
+    beside = np.nextafter(x, sign * np.inf) + sign * np.finfo(float).tiny ** 0.5
     kept = ~(goes_on & continues)
-    return np.where(goes_on, below, x)[kept], kept
+    return np.where(continues if first_wins else goes_on, beside, x)[kept], kept
+
+
+def as_scalar(array: Array) -> Array:
+    """Return NumPy's array with no axes as a scalar, and anything else as it is."""
+    return array[()] if isinstance(array, np.ndarray) and not array.ndim else array

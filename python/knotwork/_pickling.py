@@ -31,6 +31,11 @@ def placement(state: dict[str, Any]) -> tuple[Any, int]:
     return _arrays.kind_on(HOST, kind), HOST
 
 
+def attributes_of(owner: object, *private: str) -> dict[str, Any]:
+    """Return all but those, such as what a subclass has added."""
+    return {name: value for name, value in vars(owner).items() if name not in private}
+
+
 def deep_copy(owner: Any, memo: dict[int, Any], followed: Array = None) -> tuple[Any, Array]:
     """Return a copy, made as a pickle would be, and the parameters that the copy should follow.
 

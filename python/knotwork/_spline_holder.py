@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
+from sys import modules
 from typing import TYPE_CHECKING, Any, Self
 
 from knotwork import _arrays, _core
 from knotwork._arrays import Array, GradientError, as_tuple, to_bool, units, wants_gradient
 from knotwork._grid import Grid, GridSpec, TracedAxis
 from knotwork._jax import register_tree
+from knotwork._numba.reader import Reader
 from knotwork._steps import tracer_of
 from knotwork._steps.grid import StepGrid, settled_spec, traced_grid
 from knotwork._steps.spline import StepSpline
@@ -27,6 +30,7 @@ class SplineHolder:
         "_is_ready",
         "_leaves",
         "_lent",
+        "_reader",
         "_recipe",
         "_smooth",
         "_spec",
@@ -44,12 +48,15 @@ class SplineHolder:
     _leaves: Any
     _recipe: Any
     """What JAX and PyTorch keep of a spline that their graphs have used."""
+    _reader: Reader | None
     _is_ready: bool
     """Whether it had its recipe from the start, so that a graph need not guard on its identity."""
 
     def _adopt(self, spec: Any, spline: Any) -> None:
         self._spec, self._spline = spec, spline
-        self._lent = self._tracked = self._leaves = self._recipe = self._smooth = None
+        self._lent = self._tracked = self._leaves = self._recipe = self._smooth = self._reader = (
+            None
+        )
         self._is_ready = False
 
     def _make(self, grid: Grid, options: Any, data: Array, knots: int | None, copy: bool) -> None:
@@ -153,6 +160,21 @@ class SplineHolder:
     def _constant(self) -> _core.Interpolator:
         spline = self._spline
         return spline if isinstance(spline, _core.Interpolator) else spline.constant()
+
+    def _point_reader(self) -> Reader:
+        if self._reader:
+            return self._reader
+        own = self._settled()
+        reader = Reader(own._spec, spline := own._constant())
+        if spline is self._spline and not spline.borrows_tensor:  # which may change or move
+            self._reader = reader
+        return reader
+
+    @property
+    def _numba_type_(self) -> Any:
+        if "numba" not in modules:
+            raise AttributeError("_numba_type_")
+        return import_module("knotwork._numba.calls").type_of(self)
 
     def _lazily(self, method: str, points: Array, **options: Any) -> Any:
         from knotwork._dask.points import evaluate

@@ -166,6 +166,21 @@ def _is_calendar(times: Times) -> bool:
     return _unit_of(times) in ("Y", "M")
 
 
+def in_fixed_unit(times: Times) -> Array:
+    """Return them in the unit of their `Clock`. Durations in months become floating days."""
+    if not _is_calendar(times):
+        return times.astype(f"{times.dtype.kind}8[{_unit_of(times)}]")
+    return times.astype("M8[D]") if times.dtype.kind == "M" else _split(times)[0]
+
+
+def from_ticks(ticks: np.ndarray[Any, Any], dtype: str) -> Array:
+    """The inverse of that, from the numbers alone."""
+    fixed = in_fixed_unit(np.empty(0, dtype)).dtype
+    if fixed.kind == "f":
+        return np.rint(ticks / _DAYS_PER_MONTH).astype(np.int64).astype("m8[M]").astype(dtype)
+    return ticks.astype(np.int64, casting="safe").view(fixed).astype(dtype)
+
+
 def _sort_of(times: Times) -> str:
     """Times of two sorts cannot be compared without a guess."""
     if times.dtype.kind == "M":

@@ -18,6 +18,7 @@ add_executable(knotwork_tests
   slicing_test.cpp
   smoothing_test.cpp
   spline_view_test.cpp
+  table_file_test.cpp
   table_test.cpp
   warp_test.cpp)
 target_link_libraries(knotwork_tests PRIVATE knotwork::knotwork knotwork_internals GTest::gtest_main)
@@ -27,6 +28,8 @@ if(knotwork_highway)
 endif()
 # Optimizing the tests further would cost more time than it saves.
 target_compile_options(knotwork_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_definitions(knotwork_tests PRIVATE
+  KNOTWORK_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
 knotwork_enable_warnings(knotwork_tests)
 knotwork_compile_together(knotwork_tests tests "\\.cpp$")
 gtest_discover_tests(knotwork_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

@@ -20,12 +20,20 @@ void expect_view_matches_reference(InterpolatorOptions options,
   std::vector<double> value(400), gradient(800);
   f.value_and_gradient(ArrayView(points, {200, 2}), {value, {200, 2}}, {gradient, {200, 2, 2}},
                        {.strategy = "reference"});
+  std::vector<double> hessian(1600);
+  f.hessian(ArrayView(points, {200, 2}), {hessian, {200, 2, 2, 2}}, {.strategy = "reference"});
   const auto view = f.component_view<double, 2, Degrees...>(1);
+  auto cursor = f.vector_view<2, double, 2, Degrees...>().cursor();
   for (std::size_t i = 0; i < 200; ++i) {
-    const auto [z, slope] = view.value_and_gradient(points[2 * i], points[2 * i + 1]);
-    expect_near({z, slope[0], slope[1], view(points[2 * i], points[2 * i + 1])},
-                {value[2 * i + 1], gradient[4 * i + 2], gradient[4 * i + 3], value[2 * i + 1]},
+    const double x = points[2 * i], y = points[2 * i + 1];
+    const auto [z, slope] = view.value_and_gradient(x, y);
+    const auto both = cursor(x, y);
+    const auto curvature = cursor.hessian(x, y)[1];
+    expect_near({z, slope[0], slope[1], both[0], both[1]},
+                {value[2 * i + 1], gradient[4 * i + 2], gradient[4 * i + 3], value[2 * i], z},
                 1e-9);
+    expect_near({curvature[0][0], curvature[0][1], curvature[1][0], curvature[1][1]},
+                {&hessian[8 * i + 4], &hessian[8 * i + 7] + 1}, 1e-9);
   }
 }
 
@@ -78,6 +86,7 @@ TEST(SplineView, AMismatchThrows) {
   EXPECT_THROW((f.component_view<double, 1, 3>(0)), std::invalid_argument);
   EXPECT_THROW((f.component_view<double, 1, 1>(2)), std::invalid_argument);
   EXPECT_THROW((f.view<double, 1, 1>()), std::invalid_argument);
+  EXPECT_THROW((f.vector_view<3, double, 1, 1>()), std::invalid_argument);
 }
 
 }  // namespace knotwork::test

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cmath>
-#include <concepts>
-#include <cstdint>
-
 #include "knotwork/config.h"
 #include "knotwork/detail/ieee.h"
 #include "knotwork/options.h"
@@ -64,7 +60,7 @@ struct Location {
 /// `x - epoch`, without first rounding a 64-bit integer.
 template <typename Coordinate>
 KNOTWORK_INLINE double since(double epoch, Coordinate x) {
-  if constexpr (std::integral<Coordinate> && sizeof(Coordinate) == 8) {
+  if constexpr (std::is_integral_v<Coordinate> && sizeof(Coordinate) == 8) {
     const Coordinate low = x & 0xffffffff;
     return force_rounding(static_cast<double>(x - low) - epoch) + static_cast<double>(low);
   } else {
@@ -118,7 +114,7 @@ KNOTWORK_INLINE double wrapped(const Axis& axis, double x) {
   return x < axis.first ? axis.first : x > axis.last ? axis.last : x;
 }
 
-KNOTWORK_INLINE double log_of(double x) { return x <= 0 ? -HUGE_VAL : std::log(x); }
+KNOTWORK_INLINE double log_of(double x) { return x <= 0 ? -KNOTWORK_INFINITY : std::log(x); }
 KNOTWORK_INLINE double rate_of_log(double x) { return x > 0 ? 1 / x : 0; }
 
 /// Compares `x` with the nearer end of its uniform cell, and mends a location on the wrong side.

@@ -1,12 +1,7 @@
 #pragma once
 
-#include <cmath>
-#include <concepts>
-#include <cstdint>
-#include <cstring>
-#include <type_traits>
-
 #include "knotwork/config.h"
+#include "knotwork/detail/standard.h"
 
 // Views are compiled with their user's flags. Under -ffast-math a compiler assumes that no number
 // is NaN or infinite, and regroups sums. So there these functions pass the bits through a volatile,
@@ -17,7 +12,7 @@ namespace knotwork::detail {
 
 inline constexpr bool kIsFastMath = true;
 
-template <std::floating_point T>
+template <typename T>
 using BitsOf = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
 
 template <typename To, typename From>
@@ -33,18 +28,18 @@ KNOTWORK_INLINE To hidden_cast(From from) {
 template <typename T>
 inline constexpr BitsOf<T> kInfinityBits = BitsOf<T>(sizeof(T) == 8 ? 0x7ffULL << 53 : 0xffU << 24);
 
-template <std::floating_point T>
+template <typename T>
 KNOTWORK_INLINE bool is_nan(T x) {
   return hidden_cast<BitsOf<T>>(x) << 1 > kInfinityBits<T>;
 }
 KNOTWORK_INLINE bool is_finite(double x) {
   return hidden_cast<BitsOf<double>>(x) << 1 < kInfinityBits<double>;
 }
-template <std::floating_point T>
+template <typename T>
 KNOTWORK_INLINE T not_a_number() {
   return hidden_cast<T>(~BitsOf<T>{0} >> 1);
 }
-template <std::floating_point T>
+template <typename T>
 KNOTWORK_INLINE bool are_equal(T a, T b) {
   return hidden_cast<BitsOf<T>>(a) == hidden_cast<BitsOf<T>>(b);
 }
@@ -55,16 +50,16 @@ KNOTWORK_INLINE double force_rounding(double x) { return hidden_cast<double>(x);
 
 inline constexpr bool kIsFastMath = false;
 
-template <std::floating_point T>
+template <typename T>
 KNOTWORK_INLINE bool is_nan(T x) {
   return std::isnan(x);
 }
 KNOTWORK_INLINE bool is_finite(double x) { return std::isfinite(x); }
-template <std::floating_point T>
+template <typename T>
 KNOTWORK_INLINE T not_a_number() {
-  return T(NAN);
+  return T(KNOTWORK_NAN);
 }
-template <std::floating_point T>
+template <typename T>
 KNOTWORK_INLINE bool are_equal(T a, T b) {
   return a == b;
 }

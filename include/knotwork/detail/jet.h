@@ -21,10 +21,11 @@ struct Jet {
 struct Term {
   int first = -1, second = -1;
 
-  /// For a Hessian of up to 4 axes.
   KNOTWORK_INLINE static constexpr Term at(int index, int rank) {
     if (index <= rank) return {index - 1, -1};
-    const int entry = index - 1 - rank, row = (entry >= 1) + (entry >= 3) + (entry >= 6);
+    const int entry = index - 1 - rank;
+    int row = (entry >= 1) + (entry >= 3) + (entry >= 6);
+    for (int later = 4; later < rank; ++later) row += entry >= later * (later + 1) / 2;
     return {row, entry - row * (row + 1) / 2};
   }
 

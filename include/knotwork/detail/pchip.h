@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <type_traits>
-
 #include "knotwork/config.h"
 #include "knotwork/detail/axis.h"
 #include "knotwork/detail/dual.h"

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cmath>
-#include <cstdint>
-
 #include "knotwork/config.h"
 #include "knotwork/detail/axis.h"
 #include "knotwork/detail/bspline.h"
@@ -25,6 +22,12 @@ struct Stencil {
     for (int n = 0; n <= Derivatives; ++n)
       spline_weights<kTaps>(axis, at, Degree, order + n, weights[n]);
     return at.cell;
+  }
+
+  /// On a log axis, turns the second derivative by the logarithm into that by the coordinate.
+  KNOTWORK_INLINE void curve_in_coordinate(T rate) {
+    KNOTWORK_UNROLL
+    for (int j = 0; j < kTaps; ++j) weights[2][j] = (weights[2][j] * rate - weights[1][j]) * rate;
   }
 
   /// Weighs a point at fraction `t` of a uniform cell, with `rest` after it and `scale` to a unit.
@@ -140,8 +143,13 @@ KNOTWORK_INLINE auto contract_skipping_nan(double least_weight, const T* first,
       weighs_enough<T>(valid.terms[0], least_weight) ? valid.terms[0] : not_a_number<T>();
   jet.terms[0] /= weight;
   KNOTWORK_UNROLL
-  for (int term = 1; term < jet.kTerms; ++term) {
-    jet.terms[term] = (jet.terms[term] - jet.terms[0] * valid.terms[term]) / weight;
+  for (int index = 1; index < jet.kTerms; ++index) {
+    T rest = jet.terms[index] - jet.terms[0] * valid.terms[index];
+    if (const Term term = Term::at(index, sizeof...(Stencils)); term.second >= 0) {
+      const int a = 1 + term.first, b = 1 + term.second;
+      rest -= jet.terms[a] * valid.terms[b] + jet.terms[b] * valid.terms[a];
+    }
+    jet.terms[index] = rest / weight;
   }
   return jet;
 }

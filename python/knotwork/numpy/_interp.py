@@ -10,7 +10,8 @@ from knotwork import _arrays, _core
 from knotwork._arrays import HOST, Array, to_float, units
 from knotwork._interp_along import interp_along
 from knotwork._interpolator import Interpolator
-from knotwork._on_host import HostArray, Place, on_host, parted, reals_on_host
+from knotwork._on_host import HostArray, Place, as_scalar, on_host, parted, reals_on_host
+from knotwork._times import Clock, as_times
 
 _CALL = "interp"
 _CLAMPED = _core.AlongOptions(outside=_core.Outside.clamp)
@@ -32,7 +33,7 @@ def interp(
         Where to interpolate, in any shape.
     xp, fp
         The nodes and their values, both 1-d. ``xp`` ascends, and a repeated node makes a jump.
-        Distinct nodes may also descend.
+        Distinct nodes may also descend. They may be times, if ``x`` is.
     left, right
         The results below and above the nodes. By default they are the values at the ends.
     period
@@ -55,6 +56,13 @@ def interp(
     >>> knp.interp([0.5, 1.5, 9], [0, 1, 2], [0, 10, 40], right=-1).tolist()
     [5.0, 25.0, -1.0]
     """
+    if (times := as_times(xp, _CALL)) is not None:
+        clock = Clock(times, _CALL)
+        x, xp, period = clock.read(x), clock.read(times), period and clock.span(period)
+    return as_scalar(_of_numbers(x, xp, fp, left, right, period))
+
+
+def _of_numbers(x: Array, xp: Array, fp: Array, left: Any, right: Any, period: Any) -> Array:
     if not type(x) is type(xp) is type(fp) is np.ndarray:
         xp, unit = units.split(xp)
         x, fp = units.magnitude_in(unit, x, _CALL, "x"), units.magnitude_of(fp)
@@ -104,9 +112,10 @@ def _around(x: Array, xp: HostArray, fp: Array, period: float) -> Array:
         raise ValueError(f"{_CALL}: period and xp must be finite, and period not 0")
     order = np.argsort(xp % period, kind="stable")
     # With a closing node, since an `Interpolator` would take one that is nearly there for it.
-    order = np.r_[order, order[0]]
+    ties = np.count_nonzero(xp % period == xp[order[0]] % period)
+    order = np.r_[order[ties - 1 :], order[:ties]]
     nodes = (xp % period)[order]
-    nodes[-1] += period
+    nodes[-ties:] += period
     nodes, kept = parted(nodes)
     values = Place.of(fp, _CALL, "fp").put(on_host(fp, _CALL, "fp")[order][kept])
     return Interpolator([nodes], values, period=period, check=False)(x)

@@ -63,10 +63,13 @@ std::optional<Scratch> Equations::iterate(const Scratch& sides, double tolerance
   const int last = sides.view.rank() - 1;
   const Scratch found = executor_.scratch(sides.view.shape, kFloat64);
   for (std::int64_t field = 0; field < sides.view.shape[last]; ++field) {
-    const auto own = multigrid_->solve(executor_.copy_of(select(sides.view, last, field), kFloat64),
-                                       tolerance, most_iterations);
+    const Scratch side = executor_.copy_of(select(sides.view, last, field), kFloat64);
+    const double unit = unit_of(executor_, side);
+    combine(executor_, 1 / unit, side, 0, side, side);
+    const auto own = multigrid_->solve(side, tolerance, most_iterations);
     if (!own) return std::nullopt;
     iterations_ = std::max(iterations_, own->iterations);
+    combine(executor_, unit, own->x, 0, own->x, own->x);
     copy(executor_, own->x.view, select(found.view, last, field));
   }
   return found;

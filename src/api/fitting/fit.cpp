@@ -105,13 +105,13 @@ class Fitter {
   }
 
   /// The mean square of the residuals, over the square of the share of freedom that the fit leaves.
-  double score(double power) {
+  double score(double power, double unit) {
     double misfit = 0, count = 0, freedom = 0;
     try {
       for_each_group([&](const Observations& data, std::int64_t) {
         Equations equations(executor_, *hierarchy_, data, scaled(power));
-        misfit +=
-            data.misfit(executor_, sites_, solve_for_values(equations, data, kSearchTolerance));
+        misfit += data.misfit(executor_, sites_,
+                              solve_for_values(equations, data, kSearchTolerance), unit);
         count += data.count;
         freedom += equations.degrees_of_freedom(sites_, kSearchTolerance);
       });
@@ -125,9 +125,11 @@ class Fitter {
   /// weight over (π n)²ᵐ, where m is its order.
   double cross_validate() {
     constexpr double kPowersBelow = 5, kPowersAbove = 2, kFirstGuess = 2;
-    double weight = HUGE_VAL, count = HUGE_VAL, finest = 0;
+    double weight = HUGE_VAL, typical = HUGE_VAL, count = HUGE_VAL, unit = 0, finest = 0;
     for_each_group([&](const Observations& data, std::int64_t) {
       weight = std::min(weight, data.total_weight), count = std::min(count, data.count);
+      typical = std::min(typical, data.typical_weight * data.count);
+      unit = std::max(unit, unit_of(executor_, data.right_sides) / data.total_weight);
     });
     for (const FitBasis& basis : bases_) {
       const double waves =
@@ -137,10 +139,11 @@ class Fitter {
     const double coarsest = std::log10(weight),
                  stiffest = std::log10(weight * most_stiffness(bases_) /
                                        penalty_trace(bases_, smooth_) / 2);
-    SearchRange range{
-        coarsest - finest - kPowersBelow, std::min(coarsest + kPowersAbove, stiffest), {}};
-    if (hierarchy_->levels().size() > 1) range.start = coarsest - finest + kFirstGuess;
-    return least_score([&](double power) { return score(power); }, range);
+    SearchRange range{std::log10(typical) - finest - kPowersBelow,
+                      std::min(coarsest + kPowersAbove, stiffest),
+                      {}};
+    if (hierarchy_->levels().size() > 1) range.start = std::log10(typical) - finest + kFirstGuess;
+    return least_score([&](double power) { return score(power, unit); }, range);
   }
 
   Executor& executor_;

@@ -85,6 +85,10 @@ void FitInput::check_points(const Executor& executor) const {
     const Executor beside(executor.call(), query.coordinates(a).device, executor.context());
     const Input measured = measure_since(beside, axis.epoch(), query.coordinates(a));
     if (const auto outlier = find_outside(measured.view, low, high, true, executor.context())) {
+      if (!std::isfinite(outlier->value)) {
+        fail(executor.call(), "the point at index ", outlier->index, " has the coordinate ",
+             outlier->value, "; leave such points out");
+      }
       fail(executor.call(), "the point at index ", outlier->index,
            " is outside the grid: its coordinate ", a, " is ", outlier->value + axis.epoch(),
            ", not in [", axis.ends().first, ", ", axis.ends().second,

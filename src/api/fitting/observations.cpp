@@ -97,13 +97,19 @@ Scratch Sites::gram(const Scratch& weights) const {
 
 Observations::Observations(Executor& executor, const Sites& sites, const FieldValues& given)
     : values(given), weights(executor.scratch(sites.shape(), kFloat64)) {
-  const Scratch counts = executor.scratch(sites.shape(), kFloat64);
-  executor.run<FitRoutine>(WeighPoints{given, numbers_of(weights), numbers_of(counts)});
+  const Scratch counts = executor.scratch(sites.shape(), kFloat64),
+                exponents = executor.scratch(sites.shape(), kFloat64);
+  executor.run<FitRoutine>(
+      WeighPoints{given, numbers_of(weights), numbers_of(counts), numbers_of(exponents)});
   values.weights = numbers_of(weights);
   count = dot(executor, counts, nullptr);
   total_weight = dot(executor, weights, nullptr);
-  if (count == 0)
-    fail(executor.call(), "there are no values to fit: each is NaN, or has a weight of 0");
+  if (count == 0) {
+    fail(executor.call(), "there are no values to fit",
+         given.fields < given.pitch ? " in one of the fields" : "",
+         ": each is NaN, or has a weight of 0");
+  }
+  typical_weight = std::exp2(dot(executor, exponents, nullptr) / count);
   gram = sites.gram(weights);
   if (!values.values) return;
   const Scratch weighted = executor.scratch(concat(sites.shape(), {values.fields}), kFloat64);
@@ -118,11 +124,13 @@ Observations::Observations(Executor& executor, const Sites& sites, const FieldVa
   right_sides = sites.spread(weighted);
 }
 
-double Observations::misfit(Executor& executor, const Sites& sites, const Scratch& unknowns) const {
+double Observations::misfit(Executor& executor, const Sites& sites, const Scratch& unknowns,
+                            double unit) const {
   const Scratch residuals = sites.sample(unknowns),
                 weighted = executor.scratch(residuals.view.shape, kFloat64);
   executor.run<FitRoutine>(
       WeighResiduals{values, numbers_of(residuals), nullptr, numbers_of(weighted)});
+  for (const Scratch& own : {residuals, weighted}) combine(executor, 1 / unit, own, 0, own, own);
   return dot(executor, residuals, &weighted);
 }
 

@@ -44,8 +44,8 @@ class Sites {
 struct Observations {
   Observations(Executor& executor, const Sites& sites, const FieldValues& given);
 
-  /// Σ w (y - f)², over all the fields.
-  double misfit(Executor& executor, const Sites& sites, const Scratch& unknowns) const;
+  /// Σ w ((y - f) / unit)², over all the fields.
+  double misfit(Executor& executor, const Sites& sites, const Scratch& unknowns, double unit) const;
   /// Multiplies values at the points by their weights, in place.
   Scratch weighted(Executor& executor, const Scratch& samples) const;
 
@@ -56,6 +56,8 @@ struct Observations {
   Scratch means, right_sides;
   /// The points that have a weight, and the sum of those.
   double count, total_weight;
+  /// About their geometric mean, which a few very heavy points do not sway.
+  double typical_weight;
 };
 
 }  // namespace knotwork

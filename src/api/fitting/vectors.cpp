@@ -5,6 +5,7 @@
 #include "api/checks.h"
 #include "api/resample/resample.h"
 #include "api/resample/tap_cache.h"
+#include "knotwork/routines.h"
 
 namespace knotwork {
 
@@ -39,6 +40,15 @@ double dot(const Executor& executor, const Scratch& x, const Scratch* y) {
   if (routine.items() > kFewEnoughForHost) return dot(executor, sums, nullptr);
   const std::vector<double> on_host = to_vector(sums.view, executor.context());
   return std::accumulate(on_host.begin(), on_host.end(), 0.0);
+}
+
+double unit_of(const Executor& executor, const Scratch& x) {
+  const Scratch ends = executor.scratch({2}, kFloat64);
+  reduce(Reduction::kMin, x.view, select(ends.view, 0, 0), {}, executor.context());
+  reduce(Reduction::kMax, x.view, select(ends.view, 0, 1), {}, executor.context());
+  const std::vector<double> found = to_vector(ends.view, executor.context());
+  const double largest = std::max(-found[0], found[1]);
+  return std::isnormal(largest) ? std::exp2(std::logb(largest)) : 1;
 }
 
 Scratch random_signs(const Executor& executor, const Dims& shape) {

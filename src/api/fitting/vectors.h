@@ -28,6 +28,8 @@ void combine(const Executor& executor, double a, const Scratch& x, double b, con
              const Scratch& out);
 /// The sum of x y, or with no `y` of x. Waits for the GPU.
 double dot(const Executor& executor, const Scratch& x, const Scratch* y);
+/// A power of two near the largest size in `x`, in units of which squares are safe. Waits too.
+double unit_of(const Executor& executor, const Scratch& x);
 Scratch random_signs(const Executor& executor, const Dims& shape);
 
 /// A table of taps for each of an array's first axes, or none.

@@ -39,17 +39,23 @@ std::optional<Ends> fitted_ends(const GridSpec& spec, int a) {
   return spec.options.ends[a];
 }
 
-SplineAxis make_axis(const Executor& executor, const Grid::value_type& given, int a,
-                     const InterpolatorOptions& options, std::optional<Ends> fitted) {
-  const std::string what = join("grid axis ", a), name = join(executor.call(), ": ", what);
+GivenAxis read_axis(const Executor& executor, const Grid::value_type& given, int a) {
+  if (const auto* uniform = std::get_if<Uniform>(&given)) return *uniform;
+  const auto& nodes = std::get<ArrayView>(given);
+  check_axis(executor.call(), join("grid axis ", a), nodes, executor.device());
+  return read_nodes(nodes, executor.context());
+}
+
+SplineAxis make_axis(const GridSpec& spec, int a) {
+  const std::string name = join(spec.call, ": grid axis ", a);
+  const InterpolatorOptions& options = spec.options;
   const Method method = options.method[a];
   if (method > Method::kPchip) fail(name, "the degree must be 0 to 5, but is ", int(method));
   const AxisSettings settings{method == Method::kPchip ? 1 : static_cast<int>(method),
-                              options.outside[a], options.period[a], options.like_scipy, fitted};
-  if (const auto* uniform = std::get_if<Uniform>(&given)) return {*uniform, settings, name};
-  const auto& nodes = std::get<ArrayView>(given);
-  check_axis(executor.call(), what, nodes, executor.device());
-  return {read_nodes(nodes, executor.context()), settings, name};
+                              options.outside[a], options.period[a], options.like_scipy,
+                              fitted_ends(spec, a)};
+  return std::visit([&](const auto& given) { return SplineAxis(given, settings, name); },
+                    *spec.given_axes[a]);
 }
 
 /// How far a fit magnifies rounding errors: the greatest sum of |weight * coefficient| at a node,
@@ -109,7 +115,8 @@ GridSpec::GridSpec(const Executor& executor, const Grid& grid, InterpolatorOptio
     fail(call, "skipna is a least weight from 0 to 1, but is ", *options.skipna);
   }
   for (int a = 0; a < std::ssize(grid); ++a) {
-    axes.push_back(make_axis(executor, grid[a], a, options, fitted_ends(*this, a)));
+    given_axes.push_back(std::make_shared<GivenAxis>(read_axis(executor, grid[a], a)));
+    axes.push_back(make_axis(*this, a));
     if (options.skipna && (axes[a].degree() > 1 || is_pchip(a))) {
       fail(call, "skipna needs nearest or linear axes, but grid axis ", a, " is neither");
     }
@@ -117,7 +124,7 @@ GridSpec::GridSpec(const Executor& executor, const Grid& grid, InterpolatorOptio
 }
 
 GridSpec::GridSpec(const GridSpec& other, KnotRule rule)
-    : call(other.call), options(other.options), knot_rule(rule) {
+    : call(other.call), options(other.options), knot_rule(rule), given_axes(other.given_axes) {
   for (int a = 0; a < other.rank(); ++a)
     axes.push_back(other.axes[a].with_knots(fitted_ends(*this, a)));
 }
@@ -130,7 +137,10 @@ GridSpec::GridSpec(const GridSpec& other, const std::vector<int>& kept, const Fi
     setting = PerAxis<T>(std::move(each));
   };
   keep(options.method), keep(options.ends), keep(options.outside), keep(options.period);
-  for (const int a : kept) axes.push_back(other.axes[a]);
+  for (const int a : kept) {
+    given_axes.push_back(other.given_axes[a]);
+    axes.push_back(other.axes[a]);
+  }
   options.fill = fill;
   if (options.axis < 0) options.axis += other.rank() - rank();
 }

@@ -18,6 +18,8 @@ enum class Given : std::uint8_t { kValues, kCoefficients };
 /// integers, such as timestamps, exact in float64. Waits for the GPU.
 std::vector<double> to_vector_since(double epoch, const ArrayView& array, const Context& context);
 
+using GivenAxis = std::variant<Uniform, GivenNodes>;
+
 /// All that splines on one grid share, on the host: axes, options and factorisations.
 struct GridSpec {
   /// Checks the grid and options, for values on the executor's device.
@@ -100,6 +102,8 @@ struct GridSpec {
   std::string_view call;
   InterpolatorOptions options;
   KnotRule knot_rule;
+  /// Kept for a table file.
+  std::vector<std::shared_ptr<const GivenAxis>> given_axes;
   std::vector<SplineAxis> axes;
   /// Absent where an axis needs no solve, or has too few nodes for one.
   std::vector<std::optional<BandedFactors>> systems, transposes;

@@ -2,10 +2,12 @@
 
 #include "api/arrays/copy.h"
 #include "api/checks.h"
+#include "api/files/table_file.h"
 #include "api/interpolator/change_of_basis.h"
 #include "api/interpolator/integral.h"
 #include "api/interpolator/inverse.h"
 #include "api/interpolator/on_grid.h"
+#include "knotwork/runtime.h"
 
 namespace knotwork {
 
@@ -32,9 +34,8 @@ void check_counts(std::string_view call, const Grid& grid, const Dims& shape) {
 }
 
 template <typename State>
-std::shared_ptr<const State> make(const Grid& grid, const ArrayView& array, Given given,
-                                  KnotRule rule, const InterpolatorOptions& options,
-                                  const Context& context) {
+std::shared_ptr<State> make(const Grid& grid, const ArrayView& array, Given given, KnotRule rule,
+                            const InterpolatorOptions& options, const Context& context) {
   Executor executor(options.like_scipy ? "RegularGridInterpolator" : kInterpolator, array.device,
                     context);
   check_counts(executor.call(), grid, array.shape);
@@ -70,6 +71,16 @@ Interpolator Interpolator::from_coefficients(const Grid& grid, const ArrayView& 
 Interpolator Interpolator::from_stored(const Grid& grid, const ArrayView& stored, KnotRule rule,
                                        const InterpolatorOptions& options, const Context& context) {
   return Interpolator(make<State>(grid, stored, Given::kCoefficients, rule, options, context));
+}
+
+Interpolator Interpolator::load(const std::filesystem::path& path, Device device,
+                                const Context& context) {
+  check_usable("load", device);
+  const TableFile file = TableFile::read(path);
+  const auto state = make<State>(file.grid, file.coefficients, Given::kCoefficients, file.knot_rule,
+                                 file.options, {});
+  state->dtype = state->spec().table_dtype(file.dtype);
+  return device.is_cuda() ? Interpolator(state).to(device, context) : Interpolator(state);
 }
 
 Interpolator Interpolator::with_values(const ArrayView& values, const Context& context) const {
@@ -213,36 +224,6 @@ Dims Interpolator::stored_shape() const {
 
 KnotRule Interpolator::knot_rule() const { return state_->spec().knot_rule; }
 
-detail::Table Interpolator::lend(const Request& request, detail::Axis* axes, std::int64_t* strides,
-                                 const Context& context) const {
-  constexpr std::string_view kView = "Interpolator::view";
-  const GridSpec& spec = state_->spec();
-  if (request.dtype != dtype() || request.rank != rank()) {
-    fail(kView, "asked for ", request.dtype, " and rank ", request.rank, ", but this has ", dtype(),
-         " and rank ", rank());
-  }
-  const auto name = [](int degree) { return degree == kPchip ? "PCHIP" : join("degree ", degree); };
-  for (int a = 0; a < rank(); ++a) {
-    const int asked = request.degrees[request.degrees.size() == 1 ? 0 : a],
-              degree = int(spec.options.method[a]);
-    const bool is_single = spec.axes[a].node_count() == 1;
-    if (asked != degree && !is_single)
-      fail(kView, "asked for ", name(asked), ", but axis ", a, " has ", name(degree));
-    axes[a] = state_->grid->axes[a];
-    strides[a] = is_single ? 0 : state_->coefficients.strides[a];
-  }
-  const ArrayView components = trailing_axes(state_->coefficients, rank());
-  if (request.component == kScalar && components.size() != 1) {
-    fail(kView, "the values have shape ", components.shape, " at each node; use component_view");
-  }
-  const std::int64_t component = request.component == kScalar ? 0 : request.component;
-  if (component < 0 || component >= components.size()) {
-    fail(kView, "component ", component, " is not among the ", components.size(), " at each node");
-  }
-  Executor(kView, device(), context).lend(state_->storage);
-  const auto offset = LoopNest<1>(components.shape, components.strides).offsets(component).of[0];
-  return {advance(components.data, components.dtype, offset), spec.options.fill.real(),
-          spec.options.skipna.value_or(0), spec.skips_nan(), components.dtype != dtype()};
-}
+const CoefficientTable& coefficients_of(const Interpolator& spline) { return *spline.state_; }
 
 }  // namespace knotwork

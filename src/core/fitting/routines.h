@@ -296,14 +296,15 @@ struct FlagPartialHoles : FieldValues {
   }
 };
 
-/// For fields with the same holes: each point's weight, or 0 in a hole; and whether that is
-/// positive.
+/// For fields with the same holes: each point's weight, or 0 in a hole; whether that is
+/// positive; and if so its logarithm to base 2, roughly.
 struct WeighPoints : FieldValues {
-  double *kept, *counts;
+  double *kept, *counts, *exponents;
 
   KNOTWORK_HOST_DEVICE void operator()(std::int64_t point) const {
     kept[point] = is_hole(point, 0) ? 0 : weights ? weights[point] : 1;
     counts[point] = kept[point] > 0;
+    exponents[point] = kept[point] > 0 && weights ? std::logb(kept[point]) : 0;
   }
 };
 

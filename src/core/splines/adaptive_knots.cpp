@@ -47,19 +47,22 @@ class KnotSearch {
     const CurveLeastSquares problem(data_, {knots.begin(), knots.end()}, options_.degree);
     const auto fit = problem.solve(), simplest = on_sites().solve();
     if (!fit || !simplest) return std::nullopt;
-    if (fit->misfit > options_.misfit - tolerance_ || fit->knots.size() == simplest->knots.size())
+    if (fit->misfit >= options_.misfit - tolerance_ || fit->knots.size() == simplest->knots.size())
       return AdaptiveFit{*fit, SplrepOutcome::kMet};
     return stiffened(problem, *fit, simplest->misfit);
   }
 
   std::optional<AdaptiveFit> search() {
     double first_misfit = 0, before = 0;
+    std::optional<AdaptiveFit> best;
     for (int batch = 0;;) {
       check_interrupt();
       const bool interpolates = options_.misfit == 0 || std::ssize(sites_) >= most_sites();
       const CurveLeastSquares problem = interpolates ? through_all() : on_sites();
       const auto fit = problem.solve();
-      if (!fit) return std::nullopt;
+      // Where x repeats, so may knots, until the data no longer determine the spline.
+      if (!fit) return best;
+      best = {*fit, SplrepOutcome::kRounding};
       if (sites_.empty()) first_misfit = fit->misfit;
       const double excess = fit->misfit - options_.misfit;
       if (options_.misfit == 0) return AdaptiveFit{*fit, SplrepOutcome::kInterpolates};
@@ -77,7 +80,7 @@ class KnotSearch {
           gain > tolerance_ ? std::min(batch * excess / gain, 2.0 * batch) : 2 * batch;
       const bool restarts = sites_.empty() || knot_count() == options_.pause_at;
       batch = restarts ? 1 : std::max({int(wanted), batch / 2, 1});
-      if (!add_knots(*fit, batch)) return std::nullopt;
+      if (!add_knots(*fit, batch)) return best;
     }
   }
 
@@ -110,12 +113,17 @@ class KnotSearch {
   /// Those that have room for a knot. A point on a knot counts half to each side.
   std::priority_queue<Stretch> stretches_of(const CurveFit& fit) const {
     std::priority_queue<Stretch> stretches;
-    for (std::size_t k = 0; k <= sites_.size(); ++k) {
-      Stretch own{k == 0 ? 0 : sites_[k - 1], k == sites_.size() ? last_ : sites_[k], 0};
-      for (int i = own.begin; i <= own.end; ++i) {
-        const bool is_shared = (i == own.begin && k > 0) || (i == own.end && k < sites_.size());
+    for (int k = 0, first = 0, count = int(sites_.size()); k <= count; ++k) {
+      Stretch own{k == 0 ? 0 : sites_[k - 1], k == count ? last_ : sites_[k], 0};
+      // Of several points on one knot, the first is the one that is shared.
+      int last = own.end;
+      while (k < count && last > first + 1 && data_.x[last - 1] == data_.x[last]) --last;
+      for (int i = first; i <= last; ++i) {
+        const bool is_shared = (i == first && k > 0) || (i == last && k < count);
         own.misfit += fit.misfits[i % data_.points()] / (is_shared ? 2 : 1);
       }
+      if (options_.refits_at_each_knot) own.begin = first, own.end = last;
+      first = last;
       if (own.end - own.begin > 1) stretches.push(own);
     }
     return stretches;

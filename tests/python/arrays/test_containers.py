@@ -272,7 +272,7 @@ def test_the_clean_calls_give_numbers(family):
 
 def test_every_array_parameter_is_replaced():
     """Arrays are annotated as Any or Tensor, as are a few things that hold no numbers."""
-    others = {"args", "kw", "dtype", "bp", "pp", "vardict", "der", "k", "orders"}
+    others = {"args", "kw", "dtype", "bp", "pp", "vardict", "der", "path", "k", "orders"}
     covered = {
         (code_of(example.func), path[0])
         for examples in FAMILIES.values()

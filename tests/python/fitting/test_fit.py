@@ -128,6 +128,24 @@ def test_cross_validation_finds_the_least_score(xp, rng, counts, excess):
     assert own <= min(others) * (1 + excess)
 
 
+@pytest.mark.parametrize("counts", [(30,), (12, 12)], ids=str)
+def test_cross_validation_is_not_swayed_by_a_pinned_point(xp, rng, counts):
+    points, values = cloud(rng, 600, len(counts))
+    fits = [
+        kw.fit(even(*counts), xp.put(points), xp.put(values), weights=xp.put(weights))
+        for weights in (np.r_[pin, np.ones(len(values) - 1)] for pin in (1e4, 1e10))
+    ]
+    assert fits[1].smooth == pytest.approx(fits[0].smooth, 0.05)
+
+
+@pytest.mark.parametrize("counts", [(30,), (60, 55)], ids=str)
+@pytest.mark.parametrize("scale", [2.0**-560, 2.0**520])
+def test_the_size_of_the_values_does_not_matter(xp, rng, counts, scale):
+    points, values = map(xp.put, cloud(rng, 600, len(counts)))
+    plain, scaled = (kw.fit(even(*counts), points, own * values) for own in (1, scale))
+    assert_close(xp.get(scaled.coefficients) / scale, xp.get(plain.coefficients), 1e-12)
+
+
 def test_results_repeat_and_keep_their_smoothing(xp, rng, threads):
     points, values = (xp.put(x.astype("f")) for x in cloud(rng, 40_000, 2))
     fits = []
@@ -162,7 +180,7 @@ PLANE = np.random.default_rng(0).random((3000, 2))
     ("grid", "points", "options", "message"),
     [
         (even(5), 1.1 * LINE, {}, r"index \(45,\) is outside the grid.* widen the grid"),
-        (even(5), LINE * np.nan, {}, "is outside the grid"),
+        (even(5), LINE * np.nan, {}, "has the coordinate nan; leave"),
         (even(5), LINE, {"weights": LINE - 0.1}, "not negative, but the one at index"),
         (even(5), LINE, {"weights": LINE[1:]}, "weights must broadcast"),
         (even(5), LINE, {"weights": 0}, "no values to fit"),

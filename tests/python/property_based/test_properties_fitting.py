@@ -81,6 +81,9 @@ def test_interp1d(draw):
     def call(module, nodes, y, x):
         f = module.interp1d(nodes, y, kind, axis, bounds_error=False, fill_value=fill)
         f.fill_value = f.fill_value
+        if module is ours:
+            f.x, f.y = f.x, f.y
+            assert f.dtype in (float, complex)
         return f(x)
 
     gains = padded(gain(nodes, x, kinds[kind]), len(trail)) * 4

@@ -29,10 +29,28 @@ def test_a_missing_value_spoils_only_its_own_cells(xp, count, odd):
 
 
 @pytest.mark.parametrize("kind", ["linear", "nearest", "previous", "next"])
-def test_interp1d_sorts_and_takes_repeated_nodes(xp, kind):
+@pytest.mark.parametrize("fill", [np.nan, "extrapolate"])
+def test_interp1d_sorts_and_takes_repeated_nodes(xp, kind, fill):
     at, order = np.linspace(-1, 3, 41).round(6), [7, 1, 2, 4, 0, 3, 5, 6]
-    found = interp1d(xp.put(NODES[order]), xp.put(VALUES[order]), kind)(xp.put(at))
-    assert_close(xp.get(found), scipy.interp1d(NODES[order], VALUES[order], kind)(at), 1e-14)
+    f = interp1d(xp.put(NODES[order]), xp.put(VALUES[order]), kind, fill_value=fill)
+    expected = scipy.interp1d(NODES[order], VALUES[order], kind, fill_value=fill)(at)
+    assert_close(xp.get(f(xp.put(at))), expected, 1e-14)
+
+
+def test_interp1d_takes_new_data_and_has_no_slope_beyond_a_jump():
+    f = interp1d([0, 1, 2, 2], [0, 1, 4, 5], fill_value="extrapolate")
+    f.x, f.y = f.x + 1, 2 * f.y
+    np.testing.assert_array_equal(f([0, 2.5, 4]), [-2, 5, np.nan])
+    with pytest.raises(ValueError, match="read-only"):
+        f.y[0] = 1
+
+
+def test_scalars_times_and_a_jump_at_the_seam():
+    assert type(knp.interp(1.5, [0, 1, 2], [0, 1, 4])) is np.float64
+    days = np.datetime64("2020-01-01") + np.arange(8)
+    assert knp.interp(np.datetime64("2020-01-02T12"), days, VALUES) == 2.5
+    found = knp.interp([0, 45, 315, 360, 720], [0, 90, 360], [4, 10, 2], period=360)
+    assert_close(found, np.array([2.0, 6, 5, 2, 2]), 1e-14)
 
 
 @pytest.mark.parametrize("count", [41, 4001])

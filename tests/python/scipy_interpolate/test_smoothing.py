@@ -31,6 +31,11 @@ def test_it_chooses_fitpacks_knots(xp, noisy, k, share):
     assert_close(xp.get(spline(xp.put(x))), scipy.make_splrep(x, y, k=k, s=s)(x), 1e-8)
 
 
+def test_it_chooses_fitpacks_knots_where_x_repeats():
+    x, y = [0, 1, 2, 3, 5, 5, 7, 7, 8, 9], np.c_[[8, 6, 1, 3, 0, 2, 0, 5, 7, 7]]
+    assert ours.splrep(x, y, s=20)[0].tolist() == scipy.splrep(x, y, s=20)[0].tolist()
+
+
 @pytest.mark.parametrize("k", range(1, 6))
 def test_a_periodic_fit_meets_its_goal_and_joins_smoothly(xp, noisy, k):
     x, y, w = noisy

@@ -105,6 +105,24 @@ FIXTURES = {
         at([[3, 1.5], [5, 1]]),
         [18, -1],
     ),
+    interpolate.BPoly: (lambda new: new([[0], [0], [4]], [0, 2]), at([1, 3]), [1, 9]),
+    interpolate.interp1d: (
+        lambda new: new(X, X**2, "previous", bounds_error=False, fill_value=(-1, -2)),
+        at([-1, 3, 5]),
+        [-1, 4, -2],
+    ),
+    interpolate.UnivariateSpline: (
+        lambda new: new(range(4), [0, 2, 1, 3], np.ones(4), k=1, ext="const"),
+        at([0, 5]),
+        [0.3, 2.7],
+    ),
+    interpolate.InterpolatedUnivariateSpline: (lambda new: new(X, X**3), at([3]), [27]),
+    interpolate.LSQUnivariateSpline: (lambda new: new(X, abs(X - 2), [2], k=1), at([3.5]), [1.5]),
+    interpolate.RectBivariateSpline: (
+        lambda new: new(X, Y, PLANE, ky=1),
+        at([3, 5], 1.5),
+        [[18], [19]],
+    ),
     interpolation.CubicSpline: (lambda new: new(*BOX, RAMP), at([[0.5, 1.5]]), [15.5]),
     interpolation.CubicSplines: (lambda new: new(*BOX, RAMPS), at([[0.5, 1.5]]), [[15.5, -15.5]]),
     interpolation.LinearSpline: (lambda new: new(*BOX, RAMP), at([[0.5, 1.5]]), [15.5]),
@@ -181,7 +199,7 @@ def test_a_fixture_names_only_what_every_version_has(owner):
     """The modules of knotwork that are public, and the part of NumPy 2 that 1.26 has too."""
     texts = [text for _, text, _ in pickletools.genops(path_of(owner).read_bytes())]
     modules = {text for text in map(str, texts) if text.startswith(("numpy", "knotwork"))}
-    assert modules <= {owner.__module__, "numpy", "numpy._core.multiarray"}
+    assert modules <= {owner.__module__, "knotwork", "numpy", "numpy._core.multiarray"}
 
 
 @each_class
@@ -205,7 +223,7 @@ def test_a_missing_field_is_named(owner):
     for (*path, field), _ in parts_of(state):
         # A class of interpolation.py has what it needs without its attributes.
         is_spare = path == ["attributes"] and owner.__module__.endswith("splines")
-        if isinstance(field, str) and not is_spare:
+        if isinstance(field, str) and not is_spare and field != "smooth":  # which format 1 lacks
             damaged = copy.deepcopy(state)
             del reduce(getitem, path, damaged)[field]
             with pytest.raises(ValueError, match=f"{owner.__name__}: .* lacks .*'{field}'"):
@@ -226,7 +244,7 @@ def test_inconsistent_shapes_are_refused(owner):
         if path[:2] != ("cells", 1):  # a target may have any number of edges, or of bounds
             changes += [array.ravel() if array.ndim > 1 else array[None]]
         # Of coefficients and points, these lengths are free.
-        if path not in (("arrays", 0), ("points",)) and path[:2] != ("cells", 1):
+        if path not in (("arrays", 0), ("c",), ("points",)) and path[:2] != ("cells", 1):
             changes += [array[:-1], np.concatenate([array, array[-1:] + 1])]
         for changed in changes:
             with pytest.raises(ValueError, match=r"^\w+: "):

@@ -6,11 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from knotwork import _pickling
 from knotwork._arrays import Array, to_float, to_int
 from knotwork._arrays.units import magnitude_of
 from knotwork._on_host import HostArray, Place, on_host, reals_on_host
 from knotwork.scipy.interpolate._bspline import BSpline
 from knotwork.scipy.interpolate._piecewise import Extrapolate, derives_from, to_setting
+from knotwork.scipy.interpolate._states import check_array
 
 _CALL = "BPoly"
 
@@ -45,6 +47,21 @@ class BPoly:
             reals_on_host(x, _CALL, "x"),
             Place.of(c, _CALL, "c"),
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        attributes = _pickling.attributes_of(self, "_spline", "_x")
+        return _pickling.seal(
+            c=self._points(), x=self._x.copy(), attributes=attributes, **self._place().pickled()
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        _pickling.check_format(self, state, "c", "x", *_pickling.PLACEMENT)
+        _pickling.check_fields(self, state["attributes"], "axis", "extrapolate")
+        vars(self).update(state["attributes"])
+        with _pickling.opening(self):
+            check_array(state["c"], "c", "float64", "complex128")
+            check_array(state["x"], "x", "float64")
+            self._hold(state["c"], state["x"], Place.unpickled(state))
 
     def __class_getitem__(cls, item: object) -> GenericAlias:
         return GenericAlias(cls, item)
@@ -240,7 +257,7 @@ class BPoly:
         return (
             found
             if setting or not is_beyond
-            else self._place().put(on_host(found, _CALL, "c") * np.nan)
+            else self._place().put(np.asarray(on_host(found, _CALL, "c") * np.nan))
         )
 
     def extend(self, c: Array, x: Array) -> None:

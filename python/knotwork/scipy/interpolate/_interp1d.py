@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from knotwork import _arrays, _core
+from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array, dtypes, to_bool, to_int
 from knotwork._arrays.units import magnitude_of
 from knotwork._core import first_outside
@@ -13,6 +13,7 @@ from knotwork._interpolator import Interpolator
 from knotwork._on_host import HostArray, Place, on_host, parted, reals_on_host
 from knotwork.scipy.interpolate._bspline import make_interp_spline
 from knotwork.scipy.interpolate._ppoly import PPoly
+from knotwork.scipy.interpolate._states import check_array
 
 _CALL = "interp1d"
 _DEGREES = {"zero": 0, "slinear": 1, "quadratic": 2, "cubic": 3}
@@ -59,36 +60,71 @@ class interp1d:
             raise NotImplementedError(f"{_CALL}: kind {kind!r} is unsupported")
         self.copy = to_bool(copy, _CALL, "copy")
         self._kind: Any = _DEGREES.get(kind, kind) if isinstance(kind, str) else kind
+        self.axis = to_int(axis, _CALL, "axis")
+        to_bool(assume_sorted, _CALL, "assume_sorted")
+        self.bounds_error = (
+            None if bounds_error is None else to_bool(bounds_error, _CALL, "bounds_error")
+        )
         x = _arrays.filled(x, _CALL, "x")
+        self._x_dtype = dtypes.held(x, _CALL, "x") if _arrays.kind_of(x) else "float64"
+        self._place, self._fill_value = Place.of(y, _CALL, "y"), fill_value
+        self._hold(x, y)
+
+    def _hold(self, x: Array, y: Array) -> None:
         nodes, values = reals_on_host(x, _CALL, "x"), on_host(magnitude_of(y), _CALL, "y")
         if nodes.ndim != 1 or not values.ndim:
             raise ValueError(f"{_CALL}: x must have one dimension, and y at least one")
-        self.axis = to_int(axis, _CALL, "axis") % values.ndim
+        self.axis %= values.ndim
         if len(nodes) != values.shape[self.axis] or not nodes.size:
             raise ValueError(
                 f"{_CALL}: x and y must be equal in length along the axis, and not empty, but have "
                 f"shapes {nodes.shape} and {values.shape}"
             )
-        to_bool(assume_sorted, _CALL, "assume_sorted")
         if not (nodes[1:] >= nodes[:-1]).all():
             order = np.argsort(nodes, kind="stable")
             nodes, values = nodes[order], values.take(order, self.axis)
         if not math.isfinite(nodes[-1] - nodes[0]):
             raise ValueError(f"{_CALL}: x must be finite; leave out the points where it is not")
-        self.x, self.y = nodes, values if values.dtype.kind in "fc" else values.astype(float)
-        self.dtype = np.result_type(self.y, float)
-        self._x_dtype = dtypes.held(x, _CALL, "x") if _arrays.kind_of(x) else "float64"
-        self._function = self._interpolant(Place.of(y, _CALL, "y"))
-        self.bounds_error = (
-            None if bounds_error is None else to_bool(bounds_error, _CALL, "bounds_error")
-        )
-        self.fill_value = fill_value
+        self._x, self._y = nodes, values if values.dtype.kind in "fc" else values.astype(float)
+        self._function = self._interpolant()
+        self._x.flags.writeable = self._y.flags.writeable = False
+        self.fill_value = self._fill_value
 
-    def _interpolant(self, place: Place) -> Any:
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The dtype that it computes in."""
+        return np.result_type(self._y, float)
+
+    @property
+    def x(self) -> HostArray:
+        """The sorted nodes, as a read-only NumPy array that may be replaced."""
+        return self._x
+
+    @x.setter
+    def x(self, x: Array) -> None:
+        self._hold(x, self._y)
+
+    @property
+    def y(self) -> HostArray:
+        """Their values, likewise."""
+        return self._y
+
+    @y.setter
+    def y(self, y: Array) -> None:
+        self._hold(self._x, y)
+
+    def _interpolant(self) -> Any:
         """Return a function that extrapolates."""
+        place = self._place
         x, y, kind, axis = self.x, self.y.astype(self.dtype, copy=False), self._kind, self.axis
         if kind == "linear":
-            nodes, kept = parted(x)
+            # At a repeated node, SciPy gives the last value only where it can call numpy.interp.
+            is_plain = (
+                self._y.ndim == 1
+                and self._y.dtype == float
+                and self._x_dtype in ("float64", "int64")
+            )
+            nodes, kept = parted(x, first_wins=not is_plain or isinstance(self._fill_value, str))
             values = place.put(y[(slice(None),) * axis + (kept,)])
             return Interpolator([nodes], values, axis=axis, outside="linear", copy=False)
         if kind not in _STEPS:
@@ -120,9 +156,11 @@ class interp1d:
         if self.bounds_error is None:
             self.bounds_error = not extrapolates
         if extrapolates:
-            self._fills = [
-                math.nan if self._kind == kind else None for kind in ("previous", "next")
-            ]
+            # Beyond a jump at an end, a line has no slope.
+            is_line = self._kind == "linear" and len(x := self._x) > 1
+            jumps = (x[0] == x[1], x[-1] == x[-2]) if is_line else (False, False)
+            ends = zip(("previous", "next"), jumps, strict=True)
+            self._fills = [math.nan if self._kind == kind or jump else None for kind, jump in ends]
             return
         shape = self.y.shape[: self.axis] + self.y.shape[self.axis + 1 :] or (1,)
         for end, fill in enumerate(
@@ -183,6 +221,30 @@ class interp1d:
             )
         dtype = self._result_dtype(x) if self.y.dtype != self.dtype else None
         return found if dtype is None else _core.cast(found, dtype, _CALL)
+
+    def __getstate__(self) -> dict[str, Any]:
+        private = "_x", "_y", "_kind", "_x_dtype", "_fill_value", "_place", "_function", "_fills"
+        return _pickling.seal(
+            x=self._x,
+            y=self._y,
+            degree=self._kind,
+            x_dtype=self._x_dtype,
+            fill_value=self._fill_value,
+            attributes=_pickling.attributes_of(self, *private),
+            **self._place.pickled(),
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        fields = "x", "y", "degree", "x_dtype", "fill_value"
+        _pickling.check_format(self, state, *fields, *_pickling.PLACEMENT)
+        _pickling.check_fields(self, state["attributes"], "axis", "bounds_error", "copy")
+        vars(self).update(state["attributes"])
+        x, y, self._kind, self._x_dtype, self._fill_value = (state[name] for name in fields)
+        self._place = Place.unpickled(state)
+        with _pickling.opening(self):
+            check_array(x, "x", "float64")
+            check_array(y, "y", "float16", "float32", "float64", "complex64", "complex128")
+            self._hold(x, y)
 
     def _result_dtype(self, x: Array) -> str | None:
         """For narrow values, follow the arithmetic that SciPy does."""

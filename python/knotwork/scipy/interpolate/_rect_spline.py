@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from knotwork import _arrays, _core
+from knotwork import _arrays, _core, _pickling
 from knotwork._arrays import Array, to_bool, to_float, to_int
 from knotwork._arrays.units import magnitude_of
 from knotwork._interpolator import Interpolator
@@ -36,6 +36,9 @@ class RectBivariateSpline:
     >>> RectBivariateSpline([0, 1], [0, 1], [[0, 1], [2, 3]], kx=1, ky=1)([0.5], [0, 1]).tolist()
     [[1.0, 2.0]]
     """
+
+    fp = 0.0
+    """The sum of the squares of the residuals."""
 
     def __init__(
         self,
@@ -67,10 +70,11 @@ class RectBivariateSpline:
             raise ValueError(
                 f"{_CALL}: z must have the shape of x and y, {shape}, but has {_arrays.shape_of(z)}"
             )
+        z = _core.make_borrowable(z, None, _CALL, "z")
+        if max(self.degrees) > 1:
+            _core.check_finite(z, _CALL, "z")
         self._box = _read_box(bbox, axes)
-        self._spline = Interpolator(
-            axes, _core.make_borrowable(z, None, _CALL, "z"), method=self.degrees, outside="extend"
-        )
+        self._spline = Interpolator(axes, z, method=self.degrees, outside="extend")
 
     def __call__(self, x: Array, y: Array, dx: int = 0, dy: int = 0, grid: bool = True) -> Array:
         """Evaluate it, or a derivative.
@@ -252,7 +256,23 @@ class RectBivariateSpline:
         >>> RectBivariateSpline([0, 1], [0, 2], [[0, 1], [2, 3]], kx=1, ky=1).get_residual()
         0.0
         """
-        return 0.0
+        return self.fp
+
+    def __getstate__(self) -> dict[str, Any]:
+        return _pickling.seal(
+            spline=self._spline,
+            box=[float(end) for ends in self._box for end in ends],
+            orders=self._orders,
+            attributes=_pickling.attributes_of(self, "_spline", "_box", "_orders"),
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        _pickling.check_format(self, state, "spline", "box", "orders", "attributes")
+        _pickling.check_fields(self, state["attributes"], "degrees")
+        vars(self).update(state["attributes"])
+        self._spline, self._orders = state["spline"], state["orders"]
+        with _pickling.opening(self):
+            self._box = _read_box(state["box"], list(self._spline.grid))
 
 
 def _read_box(bbox: Any, axes: list[HostArray]) -> list[tuple[float, float]]:

@@ -343,7 +343,7 @@ class RegularGridInterpolator:
             given_dtype=self._given_dtype,
             kind=kind.name,
             device=device,
-            attributes={name: value for name, value in vars(self).items() if name not in hidden},
+            attributes=_pickling.attributes_of(self, *hidden),
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -17,7 +17,7 @@ OUTCOMES = {
     -1: "the spline interpolates",
     0: "the sum of squares is s, to 0.1%",
     1: "the sum of squares is above s, which needs more knots than nest",
-    2: "s is too small: rounding keeps the sum of squares from it",
+    2: "s is too small: rounding, or points with one x, keep the sum of squares from it",
     3: "s is too small: 20 trials did not bring the sum of squares to it",
 }
 """By FITPACK's codes. The positive ones are failures."""

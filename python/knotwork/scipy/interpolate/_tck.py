@@ -82,6 +82,9 @@ def splrep(
     ([0.0, 0.0, 3.0, 3.0], [0.3, 2.7, 0.0, 0.0])
     """
     call = "splrep"
+    y = _arrays.filled(y, call, "y")
+    if _arrays.shape_of(y)[1:] == (1,):
+        y = Place.of(y, call, "y").put(on_host(y, call, "y")[:, 0])
     check_curve(call, y, k)
     count, tells = _arrays.shape_of(y)[0], to_bool(full_output, call, "full_output")
     if task not in (-1, 0, 1) or (task == -1 and t is None):

@@ -1,11 +1,12 @@
 """The classes of FITPACK's interface for curves."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from knotwork import _arrays
+from knotwork import _arrays, _pickling
 from knotwork._arrays import Array, to_bool, to_float
 from knotwork._arrays.units import magnitude_of
 from knotwork._on_host import HostArray, Place, on_host, reals_on_host
@@ -13,6 +14,7 @@ from knotwork.scipy.interpolate._bspline import BSpline
 from knotwork.scipy.interpolate._outside import has_ends
 from knotwork.scipy.interpolate._ppoly import PPoly
 from knotwork.scipy.interpolate._smoothing import fit_to_misfit
+from knotwork.scipy.interpolate._states import check_array
 from knotwork.scipy.interpolate._tck import check_curve, evaluate, with_ends
 
 _EXTS = {"extrapolate": 0, "zeros": 1, "raise": 2, "const": 3} | {code: code for code in range(4)}
@@ -69,7 +71,7 @@ class UnivariateSpline:
         check_curve(call, values, k)
         weights = None if w is None else reals_on_host(w, call, "w").ravel()
         self.ext = self._ext(ext)
-        self._data = (
+        self._data: tuple[Any, ...] = (
             reals_on_host(x, call, "x").ravel(),
             Place.of(y, call, "y").put(values),
             weights,
@@ -83,12 +85,14 @@ class UnivariateSpline:
         return _EXTS[ext]
 
     def _fit(self, s: float, **options: Any) -> None:
-        self._spline, self._misfit, _ = fit_to_misfit(self._call, *self._data, s, **options)
+        x, y, w, bbox, k = self._data
+        self._spline, self._misfit, _ = fit_to_misfit(self._call, x, y, w, bbox, k, s, **options)
 
     @classmethod
     def _around(cls, spline: BSpline, ext: int) -> "UnivariateSpline":
         self = object.__new__(UnivariateSpline)
         self._spline, self.ext = spline, ext
+        self._data, self._misfit = (), math.nan
         return self
 
     def set_smoothing_factor(self, s: float) -> None:
@@ -112,6 +116,8 @@ class UnivariateSpline:
         >>> float(f(1))
         2.0
         """
+        if not self._data:
+            raise ValueError(f"{self._call}: a derivative or an integral has no data to fit")
         self._fit(s, pause_at=max(len(self._data[0]) // 2, 2 * self._data[-1] + 2))
 
     def __call__(self, x: Array, nu: int = 0, ext: int | str | None = None) -> Array:
@@ -276,6 +282,39 @@ class UnivariateSpline:
         6.0
         """
         return self._around(self._spline.antiderivative(n), self.ext)
+
+    def __getstate__(self) -> dict[str, Any]:
+        data = None
+        if self._data:
+            x, y, w, bbox, _ = self._data
+            ends = [None if end is None else to_float(end, self._call, "bbox") for end in bbox]
+            y = on_host(y, self._call, "y")
+            data = [
+                x,
+                y.astype(np.result_type(y, float)),
+                np.ones_like(x) if w is None else w,
+                ends,
+            ]
+        attributes = _pickling.attributes_of(self, "_spline", "_misfit", "_data")
+        return _pickling.seal(
+            spline=self._spline, misfit=self._misfit, data=data, attributes=attributes
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        _pickling.check_format(self, state, "spline", "misfit", "data", "attributes")
+        _pickling.check_fields(self, state["attributes"], "ext")
+        vars(self).update(state["attributes"])
+        self._spline, self._misfit, self._data = state["spline"], state["misfit"], ()
+        if state["data"] is None:
+            return
+        with _pickling.opening(self):
+            x, y, w, ends = state["data"]
+            for own in x, y, w:
+                check_array(own, "the data", "float64", *["complex128"] * (own is y))
+                if own.shape != (x.size,):
+                    raise ValueError("x, y and w must be 1-d, and of one length")
+            place = Place.of(self._spline.c, self._call, "c")
+            self._data = x, place.put(y), w, tuple(ends), self._spline.k
 
 
 class InterpolatedUnivariateSpline(UnivariateSpline):
