@@ -61,7 +61,7 @@ test-install: .venv/install.ready developer-build
 # For example: make bench ROWS="cpu/ppoly gpu --write"
 ROWS ?= cpu $(if $(CUPY),gpu)
 bench: .venv/bench.ready
-	scripts/require-packages ferret-datasets mricron-data
+	scripts/require-packages ferret-datasets libgsl-dev mricron-data
 	$(INSTALL_RELEASE)
 	$(BIN)/python -m benchmarks $(ROWS)
 
@@ -116,7 +116,7 @@ $(OLDEST_JAX): | .venv/pip.ready
 # A Python from pyenv or conda has its own headers and ensurepip, and no use for the system's.
 IS_COMPLETE := import ensurepip, os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")
 .venv/pip.ready:
-	scripts/require-packages g++ libhwy-dev $(shell $(PYTHON) -c '$(IS_COMPLETE)' 2>/dev/null || echo python3-dev python3-venv)
+	scripts/require-packages g++ libhwy-dev nlohmann-json3-dev $(shell $(PYTHON) -c '$(IS_COMPLETE)' 2>/dev/null || echo python3-dev python3-venv)
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q 'pip>=25.1'
 	touch $@

@@ -235,6 +235,14 @@ COMPILED = [
     Job("The same under `torch.compile`", Cells("compiled", "torch")),
 ]
 
+LOOPS = [
+    Job(
+        "Linear and cubic tables in Numba, on 1 to 4 axes", Cells("loops", cell=".*(linear|cubic)")
+    ),
+    Job("A quartic table in Numba", Cells("loops", cell=".*quartic")),
+    Job("A C++ cursor along a path through an uneven cubic", Cells("cpu/hint")),
+]
+
 THREADS = [
     Job(f"A 3-d cubic spline at 3·10^6 points, on {n} threads", Cells("cpu/threads", f"{n} "))
     for n in (2, 4, 8, 16)
@@ -250,6 +258,7 @@ SUBJECTS = {
     "routines": ROUTINES,
     "xarray": XARRAY,
     "compiled": COMPILED,
+    "loops": LOOPS,
     "threads": THREADS,
 }
 JOBS = [job for jobs in SUBJECTS.values() for job in jobs]

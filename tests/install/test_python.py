@@ -112,7 +112,7 @@ def test_the_wheel_has_a_notice_for_all_that_it_bundles(wheel):
     bundled = {path.name.split("-")[0] for path in (root / "knotwork.libs").iterdir()}
     assert bundled == {"libgomp", "libhwy"}
     (metadata,) = (path for path in root.iterdir() if path.name.endswith(".dist-info"))
-    for name in ["highway", "libgomp", "nanobind", "robin-map"]:
+    for name in ["highway", "libgomp", "nanobind", "nlohmann-json", "robin-map"]:
         assert "Copyright" in (metadata / f"licenses/bundled/{name}.txt").read_text("utf-8")
 
 

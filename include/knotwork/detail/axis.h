@@ -124,7 +124,7 @@ KNOTWORK_INLINE void settle_near_edge(const Axis& axis, double x, Location& at) 
   if (axis.lead == 0) at_edge = edge == 0 ? axis.first : edge == axis.cells ? axis.last : at_edge;
   const double gap = std::fabs(x - at_edge) <= axis.snap ? 0 : x - at_edge;
   const double found = at.position - (edge - at.cell);
-  if ((gap > 0 && found > 0) || (gap < 0 && found < 0)) return;
+  if ((gap > 0) == (found > 0) && gap != 0 && found != 0) return;  // each test is predictable
   at.cell = gap < 0 ? (edge > 0 ? edge - 1 : 0) : (edge < axis.cells ? edge : edge - 1);
   at.position = gap * axis.scale + (edge - at.cell);
 }

@@ -35,7 +35,8 @@ class CellHint {
   /// Returns whether the new cell holds `x`.
   template <int Degree>
   KNOTWORK_INLINE bool move_to(const Axis& axis, double x) {
-    cell_ = uneven_cell(axis, x);
+    const int next = x < low_ ? cell_ - (cell_ > 0) : cell_ + (cell_ + 1 < axis.cells);
+    cell_ = axis.nodes[next] <= x && x < axis.nodes[next + 1] ? next : uneven_cell(axis, x);
     const double start = axis.nodes[cell_], end = axis.nodes[cell_ + 1];
     low_ = start > axis.first ? start : axis.first;
     high_ = end < axis.last ? end : axis.last;

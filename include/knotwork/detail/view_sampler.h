@@ -60,25 +60,15 @@ struct ViewSampler {
   KNOTWORK_INLINE void sample(const double* point, Hint* hints, std::int64_t fields,
                               Take take) const {
     Verdict verdict = Verdict::kCompute;
-    const auto settle = [&](std::int64_t field, const auto& found) {
-      Jet<T, Rank, Derivatives> jet;
-      KNOTWORK_UNROLL_ALL
-      for (int term = 0; term < jet.kTerms; ++term) jet.terms[term] = T(found.terms[term]);
-      if (verdict != Verdict::kCompute) {
-        for (T& term : jet.terms)
-          term = verdict == Verdict::kFill ? T(table.fill) : not_a_number<T>();
-      }
-      take(field, jet);
-    };
     const T* const first = static_cast<const T*>(table.coefficients);
     if constexpr (kIsPchip) {
-      pchip<Derivatives>(point, first, fields, verdict, settle);
+      pchip<Derivatives>(point, first, fields, verdict, take);
     } else if (kMayBeWidened && table.is_widened) {
       using Widened = std::conditional_t<kMayBeWidened, double, T>;
       spline<Derivatives>(point, hints, static_cast<const Widened*>(table.coefficients), fields,
-                          verdict, settle);
+                          verdict, take);
     } else {
-      spline<Derivatives>(point, hints, first, fields, verdict, settle);
+      spline<Derivatives>(point, hints, first, fields, verdict, take);
     }
   }
 
@@ -87,6 +77,19 @@ struct ViewSampler {
   std::int64_t strides[Rank];
 
  private:
+  template <typename Real, int Derivatives>
+  KNOTWORK_INLINE Jet<T, Rank, Derivatives> settled(
+      Verdict verdict, const Jet<Real, Rank, Derivatives>& found) const {
+    Jet<T, Rank, Derivatives> jet;
+    KNOTWORK_UNROLL_ALL
+    for (int term = 0; term < jet.kTerms; ++term) jet.terms[term] = T(found.terms[term]);
+    if (verdict != Verdict::kCompute) {
+      for (T& term : jet.terms)
+        term = verdict == Verdict::kFill ? T(table.fill) : not_a_number<T>();
+    }
+    return jet;
+  }
+
   /// Places the next axis's stencil until there are `Rank`, and then contracts.
   template <int Derivatives, typename Hint, typename Real, typename Take, typename... Stencils>
   KNOTWORK_INLINE void spline(const double* point, Hint* hints, const Real* first,
@@ -105,11 +108,12 @@ struct ViewSampler {
         const Real* const own = first + field * table.field_stride;
         if constexpr (most_degree() <= 1) {
           if (table.skips_nan) {
-            take(field, contract_skipping_nan(table.least_weight, own, strides, placed...));
+            take(field, settled(verdict, contract_skipping_nan(table.least_weight, own, strides,
+                                                               placed...)));
             continue;
           }
         }
-        take(field, contract(own, strides, placed...));
+        take(field, settled(verdict, contract(own, strides, placed...)));
       }
     }
   }
@@ -139,7 +143,7 @@ struct ViewSampler {
           jet.terms[index] = term.second < 0 ? found.first : found.mixed;
         }
       }
-      take(field, jet);
+      take(field, settled(verdict, jet));
     }
   }
 };

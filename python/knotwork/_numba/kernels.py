@@ -15,7 +15,13 @@ from numba import cuda
 from numba.cuda import cgutils, types
 from numba.cuda.core.errors import TypingError
 from numba.cuda.descriptor import cuda_target
-from numba.cuda.extending import infer_getattr, lower_builtin, models, register_model, typeof_impl
+from numba.cuda.extending import (
+    core_models,
+    infer_getattr,
+    lower_builtin,
+    register_model,
+    typeof_impl,
+)
 from numba.cuda.typing.templates import AttributeTemplate, bound_function, signature
 
 from knotwork._numba import terms
@@ -58,7 +64,7 @@ class ViewType(types.UniTuple):  # type: ignore[misc]
         """Nor do they unify."""
 
 
-register_model(ViewType)(models.UniTupleModel)
+register_model(ViewType)(core_models.UniTupleModel)
 
 
 @typeof_impl.register(View)
@@ -145,8 +151,7 @@ def _device_function(
     parameters = ", ".join(f"{_C_TYPES[dtype]} x{a}" for a, dtype in enumerate(dtypes))
     call = f"view->{_METHODS[derivatives]}({', '.join(f'x{a}' for a in range(len(dtypes)))})"
     source = f"""{_header()}
-extern "C" __device__ __attribute__((always_inline))
-void {name}(const {traits.type_name}* view, void* result, {parameters}) {{
+extern "C" __device__ void {name}(const {traits.type_name}* view, void* result, {parameters}) {{
   *static_cast<decltype({call})*>(result) = {call};
 }}"""
     return name, cuda.CUSource(source, f"{name}.cu")

@@ -11,7 +11,6 @@ from numba.core.errors import TypingError
 from numba.extending import intrinsic, overload, register_jitable
 from numba.np.npdatetime import convert_datetime_for_arith
 from numba.np.npdatetime_helpers import get_timedelta_conversion_factor
-from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from knotwork._numba.model import words_of
 from knotwork._numba.reader import EPOCH
@@ -57,11 +56,28 @@ def _measured(f: Any, point: Any) -> Any:
 
     def from_array(f: Any, point: Any) -> Any:
         if len(point) == rank:
-            return _from_origins(f, to_fixed_tuple(point, rank))
+            return _from_origins(f, _items_of(f, point))
         refuse(message)
         return nowhere
 
     return from_array
+
+
+@intrinsic
+def _items_of(typing_context: Any, f: Any, point: Any) -> Any:
+    """Numba's own ``to_fixed_tuple`` is a loop, which takes as long as a small table does."""
+    returns = types.UniTuple(point.dtype, f.rank)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(point)(context, builder, arguments[1])
+        places = (
+            cgutils.get_item_pointer(context, builder, point, array, [_LONG(a)])
+            for a in range(f.rank)
+        )
+        items = [context.unpack_value(builder, point.dtype, place, align=1) for place in places]
+        return context.make_tuple(builder, returns, items)
+
+    return returns(f, point), generate
 
 
 @intrinsic

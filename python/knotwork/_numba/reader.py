@@ -21,6 +21,8 @@ class Traits(NamedTuple):
     origins: tuple[str | None, ...]
     """What each axis is measured from: zero, an `EPOCH`, or a time of this dtype."""
     refuses_outside: bool
+    version: str
+    """Numba's caches outlive an upgrade."""
 
 
 class Reader:
@@ -40,7 +42,9 @@ class Reader:
             )
         sorts, origins = zip(*(self._origin(spec, a) for a in range(len(spec.grid))), strict=True)
         refuses = "error" in spec.options["outside"]
-        self.traits = Traits(compiled.dtype, len(compiled.field_shape), sorts, refuses)
+        self.traits = Traits(
+            compiled.dtype, len(compiled.field_shape), sorts, refuses, _core.version()
+        )
         self.words: tuple[int, ...] = compiled.address, *origins, *compiled.field_shape
         self.numba_type: Any = None
 

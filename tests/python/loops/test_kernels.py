@@ -2,6 +2,8 @@
 
 import gc
 import pickle
+import runpy
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -130,6 +132,12 @@ def test_fields_and_large_integers_in_a_numba_kernel(cupy, cuda):
 def test_what_has_no_view_says_why(name):
     with pytest.raises(TypeError, match=r"^Interpolator: a view (needs real floating|cannot mix)"):
         make(name).view()
+
+
+def test_the_example_traces_particles():
+    pytest.importorskip("numba")
+    example = runpy.run_path(str(Path(__file__).parents[3] / "examples" / "particles.py"))
+    assert max(example["main"](500).values()) < 1e-4
 
 
 def test_a_view_is_not_pickled():
