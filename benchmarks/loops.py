@@ -121,7 +121,8 @@ def numba_kernel(rank: int) -> Any:
 
     @cuda.jit
     def evaluate(f: Any, points: Any, out: Any, count: int) -> None:
-        if (i := cuda.grid(1)) < count:
+        i = cuda.grid(1)
+        if i < count:
             out[i] = f(*point(points, i))
 
     return evaluate

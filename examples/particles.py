@@ -53,7 +53,8 @@ def with_numba_cuda(velocity: kw.Interpolator) -> Callable[[Any], None]:
 
     @cuda.jit
     def trace(velocity: Any, places: Any) -> None:
-        if (i := cuda.grid(1)) < len(places):
+        i = cuda.grid(1)
+        if i < len(places):
             x, y, z = places[i]
             for _ in range(STEPS):
                 u, v, w = velocity(x, y, z)

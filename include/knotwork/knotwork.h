@@ -9,6 +9,7 @@
 #include "knotwork/gpu.h"
 #include "knotwork/interp_along.h"
 #include "knotwork/interpolator.h"
+#include "knotwork/jit.h"
 #include "knotwork/linear_maps.h"
 #include "knotwork/one_shot.h"
 #include "knotwork/plan.h"
@@ -20,4 +21,5 @@
 #include "knotwork/slicing.h"
 #include "knotwork/smoothing.h"
 #include "knotwork/spline_view.h"
+#include "knotwork/table_file.h"
 #include "knotwork/warp.h"

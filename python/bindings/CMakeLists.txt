@@ -58,3 +58,5 @@ else()
   message(STATUS "Building without jaxlib, so calls under JAX's transformations will raise")
 endif()
 install(TARGETS _core LIBRARY DESTINATION knotwork COMPONENT python EXCLUDE_FROM_ALL)
+# For `get_include`.
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include DESTINATION knotwork COMPONENT python EXCLUDE_FROM_ALL)

@@ -3,8 +3,8 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
-#include "api/files/table_file.h"
 #include "grid.h"
+#include "knotwork/table_file.h"
 
 namespace knotwork::python {
 

@@ -5,13 +5,12 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "api/files/table_file.h"
-#include "api/interpolator/point_reader.h"
 #include "core/views.h"
 #include "grid.h"
-#include "knotwork/gpu.h"
+#include "knotwork/jit.h"
 #include "knotwork/runtime.h"
 #include "knotwork/smoothing.h"
+#include "knotwork/table_file.h"
 
 namespace knotwork::python {
 
@@ -144,25 +143,18 @@ struct BoundInterpolator {
     return result_dtype.is_inexact() ? working_dtype(result_dtype) : result_dtype;
   }
 
-  PointReader* reader() const {
+  PointReader reader() const {
     placement.check_loans(kInterpolator);
-    return new PointReader(spline, point_dtype());
+    return {spline, point_dtype()};
   }
 
-  /// Its bytes, and then what makes up its type. It waits for the fit, so any stream may use it.
+  /// Its bytes, and then what makes up its type.
   nb::tuple view() const {
     Call call(kInterpolator, placement);
-    const LentTable lent = call.run([&] {
-      LentTable own(coefficients_of(spline), point_dtype(), call.context());
-      if (placement.device.is_cuda()) finish_stream(placement.device, call.context().stream);
-      own.table.signature *= placement.device.is_cuda();  // so that a kernel never reads the host
-      return own;
-    });
-    if (const std::string obstacle = lent.obstacle(); !obstacle.empty())
-      fail<DTypeError>(kInterpolator, obstacle);
-    const std::vector<std::byte> bytes = lent.bytes();
-    return nb::make_tuple(nb::bytes(bytes.data(), bytes.size()), lent.dtype.name(),
-                          to_tuple(Dims(lent.degrees)), to_tuple(lent.fields.shape));
+    const auto [bytes, degrees, field_shape] =
+        call.run([&] { return ViewBytes(spline, point_dtype(), call.context()); });
+    return nb::make_tuple(nb::bytes(bytes.data(), bytes.size()), point_dtype().name(),
+                          to_tuple(Dims(degrees)), to_tuple(field_shape));
   }
 };
 

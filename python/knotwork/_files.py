@@ -36,7 +36,8 @@ def read(path: Path) -> tuple[GridSpec, _core.Interpolator, Smooth]:
     grid = [Uniform(*axis) if isinstance(axis, tuple) else axis for axis in file.axes]
     options = file.options
     for name in "method", "ends", "outside":
-        options[name] = [member.name for member in options[name]]
+        names = [member.name for member in options[name]]
+        options[name] = names if len(set(names)) > 1 else names[0]
     fill, least = options["fill"], options["skipna"]
     options |= {
         "fill": fill.real if fill.imag == 0 else fill,
@@ -66,7 +67,7 @@ def _apply(labels: Any, grid: list[Any], options: dict[str, Any]) -> Smooth:
     """Give the axes their times and units."""
     options["axis_units"] = {}
     for a, own in zip(range(len(grid)), labels["axes"], strict=True):
-        if "unit" in own:
+        if own.get("unit"):
             options["axis_units"][a] = str(own["unit"])
         if "times" in own:
             times = from_ticks(grid[a].numpy(), _time_dtype(own["times"]))

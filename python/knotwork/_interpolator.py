@@ -433,7 +433,7 @@ class Interpolator(Calculus):
         >>> kw.Interpolator([[0, 1], [0, 1]], [[0.0, 1.0], [2.0, 3.0]]).view().type_name
         'knotwork::SplineView<double, 2, 1>'
         """
-        return View.of(self._settled()._constant())
+        return View.of(self._settled()._unmoving())
 
     def save(self, path: _files.Path) -> None:
         """Write a table file, which `load` and C++ can read. It replaces any file atomically.

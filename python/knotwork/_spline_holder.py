@@ -161,12 +161,17 @@ class SplineHolder:
         spline = self._spline
         return spline if isinstance(spline, _core.Interpolator) else spline.constant()
 
+    def _unmoving(self) -> _core.Interpolator:
+        """Return a spline whose addresses stay good. PyTorch may move a tensor's memory."""
+        spline = self._constant()
+        return spline.to(spline.kind, spline.device) if spline.borrows_tensor else spline
+
     def _point_reader(self) -> Reader:
         if self._reader:
             return self._reader
         own = self._settled()
-        reader = Reader(own._spec, spline := own._constant())
-        if spline is self._spline and not spline.borrows_tensor:  # which may change or move
+        reader = Reader(own._spec, spline := own._unmoving())
+        if spline is self._spline:
             self._reader = reader
         return reader
 

@@ -67,6 +67,11 @@ def test_the_first_example_runs(python):
     run(python, "-I", "-c", code_blocks("README.md", "python")[0])
 
 
+def test_the_header_of_a_view_comes_with_the_package(python):
+    folder = run(python, "-I", "-c", "import knotwork; print(knotwork.get_include(), end='')")
+    run("g++", "-std=c++17", "-fsyntax-only", "-I", folder, f"{folder}/knotwork/spline_view.h")
+
+
 @pytest.mark.parametrize("extra", ["torch", "xarray"])
 def test_a_missing_package_names_its_extra(from_wheel, extra):
     report = run(from_wheel, "-I", "-c", f"import knotwork.{extra}", status=1)

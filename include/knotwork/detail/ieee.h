@@ -41,7 +41,7 @@ KNOTWORK_INLINE T not_a_number() {
 }
 template <typename T>
 KNOTWORK_INLINE bool are_equal(T a, T b) {
-  return hidden_cast<BitsOf<T>>(a) == hidden_cast<BitsOf<T>>(b);
+  return hidden_cast<BitsOf<T>>(a) == hidden_cast<BitsOf<T>>(b) && !is_nan(a);
 }
 /// Rounds here, before the number goes into any other sum.
 KNOTWORK_INLINE double force_rounding(double x) { return hidden_cast<double>(x); }

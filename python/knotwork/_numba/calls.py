@@ -12,9 +12,16 @@ from numba.extending import intrinsic, lower_builtin, overload, overload_method,
 
 from knotwork._interpolator import Interpolator
 from knotwork._numba import terms
-from knotwork._numba.model import InterpolatorType
+from knotwork._numba.model import InterpolatorType, borrowed, without_reference
 from knotwork._numba.points import measured, refuse
-from knotwork._numba.reading import field_shape, is_refused, jet, write_derivative, write_jets
+from knotwork._numba.reading import (
+    field_shape,
+    is_refused,
+    jet,
+    takes_orders,
+    write_derivative,
+    write_jets,
+)
 
 
 def type_of(f: Interpolator) -> Any:
@@ -80,30 +87,40 @@ def _is_absent(argument: Any) -> bool:
     return argument is None or isinstance(argument, types.Omitted | types.NoneType)
 
 
-def _write(f: Any, points: Any, nu: Any, out: Any) -> None:
-    """``out`` is dense, and has the dtype and the shape of the result."""
+def _orders(f: Any, nu: Any) -> Any:
+    """Return ``nu`` as a tuple, or None."""
 
 
-@overload(_write, strict=False)
-def _write_for(f: Any, points: Any, nu: Any, out: Any) -> Any:
+@overload(_orders, strict=False)
+def _as_orders(f: Any, nu: Any) -> Any:
     if _is_absent(nu):
-        return lambda f, points, nu, out: write_jets(f, _inside(f, points), 0, out)
+        return lambda f, nu: None
     if f.rank == 1 and isinstance(nu, types.Integer):
-        return lambda f, points, nu, out: _write(f, points, (nu,), out)
+        return lambda f, nu: (nu,)
     orders = list(nu) if isinstance(nu, types.BaseTuple) else []
     if len(orders) != f.rank or not all(isinstance(own, types.Integer) for own in orders):
         raise TypingError(
             f"Interpolator: nu must be a tuple of {f.rank} integers, not {nu}; "
             f"coordinates go in one tuple, as in f((x, y))"
         )
-    nowhere = (math.nan,) * f.rank
+    return lambda f, nu: nu
 
-    def derivative(f: Any, points: Any, nu: Any, out: Any) -> None:
-        if not write_derivative(f, _inside(f, points), nu, out):
-            refuse("Interpolator: an order in nu is negative, or too high for this method")
-            write_jets(f, nowhere, 0, out)
 
-    return derivative
+@register_jitable
+def _check_orders(f: Any, orders: Any) -> None:
+    if orders is None:
+        return
+    if not takes_orders(f, orders):
+        refuse("Interpolator: an order in nu is negative, or too high for this method")
+
+
+@register_jitable
+def _write(f: Any, point: Any, orders: Any, out: Any) -> None:
+    """``out`` is dense, and has the dtype and the shape of the result."""
+    if orders is None:
+        write_jets(f, point, 0, out)
+    else:
+        write_derivative(f, point, orders, out)
 
 
 def evaluate(f: Any, points: Any, nu: Any = None, out: Any = None) -> Any:
@@ -117,8 +134,10 @@ def _evaluate(f: Any, points: Any, nu: Any = None, out: Any = None) -> Any:
         return lambda f, points, nu=None, out=None: jet(f, _inside(f, points), 0)[0]
 
     def to_new(f: Any, points: Any, nu: Any = None, out: Any = None) -> Any:
+        point, orders = _inside(f, points), _orders(f, nu)
+        _check_orders(f, orders)
         result = np.empty(field_shape(f), dtype)
-        _write(f, points, nu, result)
+        _write(f, point, orders, result)
         return result[()]
 
     if _is_absent(out):
@@ -132,14 +151,17 @@ def _evaluate(f: Any, points: Any, nu: Any = None, out: Any = None) -> Any:
         )
 
     def to_given(f: Any, points: Any, nu: Any = None, out: Any = None) -> Any:
+        point, orders = _inside(f, points), _orders(f, nu)
+        _check_orders(f, orders)
         if out.shape != field_shape(f):
             refuse("Interpolator: out must have the shape of the values at one node")
             for place in range(out.size):
                 out.flat[place] = math.nan
         elif out.flags.c_contiguous:
-            _write(f, points, nu, out)
+            _write(f, point, orders, out)
         else:
-            result = evaluate(f, points, nu)
+            result = np.empty(out.shape, dtype)
+            _write(f, point, orders, result)
             for place in range(out.size):
                 out.flat[place] = result.flat[place]
         return out
@@ -154,10 +176,15 @@ overload_method(InterpolatorType, "__call__", strict=False)(_evaluate)
 def _call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     function = context.typing_context.resolve_value_type(evaluate)
     own = function.get_call_type(context.typing_context, signature.args, {})
-    return context.get_function(function, own)(builder, arguments)
+    f = without_reference(context, builder, signature.args[0], arguments[0])
+    return context.get_function(function, own)(builder, [f, *arguments[1:]])
 
 
-@overload_method(InterpolatorType, "value_and_gradient", strict=False)
+def value_and_gradient(f: Any, points: Any) -> Any:
+    """Stands for the method."""
+
+
+@overload(value_and_gradient, strict=False)
 def _value_and_gradient(f: Any, points: Any) -> Any:
     dtype, rank, slopes = f.dtype.type, f.rank, terms.gradient_terms(f.rank)
     pick = _picker((0, slopes))
@@ -165,14 +192,19 @@ def _value_and_gradient(f: Any, points: Any) -> Any:
         return lambda f, points: pick(jet(f, _inside(f, points), 1))
 
     def to_arrays(f: Any, points: Any) -> Any:
+        point = _inside(f, points)
         jets = np.empty((*field_shape(f), 1 + rank), dtype)
-        write_jets(f, _inside(f, points), 1, jets)
+        write_jets(f, point, 1, jets)
         return _taken(jets, (0,), field_shape(f)), _taken(jets, slopes, (*field_shape(f), rank))
 
     return to_arrays
 
 
-@overload_method(InterpolatorType, "hessian", strict=False)
+def hessian(f: Any, points: Any) -> Any:
+    """Stands for the method."""
+
+
+@overload(hessian, strict=False)
 def _hessian(f: Any, points: Any) -> Any:
     dtype, rank, indices = f.dtype.type, f.rank, terms.hessian_terms(f.rank)
     count, pick, flat = terms.term_count(rank, 2), _picker(indices), sum(indices, ())
@@ -180,12 +212,22 @@ def _hessian(f: Any, points: Any) -> Any:
         return lambda f, points: pick(jet(f, _inside(f, points), 2))
 
     def to_array(f: Any, points: Any) -> Any:
+        point = _inside(f, points)
         jets = np.empty((*field_shape(f), count), dtype)
-        write_jets(f, _inside(f, points), 2, jets)
+        write_jets(f, point, 2, jets)
         return _taken(jets, flat, (*field_shape(f), rank, rank))
 
     return to_array
 
+
+def _add_method(function: Any) -> None:
+    @overload_method(InterpolatorType, function.__name__, strict=False)
+    def method(f: Any, points: Any) -> Any:
+        return lambda f, points: function(borrowed(f), points)
+
+
+_add_method(value_and_gradient)
+_add_method(hessian)
 
 # The first interpolator may be a global, which Numba meets after it has read its registries.
 cpu_target.typing_context.refresh()

@@ -11,7 +11,7 @@ from numba.extending import NativeValue, box, intrinsic, models, register_model,
 
 from knotwork._numba.reader import Traits
 
-_MEMINFO = types.MemInfoPointer(types.voidptr)
+_MEMINFO, _WORD = types.MemInfoPointer(types.voidptr), ir.IntType(64)
 
 
 class InterpolatorType(types.Type):  # type: ignore[misc]
@@ -37,6 +37,18 @@ def words_of(context: Any, builder: Any, of_type: InterpolatorType, value: Any) 
     fields = cgutils.create_struct_proxy(of_type)(context, builder, value)
     words: list[Any] = cgutils.unpack_tuple(builder, fields.words)
     return words
+
+
+def without_reference(context: Any, builder: Any, of_type: InterpolatorType, value: Any) -> Any:
+    """For a callee, whose caller holds one. Threads would contend to count it."""
+    fields = cgutils.create_struct_proxy(of_type)(context, builder, value)
+    fields.meminfo = cgutils.get_null_value(fields.meminfo.type)
+    return fields._getvalue()
+
+
+@intrinsic
+def borrowed(typing_context: Any, f: InterpolatorType) -> Any:
+    return f(f), lambda context, builder, _, given: without_reference(context, builder, f, given[0])
 
 
 @unbox(InterpolatorType)
@@ -89,6 +101,11 @@ def _freeze(context: Any, builder: Any, of_type: InterpolatorType, interpolator:
     reference, address, words = _unboxed(interpolator)
     vars(context.active_code_library).setdefault("knotwork_globals", []).append(reference)
     fields = cgutils.create_struct_proxy(of_type)(context, builder)
-    fields.meminfo = context.add_dynamic_addr(builder, address, info="a knotwork.Interpolator")
-    fields.words = cgutils.pack_array(builder, [ir.IntType(64)(word) for word in words])
+    # Numba looks for addresses only among those that are still used after optimisation.
+    fields.meminfo, table = (
+        context.add_dynamic_addr(builder, own, info="a knotwork.Interpolator")
+        for own in (address, words[0])
+    )
+    rest = map(_WORD, words[1:])
+    fields.words = cgutils.pack_array(builder, [builder.ptrtoint(table, _WORD), *rest])
     return fields._getvalue()

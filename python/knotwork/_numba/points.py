@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.errors import TypingError
-from numba.extending import intrinsic, overload, register_jitable
+from numba.extending import intrinsic, overload
 from numba.np.npdatetime import convert_datetime_for_arith
 from numba.np.npdatetime_helpers import get_timedelta_conversion_factor
 
@@ -21,21 +21,21 @@ _TIMES = {"M": types.NPDatetime, "m": types.NPTimedelta}
 _LOW_HALF = 2**32 - 1
 
 
-@intrinsic
-def _has_gil(typing_context: Any) -> Any:
+@intrinsic(prefer_literal=True)
+def refuse(typing_context: Any, message: Any) -> Any:
+    """Raise, except in a parallel loop, where Numba would lose that. The caller then gives NaN.
+
+    Numba releases nothing as an exception passes, so call this before allocating.
+    """
+
     def generate(context: Any, builder: Any, *_: Any) -> Any:
         signature = ir.FunctionType(_INT, [])
-        check = cgutils.get_or_insert_function(builder.module, signature, "PyGILState_Check")
-        return cgutils.is_not_null(builder, builder.call(check, []))
+        has_gil = cgutils.get_or_insert_function(builder.module, signature, "PyGILState_Check")
+        with builder.if_then(cgutils.is_not_null(builder, builder.call(has_gil, []))):
+            context.call_conv.return_user_exc(builder, ValueError, (message.literal_value,))
+        return context.get_dummy_value()
 
-    return types.boolean(), generate
-
-
-@register_jitable
-def refuse(message: str) -> None:
-    """Raise, except in a parallel loop, where Numba would lose that. The caller then gives NaN."""
-    if _has_gil():
-        raise ValueError(message)
+    return types.none(message), generate
 
 
 def measured(f: Any, point: Any) -> Any:

@@ -76,7 +76,7 @@ def write_jets(typing_context: Any, f: Any, point: Any, derivatives: Any, out: A
 
 @intrinsic
 def write_derivative(typing_context: Any, f: Any, point: Any, nu: Any, out: Any) -> Any:
-    """Return False, and write nothing, for orders that the interpolator refuses."""
+    """Orders that the interpolator refuses give NaN."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         table, data = (
@@ -87,6 +87,20 @@ def write_derivative(typing_context: Any, f: Any, point: Any, nu: Any, out: Any)
         return _ask(builder, "knotwork_point_derivative", table, at, orders, data)
 
     return types.boolean(f, point, types.UniTuple(types.int64, f.rank), out), generate
+
+
+@intrinsic
+def takes_orders(typing_context: Any, f: Any, nu: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        table, orders = (
+            _table_of(context, builder, f, arguments[0]),
+            _address_of(builder, arguments[1]),
+        )
+        return _ask(
+            builder, "knotwork_point_derivative", table, _POINTER(None), orders, _POINTER(None)
+        )
+
+    return types.boolean(f, types.UniTuple(types.int64, f.rank)), generate
 
 
 @intrinsic

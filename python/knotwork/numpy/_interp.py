@@ -97,9 +97,9 @@ def _of_numbers(x: Array, xp: Array, fp: Array, left: Any, right: Any, period: A
 def _between(x: Array, xp: Array, fp: Array, left: Any, right: Any) -> Array:
     """For distinct nodes."""
     if left is right is None:
-        # Many points repay the table that spares each a search. The host makes it.
-        is_on_host = Place.of(fp, _CALL, "fp").device == HOST
-        if math.prod(_arrays.shape_of(x)) > (2000 + 2 * len(fp)) * (1 if is_on_host else 1000):
+        # On the host, many points repay the table that spares each a search.
+        are_many = math.prod(_arrays.shape_of(x)) > 2000 + 2 * len(fp)
+        if are_many and Place.of(fp, _CALL, "fp").device == HOST:
             return Interpolator([xp], fp, outside="clamp", copy=False)(x)
         return _core.interp_along(x, xp, fp, _CLAMPED)
     outside = "clamp" if left is None else "fill", "clamp" if right is None else "fill"

@@ -1,7 +1,7 @@
 #include "api/arrays/copy.h"
-#include "api/files/table_file.h"
 #include "api/interpolator/lent_table.h"
 #include "core/fill.h"
+#include "knotwork/table_file.h"
 
 namespace knotwork {
 

@@ -1,4 +1,4 @@
-#include "api/files/table_file.h"
+#include "knotwork/table_file.h"
 
 #include "api/arrays/copy.h"
 #include "api/files/json.h"
@@ -24,6 +24,8 @@ std::string name_of_axis(std::size_t a) { return join("axis.", a); }
 /// The container has no complex numbers that every reader knows.
 ArrayView as_pairs(const ArrayView& dense) {
   if (!dense.dtype.is_complex()) return dense;
+  if (dense.rank() == kMaxArrayRank)
+    fail("save", "complex values may have at most ", kMaxArrayRank - 1, " axes");
   const Dims shape = concat(dense.shape, {2});
   return {dense.data, real_dtype(dense.dtype), shape, dense_strides(shape)};
 }

@@ -2,12 +2,12 @@
 
 #include "api/arrays/copy.h"
 #include "api/checks.h"
-#include "api/files/table_file.h"
 #include "api/interpolator/change_of_basis.h"
 #include "api/interpolator/integral.h"
 #include "api/interpolator/inverse.h"
 #include "api/interpolator/on_grid.h"
 #include "knotwork/runtime.h"
+#include "knotwork/table_file.h"
 
 namespace knotwork {
 

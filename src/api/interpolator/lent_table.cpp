@@ -1,5 +1,8 @@
 #include "api/interpolator/lent_table.h"
 
+#include "knotwork/gpu.h"
+#include "knotwork/jit.h"
+
 namespace knotwork {
 
 LentTable::LentTable(const CoefficientTable& source, DType result, const Context& context)
@@ -7,6 +10,10 @@ LentTable::LentTable(const CoefficientTable& source, DType result, const Context
       fields(trailing_axes(source.coefficients, source.spec().rank())),
       axes(source.grid->axes) {
   const GridSpec& spec = source.spec();
+  const bool narrows =
+      (result == kFloat32 || result == kComplex64) && widened(result) == fields.dtype;
+  if (result != fields.dtype && !narrows)
+    fail<DTypeError>(spec.call, "coefficients of ", fields.dtype, " cannot give ", result);
   for (int a = 0; a < spec.rank(); ++a) {
     // A single node is read as every tap, so any degree suits it.
     const bool is_single = spec.axes[a].node_count() == 1;
@@ -46,6 +53,18 @@ std::vector<std::byte> LentTable::bytes() const {
                           std::as_bytes(std::span(&strides[0], axes.size()))})
     all.insert(all.end(), part.begin(), part.end());
   return all;
+}
+
+ViewBytes::ViewBytes(const Interpolator& spline, DType result, const Context& context) {
+  LentTable lent(coefficients_of(spline), result, context);
+  if (const std::string obstacle = lent.obstacle(); !obstacle.empty())
+    fail<DTypeError>("Interpolator", obstacle);
+  if (spline.device().is_cuda()) {
+    finish_stream(spline.device(), context.stream);
+  } else {
+    lent.table.signature = 0;  // so that a kernel never reads the host
+  }
+  bytes = lent.bytes(), degrees = lent.degrees, field_shape = lent.fields.shape;
 }
 
 detail::Table Interpolator::lend(const Request& request, detail::Axis* axes, std::int64_t* strides,

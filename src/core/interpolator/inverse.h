@@ -34,8 +34,8 @@ struct RunningExtremes {
     T most = NAN, least = NAN;
     for (std::int64_t i = 0; i < length; ++i, at += inner) {
       const T value = static_cast<const T*>(table)[at];
-      static_cast<T*>(maxima)[at] = most = value > most || most != most ? value : most;
-      static_cast<T*>(minima)[at] = least = value < least || least != least ? value : least;
+      static_cast<T*>(maxima)[at] = most = value > most || std::isnan(most) ? value : most;
+      static_cast<T*>(minima)[at] = least = value < least || std::isnan(least) ? value : least;
     }
   }
 };

@@ -91,7 +91,8 @@ class KnotSearch {
   CurveLeastSquares on_inner(std::span<const double> inner) const {
     return {
         data_,
-        with_end_knots(inner, *options_.begin, *options_.end, options_.degree, data_.is_periodic),
+        with_end_knots(inner, options_.begin.value_or(data_.x.front()),
+                       options_.end.value_or(data_.x.back()), options_.degree, data_.is_periodic),
         options_.degree};
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 
 #include "core/interrupt.h"
 
@@ -101,7 +102,8 @@ Triangle CurveLeastSquares::factorise(double stiffness) const {
   }
   for (int cell = 1; stiffness > 0 && cell < cells(); ++cell)
     all.push_back({first_place(cell - 1, taps + 1), cell, 0, 0});
-  std::ranges::stable_sort(all, {}, &Equations::first);
+  std::ranges::sort(all, {},
+                    [](const Equations& own) { return std::tuple(own.first, own.cell, own.end); });
 
   Triangle factor(unknowns(), width, data_.fields);
   std::vector<double> equation(width + data_.fields);

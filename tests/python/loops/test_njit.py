@@ -121,13 +121,28 @@ def test_a_global_outlives_its_name():
     assert read() == expected
 
 
+def test_a_tensor_may_move_under_a_global():
+    torch = pytest.importorskip("torch")
+    values = torch.tensor(X)
+    f = kw.Interpolator([X], values, copy=False)
+    read = numba.njit(lambda: f(1.25))
+    assert read() == pytest.approx(1.25)
+    values *= 2
+    assert value(f, (1.25,)) == pytest.approx(2.5)
+    values.share_memory_()
+    assert read() == pytest.approx(1.25)
+
+
 CACHED = """
 import sys, numba, numpy as np, knotwork as kw
 f = kw.Interpolator([[0, 1]], [0, float(sys.argv[1])], method=int(sys.argv[1]) % 2)
 
-@numba.njit(cache=True)
+@numba.njit(cache=True, parallel=True)
 def from_global():
-    return f(0.75)
+    total = 0.0
+    for i in numba.prange(2):
+        total += i * f(0.75 * i)
+    return total
 
 @numba.njit(cache=True)
 def from_argument(f):

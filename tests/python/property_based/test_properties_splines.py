@@ -1,6 +1,9 @@
 """Interpolator, Plan and interp_along on messy input, against SciPy's splines and NumPy."""
 
+import contextlib
 import math
+import os
+import tempfile
 from functools import partial, reduce
 
 import numpy as np
@@ -348,3 +351,22 @@ def test_interp_along(draw):
         rounding(values.dtype, magnitude(values), gains),
         draw.if_tame(truth, unless=extends),
     )
+
+
+@holds
+def test_table_files(draw):
+    table = Table(draw)
+    points, rows = table.points()
+
+    def call(grid, values, points):
+        f = table.make(kw.Interpolator, grid, values)
+        with tempfile.TemporaryDirectory() as folder:
+            f.save(f"{folder}/table")
+            loaded = kw.load(f"{folder}/table", f.device)
+        with contextlib.suppress(TypeError):
+            assert loaded.view().nbytes == f.view().nbytes
+        assert os.path.isdir(kw.get_include())
+        return loaded(points)
+
+    arguments = table.grid, table.values, points
+    return Case(call, arguments, table.error(rows), table.peer(partial(table.truth, rows)))

@@ -9,7 +9,7 @@
 
 namespace knotwork {
 
-/// What a table file holds, on the host. docs/files.md describes the format.
+/// What a table file holds, on the host. `Interpolator::save` and `load` go through it.
 struct TableFile {
   /// Waits for the GPU.
   static TableFile of(const Interpolator& spline, const Context& context);
