@@ -94,6 +94,26 @@ Scratch Equations::solve(const Scratch& sides, double tolerance) {
   return direct_->solve(executor_, sides);
 }
 
+// The residual is mostly rounding, so the correction that it asks for is about as large as the
+// error.
+void Equations::check_accuracy(const Scratch& sides, const Scratch& found) {
+  constexpr double kMostError = 1e-4, kRough = 0.3;
+  if (!matrix_.view.data) return;  // a curve's penalty is never summed with its data
+  const StencilMatrix matrix(bases_, matrix_);
+  const int last = sides.view.rank() - 1;
+  for (std::int64_t field = 0; field < sides.view.shape[last]; ++field) {
+    const Scratch x = executor_.copy_of(narrow(found.view, last, field, 1), kFloat64),
+                  residual = executor_.copy_of(narrow(sides.view, last, field, 1), kFloat64);
+    matrix.multiply(executor_, -1, x, &residual, residual);
+    if (largest_in(executor_, solve(residual, kRough)) > kMostError * largest_in(executor_, x)) {
+      fail<Unsolvable>(
+          executor_.call(),
+          "the data barely determine the fit, so rounding would spoil it; make the grid "
+          "coarser, or no wider than the points, or the weights less unequal, or change smooth");
+    }
+  }
+}
+
 double Equations::degrees_of_freedom(const Sites& sites, double tolerance) {
   if (direct_) return direct_->trace_with(executor_, data_.gram);
   // Hutchinson's estimate, whose relative error falls with the root of the trace.

@@ -27,6 +27,9 @@ class Equations {
 
   /// The last axis has the right-hand sides. An iteration ends at about this relative error.
   Scratch solve(const Scratch& sides, double tolerance);
+  /// Throws `Unsolvable` if rounding has spoilt a solution, as it does where the data barely
+  /// settle what has no penalty.
+  void check_accuracy(const Scratch& sides, const Scratch& found);
   /// The trace of the matrix from values to fitted values. Exact if the solver is direct, and else
   /// estimated from the same random values at every call.
   double degrees_of_freedom(const Sites& sites, double tolerance);

@@ -94,6 +94,9 @@ class Fitter {
   /// Fits the values less their mean, so that an offset costs no accuracy. B-splines add up to 1.
   Scratch solve_for_values(Equations& equations, const Observations& data, double tolerance) const {
     Scratch found = equations.solve(data.right_sides, tolerance);
+    // A rough iteration is not worth checking, and would not pass.
+    if (equations.is_direct() || tolerance == kFinalTolerance)
+      equations.check_accuracy(data.right_sides, found);
     copy(executor_, broadcast(data.means.view, found.view.shape), found.view, true);
     return found;
   }
@@ -124,7 +127,7 @@ class Fitter {
   /// Returns a power of ten. A penalty halves a wave of length 2 / n when it is about the total
   /// weight over (π n)²ᵐ, where m is its order.
   double cross_validate() {
-    constexpr double kPowersBelow = 5, kPowersAbove = 2, kFirstGuess = 2;
+    constexpr double kPowersBelow = 5, kPowersAbove = 2, kFirstGuess = 2, kMargin = 100;
     double weight = HUGE_VAL, typical = HUGE_VAL, count = HUGE_VAL, unit = 0, finest = 0;
     for_each_group([&](const Observations& data, std::int64_t) {
       weight = std::min(weight, data.total_weight), count = std::min(count, data.count);
@@ -138,7 +141,7 @@ class Fitter {
     }
     const double coarsest = std::log10(weight),
                  stiffest = std::log10(weight * most_stiffness(bases_) /
-                                       penalty_trace(bases_, smooth_) / 2);
+                                       penalty_trace(bases_, smooth_) / kMargin);
     SearchRange range{std::log10(typical) - finest - kPowersBelow,
                       std::min(coarsest + kPowersAbove, stiffest),
                       {}};

@@ -42,12 +42,16 @@ double dot(const Executor& executor, const Scratch& x, const Scratch* y) {
   return std::accumulate(on_host.begin(), on_host.end(), 0.0);
 }
 
-double unit_of(const Executor& executor, const Scratch& x) {
+double largest_in(const Executor& executor, const Scratch& x) {
   const Scratch ends = executor.scratch({2}, kFloat64);
   reduce(Reduction::kMin, x.view, select(ends.view, 0, 0), {}, executor.context());
   reduce(Reduction::kMax, x.view, select(ends.view, 0, 1), {}, executor.context());
   const std::vector<double> found = to_vector(ends.view, executor.context());
-  const double largest = std::max(-found[0], found[1]);
+  return std::max(-found[0], found[1]);
+}
+
+double unit_of(const Executor& executor, const Scratch& x) {
+  const double largest = largest_in(executor, x);
   return std::isnormal(largest) ? std::exp2(std::logb(largest)) : 1;
 }
 

@@ -28,7 +28,9 @@ void combine(const Executor& executor, double a, const Scratch& x, double b, con
              const Scratch& out);
 /// The sum of x y, or with no `y` of x. Waits for the GPU.
 double dot(const Executor& executor, const Scratch& x, const Scratch* y);
-/// A power of two near the largest size in `x`, in units of which squares are safe. Waits too.
+/// The largest size of an element. Waits too.
+double largest_in(const Executor& executor, const Scratch& x);
+/// A power of two near that, in units of which squares are safe.
 double unit_of(const Executor& executor, const Scratch& x);
 Scratch random_signs(const Executor& executor, const Dims& shape);
 

@@ -194,10 +194,11 @@ PLANE = np.random.default_rng(0).random((3000, 2))
         (even(5), LINE / 2, {"smooth": 0}, "do not determine the fit.* raise smooth"),
         (even(54, 54), PLANE, {"smooth": 0}, "do not determine the fit.* coarser grid"),
         (even(70, 70), PLANE, {"smooth": 1e12}, "smooth is so large.* divide it"),
+        (even(9, 9), 0.5 + PLANE[:12] / 500, {"smooth": 40}, "determine the fit"),
         (even(10**6, 10**6), PLANE, {}, "too large to solve.* fewer nodes"),
     ],
 )
 def test_errors_name_the_cause_and_the_remedy(xp, grid, points, options, message):
     options = {name: xp.put(x) if isinstance(x, np.ndarray) else x for name, x in options.items()}
     with pytest.raises(ValueError, match=f"^fit: .*{message}"):
-        kw.fit(grid, xp.put(points), xp.put(np.ones(len(points))), **options)
+        kw.fit(grid, xp.put(points), xp.put(np.sin(np.arange(len(points)))), **options)
