@@ -35,14 +35,6 @@ def source_for(view):
 
 
 @pytest.fixture
-def cupy():
-    module = pytest.importorskip("cupy")
-    if not module.is_available():
-        pytest.skip("no GPU")
-    return module
-
-
-@pytest.fixture
 def cuda(cupy):
     return pytest.importorskip("numba.cuda")
 
