@@ -126,7 +126,7 @@ class TorchKind(Kind):
     def is_traced(self, array: Array) -> bool:
         """A tensor that `torch.vmap` has batched has no memory either, so steps serve it."""
         return is_traced() or (
-            array is not None and may_transform() and internals.is_wrapped(internals.plain(array))
+            array is not None and may_transform() and internals.is_batched(array)
         )
 
     def framework(self, array: Array) -> Any:

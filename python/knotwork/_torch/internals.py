@@ -70,6 +70,11 @@ def _untracked(tensor: Tensor) -> Tensor:
     return tensor
 
 
+def is_batched(tensor: Tensor) -> bool:
+    """Return whether `torch.vmap` has batched it, at any level."""
+    return is_wrapped(_untracked(tensor))
+
+
 def plain(tensor: Tensor) -> Tensor:
     """Return the same memory, free of autograd. One that `torch.vmap` has batched stays so."""
     if not (is_wrapped(tensor) or is_watched()):

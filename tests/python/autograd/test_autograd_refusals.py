@@ -77,6 +77,10 @@ CALLS = {
     "trimcoef": lambda t, c: polynomial.trimcoef(t),
     "sort_complex": lambda t, c: kw.numpy.sort_complex(t),
 }
+BATCHED = {"grid axis", "grid axis beside values", "plan's grid"} | {
+    name for name in CALLS if name.startswith("list ")
+}
+"""Those that `torch.vmap` serves."""
 
 
 def in_reverse_mode(call, t):
@@ -107,7 +111,8 @@ def test_a_call_that_has_no_derivative_raises(noise, name):
 
     CALLS[name](fresh(), fresh())
     constant = fresh()
-    for mode in (in_reverse_mode, in_forward_mode, under_grad, under_jvp, under_vmap):
+    modes = [in_reverse_mode, in_forward_mode, under_grad, under_jvp]
+    for mode in modes if name in BATCHED else [*modes, under_vmap]:
         with pytest.raises((TypeError, RuntimeError)) as raised:
             mode(lambda t: CALLS[name](t, constant), fresh())
         # This list goes to NumPy at once, where PyTorch itself refuses it.

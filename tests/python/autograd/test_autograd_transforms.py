@@ -75,5 +75,22 @@ def test_vmap_over_arrays(noise):
     assert_close(func.vmap(plan)(batch), plan(batch.movedim(0, -1)).T)
     resized = func.vmap(lambda x: kw.resize(x, (2, 7)))(batch)
     assert_close(resized, kw.resize(batch, (2, 7), axes=(1, 2)))
-    with pytest.raises(TypeError, match=r"values belongs to a torch\.func transform"):
-        func.vmap(lambda v: kw.Interpolator(GRID, v)([0.5, 0.5]))(batch)
+    made = func.vmap(lambda v: kw.Interpolator(GRID, v)([0.5, 0.5]))(batch)
+    assert_close(made, kw.Interpolator(GRID, batch, axis=1)([0.5, 0.5]))
+
+
+def test_vmap_over_grids(noise):
+    grids, values, points = noise(3, 4).exp().cumsum(1), noise(4), noise(5, 1).exp()
+    for call in (
+        lambda x: kw.Interpolator([x], values, method=3, outside="clamp")(points),
+        lambda x: kw.Plan([x], points, outside="clamp")(values),
+    ):
+        assert_close(func.vmap(call)(grids), torch.stack([call(x) for x in grids]))
+        with pytest.raises(TypeError, match="grid axis has no gradient"):
+            func.jacrev(func.vmap(call))(grids)
+
+
+def test_vmap_over_the_items_of_a_list(noise):
+    rows = noise(3, 5).cpu()
+    made = func.vmap(lambda row: kw.resize(list(row), 2))(rows)
+    assert_close(made, kw.resize(rows, 2, axes=1))

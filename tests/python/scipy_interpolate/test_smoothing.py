@@ -36,6 +36,12 @@ def test_it_chooses_fitpacks_knots_where_x_repeats():
     assert ours.splrep(x, y, s=20)[0].tolist() == scipy.splrep(x, y, s=20)[0].tolist()
 
 
+def test_a_goal_below_the_scatter_at_one_x_is_refused(xp):
+    x, y = np.array([0.0, 1, 2, 3, 3, 4, 5, 6]), np.array([0.0, 1, 0, 1, 5, 0, 1, 0])
+    with pytest.raises(ValueError, match="s must be at least 32,"):
+        ours.make_splrep(xp.put(x), xp.put(y), w=xp.put(np.full(8, 2.0)), s=20)
+
+
 @pytest.mark.parametrize("k", range(1, 6))
 def test_a_periodic_fit_meets_its_goal_and_joins_smoothly(xp, noisy, k):
     x, y, w = noisy

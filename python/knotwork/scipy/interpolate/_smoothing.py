@@ -108,6 +108,17 @@ def make_smoothing_spline(
     return make_interp_spline(nodes, smoothed, bc_type="natural", axis=axis)
 
 
+def _least_misfit(call: str, x: Array, y: Array, w: Array) -> float:
+    """Return the sum of squares that no curve can go below: the scatter of points with one x."""
+    site = np.unique(on_host(x, call, "x"), return_inverse=True)[1]
+    values = on_host(y, call, "y")
+    squares = np.ones(len(site)) if w is None else reals_on_host(w, call, "w") ** 2
+    totals = np.bincount(site, squares)[site]
+    means = np.bincount(site, squares * values)[site] / np.where(totals > 0, totals, 1)
+    is_shared = np.bincount(site)[site] > 1
+    return float(np.sum(squares * (values - means) ** 2, where=is_shared))
+
+
 def fit_to_misfit(
     call: str, x: Array, y: Array, w: Array, ends: Any, k: int, s: float, **options: Any
 ) -> tuple[BSpline, float, int]:
@@ -122,6 +133,8 @@ def fit_to_misfit(
         name=call, degree=degree, weights=w, misfit=misfit, begin=begin, end=end, **options
     )
     core, found, outcome = _core.fit_splrep(x, magnitude_of(y), 0, given)
+    if outcome > 1 and call == "make_splrep" and misfit < (least := _least_misfit(call, x, y, w)):
+        raise ValueError(f"{call}: s must be at least {least:.6g}, since points with one x differ")
     if outcome > 0 and not is_quiet:
         category = UserWarning if call.endswith("Spline") else RuntimeWarning
         warnings.warn(f"{call}: {OUTCOMES[outcome]}", category, stacklevel=3)
@@ -157,7 +170,8 @@ def make_splrep(
     Raises
     ------
     ValueError
-        If ``x`` descends, ``y`` is not 1-d and finite, or ``s`` or a weight is negative.
+        If ``x`` descends, ``y`` is not 1-d and finite, ``s`` or a weight is negative, or the
+        scatter of points with one ``x`` is above ``s``.
 
     Examples
     --------
