@@ -8,6 +8,7 @@ import numpy as np
 
 from knotwork import _arrays, _core
 from knotwork._arrays import Array, dtypes
+from knotwork._steps import tracer_of
 
 
 def least_weight(call: str, skipna: Any) -> float | None:
@@ -35,6 +36,8 @@ def refuse_holes(call: str, samples: Array, linear: str, to_integers: bool = Fal
         if samples is None:
             return
         is_batched = samples.ndim != rank  # then torch.vmap has added axes
+    elif tracer_of(samples):
+        return
     if not (to_integers or _arrays.is_on_host(samples, call, what)):
         return
     if dtypes.is_exact(dtypes.held(samples, call, what)):

@@ -199,7 +199,7 @@ def resize_adjoint(
     options, windows = read_options(
         call, cotangent, axes, scale, window, method, antialias, align, edge, like
     )
-    if options.check and not tracer_of(cotangent):
+    if options.check:
         cotangent = _arrays.filled(cotangent, call, "the input")
         refuse_holes(call, cotangent, "the linear method")
     return _run(cotangent, input_size, options, True, windows, out)

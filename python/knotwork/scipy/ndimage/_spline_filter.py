@@ -128,12 +128,12 @@ def _filter(call: str, input: Array, degree: int, axes: list[int], output: Any, 
     options = _core.SplineFilterOptions(degree, edge, axes)
     input = samples_of(call, input, output)
     dtype, out = result_of(call, input, output, _arrays.shape_of(input))
-    if framework := tracer_of(input):
-        refuse_out(call, out)
-        return steps.spline_filter(framework, call, input, options, dtype)
     if degree > 1:
         linear = "the samples themselves, at order 1"
         refuse_holes(call, input, linear, to_integers=asks_for_integers(call, output))
+    if framework := tracer_of(input):
+        refuse_out(call, out)
+        return steps.spline_filter(framework, call, input, options, dtype)
     if out is None and _arrays.wants_gradient(input):
         return steps.spline_filter(framework_of(input), call, input, options, dtype)
     return _core.spline_filter(input, options, dtype, out)
