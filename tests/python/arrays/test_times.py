@@ -20,9 +20,9 @@ from knotwork.xarray import interp  # noqa: E402
 pytestmark = pytest.mark.filterwarnings("error")
 
 # The clocks go forward in between, so this day has 23 hours.
-ZONED = pd.date_range("2024-03-10", periods=2, freq="D", tz="US/Eastern")
+ZONED = pd.date_range("2024-03-10", periods=2, freq="D", tz="America/New_York")
 NAIVE = ZONED.tz_localize(None)
-NOON = pd.Timestamp("2024-03-10T12", tz="US/Eastern")
+NOON = pd.Timestamp("2024-03-10T12", tz="America/New_York")
 HOURS = np.array([0.0, 23])
 FAR, FINE = np.datetime64("2500-01-01"), np.datetime64("2000-01-01T00:00:00.000000001")
 
@@ -153,7 +153,7 @@ def test_results_keep_their_zone():
     for target in [NOON], pd.DatetimeIndex([NOON]), ["2024-03-10T16Z"]:
         found = interp(data, t=target)
         assert found.indexes["t"].tolist() == list(found.seen.data) == [NOON]
-        assert (str(found.t.dtype.tz), str(found.seen.dtype.tz)) == ("US/Eastern", "UTC")
+        assert (str(found.t.dtype.tz), str(found.seen.dtype.tz)) == ("America/New_York", "UTC")
     assert interp(data, t=NOON).seen.item() == NOON
     assert interp(data, t=data.t).seen.equals(data.seen)
 
