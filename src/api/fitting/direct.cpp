@@ -15,8 +15,9 @@ BandOrder::BandOrder(const FitBases& bases)
   // The band is set by the slowest axis's reach, times the lengths of all the others.
   std::vector<int> axes(bases.size());
   std::iota(axes.begin(), axes.end(), 0);
-  std::ranges::stable_sort(axes, {},
-                           [&](int a) { return bases[a].unknowns() / (reach(bases[a]) + 1e-3); });
+  std::ranges::sort(axes, {}, [&](int a) {
+    return std::pair(bases[a].unknowns() / (reach(bases[a]) + 1e-3), a);
+  });
   for (const int a : axes) {
     strides_[a] = size_;
     width_ += reach(bases[a]) * size_;
