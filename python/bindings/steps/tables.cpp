@@ -248,7 +248,7 @@ void integrate_step(const Step& step) {
     }
   }
   const auto nu = given.list<std::vector<int>>("nu");
-  const auto used = [&](auto integral) {
+  const auto used = [&](const auto& integral) {
     return narrowed(integral, given.get<int>("leading"), kept);
   };
   if (step.is_transposed()) {

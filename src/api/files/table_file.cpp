@@ -91,7 +91,7 @@ class TableReader {
     table_.knot_rule = KnotRule(index_among(kKnotNames, description.at("knots")));
     if (const Json& skipna = description.at("skipna"); !skipna.is_null())
       options.skipna = skipna.get<double>();
-    options.axis = whole_number<std::int8_t>(description.at("axis"));
+    options.axis = whole_number<std::int16_t>(description.at("axis"));
     description.at("check").get_to(options.check);
     description.at("like_scipy").get_to(options.like_scipy);
     read_layout(description.at("dtype").get<std::string>());

@@ -42,9 +42,10 @@ Equations::Equations(Executor& executor, const Hierarchy& hierarchy, const Obser
     return;
   }
   matrix_ = with_penalty(executor, bases_, data.gram, smooth);
-  const bool is_regular = hierarchy.levels().size() == 1
-                              ? direct_.emplace(executor, bases_, matrix_).is_regular()
-                              : multigrid_.emplace(executor, hierarchy, matrix_).is_regular();
+  if (hierarchy.levels().size() > 1)
+    multigrid_ = std::make_unique<Multigrid>(executor, hierarchy, matrix_);
+  const bool is_regular = multigrid_ ? multigrid_->is_regular()
+                                     : direct_.emplace(executor, bases_, matrix_).is_regular();
   if (!is_regular) refuse_as_singular();
   // Iterating would solve singular equations too, but not for a side that is random.
   constexpr double kRough = 1e-4;
@@ -61,7 +62,7 @@ void Equations::refuse_as_singular() const {
 std::optional<Scratch> Equations::iterate(const Scratch& sides, double tolerance,
                                           int most_iterations) {
   const int last = sides.view.rank() - 1;
-  const Scratch found = executor_.scratch(sides.view.shape, kFloat64);
+  Scratch found = executor_.scratch(sides.view.shape, kFloat64);
   for (std::int64_t field = 0; field < sides.view.shape[last]; ++field) {
     const Scratch side = executor_.copy_of(select(sides.view, last, field), kFloat64);
     const double unit = unit_of(executor_, side);

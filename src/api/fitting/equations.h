@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "api/fitting/multigrid.h"
 #include "api/fitting/observations.h"
 
@@ -47,7 +49,7 @@ class Equations {
   const Observations& data_;
   Scratch matrix_;
   std::optional<DirectSolver> direct_;
-  std::optional<Multigrid> multigrid_;
+  std::unique_ptr<Multigrid> multigrid_;
   int iterations_ = 0;
 };
 

@@ -33,7 +33,7 @@ class Fitter {
     for (const FitBasis& basis : bases_)
       smooth_.push_back(std::pow(basis.length(), 2 * basis.order()) / volume);
     if (!input.smooth.empty()) smooth_ = input.smooth;
-    hierarchy_.emplace(bases_, smooth_);
+    hierarchy_ = std::make_unique<Hierarchy>(bases_, smooth_);
     if (input.smooth.empty()) smooth_ = scaled(cross_validate());
   }
 
@@ -155,7 +155,7 @@ class Fitter {
   const FitBases& bases_;
   std::int64_t fields_at_once_;
   std::vector<double> smooth_;
-  std::optional<Hierarchy> hierarchy_;
+  std::unique_ptr<Hierarchy> hierarchy_;
   std::unique_ptr<Observations> data_;
   int iterations_ = 0;
 };

@@ -88,7 +88,8 @@ Multigrid::Multigrid(Executor& executor, const Hierarchy& hierarchy, const Scrat
     is_regular_ &= std::isfinite(smoothers_.emplace_back(smoother_of(level.bases, entries)).radius);
     entries = level.project(executor, entries);
   }
-  is_regular_ &= coarsest_.emplace(executor, hierarchy.levels().back().bases, entries).is_regular();
+  coarsest_ = std::make_unique<DirectSolver>(executor, hierarchy.levels().back().bases, entries);
+  is_regular_ &= coarsest_->is_regular();
 }
 
 Multigrid::Smoother Multigrid::smoother_of(const FitBases& bases, const Scratch& matrix) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "api/fitting/direct.h"
@@ -60,7 +61,7 @@ class Multigrid {
   Executor& executor_;
   const Hierarchy& hierarchy_;
   std::vector<Smoother> smoothers_;
-  std::optional<DirectSolver> coarsest_;
+  std::unique_ptr<DirectSolver> coarsest_;
   bool is_regular_ = true;
 };
 

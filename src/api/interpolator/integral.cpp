@@ -38,8 +38,9 @@ Integral::Integral(const GridSpec& spec, Interpolator::Limits limits, std::span<
   if (!nu.empty() && (std::ssize(nu) != 2 * count || std::ranges::min(nu) < 0))
     fail(spec.call, "nu must have an order, not negative, for each of the ", 2 * count, " limits");
   for (int a = 0; a < spec.rank(); ++a) {
-    if (!limits[a]) continue;
-    const ArrayView& pair = *limits[a];
+    const auto& given = limits[a];
+    if (!given) continue;
+    const ArrayView& pair = *given;
     check_real(spec.call, "bounds", pair.dtype);
     if (pair.shape != Dims{2})
       fail(spec.call, "the bounds of axis ", a, " must be (low, high), but have shape ",
