@@ -27,6 +27,7 @@ def torch_compile(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*arguments: Any, **options: Any) -> Any:
         return function(*arguments, **options)
 
+    torch.compiler.reset()  # every job shares `call`, and PyTorch limits its recompilations
     return torch.compile(call, fullgraph=True, dynamic=False)
 
 
