@@ -107,6 +107,8 @@ def interp_along(
     fresh = {**target.coords, name: target.variable}
     kept = obj.coords.to_dataset().drop_vars(along).assign_coords(fresh)
     kept = kept.assign_coords(carried({key: along[key] for key in along if key not in fresh}))
+    if dim in kept.coords and dim not in fresh:
+        kept[dim].attrs = _without_cells(kept[dim].attrs)
     if isinstance(obj, xr.DataArray):
         return xr.DataArray(moved(obj.variable), name=obj.name).assign_coords(kept.coords)
     return xr.Dataset(carried(obj.data_vars.variables), kept.coords, obj.attrs)
@@ -155,9 +157,7 @@ def _target(obj: Any, dim: Hashable, name: Hashable, source: Variable, given: An
     """Return the targets, which unless they are labelled are described as the coordinate is."""
     variable = read_target(_CALL, name, given, source).copy(deep=False)
     if not isinstance(given, xr.DataArray):
-        variable.attrs = {
-            key: own for key, own in variable.attrs.items() if key not in _OF_OLD_CELLS
-        }
+        variable.attrs = _without_cells(variable.attrs)
         given = xr.DataArray(variable)
     units = {str(unit) for own in (source, given.variable) if (unit := _unit_of(own))}
     if len(units) > 1:
@@ -170,7 +170,9 @@ def _target(obj: Any, dim: Hashable, name: Hashable, source: Variable, given: An
     return target
 
 
-_OF_OLD_CELLS = "bounds", "edges", "formula_terms"
+def _without_cells(attributes: dict[Any, Any]) -> dict[Any, Any]:
+    stale = "bounds", "edges", "formula_terms"
+    return {key: own for key, own in attributes.items() if key not in stale}
 
 
 def _unit_of(variable: Variable) -> Any:

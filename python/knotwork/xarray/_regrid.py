@@ -62,8 +62,8 @@ def regrid(
     Raises
     ------
     ValueError
-        If the two share no such dimension, points are out of order, cells overlap, or a latitude is
-        beyond 90.
+        If the two share no such dimension, points are out of order or outside their bounds, cells
+        overlap, or a latitude is beyond 90 or not in degrees.
     TypeError
         If ``obj`` is not one of xarray's, or is a DataArray that does not hold numbers.
 
@@ -136,7 +136,8 @@ def regrid(
 
 def _as_labelled(obj: Any, target: Any) -> Any:
     if isinstance(target, xr.DataArray | xr.Dataset):
-        return target
+        undecoded = [dim for dim in target.dims if " since " in str(target[dim].attrs.get("units"))]
+        return target.drop_vars(undecoded)
     if not isinstance(target, Mapping):
         raise TypeError(
             f"{CALL}: target must be a DataArray, a Dataset or a mapping, "
@@ -184,6 +185,11 @@ def _axes(obj: Any, grid: Any, keeps_equal: bool = False) -> dict[Hashable, _Axi
             )
         if keeps_equal or role or not obj[old].variable.equals(grid[new].variable):
             axes[old] = _Axis(old, new, role, cells_of(obj, old, role), cells_of(grid, new, role))
+    if not own:
+        raise ValueError(
+            f"{CALL}: none of the dimensions {[*map(str, obj.dims)]} has numbers for a coordinate; "
+            f"both grids must be rectilinear, and times need knotwork.Regrid"
+        )
     if not (axes or own.keys() & theirs.keys()):
         raise ValueError(
             f"{CALL}: the target has none of the dimensions {[*map(str, own)]} as a numeric "
@@ -201,5 +207,10 @@ def _coordinates(obj: Any, grid: Any, axes: dict[Hashable, _Axis]) -> xr.Coordin
         if isinstance(obj, xr.DataArray) or bounds_name(grid, axis.new) is None:
             for key in "bounds", "edges":
                 kept[axis.new].attrs.pop(key, None)
+    new = {axis.new for axis in axes.values()}
+    for name, own in grid.coords.variables.items():
+        is_free = name not in {*new, *obj.dims, *getattr(obj, "data_vars", ())}
+        if is_free and own.dims and new.issuperset(own.dims):
+            kept.coords[name] = own.copy(deep=False)
     coordinates: xr.Coordinates = kept.coords
     return coordinates

@@ -80,12 +80,71 @@ def test_bounds_across_the_seam(weather):
     xr.testing.assert_allclose(*(regrid(own, with_bounds(**TARGET)) for own in (wrapped, weather)))
 
 
+@pytest.mark.parametrize("cells", [[0], [0, 1], [11, 0]])
+def test_a_few_bounds_across_the_seam(weather, cells):
+    wrapped, target = weather.assign(lon_b=weather.lon_b % 360), with_bounds(**TARGET)
+    xr.testing.assert_allclose(*(regrid(own.isel(lon=cells), target) for own in (wrapped, weather)))
+
+
+def test_stale_bounds_are_refused(weather):
+    target = with_bounds(**TARGET)
+    with pytest.raises(ValueError, match="'lon' = 180 is outside its bounds"):
+        regrid(weather.assign_coords(lon=weather.lon + 180), target)
+    with pytest.raises(ValueError, match="'lat_b' must have two bounds for each 'lat'"):
+        regrid(weather.assign(lat_b=weather.lat_b.expand_dims(run=3)), target)
+
+
+def gaussian(count):
+    return np.degrees(np.arcsin(np.polynomial.legendre.leggauss(count)[0]))
+
+
+@pytest.mark.parametrize(
+    ("lat", "covered"),
+    [
+        (gaussian(8), 180),
+        (gaussian(64)[::-1], 180),
+        (np.arange(-89.0, 90), 180),
+        (np.arange(-88.5, 89), 178),
+        (np.array([0, 30, 60]), 90),
+    ],
+)
+def test_only_a_global_grid_reaches_the_poles(lat, covered):
+    amounts = xr.DataArray(np.ones(180), {"lat": np.arange(-89.5, 90)})
+    assert regrid(amounts, {"lat": lat}, total=True).sum() == pytest.approx(covered)
+
+
+@pytest.mark.parametrize("unit", ["°N", "decimal degrees", "arc_deg"])
+def test_degrees_by_any_spelling(unit):
+    bands = xr.DataArray([1.0, 3], {"lat": ("lat", [22.5, 67.5], {"units": unit})})
+    found = regrid(bands, {"lat": [-45, 45]})
+    assert found[1] == pytest.approx(3 - 2 * np.sqrt(0.5))
+
+
+def test_points_that_were_once_float32_spread_no_holes():
+    lon, values = (np.arange(3600) + 0.5) / 10, np.where(np.arange(3600) % 7, 1, np.nan)
+    found = regrid(xr.DataArray(values, {"lon": lon}), {"lon": lon.astype("f").astype(float)})
+    np.testing.assert_allclose(found, values)
+
+
+def test_it_takes_the_targets_other_coordinates_but_not_its_times():
+    def field(x, days):
+        time = "time", days, {"units": "days since 2000-01-01"}
+        return xr.DataArray(np.ones((len(days), len(x))), {"time": time, "x": x})
+
+    target = field([1, 3], [5, 6, 7]).assign_coords(east=("x", [10, 30]))
+    found = regrid(field([0.5, 1.5, 2.5, 3.5], [0, 1]), target)
+    assert (found.time.values.tolist(), found.east.values.tolist()) == ([0, 1], [10, 30])
+
+
 @pytest.mark.parametrize(
     ("target", "message"),
     [
         ({"lat": [0, 20, 10]}, "'lat' must strictly ascend"),
         ({"lat": [0, 95]}, "along 'lat', in the target: a latitude lies from -90 to 90"),
-        ({"lon": [0, 180, 360]}, "along 'lon', in the target: cells must not overlap"),
+        ({"lon": [0, 180, 360]}, "the last 'lon' repeats the first"),
+        ({"lon": [0, 150, 300, 450]}, "along 'lon', in the target: cells must not overlap"),
+        ({"lon": [5, 15, 345, 355]}, "roll a region that crosses the seam"),
+        ({"lon": xr.Variable("lon", [1.0, 2], {"units": "radian"})}, "must be in degrees"),
         ({"lat": [5]}, "one point, so it needs bounds"),
         ({"lat": [0, 5], "depth": [1, 2]}, r"no numeric dimension for \['depth'\]"),
         (xr.Dataset(coords={"x": [1, 2]}), "none of the dimensions"),

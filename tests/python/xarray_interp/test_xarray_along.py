@@ -101,3 +101,12 @@ def test_interp_like_agrees_with_xarray(air, method):
     xr.testing.assert_allclose(kx.interp_like(data, other, method), data.interp_like(other, method))
     with pytest.raises(ValueError, match="no labels along 'level'"):
         kx.interp_like(data, xr.DataArray([1], dims="level"))
+
+
+def test_a_level_that_loses_its_bounds_does_not_name_them():
+    data = xr.Dataset(
+        {"p": ("lev", [3.0, 1]), "lev_b": (("lev", "ends"), [[0, 2], [2, 4]])},
+        {"lev": ("lev", [1, 3], {"bounds": "lev_b", "units": "1"})},
+    )
+    assert kx.interp_along(data, "lev", p=[2]).lev.attrs == {"units": "1"}
+    assert "bounds" in data.lev.attrs
