@@ -52,6 +52,13 @@ def _gradient_fault(tensor: torch.Tensor) -> str | None:
     return "has a tangent, which this call would drop; detach it" if has_tangent else None
 
 
+def may_be_differentiated(tensor: torch.Tensor) -> bool:
+    """A constant under torch.func is not, though it comes in a wrapper too."""
+    if internals.may_have_tangents() and (tensor.is_floating_point() or tensor.is_complex()):
+        return _gradient_fault(tensor) is not None
+    return bool(torch.is_grad_enabled() and internals.requires_gradient(tensor))
+
+
 class OutOfMemoryError(torch.cuda.OutOfMemoryError, MemoryError):  # type: ignore[misc]
     """Also PyTorch's own error, which code that searches for a batch size catches."""
 

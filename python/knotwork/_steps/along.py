@@ -55,7 +55,8 @@ class Along(_Columns):
     def expanded(self, framework: Framework, operands: Arrays, results: Sequence[Result]) -> Arrays:
         (targets, nodes, values, *extras), (result,), where = operands, results, framework.xp.where
         shape = _result_shape(framework, [targets, nodes], self.axis)
-        constants = [framework.detached(operand) for operand in operands]
+        # The cells do not depend on the values, which alone may have a batch.
+        constants = [framework.detached(own) for own in (targets, nodes, nodes, *extras)]
         cell = framework.apply(LocateAlong(**self._fields()), constants, Result(shape, "int32"))
         is_between, has_value = cell >= 0, cell != -1
         low = where(is_between, cell, where(has_value, -2 - cell, 0))

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from knotwork import _arrays
 from knotwork._arrays import NUMPY, Array
+from knotwork._arrays.torch_kind import may_be_differentiated
 from knotwork._steps.step import Arrays, Framework, Result, Step
 from knotwork._torch import steps
 from knotwork._torch.internals import is_jit_tracing, is_traced
@@ -54,7 +55,8 @@ def _linearized(
         each = iter(changed)
         return [next(each) if own else other for other, own in zip(others, wanted, strict=True)]
 
-    moving = [primal for primal, own in zip(primals, wanted, strict=True) if own]
+    # A view sheds the wrapper of a finished transform, which `vjp` would bury under its own.
+    moving = [primal.view_as(primal) for primal, own in zip(primals, wanted, strict=True) if own]
     found, backward = torch.func.vjp(lambda *own: list(function(merged(own, primals))), *moving)
     return found, lambda cotangents: merged(backward(list(cotangents)), [None] * len(primals))
 
@@ -99,7 +101,7 @@ class TorchFramework(Framework):
     def is_differentiated(self, array: Array) -> bool:
         if is_traced():
             return bool(array.requires_grad and torch.is_grad_enabled())
-        return _arrays.wants_gradient(array)
+        return may_be_differentiated(array)
 
     def recording(self) -> AbstractContextManager[object]:
         mode: AbstractContextManager[object] = torch.enable_grad()

@@ -70,6 +70,13 @@ def _untracked(tensor: Tensor) -> Tensor:
     return tensor
 
 
+def requires_gradient(tensor: Tensor) -> bool:
+    """Return whether it does at any level of torch.func."""
+    while not tensor.requires_grad and is_wrapped(tensor):
+        tensor = debug_unwrap(tensor, recurse=False)
+    return bool(tensor.requires_grad)
+
+
 def is_batched(tensor: Tensor) -> bool:
     """Return whether `torch.vmap` has batched it, at any level."""
     return is_wrapped(_untracked(tensor))

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from knotwork import _arrays, _core
 from knotwork._arrays import Array, wants_gradient
+from knotwork._arrays.torch_kind import may_be_differentiated
 from knotwork._grid import GridSpec
 from knotwork._steps import framework_of
 from knotwork._steps.grid import StepGrid, axes_of
@@ -53,7 +54,7 @@ class FollowingSpline:
         device: int | None = None,
     ) -> None:
         is_nonlinear = "pchip" in spec.options["method"] or spec.options["skipna"] is not False
-        if is_nonlinear and wants_gradient(followed.now()):
+        if is_nonlinear and may_be_differentiated(followed.now()):
             raise TypeError(
                 f"{_CALL}: values requires a gradient, but pchip and skipna have one only in "
                 f"the points; detach the values"

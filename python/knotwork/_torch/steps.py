@@ -94,6 +94,10 @@ def _batch(
         axis = batch.axis % (len(results[0].shape) + 1)
         made = [result.with_axis(axis, size) for result in results]
         return run(batch.step, batch.operands, made), [axis] * len(made)
+    if size == 0:
+        empty = [result.with_axis(0, 0) for result in results]
+        made = [operands[0].new_empty(shape, dtype=getattr(torch, name)) for shape, name in empty]
+        return made, [0] * len(made)
     items = (
         [x[k] if own else x for x, own in zip(operands, has_batch, strict=True)]
         for k in range(size)

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+import torch
 from torch import SymInt, Tensor
-from torch.nn import functional
 from torch.overrides import handle_torch_function, has_torch_function_unary
 
 from knotwork._torch.affine_grid import AffineGrid, make_grid
@@ -15,11 +15,21 @@ def _make(theta: Tensor, size: Sequence[int], corners: bool) -> Tensor:
     return make_grid(theta, AffineGrid(size, corners))
 
 
+def _by_arithmetic(theta: Tensor, size: Sequence[int], corners: bool) -> Tensor:
+    """PyTorch's own function would fix a size that is dynamic."""
+    rank, wide = len(size), theta.to(torch.promote_types(theta.dtype, torch.float32))
+    columns = wide[:, *[None] * rank]
+    grid = columns[..., -1]
+    for axis, count in enumerate(size):
+        indices = torch.arange(count, device=theta.device).to(wide.dtype)
+        last = indices[-1:]
+        positions = (2 * indices - last) / (last.clamp(min=1) if corners else last + 1)
+        grid = grid + positions[:, *[None] * (rank - axis)] * columns[..., rank - 1 - axis]
+    return grid.to(theta.dtype)
+
+
 _portable = portable(
-    "affine_grid",
-    "Tensor theta, SymInt[] size, bool corners",
-    _make,
-    lambda theta, size, corners: functional.affine_grid(theta, [theta.shape[0], 1, *size], corners),
+    "affine_grid", "Tensor theta, SymInt[] size, bool corners", _make, _by_arithmetic
 )
 
 

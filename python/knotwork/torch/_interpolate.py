@@ -127,6 +127,8 @@ def _resize_in_torch(
         return None
     if antialias and is_in_onnx_export() and (corners or not _scales_exactly(x, scale)):
         return None  # the exported node would sample other positions
+    if mode == "area" and is_in_onnx_export() and not all(type(n) is int for n in x.shape[2:]):
+        return None  # the exported node would pool by the example's lengths
     aligned = None if method in _MODES_WITHOUT_OPTIONS else corners
     return functional.interpolate(
         x, None if scale else size, scale, mode, aligned, antialias=antialias

@@ -62,6 +62,13 @@ def test_derivatives_of_nested_batches(name):
     check_grads(jax.jit(nested), arrays, order=1, eps=1e-6)
 
 
+def test_a_gradient_for_each_sample_on_shared_levels():
+    call, targets, levels, values = SMOOTH["along"]
+    gradient = jax.grad(lambda v: (call(targets, levels, v) ** 2).sum())
+    batch = batch_of(values)
+    assert_same(jax.vmap(gradient)(batch), np.stack([gradient(own) for own in batch]))
+
+
 @pytest.mark.parametrize("name", ["constant points", "plan of fields", "resize", "antialias"])
 def test_linear_transpose(name, rng):
     call, x = SMOOTH[name]

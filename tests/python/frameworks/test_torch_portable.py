@@ -55,6 +55,28 @@ def test_onnx_runtime_gives_the_same():
         np.testing.assert_allclose(found, expected, atol=2e-5)
 
 
+@pytest.mark.parametrize("corners", [False, True])
+@pytest.mark.parametrize("lengths", [(5, 6), (3, 1, 4)])
+def test_an_exported_grid_takes_any_size(corners, lengths):
+    pytest.importorskip("onnxruntime"), pytest.importorskip("onnxscript")
+    rank = len(lengths)
+    model = Model(lambda x, theta: kt.affine_grid(theta, x.shape, corners)).eval()
+    x, theta = torch.rand(2, 1, *lengths), torch.rand(2, rank, rank + 1)
+    dynamic = dict.fromkeys(range(2, 2 + rank), torch.export.Dim.DYNAMIC)
+    example = torch.rand(2, 1, *(6, 5, 2)[:rank]), theta
+    exported = torch.onnx.export(model, example, dynamic_shapes=((dynamic, None),), dynamo=True)
+    assert_close(exported(x, theta)[0], model(x, theta))
+
+
+def test_area_is_exported_only_for_fixed_lengths():
+    pytest.importorskip("onnxruntime"), pytest.importorskip("onnxscript")
+    model, x = Model(lambda x: kt.interpolate(x, (4, 5), mode="area")).eval(), inputs(2)[0]
+    assert_close(torch.onnx.export(model, (x,), dynamo=True)(x)[0], model(x))
+    dynamic = {2: torch.export.Dim.DYNAMIC}
+    with pytest.raises(torch.onnx.OnnxExporterError, match="no form in"):
+        torch.onnx.export(model, (x,), dynamic_shapes=((dynamic,),), dynamo=True)
+
+
 @pytest.mark.parametrize(
     "call",
     [
