@@ -51,6 +51,8 @@ def cells_of(holder: Any, name: Hashable, role: str | None) -> Array:
         return _given_cells(holder[named], name, centres.astype(float), role)
     points = _ordered(name, centres.astype(float), role)
     steps = np.diff(points)
+    if role:
+        _refuse_a_gap(name, points)
     edges = np.concatenate(
         [points[:1] - steps[0] / 2, points[:-1] + steps / 2, points[-1:] + steps[-1] / 2]
     )
@@ -83,7 +85,26 @@ def _given_cells(bounds: xr.DataArray, name: Hashable, points: Array, role: str 
             f"{CALL}: {name!r} = {points[at]:g} is outside its bounds, {pairs[at].tolist()}; "
             f"if the coordinate was changed, change or drop {bounds.name!r} too"
         )
+    steps = abs(np.diff(np.unwrap(points, period=360)))
+    is_regular = role and len(steps) > 1 and steps.max() < 1.1 * steps.min()
+    if is_regular and np.ptp(pairs, axis=1).max() < 0.75 * steps.min():
+        raise ValueError(
+            f"{CALL}: {bounds.name!r} leaves a gap beside every cell, as after coarsen or interp; "
+            f"drop it, or if the gaps are meant, use knotwork.Regrid"
+        )
     return cells
+
+
+def _refuse_a_gap(name: Hashable, points: Array) -> None:
+    """The cells on either side would stretch across it, and so make up data."""
+    steps = abs(np.diff(points))
+    neighbours = np.maximum(np.r_[0, steps[:-1]], np.r_[steps[1:], 0])
+    if len(steps) > 2 and (is_gap := steps > 5 * neighbours).any():
+        at = is_gap.argmax()
+        raise ValueError(
+            f"{CALL}: {name!r} jumps from {points[at]:g} to {points[at + 1]:g}; give it bounds, or "
+            f"roll a region that crosses the seam so that it is in one piece"
+        )
 
 
 def _ordered(name: Hashable, points: Array, role: str | None) -> Array:

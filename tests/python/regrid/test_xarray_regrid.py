@@ -90,6 +90,8 @@ def test_stale_bounds_are_refused(weather):
     target = with_bounds(**TARGET)
     with pytest.raises(ValueError, match="'lon' = 180 is outside its bounds"):
         regrid(weather.assign_coords(lon=weather.lon + 180), target)
+    with pytest.raises(ValueError, match="'lon_b' leaves a gap beside every cell"):
+        regrid(weather, weather[["lon_b"]].coarsen(lon=2).mean())
     with pytest.raises(ValueError, match="'lat_b' must have two bounds for each 'lat'"):
         regrid(weather.assign(lat_b=weather.lat_b.expand_dims(run=3)), target)
 
@@ -143,6 +145,8 @@ def test_it_takes_the_targets_other_coordinates_but_not_its_times():
         ({"lat": [0, 95]}, "along 'lat', in the target: a latitude lies from -90 to 90"),
         ({"lon": [0, 180, 360]}, "the last 'lon' repeats the first"),
         ({"lon": [0, 150, 300, 450]}, "along 'lon', in the target: cells must not overlap"),
+        ({"lon": np.r_[0:101, 260:360]}, "'lon' jumps from 100 to 260"),
+        ({"lat": np.r_[-60:-29, 30:61]}, "'lat' jumps from -30 to 30"),
         ({"lon": [5, 15, 345, 355]}, "roll a region that crosses the seam"),
         ({"lon": xr.Variable("lon", [1.0, 2], {"units": "radian"})}, "must be in degrees"),
         ({"lat": [5]}, "one point, so it needs bounds"),
