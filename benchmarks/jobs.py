@@ -82,6 +82,8 @@ POLYNOMIALS = [
 
 FITS = [
     Job("`kw.fit`, from 10^6 points to a 64² cubic", Cells("cpu/scattered-fit", cell="1000000 ")),
+    Job("`kw.fit` on a 512² mesh", Cells("gridded-fit", cell=r"\(512")),
+    Job("`kw.fit` on a 40³ mesh", Cells("gridded-fit", cell=r"\(40")),
     Job("`interp1d`, linear", Cells("cpu/names", "interp1d$")),
     Job("`interp1d`, cubic", Cells("cpu/names", "interp1d, cubic")),
     Job("`RectBivariateSpline`", Cells("cpu/names", "Rect")),

@@ -1,4 +1,4 @@
-"""`knotwork.fit` on scattered points, and the stand-ins that most SciPy scripts call."""
+"""`knotwork.fit` on scattered and gridded data, and the stand-ins that most SciPy scripts call."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -12,11 +12,12 @@ from scipy import interpolate, sparse
 import knotwork as kw
 import knotwork.numpy
 import knotwork.scipy.interpolate as ours
-from benchmarks.measure import Result, compare, on_host, wait_for_gpu
+from benchmarks.measure import Result, compare, no_wait, on_host, wait_for_gpu
 
 # The nodes on each axis, and the points.
 SURFACES = (64, 10**6), (45, 300_000)
 GPU_SURFACES = (128, 10**7), (301, 3 * 10**6)
+MESHES = (512, 512), (40, 40, 40)
 # SciPy takes minutes over these at the largest size.
 TOO_SLOW = "interp1d, cubic", "make_smoothing_spline", "UnivariateSpline"
 
@@ -76,6 +77,36 @@ def scattered_on_gpu() -> Iterator[Result]:
             check=None,
             wait=wait_for_gpu,
             rounds=3,
+        )
+
+
+def gridded(xp_name: str) -> Iterator[Result]:
+    """A node at each sample, smoothed over about two of them."""
+    xp = import_module(xp_name)
+    for shape in MESHES:
+        grid = [kw.Uniform(0, 1, nodes) for nodes in shape]
+        mesh = xp.ix_(*(xp.linspace(0, 1, nodes) for nodes in shape))
+        points = xp.stack(xp.broadcast_arrays(*mesh), -1)
+        values = xp.sin(5 * sum(mesh)) + 0.1 * xp.random.default_rng(0).standard_normal(shape)
+        smooth = values.size * (2 / shape[0]) ** 4
+
+        def smoothed(
+            at: Any, grid: Any = grid, values: Any = values, smooth: float = smooth
+        ) -> Any:
+            return kw.fit(grid, at, values, smooth=smooth).coefficients
+
+        yield compare(
+            "gridded fit",
+            partial(smoothed, mesh),
+            {"as scattered points": partial(smoothed, points)},
+            None,
+            cell=f"{shape}",
+            check=lambda own, other, _: np.testing.assert_allclose(
+                on_host(own), on_host(other), 0, 1e-8
+            ),
+            wait=wait_for_gpu if xp is not np else no_wait,
+            rounds=3,
+            least_calls=1,
         )
 
 

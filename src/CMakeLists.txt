@@ -13,6 +13,7 @@ add_library(knotwork STATIC
   api/files/safetensors.cpp
   api/files/save.cpp
   api/files/table_file.cpp
+  api/fitting/conjugate_gradients.cpp
   api/fitting/cross_validation.cpp
   api/fitting/direct.cpp
   api/fitting/equations.cpp
@@ -21,6 +22,7 @@ add_library(knotwork STATIC
   api/fitting/multigrid.cpp
   api/fitting/observations.cpp
   api/fitting/patches.cpp
+  api/fitting/separable_matrix.cpp
   api/fitting/vectors.cpp
   api/gpu.cpp
   api/interpolator/change_of_basis.cpp

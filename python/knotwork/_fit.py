@@ -40,7 +40,8 @@ def fit(
     grid : sequence of axes
         1 to 6 axes, as for `Interpolator`, which cover the points.
     points : array or tuple of arrays
-        As in a call of an `Interpolator`. An open mesh, from ``numpy.ix_``, gives gridded data.
+        As in a call of an `Interpolator`. An open mesh, from ``numpy.ix_``, gives gridded data,
+        which is solved sooner.
     values : array
         With the shape of the points, and then any axes of fields. NaN values are left out. The fit
         runs on its device.

@@ -19,6 +19,23 @@ TEST_P(Smoothing, KeepsWhatHasNoPenalty) {
   }
 }
 
+TEST_P(Smoothing, SolvesAMeshAxisByAxis) {
+  const std::vector<double> x = random_numbers(400, 0, 1), y = random_numbers(300, 0, 1);
+  std::vector<double> values;
+  for (const double row : x) {
+    for (const double column : y) values.push_back((1 + row) * (2 - column));
+  }
+  const Uniform axis{0, 1, 60};
+  const Points mesh = Points::per_axis({put(x, {400, 1}), put(y, {1, 300})});
+  for (const double smooth : {0.0, 1e-2}) {
+    const SmoothFit found = fit({axis, axis}, mesh, put(values, {400, 300}), {.smooth = smooth});
+    EXPECT_EQ(found.iterations <= 2, smooth == 0);
+    const MutableArrayView out = blank({2});
+    found.spline(put({0.25, 0.5, 0.5, 0.75}, {2, 2}), out);
+    expect_near(get(out), {1.875, 1.875}, 1e-8);
+  }
+}
+
 TEST_P(Smoothing, HasATranspose) {
   const Grid grid = {Uniform{0, 1, 6}, Uniform{0, 1, 4}};
   const SmoothingOptions options{.smooth = 0.01, .weights = put(random_numbers(50, 1, 2))};

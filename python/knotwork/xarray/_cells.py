@@ -156,4 +156,4 @@ def _across_the_seam(bounds: Array, points: Array) -> Array:
     is_within = (beyond > _ROUNDING) & (beyond < abs(widths) - _ROUNDING)
     is_wrapped = ~is_within & (abs(widths) > 180) & (abs(widths) < 360 - _ROUNDING)
     turns = np.stack([np.where(is_wrapped, np.copysign(360, widths), 0), 0 * widths], 1)
-    return (bounds + turns).astype(bounds.dtype)
+    return np.sort(bounds + turns).astype(bounds.dtype)

@@ -4,27 +4,44 @@
 
 namespace knotwork {
 
-double most_stiffness(const FitBases& bases) { return bases.size() == 1 ? 1e26 : 1e12; }
+namespace {
 
-void check_determined(Executor& executor, const FitBases& bases, const Observations& data,
-                      std::span<const double> smooth) {
-  // What has no penalty is a polynomial along each axis that is smoothed, so one cell holds it.
-  // There any moderate penalty shows whether the data do the rest.
-  if (std::ranges::min(smooth) == 0) return;  // then the solver itself finds out
+/// An iteration gives way to another solver after the first, and else fails after the second.
+constexpr int kPatience = 150, kMostIterations = 1000;
+
+// What has no penalty is a polynomial along each axis that is smoothed, so one cell holds it.
+// There any moderate penalty shows whether the data do the rest.
+bool settles_polynomials(Executor& executor, const FitBases& bases, Scratch gram,
+                         double total_weight) {
   FitBases single;
   std::vector<double> moderate;
-  Scratch gram = data.gram;
-  double volume = 1;
-  for (const FitBasis& basis : bases) volume *= basis.length();
   for (int a = 0; a < std::ssize(bases); ++a) {
     const FitBasis& own = single.emplace_back(bases[a], std::vector{0, bases[a].cells()});
-    moderate.push_back(data.total_weight * std::pow(own.length() / 4, 2 * own.order()) / volume);
+    moderate.push_back(total_weight * std::pow(own.length() / 4, 2 * own.order()) /
+                       volume_of(bases));
     const TapTable refinement = bases[a].refinement_of(own);
     gram = map_along(executor, a, gram, own.pairs(),
                      [&](auto visit) { bases[a].for_each_projection(own, refinement, visit); });
   }
-  if (!DirectSolver(executor, single, with_penalty(executor, single, gram, moderate))
-           .is_regular()) {
+  return DirectSolver(executor, single, with_penalty(executor, single, gram, moderate))
+      .is_regular();
+}
+
+}  // namespace
+
+double most_stiffness(const FitBases& bases) { return bases.size() == 1 ? 1e26 : 1e12; }
+
+void check_determined(Executor& executor, const Observations& data,
+                      std::span<const double> smooth) {
+  if (std::ranges::min(smooth) == 0) return;  // then the solver itself finds out
+  const FitBases& bases = data.sites.bases();
+  bool is_settled = !data.axis_grams.empty() ||
+                    settles_polynomials(executor, bases, data.gram(), data.total_weight);
+  Executor host(executor.call(), Device::cpu(), executor.context());
+  for (std::size_t a = 0; a < data.axis_grams.size(); ++a)
+    is_settled &=
+        settles_polynomials(host, {bases[a]}, host.copy_of(data.axis_grams[a], kFloat64), 1);
+  if (!is_settled) {
     fail(executor.call(),
          "the data do not determine the fit: smoothing leaves free any function that is "
          "a straight line along each axis, and the ",
@@ -35,22 +52,39 @@ void check_determined(Executor& executor, const FitBases& bases, const Observati
 }
 
 Equations::Equations(Executor& executor, const Hierarchy& hierarchy, const Observations& data,
-                     std::span<const double> smooth)
-    : executor_(executor), bases_(hierarchy.levels()[0].bases), data_(data) {
-  if (bases_.size() == 1 && smooth[0] > 0) {
-    direct_.emplace(executor, bases_[0], data.gram, smooth[0]);
+                     std::vector<double> smooth)
+    : executor_(executor),
+      hierarchy_(hierarchy),
+      data_(data),
+      bases_(data.sites.bases()),
+      smooth_(std::move(smooth)) {
+  if (data.axis_grams.empty()) {
+    assemble();
     return;
   }
-  matrix_ = with_penalty(executor, bases_, data.gram, smooth);
-  if (hierarchy.levels().size() > 1)
-    multigrid_ = std::make_unique<Multigrid>(executor, hierarchy, matrix_);
+  separable_ = std::make_unique<SeparableMatrix>(executor, bases_, data, smooth_);
+  if (!separable_->is_regular()) refuse_as_singular();
+}
+
+void Equations::assemble() {
+  separable_.reset();
+  if (bases_.size() == 1 && smooth_[0] > 0) {
+    direct_.emplace(executor_, bases_[0], data_.gram(), smooth_[0]);
+    return;
+  }
+  double unsmoothed = 1;
+  for (std::size_t a = 0; a < bases_.size(); ++a)
+    unsmoothed *= smooth_[a] == 0 ? bases_[a].unknowns() : 1;
+  if (data_.count < unsmoothed) refuse_as_singular();
+  matrix_ = with_penalty(executor_, bases_, data_.gram(), smooth_);
+  if (!is_small(bases_)) multigrid_ = std::make_unique<Multigrid>(executor_, hierarchy_, matrix_);
   const bool is_regular = multigrid_ ? multigrid_->is_regular()
-                                     : direct_.emplace(executor, bases_, matrix_).is_regular();
+                                     : direct_.emplace(executor_, bases_, matrix_).is_regular();
   if (!is_regular) refuse_as_singular();
   // Iterating would solve singular equations too, but not for a side that is random.
   constexpr double kRough = 1e-4;
-  if (multigrid_ && std::ranges::min(smooth) == 0)
-    solve(random_signs(executor, concat(extents_of(bases_, &FitBasis::unknowns), {1})), kRough);
+  if (multigrid_ && std::ranges::min(smooth_) == 0)
+    solve(random_signs(executor_, concat(extents_of(bases_, &FitBasis::unknowns), {1})), kRough);
 }
 
 void Equations::refuse_as_singular() const {
@@ -59,15 +93,21 @@ void Equations::refuse_as_singular() const {
                    "raise smooth on every axis, or use a coarser grid");
 }
 
-std::optional<Scratch> Equations::iterate(const Scratch& sides, double tolerance,
-                                          int most_iterations) {
+void Equations::refuse_as_slow() const {
+  fail<Unsolvable>(executor_.call(), "the fit did not converge in ", kMostIterations,
+                   " iterations, since the data "
+                   "barely determine it; raise smooth on every axis, or use a coarser grid");
+}
+
+std::optional<Scratch> Equations::iterate(const PreconditionedMatrix& matrix, const Scratch& sides,
+                                          double tolerance, int most_iterations) {
   const int last = sides.view.rank() - 1;
   Scratch found = executor_.scratch(sides.view.shape, kFloat64);
   for (std::int64_t field = 0; field < sides.view.shape[last]; ++field) {
     const Scratch side = executor_.copy_of(select(sides.view, last, field), kFloat64);
     const double unit = unit_of(executor_, side);
     combine(executor_, 1 / unit, side, 0, side, side);
-    const auto own = multigrid_->solve(side, tolerance, most_iterations);
+    const auto own = conjugate_gradients(executor_, matrix, side, tolerance, most_iterations);
     if (!own) return std::nullopt;
     iterations_ = std::max(iterations_, own->iterations);
     combine(executor_, unit, own->x, 0, own->x, own->x);
@@ -77,19 +117,20 @@ std::optional<Scratch> Equations::iterate(const Scratch& sides, double tolerance
 }
 
 Scratch Equations::solve(const Scratch& sides, double tolerance) {
+  // Very little smoothing of sparse data is slow to iterate.
+  if (separable_) {
+    const int most = may_assemble(bases_) ? kPatience : kMostIterations;
+    if (auto found = iterate(*separable_, sides, tolerance, most)) return *found;
+    may_assemble(bases_) ? assemble() : refuse_as_slow();
+  }
   if (direct_) return direct_->solve(executor_, sides);
-  // Very little smoothing of sparse data is slow to iterate. A band of up to 1 GiB then takes over.
-  constexpr int kPatience = 150, kMostIterations = 1000;
   const BandOrder order(bases_);
   const bool may_factorise =
       order.size() * order.width() <= std::int64_t{1} << 27 && order.cost() <= 1e11;
-  if (auto found = iterate(sides, tolerance, may_factorise ? kPatience : kMostIterations))
+  if (auto found =
+          iterate(*multigrid_, sides, tolerance, may_factorise ? kPatience : kMostIterations))
     return *found;
-  if (!may_factorise) {
-    fail<Unsolvable>(executor_.call(), "the fit did not converge in ", kMostIterations,
-                     " iterations, since the data "
-                     "barely determine it; raise smooth on every axis, or use a coarser grid");
-  }
+  if (!may_factorise) refuse_as_slow();
   multigrid_.reset();
   if (!direct_.emplace(executor_, bases_, matrix_).is_regular()) refuse_as_singular();
   return direct_->solve(executor_, sides);
@@ -99,13 +140,13 @@ Scratch Equations::solve(const Scratch& sides, double tolerance) {
 // error.
 void Equations::check_accuracy(const Scratch& sides, const Scratch& found) {
   constexpr double kMostError = 1e-4, kRough = 0.3;
-  if (!matrix_.view.data) return;  // a curve's penalty is never summed with its data
-  const StencilMatrix matrix(bases_, matrix_);
+  if (!separable_ && !matrix_.view.data) return;  // a curve's penalty is never summed with its data
   const int last = sides.view.rank() - 1;
   for (std::int64_t field = 0; field < sides.view.shape[last]; ++field) {
     const Scratch x = executor_.copy_of(narrow(found.view, last, field, 1), kFloat64),
                   residual = executor_.copy_of(narrow(sides.view, last, field, 1), kFloat64);
-    matrix.multiply(executor_, -1, x, &residual, residual);
+    separable_ ? combine(executor_, 1, residual, -1, separable_->times(x), residual)
+               : StencilMatrix(bases_, matrix_).multiply(executor_, -1, x, &residual, residual);
     if (largest_in(executor_, solve(residual, kRough)) > kMostError * largest_in(executor_, x)) {
       fail<Unsolvable>(
           executor_.call(),
@@ -115,14 +156,14 @@ void Equations::check_accuracy(const Scratch& sides, const Scratch& found) {
   }
 }
 
-double Equations::degrees_of_freedom(const Sites& sites, double tolerance) {
-  if (direct_) return direct_->trace_with(executor_, data_.gram);
+double Equations::degrees_of_freedom(double tolerance) {
+  if (direct_) return direct_->trace_with(executor_, data_.gram());
   // Hutchinson's estimate, whose relative error falls with the root of the trace.
   constexpr int kProbes = 2;
-  const Scratch probes = executor_.scratch(concat(sites.shape(), {kProbes}), kFloat64);
+  const Scratch probes = executor_.scratch(concat(data_.sites.shape(), {kProbes}), kFloat64);
   executor_.run<FitRoutine>(
       DrawSigns{data_.values.weights, numbers_of(probes), data_.values.points, kProbes});
-  const Scratch sides = sites.spread(probes), solved = solve(sides, tolerance);
+  const Scratch sides = data_.sites.spread(probes), solved = solve(sides, tolerance);
   return dot(executor_, sides, &solved) / kProbes;
 }
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "api/fitting/multigrid.h"
-#include "api/fitting/observations.h"
+#include "api/fitting/separable_matrix.h"
 
 namespace knotwork {
 
@@ -17,15 +17,14 @@ double most_stiffness(const FitBases& bases);
 
 /// Throws unless the data settle every function that has no penalty. Only the zeros of `smooth`
 /// count.
-void check_determined(Executor& executor, const FitBases& bases, const Observations& data,
-                      std::span<const double> smooth);
+void check_determined(Executor& executor, const Observations& data, std::span<const double> smooth);
 
 /// The normal equations of a fit, (BᵀWB + penalty) c = b, ready to be solved.
 class Equations {
  public:
-  /// Throws `Unsolvable`, as does each solve. The arguments must outlive it.
+  /// Throws `Unsolvable`, as does each solve. The hierarchy and the data must outlive it.
   Equations(Executor& executor, const Hierarchy& hierarchy, const Observations& data,
-            std::span<const double> smooth);
+            std::vector<double> smooth);
 
   /// The last axis has the right-hand sides. An iteration ends at about this relative error.
   Scratch solve(const Scratch& sides, double tolerance);
@@ -34,22 +33,30 @@ class Equations {
   void check_accuracy(const Scratch& sides, const Scratch& found);
   /// The trace of the matrix from values to fitted values. Exact if the solver is direct, and else
   /// estimated from the same random values at every call.
-  double degrees_of_freedom(const Sites& sites, double tolerance);
+  double degrees_of_freedom(double tolerance);
 
   bool is_direct() const { return direct_.has_value(); }
   /// The most that a right-hand side has taken.
   int iterations() const { return iterations_; }
 
  private:
-  std::optional<Scratch> iterate(const Scratch& sides, double tolerance, int most_iterations);
+  /// Sums the whole matrix, and prepares a solver for it.
+  void assemble();
+  std::optional<Scratch> iterate(const PreconditionedMatrix& matrix, const Scratch& sides,
+                                 double tolerance, int most_iterations);
   [[noreturn]] void refuse_as_singular() const;
+  [[noreturn]] void refuse_as_slow() const;
 
   Executor& executor_;
-  const FitBases& bases_;
+  const Hierarchy& hierarchy_;
   const Observations& data_;
-  Scratch matrix_;
-  std::optional<DirectSolver> direct_;
+  const FitBases& bases_;
+  std::vector<double> smooth_;
+  /// One of the solvers is set. Each takes over from the one before, if that is too slow.
+  std::unique_ptr<SeparableMatrix> separable_;
   std::unique_ptr<Multigrid> multigrid_;
+  std::optional<DirectSolver> direct_;
+  Scratch matrix_;
   int iterations_ = 0;
 };
 

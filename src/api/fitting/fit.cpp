@@ -28,10 +28,8 @@ class Fitter {
     if (all.fields > 1) executor.run<FitRoutine>(FlagPartialHoles{all, numbers_of(flags)});
     fields_at_once_ = all.fields > 1 && dot(executor, flags, nullptr) > 0 ? 1 : all.fields;
     // Cross-validation scales these, which make every axis of length 1.
-    double volume = 1;
-    for (const FitBasis& basis : bases_) volume *= basis.length();
     for (const FitBasis& basis : bases_)
-      smooth_.push_back(std::pow(basis.length(), 2 * basis.order()) / volume);
+      smooth_.push_back(std::pow(basis.length(), 2 * basis.order()) / volume_of(bases_));
     if (!input.smooth.empty()) smooth_ = input.smooth;
     hierarchy_ = std::make_unique<Hierarchy>(bases_, smooth_);
     if (input.smooth.empty()) smooth_ = scaled(cross_validate());
@@ -72,8 +70,14 @@ class Fitter {
         FieldValues own = input_.values;
         own.first = first, own.fields = fields_at_once_;
         data_.reset();
-        data_ = std::make_unique<Observations>(executor_, sites_, own);
-        check_determined(executor_, bases_, *data_, smooth_);
+        data_ = std::make_unique<Observations>(executor_, sites_, own,
+                                               !is_small(bases_) || !may_assemble(bases_));
+        if (data_->axis_grams.empty() && !may_assemble(bases_)) {
+          fail(kFit,
+               "a grid this large can be solved only if the data have no holes, and their weights "
+               "are a product of one for each axis; use fewer nodes, or the linear method");
+        }
+        check_determined(executor_, *data_, smooth_);
       }
       visit(*data_, first);
     }
@@ -113,10 +117,9 @@ class Fitter {
     try {
       for_each_group([&](const Observations& data, std::int64_t) {
         Equations equations(executor_, *hierarchy_, data, scaled(power));
-        misfit += data.misfit(executor_, sites_,
-                              solve_for_values(equations, data, kSearchTolerance), unit);
+        misfit += data.misfit(executor_, solve_for_values(equations, data, kSearchTolerance), unit);
         count += data.count;
-        freedom += equations.degrees_of_freedom(sites_, kSearchTolerance);
+        freedom += equations.degrees_of_freedom(kSearchTolerance);
       });
     } catch (const Unsolvable&) {
       return HUGE_VAL;
@@ -145,7 +148,7 @@ class Fitter {
     SearchRange range{std::log10(typical) - finest - kPowersBelow,
                       std::min(coarsest + kPowersAbove, stiffest),
                       {}};
-    if (hierarchy_->levels().size() > 1) range.start = std::log10(typical) - finest + kFirstGuess;
+    if (!is_small(bases_)) range.start = std::log10(typical) - finest + kFirstGuess;
     return least_score([&](double power) { return score(power, unit); }, range);
   }
 

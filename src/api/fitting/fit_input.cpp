@@ -4,18 +4,23 @@
 
 #include "api/arrays/copy.h"
 #include "api/checks.h"
+#include "api/fitting/observations.h"
 #include "api/sample/sample.h"
 
 namespace knotwork {
 
 namespace {
 
-/// Before any axis is built, since a mistyped count could take all memory.
-void check_size(std::string_view call, const Grid& grid, const SmoothingOptions& options) {
-  constexpr double kMostEntries = 1 << 28;
+int checked_rank(std::string_view call, const Grid& grid) {
   if (grid.empty() || grid.size() > kMaxFitRank)
     fail(call, "a grid has 1 to ", kMaxFitRank, " axes, but this has ", grid.size());
-  double entries = 1;
+  return int(grid.size());
+}
+
+/// Before any axis is built, since a mistyped count could take all memory.
+void check_size(std::string_view call, const Grid& grid, const SmoothingOptions& options,
+                bool is_mesh) {
+  double unknowns = 1, entries_each = 1;
   for (int a = 0; a < std::ssize(grid); ++a) {
     const Method method = options.method[a < options.method.size() ? a : 0];
     if (method != Method::kLinear && method != Method::kCubic)
@@ -23,18 +28,22 @@ void check_size(std::string_view call, const Grid& grid, const SmoothingOptions&
     const auto* const uniform = std::get_if<Uniform>(&grid[a]);
     const std::int64_t nodes = uniform ? uniform->count : std::get<ArrayView>(grid[a]).size();
     if (nodes < 2) fail(call, "grid axis ", a, " needs at least 2 nodes, but has ", nodes);
-    entries *= (double(nodes) + int(method) - 1) * (2 * int(method) + 1);
+    unknowns *= double(nodes) + int(method) - 1;
+    entries_each *= 2 * int(method) + 1;
   }
-  if (entries > kMostEntries) {
-    fail(call, "the grid is too large to solve: its equations have ", entries,
-         " entries, and the limit is ", kMostEntries, "; use fewer nodes, or the linear method");
+  const double size = is_mesh ? unknowns : unknowns * entries_each,
+               limit = is_mesh ? kMostUnknowns : kMostEntries;
+  if (size > limit) {
+    fail(call, "the grid is too large to solve: its equations have ", size,
+         is_mesh ? " unknowns" : " entries", ", and the limit is ", limit,
+         "; use fewer nodes, or the linear method");
   }
 }
 
 std::shared_ptr<const DeviceGrid> grid_for_fit(Executor& executor, const Grid& axes,
                                                InterpolatorOptions options,
-                                               const SmoothingOptions& given) {
-  check_size(executor.call(), axes, given);
+                                               const SmoothingOptions& given, bool is_mesh) {
+  check_size(executor.call(), axes, given, is_mesh);
   const auto spec =
       std::make_shared<GridSpec>(executor, axes, std::move(options), KnotRule::kFitted);
   spec->systems.resize(spec->rank()),
@@ -51,8 +60,9 @@ FitInput::FitInput(Executor& executor, const Grid& axes, const Points& points,
                      .outside = options.outside,
                      .fill = options.fill,
                      .period = options.period},
-      grid(grid_for_fit(executor, axes, result_options, options)),
-      query(executor.call(), points, int(axes.size()), executor.device(), axes.size() == 1) {
+      query(executor.call(), points, checked_rank(executor.call(), axes), executor.device(),
+            axes.size() == 1),
+      grid(grid_for_fit(executor, axes, result_options, options, is_open_mesh(query))) {
   const std::string_view call = executor.call();
   check_number(call, "values", given.dtype);
   const int first = query.shape().size();

@@ -13,8 +13,8 @@ struct FitInput {
            bool reads_values, const SmoothingOptions& options);
 
   InterpolatorOptions result_options;
-  std::shared_ptr<const DeviceGrid> grid;
   Query query;
+  std::shared_ptr<const DeviceGrid> grid;
   Dims field_shape;
   FieldValues values{};
   /// For each axis, or empty if it is to be chosen.

@@ -4,7 +4,6 @@
 
 #include "api/arrays/copy.h"
 #include "api/fitting/patches.h"
-#include "core/interrupt.h"
 
 namespace knotwork {
 
@@ -62,12 +61,12 @@ bool is_small(const FitBases& bases) {
          std::ranges::all_of(bases, [](const FitBasis& basis) { return basis.cells() == 1; });
 }
 
-Hierarchy::Hierarchy(const FitBases& finest, std::span<const double> smooth) : levels_{{finest}} {
+const std::vector<Hierarchy::Level>& Hierarchy::levels() const {
   std::int64_t spare_entries = std::int64_t{1} << 26;
   while (!is_small(levels_.back().bases)) {
     Level& level = levels_.back();
     spare_entries -= element_count(extents_of(level.bases, &FitBasis::pairs));
-    FitBases coarser = coarsened(level.bases, smooth, spare_entries < 0);
+    FitBases coarser = coarsened(level.bases, smooth_, spare_entries < 0);
     for (int a = 0; a < std::ssize(coarser); ++a) {
       if (coarser[a].cells() == level.bases[a].cells()) continue;
       TapTable refinement = level.bases[a].refinement_of(coarser[a]);
@@ -79,6 +78,7 @@ Hierarchy::Hierarchy(const FitBases& finest, std::span<const double> smooth) : l
     level.restrict = level.refine.transposed();
     levels_.push_back({std::move(coarser)});
   }
+  return levels_;
 }
 
 Multigrid::Multigrid(Executor& executor, const Hierarchy& hierarchy, const Scratch& matrix)
@@ -154,33 +154,10 @@ Scratch Multigrid::cycle(std::size_t level, const Scratch& side) const {
   return x;
 }
 
-std::optional<Multigrid::Solution> Multigrid::solve(const Scratch& side, double tolerance,
-                                                    int most_iterations) const {
-  const Dims& shape = side.view.shape;
-  const Scratch x = executor_.scratch(shape, kFloat64),
-                direction = executor_.scratch(shape, kFloat64),
-                image = executor_.scratch(shape, kFloat64),
-                residual = executor_.copy_of(side.view, kFloat64);
-  fill_with_zeros(executor_, x.view);
-  double energy = 0, first_energy = 0;
-  for (int iteration = 0; iteration < most_iterations; ++iteration) {
-    check_interrupt();
-    const Scratch error = cycle(0, residual);
-    const double before = std::exchange(energy, dot(executor_, residual, &error));
-    if (iteration == 0) first_energy = energy;
-    if (!(energy >= 0 && std::isfinite(energy))) break;
-    // An error in a hole has little energy, so its size is checked too.
-    const double allowed = tolerance * tolerance;
-    if (energy <= allowed * first_energy &&
-        dot(executor_, error, &error) <= allowed * dot(executor_, x, &x))
-      return Solution{x, iteration};
-    combine(executor_, 1, error, iteration > 0 ? energy / before : 0, direction, direction);
-    smoothers_[0].matrix.multiply(executor_, 1, direction, nullptr, image);
-    const double length = energy / dot(executor_, direction, &image);
-    combine(executor_, 1, x, length, direction, x);
-    combine(executor_, 1, residual, -length, image, residual);
-  }
-  return std::nullopt;
+Scratch Multigrid::times(const Scratch& x) const {
+  Scratch image = executor_.scratch(x.view.shape, kFloat64);
+  smoothers_[0].matrix.multiply(executor_, 1, x, nullptr, image);
+  return image;
 }
 
 }  // namespace knotwork

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
+#include "api/fitting/conjugate_gradients.h"
 #include "api/fitting/direct.h"
 
 namespace knotwork {
@@ -17,30 +17,29 @@ class Hierarchy {
   };
 
   /// Only the ratios of `smooth` count.
-  Hierarchy(const FitBases& finest, std::span<const double> smooth);
-  const std::vector<Level>& levels() const { return levels_; }
+  Hierarchy(const FitBases& finest, std::vector<double> smooth)
+      : smooth_(std::move(smooth)), levels_{{finest}} {}
+  /// They are made at the first call.
+  const std::vector<Level>& levels() const;
 
  private:
-  std::vector<Level> levels_;
+  std::vector<double> smooth_;
+  mutable std::vector<Level> levels_;
 };
 
 /// Whether a fit on these bases is cheap to solve directly.
 bool is_small(const FitBases& bases);
 
-/// Conjugate gradients, with a V-cycle as the preconditioner. It must not outlive the hierarchy.
-class Multigrid {
+/// Any fit's matrix, with a V-cycle as its rough inverse. It must not outlive the hierarchy.
+class Multigrid : public PreconditionedMatrix {
  public:
   Multigrid(Executor& executor, const Hierarchy& hierarchy, const Scratch& matrix);
 
   /// False if the matrix is plainly singular.
   bool is_regular() const { return is_regular_; }
 
-  struct Solution {
-    Scratch x;
-    int iterations;
-  };
-  /// Ends when the error is about `tolerance` times the solution, or else gives none.
-  std::optional<Solution> solve(const Scratch& side, double tolerance, int most_iterations) const;
+  Scratch times(const Scratch& x) const override;
+  Scratch solve_roughly(const Scratch& side) const override { return cycle(0, side); }
 
  private:
   struct Smoother {

@@ -25,6 +25,18 @@ TapTable mesh_taps(const SplineAxis& axis, std::span<const double> line, bool ar
 
 }  // namespace
 
+bool is_open_mesh(const Query& query) {
+  const Dims& shape = query.shape();
+  if (query.rank() == 1 || shape.size() != query.rank()) return false;
+  for (int a = 0; a < shape.size(); ++a) {
+    const ArrayView coordinates = broadcast(query.coordinates(a), shape);
+    for (int b = 0; b < shape.size(); ++b) {
+      if (b != a && shape[b] > 1 && coordinates.strides[b] != 0) return false;
+    }
+  }
+  return true;
+}
+
 Sites::Sites(Executor& executor, const DeviceGrid& grid, const Query& query)
     : executor_(executor), grid_(grid), query_(query) {
   for (int a = 0; a < query.rank(); ++a) {
@@ -38,18 +50,6 @@ Sites::Sites(Executor& executor, const DeviceGrid& grid, const Query& query)
   }
   fold_ = unfold_.transposed();
   from_mesh_ = onto_mesh_.transposed();
-}
-
-bool Sites::is_mesh() const {
-  const int rank = query_.rank();
-  if (rank == 1 || shape().size() != rank) return false;
-  for (int a = 0; a < rank; ++a) {
-    const ArrayView coordinates = broadcast(query_.coordinates(a), shape());
-    for (int b = 0; b < rank; ++b) {
-      if (b != a && shape()[b] > 1 && coordinates.strides[b] != 0) return false;
-    }
-  }
-  return true;
 }
 
 std::vector<SampleAxis> Sites::axes_with(bool are_moments) const {
@@ -95,8 +95,46 @@ Scratch Sites::gram(const Scratch& weights) const {
   return sums;
 }
 
-Observations::Observations(Executor& executor, const Sites& sites, const FieldValues& given)
-    : values(given), weights(executor.scratch(sites.shape(), kFloat64)) {
+std::vector<std::vector<double>> Sites::axis_grams(const Scratch& weights, double total) const {
+  if (!is_mesh()) return {};
+  const int rank = query_.rank();
+  std::vector<std::vector<double>> shares(rank), grams;
+  SeparableMap outer_product;
+  for (int a = 0; a < rank; ++a) {
+    const Scratch sums = executor_.scratch({shape()[a]}, kFloat64);
+    Dims others;
+    for (int b = 0; b < rank; ++b) {
+      if (b != a) others.push_back(b);
+    }
+    reduce(Reduction::kSum, weights.view, sums.view, {.axes = others}, executor_.context());
+    shares[a] = to_vector(sums.view, executor_.context());
+    for (double& share : shares[a]) share /= total;
+    outer_product.add(a, table_of(int(shape()[a]), 1, [&](auto visit) {
+                        for (int i = 0; i < shape()[a]; ++i) visit(i, 0, shares[a][i]);
+                      }));
+  }
+  const ArrayView seed(&total, kFloat64, Dims::filled(rank, 1), Dims::filled(rank, 1),
+                       Device::cpu());
+  const Scratch product = outer_product(executor_, executor_.copy_of(seed, kFloat64));
+  executor_.run<FitRoutine>(
+      FlagUnequal{numbers_of(product), numbers_of(weights), weights.view.size()});
+  if (dot(executor_, product, nullptr) > 0) return {};
+
+  for (int a = 0; a < rank; ++a) {
+    const FitBasis& basis = bases_[a];
+    std::vector<double> moments(std::size_t(basis.cells()) * basis.offsets());
+    const TapTable taps = mesh_taps(grid_.spec->axes[a], lines_[a], true).transposed();
+    cpu::run(SparseProduct{taps, shares[a].data(), moments.data(), 1, 1});
+    std::vector<double>& gram = grams.emplace_back(basis.pairs());
+    basis.for_each_product(
+        [&](int pair, int moment, double weight) { gram[pair] += weight * moments[moment]; });
+  }
+  return grams;
+}
+
+Observations::Observations(Executor& executor, const Sites& own, const FieldValues& given,
+                           bool seeks_factors)
+    : sites(own), values(given), weights(executor.scratch(sites.shape(), kFloat64)) {
   const Scratch counts = executor.scratch(sites.shape(), kFloat64),
                 exponents = executor.scratch(sites.shape(), kFloat64);
   executor.run<FitRoutine>(
@@ -110,7 +148,7 @@ Observations::Observations(Executor& executor, const Sites& sites, const FieldVa
          ": each is NaN, or has a weight of 0");
   }
   typical_weight = std::exp2(dot(executor, exponents, nullptr) / count);
-  gram = sites.gram(weights);
+  if (seeks_factors) axis_grams = sites.axis_grams(weights, total_weight);
   if (!values.values) return;
   const Scratch weighted = executor.scratch(concat(sites.shape(), {values.fields}), kFloat64);
   executor.run<FitRoutine>(WeighResiduals{values, nullptr, nullptr, numbers_of(weighted)});
@@ -124,8 +162,12 @@ Observations::Observations(Executor& executor, const Sites& sites, const FieldVa
   right_sides = sites.spread(weighted);
 }
 
-double Observations::misfit(Executor& executor, const Sites& sites, const Scratch& unknowns,
-                            double unit) const {
+const Scratch& Observations::gram() const {
+  if (!gram_.view.data) gram_ = sites.gram(weights);
+  return gram_;
+}
+
+double Observations::misfit(Executor& executor, const Scratch& unknowns, double unit) const {
   const Scratch residuals = sites.sample(unknowns),
                 weighted = executor.scratch(residuals.view.shape, kFloat64);
   executor.run<FitRoutine>(

@@ -91,6 +91,15 @@ Scratch SeparableMap::operator()(Executor& executor, Scratch array) const {
   return array;
 }
 
+Scratch SeparableMap::apply_bands(Executor& executor, const Scratch& array) const {
+  ResampleSteps steps;
+  for (const auto& [axis, table, id] : steps_)
+    steps.push_back({axis, step_of(axis, table).rule, &table, id});
+  Scratch image = executor.scratch(array.view.shape, kFloat64);
+  resample(executor, array.view, image.view, steps, {});
+  return image;
+}
+
 StencilMatrix::StencilMatrix(const FitBases& bases, Scratch given)
     : shape(stencil_shape(
           bases,

@@ -21,6 +21,19 @@ Dims extents_of(const FitBases& bases, Count count) {
   return extents;
 }
 
+/// The limits on a matrix that is summed whole, and on the unknowns of one that is not.
+inline constexpr double kMostEntries = 1 << 28, kMostUnknowns = 1 << 26;
+
+inline bool may_assemble(const FitBases& bases) {
+  return double(element_count(extents_of(bases, &FitBasis::pairs))) <= kMostEntries;
+}
+
+inline double volume_of(const FitBases& bases) {
+  double volume = 1;
+  for (const FitBasis& basis : bases) volume *= basis.length();
+  return volume;
+}
+
 inline double* numbers_of(const Scratch& array) { return static_cast<double*>(array.view.data); }
 
 /// out = a x + b y. Any of them may be one array.
@@ -41,6 +54,8 @@ class SeparableMap {
   SeparableMap transposed() const;
   /// With no tables, this is the array itself.
   Scratch operator()(Executor& executor, Scratch array) const;
+  /// The same, and sooner if every table is a square band.
+  Scratch apply_bands(Executor& executor, const Scratch& array) const;
 
  private:
   struct Step {

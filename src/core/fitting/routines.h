@@ -125,6 +125,19 @@ struct Combine {
   }
 };
 
+/// Writes 1 over an `x` that differs from `y` by more than a sum's rounding, and else 0.
+struct FlagUnequal {
+  double* x;
+  const double* y;
+  std::int64_t size;
+
+  std::int64_t items() const { return size; }
+  double operations() const { return 4; }
+  KNOTWORK_HOST_DEVICE void operator()(std::int64_t i) const {
+    x[i] = !(std::fabs(x[i] - y[i]) <= 0x1p-42 * y[i]);
+  }
+};
+
 /// The sums of x y over interleaved parts. Those depend on the size alone, so the total repeats.
 struct PartialDots {
   static constexpr std::int64_t kTerms = 32, kParts = 32;
@@ -326,7 +339,7 @@ struct WeighResiduals : FieldValues {
   }
 };
 
-using FitRoutine = std::variant<Combine, PartialDots, DrawSigns, AddPenalty, InvertPatches,
-                                FlagPartialHoles, WeighPoints, WeighResiduals>;
+using FitRoutine = std::variant<Combine, FlagUnequal, PartialDots, DrawSigns, AddPenalty,
+                                InvertPatches, FlagPartialHoles, WeighPoints, WeighResiduals>;
 
 }  // namespace knotwork

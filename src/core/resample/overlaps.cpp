@@ -38,6 +38,16 @@ void clamp_to_poles(CellAxis& axis) {
   }
 }
 
+/// Among several cells, one that was meant across the seam would overlap the rest.
+void check_lone_cell(const CellAxis& axis, double period) {
+  const auto [low, high] = axis.cells[0];
+  if (axis.cells.size() == 1 && axis.descends && high - low < period - axis.rounding) {
+    fail(axis.name, "under a period, one cell from ", high, " to ", low,
+         " may go either way round; write (", high, ", ", low + period,
+         ") to cross the seam, or else (", low, ", ", high, ")");
+  }
+}
+
 /// The cells in ascending order, in one turn of any period. Neighbours share their ends exactly.
 struct SortedCells {
   struct Item {
@@ -47,6 +57,7 @@ struct SortedCells {
   std::vector<Item> items;
 
   SortedCells(const CellAxis& axis, double period) {
+    check_lone_cell(axis, period);
     const double origin = std::ranges::min(axis.cells, {}, &Cell::low).low;
     for (const Cell& cell : axis.cells) {
       const double shift = period == 0 ? 0 : std::floor((cell.low - origin) / period) * period;
@@ -75,6 +86,7 @@ CellAxis::CellAxis(const std::vector<double>& numbers, bool are_bounds, DType dt
     : name(std::move(own)) {
   if (numbers.size() < 2 || numbers.size() > INT_MAX / 2)
     fail(name, "there must be 1 to 2^29 cells, but there are ", numbers.size(), " edges");
+  descends = numbers[0] > numbers[1];
   double largest = 0;
   for (const double number : numbers) {
     if (!std::isfinite(number)) fail(name, "edges must be finite, but one is ", number);

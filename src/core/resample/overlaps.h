@@ -23,6 +23,8 @@ struct CellAxis {
   /// How far the dtype may have moved an end.
   double rounding;
   double narrowest = HUGE_VAL;
+  /// Whether the first cell was given from its high end.
+  bool descends;
   std::string name;
 };
 

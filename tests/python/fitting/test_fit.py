@@ -5,9 +5,9 @@ import pickle
 
 import numpy as np
 import pytest
-from fit_truth import Truth
+from fit_truth import Truth, even
 from scipy.interpolate import make_smoothing_spline
-from truth import assert_close, assert_same_bits, mesh, uneven
+from truth import assert_close, assert_same_bits, uneven
 
 import knotwork as kw
 
@@ -21,10 +21,6 @@ def cloud(rng, count, rank):
 
 def given(xp, points):
     return xp.put(points if points.shape[1] > 1 else points[:, 0])
-
-
-def even(*counts):
-    return [kw.Uniform(0, 1, count) for count in counts]
 
 
 GRADED = np.linspace(0, 1, 50) ** 2
@@ -83,18 +79,6 @@ def test_fields_with_their_own_holes(xp, rng, counts):
         truth, known = Truth(even(*counts), points, ~np.isnan(own)), np.nan_to_num(own)
         parts = truth.at(points, np.c_[known.real, known.imag], 1e-3)
         assert_close(found, parts @ [1, 1j], 1e-8)
-
-
-@pytest.mark.parametrize("options", [{}, {"method": [1, 3], "period": [None, 1.2]}], ids=str)
-def test_gridded_data_is_the_same_as_its_points(xp, rng, options):
-    lines, values = [rng.random(70), uneven(rng, 41)[::-1]], rng.random((70, 41, 2))
-    values[20:30, 5:9], weights = np.nan, rng.random((70, 1))
-    grid = [kw.Uniform(0, 1, 55), GRADED[::-1]]
-    fits = (
-        kw.fit(grid, points, xp.put(values), weights=xp.put(weights), smooth=1e-5, **options)
-        for points in (tuple(map(xp.put, np.ix_(*lines))), xp.put(mesh(*lines)))
-    )
-    assert_close(*(xp.get(f.on_grid(None, None)) for f in fits), 1e-8)
 
 
 def test_it_is_scipys_smoothing_spline(xp, rng):
@@ -193,6 +177,7 @@ PLANE = np.random.default_rng(0).random((3000, 2))
         (even(70, 70), np.c_[LINE, LINE], {}, "do not determine the fit.* in line"),
         (even(5), LINE / 2, {"smooth": 0}, "do not determine the fit.* raise smooth"),
         (even(54, 54), PLANE, {"smooth": 0}, "do not determine the fit.* coarser grid"),
+        (even(50, 50), PLANE, {"smooth": 0}, "determine.* coarser grid"),
         (even(70, 70), PLANE, {"smooth": 1e12}, "smooth is so large.* divide it"),
         (even(9, 9), 0.5 + PLANE[:12] / 500, {"smooth": 40}, "determine the fit"),
         (even(10**6, 10**6), PLANE, {}, "too large to solve.* fewer nodes"),

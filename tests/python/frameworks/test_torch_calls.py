@@ -4,12 +4,9 @@ import io
 
 import pytest
 from gradients import check_derivatives, torch
-from traced_calls import CALLS, SMOOTH, as_tuple, assert_same, batch_of
+from traced_calls import CALLS, ON_HOST, SMOOTH, as_tuple, assert_same, batch_of
 
 from knotwork import _core
-
-# These objects are on the CPU.
-PLACED = "made outside", "pchip", "plan", "plan of fields", "integrate outside"
 
 
 class Model(torch.nn.Module):
@@ -28,7 +25,7 @@ def tensors(request):
     torch.compiler.reset()
 
     def make(name, trains=False):
-        device = "cpu" if name in (*PLACED, "with_values") else request.param
+        device = "cpu" if name in ON_HOST else request.param
         return [torch.tensor(x, device=device, requires_grad=trains) for x in CALLS[name][1:]]
 
     return make

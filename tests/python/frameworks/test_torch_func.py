@@ -5,16 +5,24 @@ from gradients import torch
 from torch import func
 from torch.autograd import functional
 from torch.testing import assert_close
-from traced_calls import CUBIC, GRID, LABELS, POINTS, SMOOTH, TABLE, TURN, as_tuple
+from traced_calls import CUBIC, GRID, LABELS, ON_HOST, POINTS, SMOOTH, TABLE, TURN, as_tuple
 
 import knotwork as kw
+from knotwork import _core
 from knotwork.scipy import ndimage
 
 
-def losses_of(name):
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request, name):
+    if request.param == "cuda" and (name in ON_HOST or not _core.cuda_device_count()):
+        pytest.skip("needs a GPU, and objects on it")
+    return request.param
+
+
+def losses_of(name, device):
     """Yield a loss in each array alone, and that array."""
     call, *arrays = SMOOTH[name]
-    tensors = [torch.tensor(array) for array in arrays]
+    tensors = [torch.tensor(array, device=device) for array in arrays]
     for k, tensor in enumerate(tensors):
 
         def loss(x, k=k):
@@ -25,16 +33,16 @@ def losses_of(name):
 
 
 @pytest.mark.parametrize("name", SMOOTH)
-def test_a_gradient_for_each_sample(name):
-    for loss, x in losses_of(name):
+def test_a_gradient_for_each_sample(name, device):
+    for loss, x in losses_of(name, device):
         batch = torch.stack([x, 0.999 * x])
         expected = [functional.vjp(loss, own)[1] for own in batch]
         assert_close(func.vmap(func.grad(loss))(batch), torch.stack(expected))
 
 
 @pytest.mark.parametrize("name", SMOOTH)
-def test_forward_over_reverse(name):
-    for loss, x in losses_of(name):
+def test_forward_over_reverse(name, device):
+    for loss, x in losses_of(name, device):
         assert_close(func.jvp(func.grad(loss), (x,), (x,))[1], functional.vhp(loss, x, x)[1])
 
 

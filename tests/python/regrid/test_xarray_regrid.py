@@ -86,6 +86,12 @@ def test_a_few_bounds_across_the_seam(weather, cells):
     xr.testing.assert_allclose(*(regrid(own.isel(lon=cells), target) for own in (wrapped, weather)))
 
 
+def test_one_cell_of_descending_longitudes(weather):
+    one, target = weather.isel(lon=[3]), with_bounds(**TARGET)
+    flipped = one.assign(lon_b=one.lon_b.copy(data=one.lon_b.values[:, ::-1]))
+    xr.testing.assert_allclose(regrid(flipped, target), regrid(one, target))
+
+
 def test_stale_bounds_are_refused(weather):
     target = with_bounds(**TARGET)
     with pytest.raises(ValueError, match="'lon' = 180 is outside its bounds"):

@@ -8,6 +8,12 @@ from scipy.interpolate import BSpline
 from scipy.sparse.linalg import splu
 from truth import nodes_of
 
+import knotwork as kw
+
+
+def even(*counts):
+    return [kw.Uniform(0, 1, count) for count in counts]
+
 
 class Basis:
     def __init__(self, axis, degree, period):

@@ -249,3 +249,7 @@ def batch_of(array):
     return np.stack(
         [array] * 3 if array.dtype.kind in "iu" else [array, array * 0.97, array * 1.02]
     )
+
+
+# These calls use objects that are on the CPU.
+ON_HOST = "made outside", "pchip", "plan", "plan of fields", "integrate outside", "with_values"
