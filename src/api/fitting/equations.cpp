@@ -64,6 +64,10 @@ Equations::Equations(Executor& executor, const Hierarchy& hierarchy, const Obser
   }
   separable_ = std::make_unique<SeparableMatrix>(executor, bases_, data, smooth_);
   if (!separable_->is_regular()) refuse_as_singular();
+  // Two axes have too few lines to fill a GPU, so there multigrid beats a long ladder.
+  if (executor.device().is_cuda() && bases_.size() == 2 && separable_->shifts() > 2 &&
+      may_assemble(bases_))
+    assemble();
 }
 
 void Equations::assemble() {

@@ -22,6 +22,7 @@ class SeparableMatrix : public PreconditionedMatrix {
 
   /// If not, it must not be used.
   bool is_regular() const { return is_regular_; }
+  int shifts() const { return int(ladder_.size()); }
 
   Scratch times(const Scratch& x) const override;
   Scratch solve_roughly(const Scratch& side) const override;
