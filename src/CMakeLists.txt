@@ -13,6 +13,7 @@ add_library(knotwork STATIC
   api/files/safetensors.cpp
   api/files/save.cpp
   api/files/table_file.cpp
+  api/fitting/axis_bands.cpp
   api/fitting/conjugate_gradients.cpp
   api/fitting/cross_validation.cpp
   api/fitting/direct.cpp

@@ -80,7 +80,8 @@ class Regrid:
         if not len(source) == len(target) == len(periods):
             raise ValueError(
                 f"{_CALL}: source, target and any list of periods must have one entry for each "
-                f"axis, but have {len(source)}, {len(target)} and {len(periods)}"
+                f"axis, but have {len(source)}, {len(target)} and {len(periods)}; "
+                f"a grid of one axis is [edges]"
             )
         axes = [_read_axis(*item) for item in enumerate(zip(source, target, periods, strict=True))]
         self._build(

@@ -27,13 +27,25 @@ TEST_P(Smoothing, SolvesAMeshAxisByAxis) {
   }
   const Uniform axis{0, 1, 60};
   const Points mesh = Points::per_axis({put(x, {400, 1}), put(y, {1, 300})});
-  for (const double smooth : {0.0, 1e-2}) {
+  for (const double smooth : {0.0, 1e-4}) {
     const SmoothFit found = fit({axis, axis}, mesh, put(values, {400, 300}), {.smooth = smooth});
     EXPECT_EQ(found.iterations <= 2, smooth == 0);
     const MutableArrayView out = blank({2});
     found.spline(put({0.25, 0.5, 0.5, 0.75}, {2, 2}), out);
     expect_near(get(out), {1.875, 1.875}, 1e-8);
   }
+}
+
+TEST_P(Smoothing, FillsTheMarginOfAMesh) {
+  const std::vector<double> line = {0, 0.2, 0.4, 0.6};
+  std::vector<double> values(64);
+  for (int i = 0; i < 64; ++i) values[i] = line[i / 16] + line[i / 4 % 4] * line[i % 4];
+  const Uniform axis{0, 1, 10};
+  const Points mesh = Points::per_axis({put(line, {4, 1, 1}), put(line, {4, 1}), put(line)});
+  const MutableArrayView out = blank({1});
+  fit({axis, axis, axis}, mesh, put(values, {4, 4, 4}), {.smooth = 0.01})
+      .spline(put({1, 1, 1}, {1, 3}), out);
+  expect_near(get(out), {2}, 1e-7);
 }
 
 TEST_P(Smoothing, HasATranspose) {

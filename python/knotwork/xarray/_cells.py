@@ -73,8 +73,8 @@ def _given_cells(bounds: xr.DataArray, name: Hashable, points: Array, role: str 
             f"{CALL}: {bounds.name!r} must have two bounds for each {name!r}, or one more edge, "
             f"but has the sizes {dict(bounds.sizes)}"
         )
-    if role == "longitude" and cells.ndim == 2:
-        cells = _across_the_seam(cells, points)
+    if role == "longitude" and cells.size == 2 * len(points):  # as one cell's edges are too
+        cells = _across_the_seam(cells.reshape(-1, 2), points)
     pairs = (cells if cells.ndim == 2 else np.c_[cells[:-1], cells[1:]]).astype(float)
     offsets = points - pairs.mean(1)
     distances = abs((offsets + 180) % 360 - 180 if role == "longitude" else offsets)

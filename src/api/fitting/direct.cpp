@@ -66,7 +66,6 @@ Triangle BandOrder::band_of(const Executor& executor, const Scratch& entries) co
 
 DirectSolver::DirectSolver(const Executor& executor, const FitBases& bases, const Scratch& matrix)
     : order_(bases), places_(order_.places()), factor_(order_.band_of(executor, matrix)) {
-  constexpr double kLeastPivot = 0x1p-43;
   is_regular_ = factor_.factorise(kLeastPivot);
 }
 

@@ -31,6 +31,9 @@ class BandOrder {
 /// Solves a fit's equations on the host, by factorising their band.
 class DirectSolver {
  public:
+  /// A pivot that is no more than this share of its diagonal entry counts as zero.
+  static constexpr double kLeastPivot = 0x1p-43;
+
   DirectSolver(const Executor& executor, const FitBases& bases, const Scratch& matrix);
   /// For one axis, from the data's part of the matrix. The penalty joins as its square root, so it
   /// may be far stiffer than a sum with the data could hold.

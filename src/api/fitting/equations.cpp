@@ -6,8 +6,7 @@ namespace knotwork {
 
 namespace {
 
-/// An iteration gives way to another solver after the first, and else fails after the second.
-constexpr int kPatience = 150, kMostIterations = 1000;
+constexpr int kMostIterations = 1000;
 
 // What has no penalty is a polynomial along each axis that is smoothed, so one cell holds it.
 // There any moderate penalty shows whether the data do the rest.
@@ -52,20 +51,21 @@ void check_determined(Executor& executor, const Observations& data,
 }
 
 Equations::Equations(Executor& executor, const Hierarchy& hierarchy, const Observations& data,
-                     std::vector<double> smooth)
+                     std::vector<double> smooth, Effort effort)
     : executor_(executor),
       hierarchy_(hierarchy),
       data_(data),
       bases_(data.sites.bases()),
-      smooth_(std::move(smooth)) {
+      smooth_(std::move(smooth)),
+      effort_(effort) {
   if (data.axis_grams.empty()) {
     assemble();
     return;
   }
   separable_ = std::make_unique<SeparableMatrix>(executor, bases_, data, smooth_);
   if (!separable_->is_regular()) refuse_as_singular();
-  // Two axes have too few lines to fill a GPU, so there multigrid beats a long ladder.
-  if (executor.device().is_cuda() && bases_.size() == 2 && separable_->shifts() > 2 &&
+  // Two axes have too few lines to fill a GPU, so there multigrid beats many terms.
+  if (executor.device().is_cuda() && bases_.size() == 2 && separable_->terms() > 2 &&
       may_assemble(bases_))
     assemble();
 }
@@ -91,16 +91,33 @@ void Equations::assemble() {
     solve(random_signs(executor_, concat(extents_of(bases_, &FitBasis::unknowns), {1})), kRough);
 }
 
+void Equations::refuse(std::string_view cause_and_remedy) const {
+  constexpr double kMostRatio = 1e10;
+  std::vector<double> stiffness;
+  for (std::size_t a = 0; a < bases_.size(); ++a)
+    stiffness.push_back(smooth_[a] *
+                        std::pow(bases_[a].cells() / bases_[a].length(), 2 * bases_[a].order()));
+  const auto [least, most] = std::ranges::minmax_element(stiffness);
+  if (*least > 0 && *most > kMostRatio * *least) {
+    fail<Unsolvable>(executor_.call(), "for the widths of their cells, axis ",
+                     most - stiffness.begin(), " is smoothed so much more than axis ",
+                     least - stiffness.begin(),
+                     " that rounding would spoil the fit; give each axis its own smooth, or the "
+                     "first fewer nodes");
+  }
+  fail<Unsolvable>(executor_.call(), cause_and_remedy);
+}
+
 void Equations::refuse_as_singular() const {
-  fail<Unsolvable>(executor_.call(),
-                   "the data do not determine the fit, since some cells have too few points; "
-                   "raise smooth on every axis, or use a coarser grid");
+  refuse(
+      "the data do not determine the fit, since some cells have too few points; "
+      "raise smooth on every axis, or use a coarser grid");
 }
 
 void Equations::refuse_as_slow() const {
-  fail<Unsolvable>(executor_.call(), "the fit did not converge in ", kMostIterations,
-                   " iterations, since the data "
-                   "barely determine it; raise smooth on every axis, or use a coarser grid");
+  refuse(
+      "the fit did not converge, since the data barely determine it; raise smooth on every axis, "
+      "or make the grid coarser, or no wider than the points");
 }
 
 std::optional<Scratch> Equations::iterate(const PreconditionedMatrix& matrix, const Scratch& sides,
@@ -121,18 +138,22 @@ std::optional<Scratch> Equations::iterate(const PreconditionedMatrix& matrix, co
 }
 
 Scratch Equations::solve(const Scratch& sides, double tolerance) {
-  // Very little smoothing of sparse data is slow to iterate.
+  // Very little smoothing of sparse data is slow to iterate, and then a costlier solver takes over.
+  constexpr int kPatience = 150;
+  const bool is_final = effort_ == Effort::kFinal;
+  const int last_resort = is_final ? kMostIterations : kPatience;
   if (separable_) {
-    const int most = may_assemble(bases_) ? kPatience : kMostIterations;
+    const bool is_surface = bases_.size() == 2,
+               has_next = may_assemble(bases_) && (is_final || is_surface);
+    const int most = !has_next ? last_resort : is_surface ? kPatience / 2 : 3 * kPatience;
     if (auto found = iterate(*separable_, sides, tolerance, most)) return *found;
-    may_assemble(bases_) ? assemble() : refuse_as_slow();
+    has_next ? assemble() : refuse_as_slow();
   }
   if (direct_) return direct_->solve(executor_, sides);
   const BandOrder order(bases_);
-  const bool may_factorise =
-      order.size() * order.width() <= std::int64_t{1} << 27 && order.cost() <= 1e11;
-  if (auto found =
-          iterate(*multigrid_, sides, tolerance, may_factorise ? kPatience : kMostIterations))
+  const bool may_factorise = order.size() * order.width() <= std::int64_t{1} << 27 &&
+                             order.cost() <= (is_final ? 1e11 : 3e9);
+  if (auto found = iterate(*multigrid_, sides, tolerance, may_factorise ? kPatience : last_resort))
     return *found;
   if (!may_factorise) refuse_as_slow();
   multigrid_.reset();
@@ -152,8 +173,7 @@ void Equations::check_accuracy(const Scratch& sides, const Scratch& found) {
     separable_ ? combine(executor_, 1, residual, -1, separable_->times(x), residual)
                : StencilMatrix(bases_, matrix_).multiply(executor_, -1, x, &residual, residual);
     if (largest_in(executor_, solve(residual, kRough)) > kMostError * largest_in(executor_, x)) {
-      fail<Unsolvable>(
-          executor_.call(),
+      refuse(
           "the data barely determine the fit, so rounding would spoil it; make the grid "
           "coarser, or no wider than the points, or the weights less unequal, or change smooth");
     }

@@ -19,12 +19,15 @@ double most_stiffness(const FitBases& bases);
 /// count.
 void check_determined(Executor& executor, const Observations& data, std::span<const double> smooth);
 
+/// A trial, of one amount of smoothing among several, gives up sooner than a final solve.
+enum class Effort : std::uint8_t { kTrial, kFinal };
+
 /// The normal equations of a fit, (BᵀWB + penalty) c = b, ready to be solved.
 class Equations {
  public:
   /// Throws `Unsolvable`, as does each solve. The hierarchy and the data must outlive it.
   Equations(Executor& executor, const Hierarchy& hierarchy, const Observations& data,
-            std::vector<double> smooth);
+            std::vector<double> smooth, Effort effort);
 
   /// The last axis has the right-hand sides. An iteration ends at about this relative error.
   Scratch solve(const Scratch& sides, double tolerance);
@@ -44,6 +47,8 @@ class Equations {
   void assemble();
   std::optional<Scratch> iterate(const PreconditionedMatrix& matrix, const Scratch& sides,
                                  double tolerance, int most_iterations);
+  /// Throws `Unsolvable`. If the axes' penalties are wildly unequal, it blames that instead.
+  [[noreturn]] void refuse(std::string_view cause_and_remedy) const;
   [[noreturn]] void refuse_as_singular() const;
   [[noreturn]] void refuse_as_slow() const;
 
@@ -52,6 +57,7 @@ class Equations {
   const Observations& data_;
   const FitBases& bases_;
   std::vector<double> smooth_;
+  Effort effort_;
   /// One of the solvers is set. Each takes over from the one before, if that is too slow.
   std::unique_ptr<SeparableMatrix> separable_;
   std::unique_ptr<Multigrid> multigrid_;

@@ -75,7 +75,8 @@ class Fitter {
         if (data_->axis_grams.empty() && !may_assemble(bases_)) {
           fail(kFit,
                "a grid this large can be solved only if the data have no holes, and their weights "
-               "are a product of one for each axis; use fewer nodes, or the linear method");
+               "are a product, in float64, of one for each axis; use fewer nodes, or the linear "
+               "method");
         }
         check_determined(executor_, *data_, smooth_);
       }
@@ -92,7 +93,7 @@ class Fitter {
            "divide it by ",
            std::ceil(excess), " or more, or use a coarser grid");
     }
-    return {executor_, *hierarchy_, data, smooth_};
+    return {executor_, *hierarchy_, data, smooth_, Effort::kFinal};
   }
 
   /// Fits the values less their mean, so that an offset costs no accuracy. B-splines add up to 1.
@@ -116,7 +117,7 @@ class Fitter {
     double misfit = 0, count = 0, freedom = 0;
     try {
       for_each_group([&](const Observations& data, std::int64_t) {
-        Equations equations(executor_, *hierarchy_, data, scaled(power));
+        Equations equations(executor_, *hierarchy_, data, scaled(power), Effort::kTrial);
         misfit += data.misfit(executor_, solve_for_values(equations, data, kSearchTolerance), unit);
         count += data.count;
         freedom += equations.degrees_of_freedom(kSearchTolerance);

@@ -36,7 +36,8 @@ void check_size(std::string_view call, const Grid& grid, const SmoothingOptions&
   if (size > limit) {
     fail(call, "the grid is too large to solve: its equations have ", size,
          is_mesh ? " unknowns" : " entries", ", and the limit is ", limit,
-         "; use fewer nodes, or the linear method");
+         "; use fewer nodes, or the linear method",
+         is_mesh || grid.size() == 1 ? "" : ", or give gridded data as an open mesh (ix_)");
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "api/fitting/axis_bands.h"
 #include "api/fitting/conjugate_gradients.h"
 #include "api/fitting/observations.h"
 #include "api/solve.h"
@@ -11,10 +12,10 @@ namespace knotwork {
 /// The matrix of a fit to an open mesh, whose weights are a product of one for each axis. It is a
 /// sum of Kronecker products of bands, and is applied and inverted an axis at a time.
 ///
-/// Each axis has a Gram matrix G, a mass M and a penalty K, scaled so that G is about M. Then
-/// ⊗(G + K) has every term of the matrix, and products of penalties too. Those spoil it for any
-/// wave that two axes penalise, and ⊗(G + (σ - 1) M + K) / σᵈ⁻¹ suits one whose penalty is about σ.
-/// So the rough inverse adds up the inverses for a ladder of such shifts.
+/// Its rough inverse is a sum of terms, each of which is one banded solve along each axis. With the
+/// bands of `AxisBands`, the first is the inverse of ⊗(G + K). That is exact for no penalty, and
+/// fair for a wave whose data outweigh its penalty. Each other term suits the waves whose penalty
+/// is near its shift σ.
 class SeparableMatrix : public PreconditionedMatrix {
  public:
   SeparableMatrix(Executor& executor, const FitBases& bases, const Observations& data,
@@ -22,24 +23,33 @@ class SeparableMatrix : public PreconditionedMatrix {
 
   /// If not, it must not be used.
   bool is_regular() const { return is_regular_; }
-  int shifts() const { return int(ladder_.size()); }
+  int terms() const { return int(terms_.size()); }
 
   Scratch times(const Scratch& x) const override;
   Scratch solve_roughly(const Scratch& side) const override;
 
  private:
-  struct Rung {
-    double shift;
+  struct Term {
+    double weight;
+    /// The solves go round the axes, and end with this one.
+    int last_axis;
     std::vector<LineSolver> solvers = {};
+    /// If set, its result is taken from the last solver's.
+    std::optional<LineSolver> subtracted = {};
   };
+
+  LineSolver solver_of(int axis, AxisBands::Mix mix);
+  void add_stiff_terms(double greatest_shift);
+  void add_thin_terms(int axis);
 
   Executor& executor_;
   double total_weight_;
+  std::vector<AxisBands> axes_;
   SeparableMap gram_;
   std::vector<SeparableMap> penalties_;
   std::deque<BandedFactors> factors_;
   std::shared_ptr<Storage> storage_;
-  std::vector<Rung> ladder_;
+  std::vector<Term> terms_;
   bool is_regular_ = true;
 };
 

@@ -180,7 +180,7 @@ PLANE = np.random.default_rng(0).random((3000, 2))
         (even(50, 50), PLANE, {"smooth": 0}, "determine.* coarser grid"),
         (even(70, 70), PLANE, {"smooth": 1e12}, "smooth is so large.* divide it"),
         (even(9, 9), 0.5 + PLANE[:12] / 500, {"smooth": 40}, "determine the fit"),
-        (even(10**6, 10**6), PLANE, {}, "too large to solve.* fewer nodes"),
+        (even(10**6, 10**6), PLANE, {}, "too large to solve.* fewer nodes.* open mesh"),
     ],
 )
 def test_errors_name_the_cause_and_the_remedy(xp, grid, points, options, message):

@@ -37,6 +37,15 @@ def fit_mesh(xp, grid, lines, values, weights=None, **options):
         (even(4, 14, 15), lines_of(9, 9, 9), 0.1, {"method": [3, 1, 3], "period": [1, None, None]}),
         (even(4, 3, 5, 4), lines_of(6, 4, 5, 5), 1e-2, {}),
         (even(6, 5, 6, 5, 3), lines_of(5, 5, 5, 5, 1), 1, {"method": 1}),
+        # Some waves have little data and little penalty.
+        (even(12, 9, 10), lines_of(12, 9, 10), 1e-6, {}),
+        (
+            even(12, 9, 10),
+            [x * 0.6 for x in lines_of(14, 9, 10)],
+            1e-3,
+            {"period": [None, 1, None]},
+        ),
+        (even(20, 18, 16), lines_of(7, 20, 5), 1e-3, {"method": 1}),
         # Sparse and barely smoothed, so that another solver takes over.
         (even(60, 55), lines_of(20, 25), 1e-9, {}),
     ],
@@ -95,6 +104,19 @@ def test_a_grid_too_large_for_scattered_data(xp, rng):
         fit_mesh(xp, grid, lines, values, smooth=0)
 
 
+def test_a_large_grid_that_is_wider_than_its_mesh(xp, rng):
+    """What has no penalty is kept."""
+    lines, at = [0.8 * line for line in lines_of(17, 17, 17, 17)], rng.random((300, 4))
+    f = fit_mesh(xp, even(17, 17, 17, 17), lines, (1 + mesh(*lines)).prod(-1), smooth=10)
+    assert_close(xp.get(f(xp.put(at))), (1 + at).prod(-1), 1e-7)
+
+
+def test_cross_validation_of_values_with_no_noise(xp):
+    lines = lines_of(14, 14, 14)
+    values = np.sin(4 * mesh(*lines).sum(-1))
+    assert_close(xp.get(fit_mesh(xp, lines, lines, values).on_grid(None, None, None)), values, 1e-3)
+
+
 @pytest.mark.parametrize(
     ("grid", "counts", "smooth", "message"),
     [
@@ -102,6 +124,12 @@ def test_a_grid_too_large_for_scattered_data(xp, rng):
         (even(70, 70), (90, 70), 0, "do not determine the fit.* coarser grid"),
         (even(70, 70), (90, 1), [0, 1], "do not determine the fit"),
         (even(16, 16, 16, 16), (20, 20, 20, 17), 0, "do not determine the fit.* coarser grid"),
+        (
+            even(20_000, 2),
+            (30_000, 2),
+            1e-3,
+            "axis 0 is smoothed so much more than axis 1.* own smooth",
+        ),
         (even(10**4, 10**4), (9, 9), 1, "too large to solve.* unknowns.* fewer nodes"),
     ],
 )

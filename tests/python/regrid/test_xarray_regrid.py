@@ -89,7 +89,8 @@ def test_a_few_bounds_across_the_seam(weather, cells):
 def test_one_cell_of_descending_longitudes(weather):
     one, target = weather.isel(lon=[3]), with_bounds(**TARGET)
     flipped = one.assign(lon_b=one.lon_b.copy(data=one.lon_b.values[:, ::-1]))
-    xr.testing.assert_allclose(regrid(flipped, target), regrid(one, target))
+    for own in flipped, flipped.assign(lon_b=("edge", flipped.lon_b.values[0])):
+        xr.testing.assert_allclose(regrid(own, target), regrid(one, target))
 
 
 def test_stale_bounds_are_refused(weather):
