@@ -14,6 +14,8 @@ from knotwork.scipy import ndimage
 
 TABLES = ((64, 64, 64), 4 * 10**6), ((37, 90, 51), 2_500_000), ((700, 333), 6 * 10**6)
 MOST_TIME = 1.15
+# A turn on a GPU ends with a wait of about 0.3 ms, which a few calls would not hide.
+LEAST_CALLS = {"cpu": 1, "cuda": 20}
 
 
 def _jax(device: str) -> tuple[Any, Callable[[Any], Any]]:
@@ -89,7 +91,7 @@ def _table(device: str, shape: tuple[int, ...], count: int) -> Iterator[Result]:
             cell=f"{shape}",
             check=_check,
             wait=queue.wait,
-            least_calls=1,
+            least_calls=LEAST_CALLS[device],
         )
 
 
@@ -143,7 +145,7 @@ def compiled(device: str) -> Iterator[Result]:
     torch.set_num_threads(1)
     (jax, put), queue = _jax(device), _Queue(device)
     scale = 10 if device == "cuda" else 1
-    timing = {"check": _check, "wait": queue.wait, "least_calls": 1 if scale == 1 else 20}
+    timing = {"check": _check, "wait": queue.wait, "least_calls": LEAST_CALLS[device]}
     for name, call, *arrays in _jobs(partial(torch.as_tensor, device=device), scale):
         torch.compiler.reset()
         ours = partial(torch.compile(call, fullgraph=True), *arrays)

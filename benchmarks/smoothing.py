@@ -99,7 +99,7 @@ def gridded(xp_name: str) -> Iterator[Result]:
             "gridded fit",
             partial(smoothed, mesh),
             {"as scattered points": partial(smoothed, points)},
-            None,
+            1,
             cell=f"{shape}",
             check=lambda own, other, _: np.testing.assert_allclose(
                 on_host(own), on_host(other), 0, 1e-8
