@@ -98,7 +98,7 @@ def gridded(xp_name: str) -> Iterator[Result]:
         yield compare(
             "gridded fit",
             partial(smoothed, mesh),
-            {"as scattered points": partial(smoothed, points)},
+            {"scattered points": partial(smoothed, points)},
             1,
             cell=f"{shape}",
             check=lambda own, other, _: np.testing.assert_allclose(

@@ -93,10 +93,9 @@ void Equations::assemble() {
 
 void Equations::refuse(std::string_view cause_and_remedy) const {
   constexpr double kMostRatio = 1e10;
-  std::vector<double> stiffness;
+  std::vector<double> stiffness = smooth_;
   for (std::size_t a = 0; a < bases_.size(); ++a)
-    stiffness.push_back(smooth_[a] *
-                        std::pow(bases_[a].cells() / bases_[a].length(), 2 * bases_[a].order()));
+    stiffness[a] *= std::pow(bases_[a].cells() / bases_[a].length(), 2 * bases_[a].order());
   const auto [least, most] = std::ranges::minmax_element(stiffness);
   if (*least > 0 && *most > kMostRatio * *least) {
     fail<Unsolvable>(executor_.call(), "for the widths of their cells, axis ",
