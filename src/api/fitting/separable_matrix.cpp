@@ -74,7 +74,7 @@ void SeparableMatrix::add_thin_terms(int axis) {
       if (!axes_[a].is_positive_definite(mix)) return;  // rounding has spoilt it
       term.solvers.push_back(solver_of(a, mix));
     }
-    term.subtracted = solver_of(axis, {1, 2 * shift, 1});
+    term.subtracted = std::make_unique<LineSolver>(solver_of(axis, {1, 2 * shift, 1}));
     terms_.push_back(std::move(term));
   }
 }

@@ -35,7 +35,7 @@ class SeparableMatrix : public PreconditionedMatrix {
     int last_axis;
     std::vector<LineSolver> solvers = {};
     /// If set, its result is taken from the last solver's.
-    std::optional<LineSolver> subtracted = {};
+    std::unique_ptr<LineSolver> subtracted = {};
   };
 
   LineSolver solver_of(int axis, AxisBands::Mix mix);
